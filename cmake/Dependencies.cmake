@@ -1,0 +1,45 @@
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_library(WAVEKILN_ZSTD zstd REQUIRED)
+
+# LLVM's version file accepts only an exact minor version, so each one is asked for in turn.
+foreach(version 22.1 22.0)
+  find_package(LLVM ${version} CONFIG QUIET HINTS "${WAVEKILN_LLVM_HINT}")
+  if(LLVM_FOUND)
+    break()
+  endif()
+endforeach()
+if(NOT LLVM_FOUND OR NOT "AMDGPU" IN_LIST LLVM_TARGETS_TO_BUILD OR NOT TARGET LLVMAMDGPUCodeGen)
+  message(FATAL_ERROR "LLVM 22 with the AMDGPU target and static libraries was not found. "
+    "Install it (scripts/setup names the packages) or pass -DLLVM_ROOT=/its/prefix.")
+endif()
+message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION} in ${LLVM_INSTALL_PREFIX}")
+
+# Polly serves only LTO, which is never run here, and distributions package it separately.
+set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSupport)
+
+# lld's own CMake targets would bring in the shared libLLVM.
+find_library(WAVEKILN_LLD_ELF liblldELF.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
+find_library(WAVEKILN_LLD_COMMON liblldCommon.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
+
+add_library(wavekiln_llvm_headers INTERFACE)
+target_include_directories(wavekiln_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(wavekiln_llvm_headers INTERFACE -fno-rtti)
+endif()
+
+if(WAVEKILN_TESTS)
+  # Ordinary HIP programs to put the drop-in library under. The product needs neither of these.
+  find_path(WAVEKILN_HIP_INCLUDE hip/hip_runtime_api.h
+    PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
+  find_library(WAVEKILN_HIP_LIBRARY libamdhip64.so.5 PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib)
+  if(NOT WAVEKILN_HIP_INCLUDE OR NOT WAVEKILN_HIP_LIBRARY)
+    message(FATAL_ERROR "The tests need HIP 5's headers and libamdhip64.so.5. "
+      "Install them, or configure with -DWAVEKILN_TESTS=OFF.")
+  endif()
+  add_library(wavekiln_vendor_hip INTERFACE)
+  target_include_directories(wavekiln_vendor_hip SYSTEM INTERFACE "${WAVEKILN_HIP_INCLUDE}")
+  target_compile_definitions(wavekiln_vendor_hip INTERFACE __HIP_PLATFORM_AMD__)
+  target_link_libraries(wavekiln_vendor_hip INTERFACE "${WAVEKILN_HIP_LIBRARY}")
+endif()

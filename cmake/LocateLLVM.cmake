@@ -1,0 +1,25 @@
+# Runs before project(), so that the clang which comes with LLVM 22 can be the default compiler.
+
+function(wavekiln_is_llvm_22 result candidate)
+  execute_process(COMMAND "${candidate}" --version OUTPUT_VARIABLE version ERROR_QUIET)
+  if(NOT version MATCHES "^22\\.")
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+find_program(WAVEKILN_LLVM_CONFIG
+  NAMES llvm-config-22 llvm-config22 llvm-config NAMES_PER_DIR
+  HINTS "${LLVM_DIR}/../../../bin" "${LLVM_ROOT}/bin" "$ENV{LLVM_ROOT}/bin"
+  PATHS /usr/lib/llvm-22/bin /usr/lib/llvm22/bin /usr/lib64/llvm22/bin /usr/lib/llvm/22/bin
+  VALIDATOR wavekiln_is_llvm_22)
+
+if(WAVEKILN_LLVM_CONFIG)
+  execute_process(COMMAND "${WAVEKILN_LLVM_CONFIG}" --cmakedir
+    OUTPUT_VARIABLE WAVEKILN_LLVM_HINT OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND "${WAVEKILN_LLVM_CONFIG}" --bindir
+    OUTPUT_VARIABLE llvm_bin OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT CMAKE_CXX_COMPILER AND EXISTS "${llvm_bin}/clang++")
+    set(CMAKE_C_COMPILER "${llvm_bin}/clang" CACHE FILEPATH "C compiler")
+    set(CMAKE_CXX_COMPILER "${llvm_bin}/clang++" CACHE FILEPATH "C++ compiler")
+  endif()
+endif()

@@ -1,0 +1,41 @@
+# wavekiln_module(<name> SOURCES ... [EXPOSES ...] [USES ...] [LLVM ...] [LINKS ...])
+#
+# Makes the current folder the static library wavekiln_<name>. EXPOSES names the modules whose
+# headers its own headers include, and USES those that only its sources include. A module's include
+# path holds a link to its own folder and nothing else, so including a header of any module that is
+# not listed fails to compile.
+function(wavekiln_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;EXPOSES;USES;LLVM;LINKS")
+  set(target wavekiln_${name})
+  set(root "${PROJECT_BINARY_DIR}/modules/${name}")
+
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${root}/${parent}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${folder}" SYMBOLIC)
+
+  list(TRANSFORM arg_EXPOSES PREPEND wavekiln_)
+  list(TRANSFORM arg_USES PREPEND wavekiln_)
+  list(TRANSFORM arg_LLVM PREPEND LLVM)
+  if(arg_LLVM)
+    list(APPEND arg_LLVM wavekiln_llvm_headers)
+  endif()
+
+  add_library(${target} STATIC ${arg_SOURCES})
+  target_include_directories(${target} PUBLIC "${root}" "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_USES} ${arg_LLVM} ${arg_LINKS})
+endfunction()
+
+# Programs that hold LLVM start several milliseconds sooner with no relocations to apply.
+function(wavekiln_start_fast target)
+  target_link_options(${target} PRIVATE -no-pie)
+  if(NOT WAVEKILN_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
+
+# Exports from a shared library only what the version script names, which keeps LLVM hidden.
+function(wavekiln_export_only target script)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:-z,defs)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
+endfunction()

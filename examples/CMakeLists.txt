@@ -1,0 +1,5 @@
+add_executable(example-library library.cpp)
+target_link_libraries(example-library PRIVATE wavekiln::wavekiln)
+
+add_executable(example-hip-host hip_host.cpp)
+target_link_libraries(example-hip-host PRIVATE wavekiln_vendor_hip)

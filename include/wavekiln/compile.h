@@ -1,0 +1,67 @@
+// Turns LLVM IR, AMD assembly and relocatable device objects into code that a device loads.
+//
+// These functions may be called from many threads at once. The work happens in worker processes
+// that stay alive between calls, so a compiler abort costs the caller nothing but an error value.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+// One input. Its language is told from the contents, helped by the name's extension.
+struct Source {
+  std::string name{};  // Appears in diagnostics. Assembly may .include files beside it.
+  std::string contents{};
+};
+
+WAVEKILN_API Result<Source> read_source(const std::filesystem::path& file);
+
+enum class Format {
+  bin,     // A code object, or an offload bundle if there are several targets.
+  isa,     // Assembly text.
+  llvm,    // Optimised LLVM IR text.
+  fatbin,  // An offload bundle.
+};
+
+struct CompileOptions {
+  // A target id such as "gfx906" or "gfx90a:xnack-". May be empty if the input names its own.
+  std::string target{};
+  std::vector<std::string> more_targets{};
+  Format format = Format::bin;
+  int opt_level = 3;
+  // 4, 5 or 6. With 0, the input's own version, else the most widely loaded one.
+  int code_object_version = 0;
+  std::vector<std::string> kernels{};     // Ordinary IR functions to make into kernels.
+  std::vector<std::string> llvm_flags{};  // As after -mllvm.
+  std::filesystem::path device_libs{};    // The folder of ocml.bc; searched for when empty.
+  bool use_cache = true;
+};
+
+struct Binary {
+  std::vector<std::byte> bytes{};
+  std::vector<Diagnostic> warnings{};
+  std::string log{};                        // What LLVM printed, as for -print-after-all.
+  std::vector<std::string> dependencies{};  // Files read besides the sources.
+  bool from_cache = false;
+
+  [[nodiscard]] std::string_view text() const {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  }
+  operator std::span<const std::byte>() const { return bytes; }
+};
+
+// Links all the sources into one binary.
+WAVEKILN_API Result<Binary> compile(std::span<const Source> sources,
+                                    const CompileOptions& options = {});
+WAVEKILN_API Result<Binary> compile(const Source& source, const CompileOptions& options = {});
+WAVEKILN_API Result<Binary> compile(const std::filesystem::path& file,
+                                    const CompileOptions& options = {});
+
+}  // namespace wavekiln

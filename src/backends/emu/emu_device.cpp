@@ -1,0 +1,121 @@
+#include "backends/emu/emu_device.h"
+
+#include "backends/emu/emu_backend.h"
+#include "backends/emu/emu_module.h"
+#include "backends/emu/emu_stream.h"
+#include "doctor/loader_rules.h"
+#include "emu/memory/locate.h"
+#include "support/host.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+
+class EmuDevice::Memory final : public backend::Memory {
+ public:
+  Memory(EmuDevice& owner, std::unique_ptr<emu::AddressSpace::Claim> claim, std::size_t bytes)
+      : owner_(owner), claim_(std::move(claim)) {
+    address = emu::pointer_to(claim_->base());
+    size = bytes;
+    owner_.allocated_bytes_ += size;
+  }
+
+  ~Memory() override {
+    owner_.drain();
+    owner_.allocated_bytes_ -= size;
+  }
+
+ private:
+  EmuDevice& owner_;
+  std::unique_ptr<emu::AddressSpace::Claim> claim_;
+};
+
+DeviceInfo describe_emulator(const TargetId& target) {
+  const bool has_default_settings = target == TargetId{target.processor}.as_device();
+  return {.id = cat("emu:", has_default_settings ? std::string(target.processor->name)
+                                                 : target.to_string()),
+          .name = cat("wavekiln ", target.processor->name, " emulator"),
+          .target = target.to_string(),
+          .memory_bytes = physical_memory_bytes(),
+          .compute_units = emu::Machine::compute_units,
+          .wave_size = emu::wave_size,
+          .max_workgroup_size = 1024,
+          .lds_bytes = emu::max_lds_bytes};
+}
+
+EmuDevice::EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings)
+    : machine_(settings),
+      target_(target),
+      info_(
+          describe_emulator(target.value_or(TargetId{&default_emulated_processor()}.as_device()))),
+      default_stream_(add_stream()) {}
+
+DeviceInfo EmuDevice::info() const {
+  const std::scoped_lock lock(mutex_);
+  return info_;
+}
+
+Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::string_view name) {
+  std::unique_lock lock(mutex_);
+  if (!target_) {
+    target_ = TRY(emulated_target_for(TRY(targets_in(image, name))));
+    info_ = describe_emulator(*target_);
+  }
+  const TargetId target = *target_;
+  lock.unlock();
+  return load_emu_module(*this, *target.processor, TRY(select_code(image, name, target)));
+}
+
+Result<std::shared_ptr<backend::Memory>> EmuDevice::allocate(std::size_t size, MemoryKind kind) {
+  const std::uint64_t capacity = info().memory_bytes;
+  if (const std::uint64_t used = allocated_bytes_; !fits(used, size, capacity)) {
+    return Diagnostic{Status::out_of_memory, "out-of-memory",
+                      cat("cannot allocate ", count_of(size, "byte"), ": the device has ", capacity,
+                          ", and ", used, " are in use"),
+                      "check the size, or free other buffers first"};
+  }
+  auto claim = TRY(machine_.memory().allocate(size, kind == MemoryKind::host));
+  return {std::make_shared<Memory>(*this, std::move(claim), size)};
+}
+
+Result<std::shared_ptr<backend::Memory>> EmuDevice::map_host_memory(void* address,
+                                                                    std::size_t size) {
+  return {std::make_shared<Memory>(*this, TRY(machine_.memory().borrow(address, size)), size)};
+}
+
+std::shared_ptr<backend::Stream> EmuDevice::add_stream() {
+  const auto queue = std::make_shared<WorkQueue>();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(queues_, [](const auto& other) { return other.expired(); });
+  queues_.push_back(queue);
+  return make_emu_stream(*this, queue);
+}
+
+Result<std::shared_ptr<backend::Stream>> EmuDevice::create_stream() { return add_stream(); }
+
+void EmuDevice::drain() {
+  std::unique_lock lock(mutex_);
+  const auto queues = queues_;
+  lock.unlock();
+  for (const auto& weak : queues) {
+    if (const auto queue = weak.lock()) queue->drain();
+  }
+}
+
+Result<> EmuDevice::synchronize() {
+  drain();
+  return take_fault();
+}
+
+void EmuDevice::set_fault(const Diagnostic& fault) {
+  const std::scoped_lock lock(mutex_);
+  if (!fault_) fault_ = fault;
+}
+
+Result<> EmuDevice::take_fault() {
+  const std::scoped_lock lock(mutex_);
+  const auto fault = std::exchange(fault_, std::nullopt);
+  return fault ? Result<>(*fault) : Result<>();
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "backends/emu/work_queue.h"
+#include "emu/machine.h"
+#include "runtime/backend.h"
+#include "target/target_id.h"
+
+namespace wavekiln {
+
+DeviceInfo describe_emulator(const TargetId& target);
+
+class EmuDevice final : public backend::Device {
+ public:
+  EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings);
+
+  [[nodiscard]] DeviceInfo info() const override;
+  Result<std::shared_ptr<backend::Module>> load(ByteView image, std::string_view name) override;
+  Result<std::shared_ptr<backend::Memory>> allocate(std::size_t size, MemoryKind kind) override;
+  Result<std::shared_ptr<backend::Memory>> map_host_memory(void* address,
+                                                           std::size_t size) override;
+  backend::Stream& default_stream() override { return *default_stream_; }
+  Result<std::shared_ptr<backend::Stream>> create_stream() override;
+  Result<> synchronize() override;
+
+  emu::Machine& machine() { return machine_; }
+  // Waits for every stream, and leaves any fault to be reported.
+  void drain();
+  // The first fault stands until it is taken.
+  void set_fault(const Diagnostic& fault);
+  Result<> take_fault();
+
+ private:
+  class Memory;
+
+  std::shared_ptr<backend::Stream> add_stream();
+
+  emu::Machine machine_;
+  std::atomic<std::uint64_t> allocated_bytes_ = 0;
+  mutable std::mutex mutex_;
+  std::optional<TargetId> target_;
+  DeviceInfo info_;
+  std::optional<Diagnostic> fault_;
+  std::vector<std::weak_ptr<WorkQueue>> queues_;
+  std::shared_ptr<backend::Stream> default_stream_;
+};
+
+}  // namespace wavekiln

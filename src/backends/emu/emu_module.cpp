@@ -1,0 +1,55 @@
+#include "backends/emu/emu_module.h"
+
+#include <map>
+
+#include "runtime/amd_module.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+class EmuModule final : public backend::AmdModule {
+ public:
+  EmuModule(EmuDevice& owner, CodeObject object) : AmdModule(std::move(object)), owner_(owner) {}
+  ~EmuModule() override {
+    if (image_) owner_.drain();
+  }
+
+  Result<> map(const Processor& processor) {
+    image_ = TRY(emu::Image::load(object(), processor, owner_.machine().memory()));
+    return {};
+  }
+
+ private:
+  Result<std::shared_ptr<backend::Kernel>> load_kernel(const KernelMetadata& metadata) override {
+    const std::scoped_lock lock(mutex_);
+    if (!kernels_.contains(&metadata)) {
+      kernels_.emplace(&metadata,
+                       TRY(emu::Kernel::load(*image_, metadata, owner_.machine().simd())));
+    }
+    const auto handle = std::make_shared<EmuKernel>();
+    handle->code = &kernels_.at(&metadata);
+    return {handle};
+  }
+
+  Result<void*> address_of(const Symbol& symbol) override {
+    return emu::pointer_to(image_->base() + symbol.address);
+  }
+
+  EmuDevice& owner_;
+  std::unique_ptr<emu::Image> image_;
+  std::mutex mutex_;
+  std::map<const KernelMetadata*, emu::Kernel> kernels_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<backend::Module>> load_emu_module(EmuDevice& device,
+                                                         const Processor& processor,
+                                                         CodeObject object) {
+  const auto module = std::make_shared<EmuModule>(device, std::move(object));
+  TRY(module->map(processor));
+  return {module};
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,67 @@
+// The list of backends, and the choice among their devices.
+#include "backends/registry.h"
+
+#include <algorithm>
+
+#include "backends/emu/emu_backend.h"
+#include "backends/hip/hip_backend.h"
+#include "doctor/loader_rules.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+struct Backend {
+  std::string_view name;
+  Result<Device> (*open)(std::string_view selector);
+  Result<std::vector<DeviceInfo>> (*list)();
+};
+
+constexpr Backend backends[] = {
+    {"emu", open_emulator, list_emulators},
+    {"hip", open_hip_device, list_hip_devices},
+};
+
+bool runs_any(const DeviceInfo& card, std::span<const TargetId> targets) {
+  const auto own = TargetId::parse(card.target);
+  return targets.empty() || (own && std::ranges::any_of(targets, [&](const TargetId& code) {
+                               return own->runs(code);
+                             }));
+}
+
+}  // namespace
+
+Result<Device> open_device(std::string_view id) {
+  const std::string_view name = id.substr(0, id.find(':'));
+  const auto* backend = std::ranges::find(backends, name, &Backend::name);
+  if (backend != std::end(backends))
+    return backend->open(id.substr(std::min(name.size() + 1, id.size())));
+  return Diagnostic{
+      Status::invalid_argument, "unknown-device", cat("there is no backend named ", quote(name)),
+      TargetId::parse(id) ? cat("did you mean emu:", id, '?')
+                          : "use emu:TARGET or hip:NUMBER, as `wavekiln devices` lists them"};
+}
+
+Result<std::string> choose_device(std::span<const TargetId> targets) {
+  if (const auto cards = list_hip_devices()) {
+    for (const DeviceInfo& card : cards.value()) {
+      if (runs_any(card, targets)) return card.id;
+    }
+  }
+  if (targets.empty()) return std::string("emu");
+  return "emu:" + TRY(emulated_target_for(targets)).to_string();
+}
+
+Result<Device> open_device_for(ByteView image, std::string_view name) {
+  return open_device(TRY(choose_device(TRY(targets_in(image, name)))));
+}
+
+std::vector<BackendReport> list_devices() {
+  std::vector<BackendReport> reports;
+  for (const Backend& backend : backends)
+    reports.push_back({std::string(backend.name), backend.list()});
+  return reports;
+}
+
+}  // namespace wavekiln

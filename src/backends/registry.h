@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "target/target_id.h"
+#include "wavekiln/runtime.h"
+
+namespace wavekiln {
+
+// The id of the first card that runs one of the targets, else of the emulator for the first target
+// that it has. With no targets, any card will do, else the emulator that follows the code.
+Result<std::string> choose_device(std::span<const TargetId> targets);
+
+}  // namespace wavekiln

@@ -1,0 +1,94 @@
+#include "cli/array.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "support/file.h"
+#include "support/text.h"
+
+namespace wavekiln::cli {
+namespace {
+
+template <class T>
+std::optional<T> parse_value(std::string_view text) {
+  if constexpr (std::same_as<T, _Float16>) {
+    const auto wide = parse_number<double>(text);
+    if (!wide || std::isinf(static_cast<float>(static_cast<T>(*wide))) != std::isinf(*wide))
+      return std::nullopt;
+    return static_cast<T>(*wide);
+  } else if constexpr (std::integral<T>) {
+    if (!text.starts_with("0x")) return parse_number<T>(text);
+    const auto bits = parse_number<std::make_unsigned_t<T>>(text.substr(2), 16);
+    return bits ? std::optional(static_cast<T>(*bits)) : std::nullopt;
+  } else {
+    return parse_number<T>(text);
+  }
+}
+
+template <class T>
+constexpr ElementType describe(std::string_view name, std::string_view numpy_name) {
+  // Integers go through a wider one so that counting up wraps around.
+  using Via = std::conditional_t<std::integral<T>, __int128, T>;
+  using Printed = std::conditional_t<std::same_as<T, _Float16>, float, T>;
+  return {
+      name,
+      numpy_name,
+      sizeof(T),
+      !std::integral<T>,
+      [](const std::byte* from) { return static_cast<long double>(load<T>(from)); },
+      [](std::byte* to, long double value) { store(to, static_cast<T>(static_cast<Via>(value))); },
+      [](std::string_view text, std::byte* to) {
+        const std::optional<T> value = parse_value<T>(text);
+        if (value) store(to, *value);
+        return value.has_value();
+      },
+      [](const std::byte* from) {
+        std::array<char, 32> text{};
+        return std::string(text.begin(),
+                           std::to_chars(text.begin(), text.end(), Printed{load<T>(from)}).ptr);
+      }};
+}
+
+constexpr std::array types{
+    describe<std::int8_t>("i8", "i1"),   describe<std::uint8_t>("u8", "u1"),
+    describe<std::int16_t>("i16", "i2"), describe<std::uint16_t>("u16", "u2"),
+    describe<std::int32_t>("i32", "i4"), describe<std::uint32_t>("u32", "u4"),
+    describe<std::int64_t>("i64", "i8"), describe<std::uint64_t>("u64", "u8"),
+    describe<_Float16>("f16", "f2"),     describe<float>("f32", "f4"),
+    describe<double>("f64", "f8"),
+};
+
+}  // namespace
+
+std::span<const ElementType> element_types() { return types; }
+
+std::string Array::to_string() const {
+  std::string text = "[";
+  for (std::size_t index = 0; index < count(); ++index)
+    text += (index > 0 ? ", " : "") + type->format(at(index));
+  return text + ']';
+}
+
+std::optional<std::uint64_t> size_in_bytes(const ElementType& type,
+                                           std::span<const std::uint64_t> shape) {
+  std::uint64_t size = type.size;
+  for (const std::uint64_t extent : shape) {
+    if (__builtin_mul_overflow(size, extent, &size) || size > max_input_bytes) return std::nullopt;
+  }
+  return size;
+}
+
+std::optional<std::size_t> first_difference(const Array& got, const Array& expected,
+                                            double tolerance) {
+  for (std::size_t index = 0; index < got.count(); ++index) {
+    const long double a = got.type->get(got.at(index));
+    const long double b = expected.type->get(expected.at(index));
+    const bool is_close =
+        std::isfinite(b) && std::abs(a - b) <= tolerance * std::max(1.0L, std::abs(b));
+    if (a != b && !is_close && !(std::isnan(a) && std::isnan(b))) return index;
+  }
+  return std::nullopt;
+}
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,49 @@
+// Typed arrays on the host: what `launch` passes to a kernel and shows afterwards.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/bytes.h"
+
+namespace wavekiln::cli {
+
+struct ElementType {
+  std::string_view name;        // "f32"
+  std::string_view numpy_name;  // "f4"
+  std::size_t size;
+  bool is_float;
+  // Holds every value of every type exactly.
+  long double (*get)(const std::byte* from);
+  void (*set)(std::byte* to, long double value);
+  // False unless the whole text is a value that the type can hold.
+  bool (*parse)(std::string_view text, std::byte* to);
+  std::string (*format)(const std::byte* from);
+};
+
+std::span<const ElementType> element_types();
+
+struct Array {
+  const ElementType* type = nullptr;
+  std::vector<std::uint64_t> shape;
+  Bytes bytes;
+
+  [[nodiscard]] std::size_t count() const { return bytes.size() / type->size; }
+  [[nodiscard]] std::byte* at(std::size_t index) { return &bytes[index * type->size]; }
+  [[nodiscard]] const std::byte* at(std::size_t index) const { return &bytes[index * type->size]; }
+  // "[1, 2.5, 3]"
+  [[nodiscard]] std::string to_string() const;
+};
+
+// Empty if it is past the limit for inputs.
+std::optional<std::uint64_t> size_in_bytes(const ElementType& type,
+                                           std::span<const std::uint64_t> shape);
+
+// The first index at which the two differ by more than tolerance * max(1, |expected|). NaNs match.
+std::optional<std::size_t> first_difference(const Array& got, const Array& expected,
+                                            double tolerance);
+
+}  // namespace wavekiln::cli

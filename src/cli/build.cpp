@@ -1,0 +1,118 @@
+#include <cstdio>
+
+#include "cli/command.h"
+#include "support/file.h"
+#include "support/text.h"
+#include "support/try.h"
+#include "wavekiln/compile.h"
+
+namespace wavekiln::cli {
+namespace {
+
+Result<Format> parse_format(std::string_view name) {
+  constexpr std::pair<std::string_view, Format> formats[] = {{"bin", Format::bin},
+                                                             {"isa", Format::isa},
+                                                             {"llvm", Format::llvm},
+                                                             {"fatbin", Format::fatbin}};
+  for (const auto& [known, format] : formats) {
+    if (name == known) return format;
+  }
+  return usage_error(cat("there is no format ", quote(name)), "use bin, isa, llvm or fatbin");
+}
+
+std::string escaped_for_make(std::string_view path) {
+  std::string escaped;
+  for (const char c : path) {
+    if (c == ' ' || c == '#') escaped += '\\';
+    if (c == '$') escaped += '$';
+    escaped += c;
+  }
+  return escaped;
+}
+
+class Build final : public Command {
+ public:
+  Description describe() override {
+    return {
+        "build",
+        "Compile and link LLVM IR, AMD assembly or device objects into code that loads",
+        {
+            {"SOURCES", "FILE...", &inputs_, ".ll, .bc, .s or relocatable .o files", required},
+            {"-o,--output", "FILE", &output_,
+             "Where to write; '-' is stdout, the default for text"},
+            {"--target", "ID", &options_.more_targets,
+             "gfx906, gfx90a:xnack-, gfx11-generic, ...; several give a bundle"},
+            {"--format", "NAME", &format_, "bin (default), isa, llvm or fatbin"},
+            {"-O", "LEVEL", &options_.opt_level, "0 to 3 (default 3)"},
+            {"--kernel", "NAME", &options_.kernels, "Make this ordinary IR function a kernel"},
+            {"--code-object-version", "N", &options_.code_object_version,
+             "4, 5 or 6 (default: the input's, else the most widely loaded)"},
+            {"--mllvm", "FLAG", &options_.llvm_flags, "Pass a flag to LLVM; also written -mllvm"},
+            {"--device-libs", "DIR", &device_libs_,
+             "The folder of ocml.bc, if not in a usual place"},
+            {"--depfile", "FILE", &depfile_, "Write the files that were read, for Make or Ninja"},
+            {"--no-cache", "", &no_cache_, "Neither read nor write the cache"},
+        },
+        R"(Examples:
+  wavekiln build saxpy.ll --target gfx906 -o saxpy.hsaco
+  wavekiln build kernel.s -o kernel.hsaco
+  wavekiln build a.ll b.bc --target gfx900 --target gfx942 -o both.hipfb
+  wavekiln build plain.ll --kernel saxpy --target gfx906 --format isa)"};
+  }
+
+  Result<> run() override {
+    options_.format = TRY(parse_format(format_));
+    options_.device_libs = device_libs_;
+    options_.use_cache = !no_cache_;
+    if (output_.empty() && options_.format != Format::isa && options_.format != Format::llvm) {
+      return usage_error("a binary needs a file to go to", "add -o FILE");
+    }
+    std::vector<Source> sources;
+    for (const std::string& input : inputs_) sources.push_back(TRY(read_source(input)));
+    TRY(protect(inputs_));
+
+    const Binary binary = TRY(compile(sources, options_));
+    TRY(protect(binary.dependencies));
+    std::fputs(binary.log.c_str(), stderr);
+    for (const Diagnostic& warning : binary.warnings) report(warning.to_string());
+    if (!depfile_.empty()) TRY(write_depfile(binary));
+    if (!output_.empty() && output_ != "-") return write_file(output_, binary);
+    std::fwrite(binary.bytes.data(), 1, binary.bytes.size(), stdout);
+    return {};
+  }
+
+ private:
+  [[nodiscard]] Result<> protect(std::span<const std::string> files) const {
+    for (const std::string& file : files) {
+      std::error_code ignored;
+      if (std::filesystem::equivalent(file, output_, ignored) ||
+          std::filesystem::equivalent(file, depfile_, ignored)) {
+        return usage_error(cat(quote(file), " is an input, and would be overwritten"),
+                           "write to another file");
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] Result<> write_depfile(const Binary& binary) const {
+    std::string rule = escaped_for_make(output_) + ':';
+    for (const auto* files : {&inputs_, &binary.dependencies}) {
+      for (const std::string& file : *files) rule += ' ' + escaped_for_make(file);
+    }
+    return write_file(depfile_, as_bytes(rule + '\n'));
+  }
+
+  std::vector<std::string> inputs_;
+  std::string output_;
+  std::string format_ = "bin";
+  std::string device_libs_;
+  std::string depfile_;
+  bool no_cache_ = false;
+  CompileOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> build_command() { return std::make_unique<Build>(); }
+
+}  // namespace wavekiln::cli

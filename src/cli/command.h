@@ -1,0 +1,60 @@
+// A command describes itself as data: its help, and where each option's value goes. Only parser.cpp
+// knows the library that reads the command line.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "wavekiln/result.h"
+
+namespace wavekiln::cli {
+
+struct Option {
+  std::string names;  // "-o,--output", or for a positional argument one with no dash.
+  std::string value_name;
+  std::variant<bool*, int*, double*, std::string*, std::vector<std::string>*> destination;
+  std::string help;
+  bool is_required = false;
+};
+
+inline constexpr bool required = true;
+
+struct Description {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+  std::string examples;
+  // If set, takes everything from the first positional argument on, untouched.
+  std::vector<std::string>* command_line = nullptr;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  virtual Description describe() = 0;
+  virtual Result<> run() = 0;
+};
+
+std::unique_ptr<Command> build_command();
+std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> launch_command();
+std::unique_ptr<Command> devices_command();
+
+// Fills in the options of the chosen command and returns it. Null if help or the version was asked
+// for, and has been printed.
+Result<Command*> parse_command_line(std::span<const std::unique_ptr<Command>> commands,
+                                    std::vector<std::string> words);
+
+inline Diagnostic usage_error(std::string message, std::string fix) {
+  return {Status::invalid_argument, "usage", std::move(message), std::move(fix)};
+}
+
+// A line for stdout, and one for stderr.
+void print(std::string_view line);
+void report(std::string_view line);
+
+}  // namespace wavekiln::cli

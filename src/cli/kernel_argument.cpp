@@ -1,0 +1,96 @@
+#include "cli/kernel_argument.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "cli/command.h"
+#include "cli/npy.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::cli {
+namespace {
+
+Diagnostic bad_argument(std::string_view text, std::string_view problem) {
+  return usage_error(
+      cat("cannot make an argument from ", quote(text), ": ", problem),
+      "write f32:3.5, 'f32[1024]:iota' or x.npy; `wavekiln launch --help` lists the forms");
+}
+
+void fill_randomly(Array& array, unsigned seed) {
+  std::mt19937_64 random(seed);
+  // No more bits than the type has, so that none rounds up to 1.
+  const int bits = array.type->size == 2 ? 11 : 24;
+  for (std::size_t index = 0; index < array.count(); ++index) {
+    const std::uint64_t value = random();
+    array.type->set(array.at(index),
+                    array.type->is_float
+                        ? std::ldexp(static_cast<long double>(value >> (64 - bits)), -bits)
+                        : value);
+  }
+}
+
+Result<> fill(Array& array, std::string_view contents, std::string_view whole, unsigned seed) {
+  if (contents == "random") {
+    fill_randomly(array, seed);
+    return {};
+  }
+  if (contents == "iota") {
+    for (std::size_t index = 0; index < array.count(); ++index)
+      array.type->set(array.at(index), index);
+    return {};
+  }
+  const auto items = split(contents, ',');
+  if (items.size() != 1 && items.size() != array.count()) {
+    return bad_argument(
+        whole, cat("it gives ", items.size(), " values for ", count_of(array.count(), "element")));
+  }
+  for (std::size_t index = 0; index < array.count(); ++index) {
+    if (index >= items.size()) {
+      std::copy_n(array.at(0), array.type->size, array.at(index));
+    } else if (!array.type->parse(trim(items[index]), array.at(index))) {
+      return bad_argument(whole,
+                          cat(quote(items[index]), " is not a value of type ", array.type->name));
+    }
+  }
+  return {};
+}
+
+Result<std::vector<std::uint64_t>> parse_shape(std::string_view brackets, std::string_view whole) {
+  if (!brackets.ends_with(']')) return bad_argument(whole, "its '[' is not closed");
+  std::vector<std::uint64_t> shape;
+  for (const std::string_view item : split(brackets.substr(1, brackets.size() - 2), 'x')) {
+    const auto extent = parse_number<std::uint64_t>(item);
+    if (!extent) return bad_argument(whole, cat(quote(item), " is not a number of elements"));
+    shape.push_back(*extent);
+  }
+  return shape;
+}
+
+}  // namespace
+
+Result<KernelArgument> parse_kernel_argument(const std::string& text, unsigned seed) {
+  if (text.ends_with(".npy")) return KernelArgument{TRY(read_npy(text)), true, text};
+
+  const std::string_view whole = text == "null" ? std::string_view("u64:0") : text;
+  const std::size_t colon = whole.find(':');
+  const std::string_view head = whole.substr(0, colon);
+  const std::string_view contents = colon == std::string_view::npos ? "0" : whole.substr(colon + 1);
+  const std::string_view name = head.substr(0, head.find('['));
+  const bool is_buffer = name != head;
+
+  const auto type = std::ranges::find(element_types(), name, &ElementType::name);
+  if (type == element_types().end()) return bad_argument(whole, "it does not start with a type");
+  if (!is_buffer && colon == std::string_view::npos) return bad_argument(whole, "it has no value");
+
+  Array array{&*type, {split(contents, ',').size()}};
+  if (is_buffer) array.shape = TRY(parse_shape(head.substr(name.size()), whole));
+  const auto size = size_in_bytes(*type, array.shape);
+  if (!size) return bad_argument(whole, "it is larger than the limit of 4 GiB");
+  array.bytes.resize(*size);
+  TRY(fill(array, contents, whole, seed));
+  return KernelArgument{std::move(array), is_buffer};
+}
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,241 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+
+#include "cli/command.h"
+#include "cli/kernel_argument.h"
+#include "cli/npy.h"
+#include "support/file.h"
+#include "support/text.h"
+#include "support/try.h"
+#include "wavekiln/runtime.h"
+
+namespace wavekiln::cli {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// "4", "4,2" or "4x2x1".
+Result<Dim3> parse_size(std::string_view option, std::string text) {
+  const auto refuse = [&] {
+    return usage_error(cat(option, ' ', quote(text), " is not a size"), "write X, X,Y or X,Y,Z");
+  };
+  std::array<std::uint32_t, 3> sizes{1, 1, 1};
+  const auto items = split(text, text.find('x') != std::string::npos ? 'x' : ',');
+  if (items.size() > sizes.size()) return refuse();
+  for (std::size_t axis = 0; axis < items.size(); ++axis) {
+    const auto size = parse_number<std::uint32_t>(trim(items[axis]));
+    if (!size) return refuse();
+    sizes[axis] = *size;
+  }
+  return Dim3{sizes[0], sizes[1], sizes[2]};
+}
+
+std::string milliseconds(Seconds time) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.3f ms", time.count() * 1000);
+  return text.data();
+}
+
+// What to do with one buffer after the launch.
+struct Request {
+  std::size_t argument;
+  std::string label;
+  std::string value;  // What follows the '='.
+};
+
+class Launch final : public Command {
+ public:
+  Description describe() override {
+    return {"launch",
+            "Run one kernel with no host program, time it, and show or check its results",
+            {
+                {"FILE", "FILE", &file_, "A code object or bundle", required},
+                {"--kernel", "NAME", &kernel_name_, "Which kernel, if there are several"},
+                {"--grid", "X[,Y[,Z]]", &grid_, "The number of workgroups", required},
+                {"--block", "X[,Y[,Z]]", &block_, "The work-items in each", required},
+                {"--arg", "VALUE", &argument_texts_, "The next argument; see below"},
+                {"--lds", "BYTES", &dynamic_lds_, "Dynamic LDS for each workgroup"},
+                {"--device", "ID", &device_,
+                 "emu:gfx906, hip:0, ... (default: a card that fits, else the emulator)"},
+                {"--print", "ARG", &prints_,
+                 "Print a buffer afterwards; ARG is its name or its number from 0"},
+                {"--save", "ARG=FILE.npy", &saves_, "Write a buffer afterwards"},
+                {"--expect", "ARG=BUFFER", &expectations_,
+                 "Fail unless a buffer ends up like this one"},
+                {"--tolerance", "T", &tolerance_,
+                 "Let --expect differ by T * max(1, |expected|) (default 0)"},
+                {"--repeat", "N", &repeat_,
+                 "Run N times from the same inputs, and give the median time"},
+            },
+            cat(kernel_argument_help, R"(
+
+Examples:
+  wavekiln launch saxpy.hsaco --grid 1 --block 4 \
+      --arg f32:3 --arg 'f32[4]:iota' --arg 'f32[4]:1' --arg i32:4 --print 2
+  wavekiln launch saxpy.hsaco --kernel saxpy --grid 4 --block 256 \
+      --arg f32:3 --arg x.npy --arg y.npy --arg i32:1000 --save y=result.npy)")};
+  }
+
+  Result<> run() override {
+    if (dynamic_lds_ < 0 || repeat_ < 1 || !(tolerance_ >= 0)) {
+      return usage_error("--lds, --repeat or --tolerance is too small", "use at least 0, 1 and 0");
+    }
+    const LaunchConfig config{TRY(parse_size("--grid", grid_)), TRY(parse_size("--block", block_)),
+                              static_cast<std::uint32_t>(dynamic_lds_)};
+    for (const std::string& text : argument_texts_) {
+      arguments_.push_back(TRY(parse_kernel_argument(text, arguments_.size())));
+    }
+
+    const std::string image = TRY(read_file(file_));
+    const Device device = TRY(device_.empty() ? open_device_for(as_bytes(image), quote(file_))
+                                              : open_device(device_));
+    if (device_.empty()) report(cat("wavekiln: running on ", device.info().id));
+    const Kernel kernel = TRY(find_kernel(TRY(device.load(as_bytes(image), quote(file_)))));
+    TRY(check_pointers(kernel.info()));
+    const auto prints = TRY(resolve(prints_, kernel.info(), /*has_value=*/false));
+    const auto saves = TRY(resolve(saves_, kernel.info(), /*has_value=*/true));
+    const auto expectations = TRY(resolve(expectations_, kernel.info(), /*has_value=*/true));
+    for (const Request& save : saves) TRY(check_is_not_an_input(save.value));
+    std::vector<Array> expected;
+    for (const Request& expectation : expectations)
+      expected.push_back(TRY(expected_values(expectation)));
+
+    const Seconds time = TRY(execute(device, kernel, config));
+    print(cat(quote(kernel.info().name), " ran on ", device.info().id, " in ", milliseconds(time),
+              repeat_ > 1 ? cat(" (median of ", repeat_, ')') : ""));
+    for (const Request& request : prints)
+      print(cat(request.label, " = ", values_of(request).to_string()));
+    for (const Request& request : saves) TRY(write_npy(request.value, values_of(request)));
+    for (std::size_t index = 0; index < expected.size(); ++index)
+      TRY(compare(expectations[index], expected[index]));
+    return {};
+  }
+
+ private:
+  [[nodiscard]] Result<Kernel> find_kernel(const Module& module) const {
+    if (!kernel_name_.empty()) return module.kernel(kernel_name_);
+    std::vector<std::string> names = module.kernel_names();
+    if (names.size() == 1) return module.kernel(names.front());
+    std::ranges::transform(names, names.begin(), quote);
+    return usage_error(cat(quote(file_), " has ", count_of(names.size(), "kernel")),
+                       names.empty()
+                           ? "give --kernel the function's name, to learn why it is not one"
+                           : cat("choose with --kernel: ", join(names)));
+  }
+
+  // A buffer and a 64-bit number have the same size, so the runtime cannot tell them apart.
+  [[nodiscard]] Result<> check_pointers(const KernelInfo& kernel) const {
+    for (std::size_t index = 0; index < std::min(arguments_.size(), kernel.parameters.size());
+         ++index) {
+      const KernelArgument& argument = arguments_[index];
+      if (!kernel.parameters[index].is_pointer || argument.is_buffer ||
+          argument.values.type->name == "u64")
+        continue;
+      return usage_error(cat("argument ", index, " of ", quote(kernel.name), " is a pointer, but ",
+                             quote(argument_texts_[index]), " is a scalar"),
+                         "give a buffer such as 'f32[1024]', and check the order of the arguments");
+    }
+    return {};
+  }
+
+  [[nodiscard]] Result<std::vector<Request>> resolve(std::span<const std::string> texts,
+                                                     const KernelInfo& kernel,
+                                                     bool has_value) const {
+    std::vector<Request> requests;
+    for (const std::string& text : texts) {
+      const std::size_t equals = has_value ? text.find('=') : text.size();
+      if (equals == std::string::npos)
+        return usage_error(cat(quote(text), " has no '='"), "write 2=result.npy or y=result.npy");
+      const std::string key = text.substr(0, equals);
+      const auto named = std::ranges::find(kernel.parameters, key, &ParameterInfo::name);
+      const bool has_name = !key.empty() && named != kernel.parameters.end();
+      const std::size_t index = has_name ? named - kernel.parameters.begin()
+                                         : parse_number<std::size_t>(key).value_or(SIZE_MAX);
+      if (index >= arguments_.size() || !arguments_[index].is_buffer) {
+        return usage_error(cat(quote(key), " is not a buffer argument of ", quote(kernel.name)),
+                           "give its name in the kernel, or its number counting from 0");
+      }
+      requests.push_back(
+          {index, has_name ? key : "arg" + key, has_value ? text.substr(equals + 1) : ""});
+    }
+    return requests;
+  }
+
+  [[nodiscard]] Result<> check_is_not_an_input(const std::string& output) const {
+    const auto is_output = [&](const std::string& input) {
+      std::error_code ignored;
+      return std::filesystem::equivalent(input, output, ignored);
+    };
+    if (!is_output(file_) && std::ranges::none_of(arguments_, is_output, &KernelArgument::file))
+      return {};
+    return usage_error(cat(quote(output), " is an input, and would be overwritten"),
+                       "save to another file");
+  }
+
+  [[nodiscard]] const Array& values_of(const Request& request) const {
+    return arguments_[request.argument].values;
+  }
+
+  [[nodiscard]] Result<Array> expected_values(const Request& request) const {
+    Array expected = TRY(parse_kernel_argument(request.value, request.argument)).values;
+    if (expected.count() == values_of(request).count()) return expected;
+    return usage_error(cat(request.label, " has ", count_of(values_of(request).count(), "element"),
+                           ", but ", quote(request.value), " has ", expected.count()),
+                       "expect a buffer of the same length");
+  }
+
+  [[nodiscard]] Result<> compare(const Request& request, const Array& expected) const {
+    const Array& got = values_of(request);
+    if (const auto index = first_difference(got, expected, tolerance_)) {
+      return Diagnostic{Status::kernel_fault, "wrong-result",
+                        cat(request.label, '[', *index, "] is ", got.type->format(got.at(*index)),
+                            ", but ", expected.type->format(expected.at(*index)), " was expected"),
+                        "correct the kernel, or allow for rounding with --tolerance"};
+    }
+    print(cat(request.label, " matches"));
+    return {};
+  }
+
+  // Leaves the results in the arguments, and gives the median time.
+  Result<Seconds> execute(const Device& device, const Kernel& kernel, const LaunchConfig& config) {
+    std::vector<std::pair<Buffer, Bytes*>> buffers;
+    buffers.reserve(arguments_.size());  // The views below point into it.
+    std::vector<Argument> views;
+    for (auto& [values, is_buffer, file] : arguments_) {
+      if (is_buffer) {
+        views.emplace_back(
+            buffers.emplace_back(TRY(device.allocate(values.bytes.size())), &values.bytes).first);
+      } else {
+        views.emplace_back(values.bytes.data(), values.bytes.size());
+      }
+    }
+
+    const Stream stream = device.default_stream();
+    std::vector<Seconds> times;
+    while (std::ssize(times) < repeat_) {
+      for (const auto& [buffer, bytes] : buffers) TRY(buffer.write_bytes(*bytes));
+      const Event start = TRY(stream.record());
+      TRY(stream.launch_with(kernel, config, views));
+      const Event stop = TRY(stream.record());
+      times.push_back(TRY(stop.since(start)));
+    }
+    for (const auto& [buffer, bytes] : buffers) TRY(buffer.read_bytes(*bytes));
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+  }
+
+  std::string file_, kernel_name_, grid_, block_, device_;
+  std::vector<std::string> argument_texts_, prints_, saves_, expectations_;
+  int dynamic_lds_ = 0;
+  int repeat_ = 1;
+  double tolerance_ = 0;
+  std::vector<KernelArgument> arguments_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> launch_command() { return std::make_unique<Launch>(); }
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,24 @@
+// Finished jobs, one file each under $XDG_CACHE_HOME/wavekiln, named by a hash of everything that
+// affects the output. An entry starts with a hash of its own contents, so a damaged one is a miss.
+// The cache is only ever a short cut: one that cannot be read or written is passed over.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "compile/job.h"
+
+namespace wavekiln {
+
+class CacheEntry {
+ public:
+  CacheEntry(const Job& job, const std::string& worker_path);
+
+  [[nodiscard]] std::optional<Outcome> load() const;
+  void save(const Outcome& outcome) const;
+
+ private:
+  std::string path_;  // Empty if the job cannot be cached.
+};
+
+}  // namespace wavekiln

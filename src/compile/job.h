@@ -1,0 +1,65 @@
+// What a caller sends to a worker, and what comes back. Each struct lists its fields once, in
+// fields(), and message.h does the rest.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+enum class Language : std::uint8_t { ir, assembly, object };
+enum class Stage : std::uint8_t { optimised_ir, assembly, code_object };
+
+struct Input {
+  std::string name;
+  std::string contents;
+  Language language = Language::ir;
+};
+
+// One build for one target. The cache key is made from all of it.
+struct Job {
+  std::vector<Input> inputs;
+  std::string target;  // Empty: the inputs' own.
+  Stage last_stage = Stage::code_object;
+  int opt_level = 3;
+  int code_object_version = 0;
+  std::vector<std::string> kernels;
+  std::vector<std::string> llvm_flags;
+  std::vector<std::string> device_libs_folders;  // In the order to search.
+};
+
+struct Outcome {
+  std::optional<Diagnostic> error;
+  std::string output;
+  std::string target;
+  std::vector<Diagnostic> warnings;
+  std::string log;
+  std::vector<std::string> dependencies;
+  bool is_cacheable = true;  // False if it depends on files that the key does not cover.
+  bool worker_is_spent = false;
+};
+
+inline auto fields(SourceLocation& it) { return std::tie(it.file, it.line, it.column); }
+
+inline auto fields(Diagnostic& it) {
+  return std::tie(it.status, it.rule, it.message, it.fix, it.detail, it.location, it.severity);
+}
+
+inline auto fields(Input& it) { return std::tie(it.name, it.contents, it.language); }
+
+inline auto fields(Job& it) {
+  return std::tie(it.inputs, it.target, it.last_stage, it.opt_level, it.code_object_version,
+                  it.kernels, it.llvm_flags, it.device_libs_folders);
+}
+
+inline auto fields(Outcome& it) {
+  return std::tie(it.error, it.output, it.target, it.warnings, it.log, it.dependencies,
+                  it.is_cacheable, it.worker_is_spent);
+}
+
+}  // namespace wavekiln

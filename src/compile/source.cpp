@@ -1,0 +1,72 @@
+#include "compile/source.h"
+
+#include <algorithm>
+
+#include "container/bundle.h"
+#include "container/compression.h"
+#include "support/file.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+Diagnostic unknown_language(const std::string& name, std::string_view problem) {
+  return {Status::unreadable_input, "unknown-language", cat(quote(name), ' ', problem),
+          "give LLVM IR (.ll, .bc), AMD assembly (.s) or a relocatable device object (.o)"};
+}
+
+std::string without_bom_and_crlf(std::string_view text) {
+  constexpr std::string_view bom = "\xEF\xBB\xBF";
+  if (text.starts_with(bom)) text.remove_prefix(bom.size());
+  std::string clean;
+  clean.reserve(text.size());
+  for (std::size_t at = 0; (at = text.find("\r\n")) != std::string_view::npos;) {
+    clean += text.substr(0, at);
+    text.remove_prefix(at + 1);
+  }
+  return clean += text;
+}
+
+bool has_line_starting(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
+    return std::ranges::any_of(words, [&](auto word) { return trim(line).starts_with(word); });
+  });
+}
+
+std::optional<Language> language_of_text(const std::filesystem::path& name, std::string_view text) {
+  const std::string extension = name.extension();
+  if (extension == ".ll") return Language::ir;
+  if (extension == ".s" || extension == ".S" || extension == ".asm") return Language::assembly;
+  if (has_line_starting(text, {"define ", "declare ", "target triple"})) return Language::ir;
+  if (has_line_starting(text, {".amdgcn_target", ".amdhsa_", ".text"})) return Language::assembly;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<Source> read_source(const std::filesystem::path& file) {
+  return Source{file, TRY(read_file(file))};
+}
+
+Result<Input> prepare_input(const Source& source) {
+  const std::string name = source.name.empty() ? "<memory>" : source.name;
+  const std::string& contents = source.contents;
+  if (contents.starts_with("\177ELF")) return Input{name, contents, Language::object};
+  if (contents.starts_with("BC\xC0\xDE") || contents.starts_with("\xDE\xC0\x17\x0B")) {
+    return Input{name, contents, Language::ir};
+  }
+  if (is_bundle(as_bytes(contents)) || is_compressed_bundle(as_bytes(contents))) {
+    return unknown_language(name, "is an offload bundle, which is a finished product");
+  }
+  if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF")) {
+    return Diagnostic{Status::unreadable_input, "unknown-language",
+                      cat(quote(name), " is UTF-16 text"), "save it as UTF-8"};
+  }
+  std::string text = without_bom_and_crlf(contents);
+  const auto language = language_of_text(name, text);
+  if (!language) return unknown_language(name, "is in no language that can be built");
+  return Input{name, std::move(text), *language};
+}
+
+}  // namespace wavekiln

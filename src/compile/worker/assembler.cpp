@@ -1,0 +1,96 @@
+#include "compile/worker/assembler.h"
+
+#include <llvm/MC/MCAsmBackend.h>
+#include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCCodeEmitter.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCInstrInfo.h>
+#include <llvm/MC/MCObjectFileInfo.h>
+#include <llvm/MC/MCObjectWriter.h>
+#include <llvm/MC/MCParser/MCAsmParser.h>
+#include <llvm/MC/MCParser/MCTargetAsmParser.h>
+#include <llvm/MC/MCRegisterInfo.h>
+#include <llvm/MC/MCStreamer.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <filesystem>
+
+#include "compile/worker/llvm_flags.h"
+#include "compile/worker/report.h"
+#include "support/text.h"
+
+namespace wavekiln {
+namespace {
+
+template <class T>
+std::unique_ptr<T> own(T* pointer) {
+  return std::unique_ptr<T>(pointer);
+}
+
+void record_diagnostic(const llvm::SMDiagnostic& diagnostic, void* outcome) {
+  record(*static_cast<Outcome*>(outcome), from_llvm(diagnostic, "syntax"));
+}
+
+void note_included_files(const llvm::SourceMgr& sources, Outcome& outcome) {
+  for (unsigned id = sources.getMainFileID() + 1; id <= sources.getNumBuffers(); ++id) {
+    const llvm::StringRef name = sources.getMemoryBuffer(id)->getBufferIdentifier();
+    if (name == "<instantiation>") continue;
+    outcome.dependencies.push_back(name.str());
+    outcome.is_cacheable = false;
+  }
+}
+
+}  // namespace
+
+Result<std::string> assemble(const Assembly& assembly, const TargetId& target, int version,
+                             Outcome& outcome) {
+  const std::string& name = assembly.claims.input;
+  llvm::SourceMgr sources(llvm::vfs::getRealFileSystem());
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(assembly.text, name), {});
+  sources.setIncludeDirs({std::filesystem::path(name).parent_path()});
+  sources.setDiagHandler(record_diagnostic, &outcome);
+  set_assembler_code_object_version(version);
+
+  // Directives such as .amdhsa_reserve_xnack_mask have to match the text's own settings.
+  const TargetId own_target = assembly.claims.target.value_or(target);
+  const llvm::Triple triple(amdgpu_triple);
+  std::string unused;
+  const llvm::Target& amdgpu = *llvm::TargetRegistry::lookupTarget(triple, unused);
+  const llvm::MCTargetOptions options;
+  const auto registers = own(amdgpu.createMCRegInfo(triple));
+  const auto syntax = own(amdgpu.createMCAsmInfo(*registers, triple, options));
+  const auto instructions = own(amdgpu.createMCInstrInfo());
+  const auto subtarget = own(amdgpu.createMCSubtargetInfo(
+      triple, own_target.processor->name, own_target.llvm_features(assembly.is_wave64)));
+
+  llvm::MCContext context(triple, syntax.get(), registers.get(), subtarget.get(), &sources,
+                          &options);
+  context.setDiagnosticHandler([&](const llvm::SMDiagnostic& diagnostic, auto&&...) {
+    record_diagnostic(diagnostic, &outcome);
+  });
+  const auto file_info = own(amdgpu.createMCObjectFileInfo(context, /*PIC=*/true));
+  context.setObjectFileInfo(file_info.get());
+
+  llvm::SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  auto backend = own(amdgpu.createMCAsmBackend(*subtarget, *registers, options));
+  auto writer = backend->createObjectWriter(stream);
+  const auto streamer = own(amdgpu.createMCObjectStreamer(
+      triple, context, std::move(backend), std::move(writer),
+      own(amdgpu.createMCCodeEmitter(*instructions, context)), *subtarget));
+  const auto parser = own(llvm::createMCAsmParser(sources, context, *streamer, *syntax));
+  const auto target_parser =
+      own(amdgpu.createMCAsmParser(*subtarget, *parser, *instructions, options));
+  parser->setTargetParser(*target_parser);
+
+  const bool failed = parser->Run(/*NoInitialTextSection=*/false);
+  if (outcome.error) return *outcome.error;
+  if (failed) return compile_error("syntax", "the assembler refused the file", "", name);
+  note_included_files(sources, outcome);
+  return std::string(object);
+}
+
+}  // namespace wavekiln

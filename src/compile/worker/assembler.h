@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "compile/job.h"
+#include "compile/worker/assembly_header.h"
+
+namespace wavekiln {
+
+// Gives a relocatable object. Warnings and included files are noted in `outcome`.
+Result<std::string> assemble(const Assembly& assembly, const TargetId& target, int version,
+                             Outcome& outcome);
+
+}  // namespace wavekiln

@@ -1,0 +1,106 @@
+#include "compile/worker/assembly_header.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+
+#include "compile/worker/report.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+using llvm::StringRef;
+
+// Yields each line without its comments and surrounding space.
+class Lines {
+ public:
+  explicit Lines(StringRef text) : rest_(text) {}
+
+  std::optional<StringRef> next() {
+    if (rest_.empty()) return std::nullopt;
+    StringRef line;
+    std::tie(line, rest_) = rest_.split('\n');
+    ++number_;
+    if (in_block_comment_) {
+      in_block_comment_ = !line.contains("*/");
+      line = line.split("*/").second;
+    }
+    line = line.split(';').first.split("//").first;
+    if (line.contains("/*")) in_block_comment_ = !line.rsplit("/*").second.contains("*/");
+    return line.split("/*").first.trim();
+  }
+
+  [[nodiscard]] unsigned number() const { return number_; }
+
+ private:
+  StringRef rest_;
+  unsigned number_ = 0;
+  bool in_block_comment_ = false;
+};
+
+std::optional<StringRef> after(StringRef line, StringRef word) {
+  if (!line.consume_front(word)) return std::nullopt;
+  return line.trim(" \t\"'");
+}
+
+// amdhsa.version is [1, 0] in code object v3, [1, 1] in v4, and [1, 2] in v5 and v6.
+int version_implied_by_metadata(StringRef value, Lines following) {
+  std::string numbers = value.str();
+  if (!value.contains(']')) {
+    for (int line = 0; line < 2; ++line) numbers += following.next().value_or("");
+  }
+  std::erase_if(numbers, [](char c) { return c < '0' || c > '9'; });
+  return numbers.size() == 2 && numbers[0] == '1' ? 3 + (numbers[1] - '0') : 0;
+}
+
+Result<TargetId> target_at(StringRef text, const SourceLocation& location) {
+  Result<TargetId> target = TargetId::parse_after_triple(text);
+  if (target) return target;
+  Diagnostic error = target.error();
+  error.status = Status::compile_failed;
+  error.location = location;
+  return error;
+}
+
+}  // namespace
+
+Result<Assembly> read_assembly(const Input& input) {
+  Assembly assembly{.claims = {.input = input.name}, .text = input.contents};
+  Claims& claims = assembly.claims;
+  const auto blank = [&](StringRef line) {
+    std::fill_n(&assembly.text[line.data() - input.contents.data()], line.size(), ' ');
+  };
+
+  int declared_version = 0;
+  Lines lines(input.contents);
+  while (const auto line = lines.next()) {
+    const auto here = [&] { return SourceLocation{input.name, lines.number()}; };
+    if (const auto target = after(*line, ".amdgcn_target")) {
+      claims.target = TRY(target_at(*target, here()));
+      blank(*line);
+    } else if (const auto version = after(*line, ".amdhsa_code_object_version")) {
+      declared_version = parse_number<int>(*version).value_or(0);
+      if (declared_version != 0) blank(*line);
+    } else if (const auto wave32 = after(*line, ".amdhsa_wavefront_size32")) {
+      assembly.is_wave64 = *wave32 == "0";
+    } else if (const auto noted_target = after(*line, "amdhsa.target:")) {
+      if (!claims.target) claims.target = TRY(target_at(*noted_target, here()));
+    } else if (const auto noted_version = after(*line, "amdhsa.version:")) {
+      claims.version = version_implied_by_metadata(*noted_version, lines);
+    }
+  }
+
+  if (declared_version != 0) claims.version = declared_version;
+  if (claims.version > claims.newest_version) {
+    return compile_error("version-mismatch", cat("there is no code object v", claims.version),
+                         "use 4, 5 or 6", input.name);
+  }
+  // Hand-written metadata often says [1, 0] whatever it is built as, and v4 only added to it.
+  if (declared_version == 0 && claims.version == 3) claims.version = 4;
+  if (claims.version != 0) claims.tie_to_argument_layout();
+  return assembly;
+}
+
+}  // namespace wavekiln

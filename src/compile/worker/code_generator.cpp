@@ -1,0 +1,73 @@
+#include "compile/worker/code_generator.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/StandardInstrumentations.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace wavekiln {
+namespace {
+
+std::unique_ptr<llvm::TargetMachine> make_machine(const TargetId& target, bool wave64, int level) {
+  const llvm::Triple triple(amdgpu_triple);
+  std::string unused;
+  llvm::TargetOptions options;
+  options.MCOptions.AsmVerbose = true;
+  return std::unique_ptr<llvm::TargetMachine>(
+      llvm::TargetRegistry::lookupTarget(triple, unused)
+          ->createTargetMachine(triple, target.processor->name, target.llvm_features(wave64),
+                                options, llvm::Reloc::PIC_, std::nullopt,
+                                static_cast<llvm::CodeGenOptLevel>(level)));
+}
+
+void optimise(llvm::Module& module, llvm::TargetMachine& machine, int level) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+
+  // These make flags such as -print-after-all work, and respect optnone.
+  llvm::PassInstrumentationCallbacks callbacks;
+  llvm::StandardInstrumentations instrumentation(module.getContext(), /*DebugLogging=*/false);
+  instrumentation.registerCallbacks(callbacks, &modules);
+
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = level > 1;  // It is what finds packed math.
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(call_graph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+
+  using Level = llvm::OptimizationLevel;
+  const std::array levels{Level::O0, Level::O1, Level::O2, Level::O3};
+  builder.buildPerModuleDefaultPipeline(levels.at(level)).run(module, modules);
+}
+
+}  // namespace
+
+std::string generate_code(llvm::Module& module, const Job& job, const TargetId& target,
+                          bool wave64) {
+  const auto machine = make_machine(target, wave64, job.opt_level);
+  optimise(module, *machine, job.opt_level);
+
+  llvm::SmallString<0> output;
+  llvm::raw_svector_ostream stream(output);
+  if (job.last_stage == Stage::optimised_ir) {
+    module.print(stream, nullptr);
+  } else {
+    llvm::legacy::PassManager passes;
+    passes.add(new llvm::TargetLibraryInfoWrapperPass(module.getTargetTriple()));
+    machine->addPassesToEmitFile(passes, stream, nullptr,
+                                 job.last_stage == Stage::assembly
+                                     ? llvm::CodeGenFileType::AssemblyFile
+                                     : llvm::CodeGenFileType::ObjectFile);
+    passes.run(module);
+  }
+  return std::string(output);
+}
+
+}  // namespace wavekiln

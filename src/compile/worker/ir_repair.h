@@ -1,0 +1,32 @@
+// Small rewrites that make the IR which people really write into IR that loads and runs.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "target/target_id.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace wavekiln {
+
+// IR written for no target keeps its allocas and globals in address space 0, where a GPU has none.
+void move_to_gpu_address_spaces(llvm::Module& module);
+
+Result<> promote_to_kernels(llvm::Module& module, std::span<const std::string> names);
+
+// A hidden or internal kernel would compile, and then be invisible to the loader.
+void export_kernels(llvm::Module& module);
+
+// Fails if no function is a kernel.
+Result<> require_a_kernel(const llvm::Module& module);
+
+// Whether the IR was written for 64-lane waves on a processor that has a choice.
+bool wants_wave64(const llvm::Module& module);
+
+// Function attributes would otherwise overrule the target of the build.
+void retarget(llvm::Module& module, const TargetId& target, bool wave64);
+
+}  // namespace wavekiln

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "compile/job.h"
+
+namespace wavekiln {
+
+// Links relocatable objects into a code object, with lld, in memory.
+Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome);
+
+}  // namespace wavekiln

@@ -1,0 +1,142 @@
+// One job from start to end: read the inputs, settle the target and version, compile all the IR as
+// one module, assemble the assembly, link everything, and check the result as a loader would.
+#include "compile/worker/pipeline.h"
+
+#include <llvm/IR/LLVMContext.h>
+
+#include "compile/worker/assembler.h"
+#include "compile/worker/code_generator.h"
+#include "compile/worker/device_libs.h"
+#include "compile/worker/ir_reader.h"
+#include "compile/worker/ir_repair.h"
+#include "compile/worker/linker.h"
+#include "compile/worker/llvm_flags.h"
+#include "compile/worker/report.h"
+#include "doctor/loader_rules.h"
+#include "doctor/lookup.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+Result<Claims> claims_of_object(const Input& input) {
+  const CodeObject object = TRY(CodeObject::parse(as_bytes(input.contents), quote(input.name)));
+  if (object.is_linked) {
+    return Diagnostic{
+        Status::unreadable_input, "already-linked",
+        cat(quote(input.name), " is a finished code object, and cannot be linked again"),
+        "load it as it is, or give its source or relocatable object"};
+  }
+  return Claims{.input = input.name,
+                .target = object.target,
+                .version = object.version,
+                .oldest_version = object.version,
+                .newest_version = object.version};
+}
+
+Result<> check_product(const std::string& product) {
+  const CodeObject object = TRY(CodeObject::parse(as_bytes(product), "the output"));
+  TRY(check_loadable(object));
+  return check_has_kernel(object);
+}
+
+class Pipeline {
+ public:
+  Pipeline(const Job& job, Outcome& outcome) : job_(job), outcome_(outcome) {
+    report_into(outcome, context_);
+  }
+
+  Result<std::string> run() {
+    TRY(apply_llvm_flags(job_.llvm_flags));
+    for (const Input& input : job_.inputs) claims_.push_back(TRY(read(input)));
+    const TargetId target = TRY(settle_target(job_, claims_));
+    const int version = TRY(settle_version(job_, target, claims_));
+    outcome_.target = target.to_string();
+
+    if (!modules_.empty()) {
+      std::string name = modules_.front().claims.input;
+      std::string code = TRY(compile_ir(target, version));
+      if (job_.last_stage != Stage::code_object) return code;
+      objects_.push_back({std::move(name), std::move(code)});
+    } else if (!job_.kernels.empty()) {
+      return Diagnostic{Status::invalid_argument, "bad-option",
+                        "only a function in IR can be made into a kernel, and no input is IR",
+                        "in assembly, write an .amdhsa_kernel block and its metadata"};
+    }
+    for (const Assembly& assembly : assemblies_) {
+      objects_.push_back(
+          {assembly.claims.input, TRY(assemble(assembly, target, version, outcome_))});
+    }
+
+    std::string product = TRY(link_objects(objects_, outcome_));
+    if (const Result<> checked = check_product(product); !checked) {
+      const Diagnostic& problem = checked.error();
+      return compile_error(problem.rule, problem.message, problem.fix,
+                           job_.inputs.size() == 1 ? job_.inputs.front().name : "");
+    }
+    return product;
+  }
+
+ private:
+  Result<Claims> read(const Input& input) {
+    if (input.language == Language::ir) {
+      return modules_.emplace_back(TRY(read_ir(input, context_))).claims;
+    }
+    if (input.language == Language::assembly) {
+      return assemblies_.emplace_back(TRY(read_assembly(input))).claims;
+    }
+    return claims_of_object(objects_.emplace_back(input));
+  }
+
+  Result<std::string> compile_ir(const TargetId& target, int version) {
+    const auto module = TRY(link_ir(std::move(modules_), version, outcome_));
+    if (includes_files(*module)) outcome_.is_cacheable = false;
+    TRY(promote_to_kernels(*module, job_.kernels));
+    export_kernels(*module);
+    TRY(check_for_kernels(*module));
+
+    const bool wave64 = wants_wave64(*module);
+    TRY(link_device_libs(*module, job_, {target, version, wave64}, outcome_));
+    retarget(*module, target, wave64);
+    std::string code = generate_code(*module, job_, target, wave64);
+    if (outcome_.error) return *outcome_.error;
+    return code;
+  }
+
+  Result<> check_for_kernels(const llvm::Module& module) {
+    const bool kernel_may_be_elsewhere =
+        !assemblies_.empty() || !objects_.empty() || !module.getModuleInlineAsm().empty();
+    Result<> found = require_a_kernel(module);
+    if (found || kernel_may_be_elsewhere) return {};
+    if (job_.last_stage == Stage::code_object) return found;
+    // Text may yet be built together with a kernel.
+    Diagnostic warning = found.error();
+    warning.severity = Severity::warning;
+    record(outcome_, std::move(warning));
+    return {};
+  }
+
+  const Job& job_;
+  Outcome& outcome_;
+  llvm::LLVMContext context_;
+  std::vector<Claims> claims_;
+  std::vector<IrModule> modules_;
+  std::vector<Assembly> assemblies_;
+  std::vector<Input> objects_;
+};
+
+}  // namespace
+
+Outcome run_job(const Job& job) {
+  Outcome outcome;
+  Result<std::string> output = Pipeline(job, outcome).run();
+  if (output) {
+    outcome.output = std::move(output).value();
+  } else {
+    outcome.error = output.error();
+  }
+  return outcome;
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,75 @@
+#include "compile/worker/settle.h"
+
+#include <algorithm>
+
+#include "compile/worker/report.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+
+void Claims::tie_to_argument_layout() {
+  oldest_version = std::min(version, 5);
+  newest_version = version < 5 ? version : 6;
+}
+
+Result<TargetId> settle_target(const Job& job, std::span<const Claims> claims) {
+  std::optional<TargetId> settled;
+  std::string chooser = "the requested target is";
+  if (!job.target.empty()) settled = TRY(TargetId::parse(job.target));
+
+  // IR has a say only if nothing else does.
+  for (const bool retargetable : {false, true}) {
+    if (retargetable && settled) break;
+    for (const Claims& claim : claims) {
+      if (!claim.target || claim.can_retarget != retargetable) continue;
+      const auto combined = settled ? combine(*settled, *claim.target) : claim.target;
+      if (settled && !combined) {
+        return compile_error("target-mismatch",
+                             cat(quote(claim.input), " is for ", claim.target->to_string(),
+                                 ", but ", chooser, ' ', settled->to_string()),
+                             "build it for its own target, or make it again for the other");
+      }
+      if (!settled) chooser = cat(quote(claim.input), " is for");
+      settled = combined;
+    }
+  }
+  if (settled) return *settled;
+  return Diagnostic{Status::invalid_argument, "no-target",
+                    cat(quote(job.inputs.front().name), " does not say which processor it is for"),
+                    "give a target, as in --target gfx906"};
+}
+
+Result<int> settle_version(const Job& job, const TargetId& target, std::span<const Claims> claims) {
+  const int oldest = target.processor->oldest_code_object_version();
+  if (job.code_object_version != 0 && job.code_object_version < oldest) {
+    return Diagnostic{Status::invalid_argument, "version-mismatch",
+                      cat(target.processor->name, " needs code object version ", oldest),
+                      "leave out --code-object-version"};
+  }
+
+  int version = job.code_object_version;
+  if (version == 0) {
+    // The newest that is claimed, unless another input cannot follow it there.
+    int ceiling = 6;
+    for (const Claims& claim : claims) {
+      version = std::max(version, claim.version);
+      ceiling = std::min(ceiling, claim.newest_version);
+    }
+    version = std::max(std::min(version, ceiling), oldest);
+  }
+
+  for (const Claims& claim : claims) {
+    if (version >= claim.oldest_version && version <= claim.newest_version) continue;
+    return compile_error(
+        "version-mismatch",
+        cat(quote(claim.input), " is written for code object v", claim.version,
+            " and would be wrong in the v", version, " that this build needs"),
+        claim.version < 4
+            ? "make it again as v4 or later: LLVM 22 cannot write older versions"
+            : cat("make it again as v", version, ", or build everything as v", claim.version));
+  }
+  return version;
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "compile/job.h"
+
+namespace wavekiln {
+
+// Runs the job on an idle worker, or on a new one. At most one job runs for each core; further
+// callers wait their turn.
+Outcome run_on_worker(const Job& job, const std::string& worker);
+
+}  // namespace wavekiln

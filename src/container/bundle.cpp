@@ -1,0 +1,93 @@
+#include "container/bundle.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+constexpr std::size_t first_row = bundle_magic.size() + 8;
+constexpr std::size_t row_header_bytes = 24;
+constexpr std::size_t entry_alignment = 4096;
+
+Diagnostic damaged(std::string_view name, std::string_view reason) {
+  return {Status::invalid_image, "not-a-code-object",
+          cat(name, " is a damaged offload bundle: ", reason),
+          "check that it was copied whole, or build it again"};
+}
+
+}  // namespace
+
+std::optional<TargetId> BundleRow::target() const {
+  const std::string_view kind = label.substr(0, label.find("-amdgcn-"));
+  if (kind != "hip" && kind != "hipv4" && kind != "hcc") return std::nullopt;
+  const auto parsed = TargetId::parse_after_triple(label);
+  return parsed ? std::optional(parsed.value()) : std::nullopt;
+}
+
+Result<std::vector<BundleRow>> read_bundle_table(ByteView bytes, std::string_view name) {
+  const std::size_t limit = std::min(bytes.size(), max_bundle_table_bytes);
+  const auto overrun = [&] {
+    return damaged(name,
+                   "its entry table is cut short, or is longer than the 4096 bytes HIP reads");
+  };
+  if (limit < first_row) return overrun();
+
+  std::vector<BundleRow> rows;
+  const auto count = load<std::uint64_t>(&bytes[bundle_magic.size()]);
+  for (std::size_t at = first_row; rows.size() < count;) {
+    if (!fits(at, row_header_bytes, limit)) return overrun();
+    const auto [offset, size, label_size] = load<std::array<std::uint64_t, 3>>(&bytes[at]);
+    at += row_header_bytes;
+    if (!fits(at, label_size, limit)) return overrun();
+    rows.push_back({as_text(bytes.subspan(at, label_size)), offset, size});
+    at += label_size;
+  }
+  return rows;
+}
+
+Result<std::vector<BundleEntry>> read_bundle(ByteView bytes, std::string_view name) {
+  std::vector<BundleEntry> entries;
+  for (const BundleRow& row : TRY(read_bundle_table(bytes, name))) {
+    const auto target = row.target();
+    if (!target) continue;
+    if (!fits(row.offset, row.size, bytes.size())) {
+      return damaged(name, cat("the entry for ", target->to_string(), " lies past its end"));
+    }
+    entries.push_back({*target, bytes.subspan(row.offset, row.size)});
+  }
+  return entries;
+}
+
+Result<Bytes> write_bundle(std::span<const BundleEntry> entries) {
+  Bytes table = to_bytes(as_bytes(bundle_magic));
+  Bytes contents;
+  const auto add = [&](std::string_view label, ByteView entry) {
+    contents.resize(align_up(contents.size(), entry_alignment));
+    append_value<std::uint64_t>(table, max_bundle_table_bytes + contents.size());
+    append_value<std::uint64_t>(table, entry.size());
+    append_value<std::uint64_t>(table, label.size());
+    append(table, as_bytes(label));
+    append(contents, entry);
+  };
+
+  append_value<std::uint64_t>(table, entries.size() + 1);
+  add("host-x86_64-unknown-linux-gnu-", {});
+  for (const BundleEntry& entry : entries) {
+    add(cat("hipv4-", amdgpu_triple, "--", entry.target.to_string()), entry.contents);
+  }
+  if (table.size() > max_bundle_table_bytes) {
+    return Diagnostic{Status::invalid_argument, "too-many-targets",
+                      cat("the labels of ", entries.size(),
+                          " targets do not fit in the 4096 bytes of a bundle that HIP reads"),
+                      "use generic targets such as gfx11-generic, or build several bundles"};
+  }
+  table.resize(max_bundle_table_bytes);
+  append(table, contents);
+  return table;
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,45 @@
+// An offload bundle holds one code object for each of several targets. After a 24-byte magic string
+// comes a 64-bit count, and for each entry its offset, size, label length and label. A label reads
+// "hipv4-amdgcn-amd-amdhsa--gfx906:xnack-". By convention an empty "host-" entry comes first.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/bytes.h"
+#include "target/target_id.h"
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+inline constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
+// HIP reads only this much to find the entry table.
+inline constexpr std::size_t max_bundle_table_bytes = 4096;
+
+struct BundleRow {
+  std::string_view label;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  // Empty for the host's entry, and for any that HIP would not consider.
+  [[nodiscard]] std::optional<TargetId> target() const;
+};
+
+inline bool is_bundle(ByteView bytes) { return as_text(bytes).starts_with(bundle_magic); }
+
+// Needs only the table itself. The rows' offsets are not checked.
+Result<std::vector<BundleRow>> read_bundle_table(ByteView bytes, std::string_view name);
+
+struct BundleEntry {
+  TargetId target;
+  ByteView contents;
+};
+
+// The entries for AMD targets.
+Result<std::vector<BundleEntry>> read_bundle(ByteView bytes, std::string_view name);
+Result<Bytes> write_bundle(std::span<const BundleEntry> entries);
+
+}  // namespace wavekiln

@@ -1,0 +1,29 @@
+// A compressed bundle is "CCOB", a 16-bit version and a 16-bit method (0 zlib, 1 zstd), then sizes,
+// a 64-bit hash and the compressed bytes of a plain bundle. Version 1 gives only the expanded size,
+// version 2 puts the total size before it, and version 3 widens both from 32 to 64 bits.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "support/bytes.h"
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+struct CompressedHeader {
+  std::uint16_t method = 0;
+  std::uint64_t header_bytes = 0;
+  std::optional<std::uint64_t> total_bytes;
+  std::uint64_t expanded_bytes = 0;
+};
+
+inline bool is_compressed_bundle(ByteView bytes) { return as_text(bytes).starts_with("CCOB"); }
+
+Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view name);
+
+// Bytes after the compressed stream are ignored.
+Result<Bytes> expand_bundle(ByteView bytes, std::string_view name);
+
+}  // namespace wavekiln

@@ -1,0 +1,5 @@
+wavekiln_module(doctor
+  SOURCES loader_rules.cpp lookup.cpp
+  EXPOSES object
+  USES container
+  LLVM Demangle)

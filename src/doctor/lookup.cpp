@@ -1,0 +1,105 @@
+#include "doctor/lookup.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "support/text.h"
+
+namespace wavekiln {
+namespace {
+
+Diagnostic not_found(std::string rule, std::string message, std::string fix) {
+  return {Status::not_found, std::move(rule), std::move(message), std::move(fix)};
+}
+
+// "_ZN2ns5saxpyEfPf" is a mangling of both "ns::saxpy" and "saxpy".
+bool is_mangling_of(const std::string& symbol, std::string_view name) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction()) return false;
+  const auto matches = [&](char* text) {
+    const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+    return text != nullptr && name == text;
+  };
+  return matches(demangler.getFunctionName(nullptr, nullptr)) ||
+         matches(demangler.getFunctionBaseName(nullptr, nullptr));
+}
+
+std::string suggest(std::string_view name, std::span<const std::string> known,
+                    std::string_view noun) {
+  for (const std::string& candidate : known) {
+    if (is_mangling_of(candidate, name)) {
+      return cat("ask for its mangled name ", quote(candidate), ", or declare it extern \"C\"");
+    }
+  }
+  if (const auto guess = nearest(name, known, 2)) return cat("did you mean ", quote(*guess), '?');
+  if (known.empty()) return cat("it has no ", noun, "s at all; check that this is the right file");
+
+  constexpr std::size_t most_shown = 8;
+  std::vector<std::string> shown;
+  for (const std::string& candidate : known.first(std::min(known.size(), most_shown))) {
+    shown.push_back(quote(candidate));
+  }
+  if (known.size() > most_shown) shown.push_back(cat("and ", known.size() - most_shown, " more"));
+  return cat("use one of its ", noun, "s: ", join(shown));
+}
+
+Diagnostic explain_function(const CodeObject& object, std::string_view name) {
+  if (object.find_symbol(cat(name, ".kd")) != nullptr) {
+    return not_found("metadata-missing",
+                     cat(quote(name), " has a descriptor in ", object.name,
+                         ", but HIP finds kernels through the metadata, which does not list it"),
+                     "add it to amdhsa.kernels in an .amdgpu_metadata block");
+  }
+  return not_found("not-a-kernel",
+                   cat(quote(name), " is in ", object.name,
+                       ", but as an ordinary function, so HIP cannot launch it"),
+                   "define it with the amdgpu_kernel calling convention");
+}
+
+bool is_variable(const Symbol& symbol) {
+  return symbol.is_defined && !symbol.is_function && !symbol.name.ends_with(".kd");
+}
+
+}  // namespace
+
+Result<const KernelMetadata*> look_up_kernel(const CodeObject& object, std::string_view name) {
+  if (const KernelMetadata* kernel = object.find_kernel(name)) return kernel;
+  const Symbol* symbol = object.find_symbol(name);
+  if (symbol != nullptr && symbol->is_function) return explain_function(object, name);
+
+  std::vector<std::string> names;
+  for (const KernelMetadata& kernel : object.kernels) names.push_back(kernel.name);
+  return not_found("kernel-not-found", cat(object.name, " has no kernel named ", quote(name)),
+                   suggest(name, names, "kernel"));
+}
+
+Result<const Symbol*> look_up_variable(const CodeObject& object, std::string_view name) {
+  const Symbol* symbol = object.find_symbol(name);
+  if (symbol != nullptr && is_variable(*symbol) &&
+      object.segment_holding(symbol->address, symbol->size) != nullptr) {
+    if (symbol->is_exported) return symbol;
+    return not_found("variable-not-exported",
+                     cat("variable ", quote(name), " is in ", object.name,
+                         ", but is hidden or local, so the loader cannot see it"),
+                     "give it external linkage and protected visibility");
+  }
+  std::vector<std::string> names;
+  for (const Symbol& other : object.symbols) {
+    if (other.is_exported && is_variable(other)) names.push_back(other.name);
+  }
+  return not_found("variable-not-found", cat(object.name, " has no variable named ", quote(name)),
+                   suggest(name, names, "variable"));
+}
+
+Result<> check_has_kernel(const CodeObject& object) {
+  if (!object.kernels.empty()) return {};
+  const auto function = std::ranges::find_if(object.symbols, &Symbol::is_function);
+  if (function != object.symbols.end()) return explain_function(object, function->name);
+  return not_found("not-a-kernel", cat(object.name, " has no kernel, so HIP can launch nothing"),
+                   "in assembly, add an .amdhsa_kernel block and an .amdgpu_metadata entry");
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,16 @@
+// Looks names up as HIP does, and explains each way of getting its "error 500".
+#pragma once
+
+#include <string_view>
+
+#include "object/code_object.h"
+
+namespace wavekiln {
+
+Result<const KernelMetadata*> look_up_kernel(const CodeObject& object, std::string_view name);
+Result<const Symbol*> look_up_variable(const CodeObject& object, std::string_view name);
+
+// Fails if there is nothing in the object that HIP could launch.
+Result<> check_has_kernel(const CodeObject& object);
+
+}  // namespace wavekiln

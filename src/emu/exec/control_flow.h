@@ -1,0 +1,39 @@
+// How a wave leaves a block, and how it hands the host thread back.
+#pragma once
+
+#include <atomic>
+
+#include "emu/exec/emitter.h"
+
+namespace wavekiln::emu {
+
+// Returns to the scheduler, which will go on at `resume_at`.
+const Step* pause(Wave& wave, const Step* resume_at);
+
+// The steps at a device address, in the wave's present mode.
+const Step* steps_at(Wave& wave, const Step& from, u64 pc);
+
+// Taken branches are counted, so that a wave in a spin loop lets the others run.
+inline const Step* go_to(Wave& wave, const Step* target) {
+  if (--wave.branches_left < 0) [[unlikely]]
+    return pause(wave, target);
+  return target;
+}
+
+// For a step whose scalar[1] is a fixed target. It is looked up only once.
+inline const Step* take_branch(Wave& wave, const Step& step) {
+  const std::atomic_ref link(step.target);
+  const Step* target = link.load(std::memory_order_acquire);
+  if (target == nullptr) [[unlikely]] {
+    target = steps_at(wave, step, step.scalar[1].constant);
+    link.store(target, std::memory_order_release);
+  }
+  return go_to(wave, target);
+}
+
+// These end the block.
+void emit_jump(Emitter& emitter, u64 pc);
+// For a target that is not fixed, or after a change of mode.
+void emit_computed_jump(Emitter& emitter, Scalar pc);
+
+}  // namespace wavekiln::emu

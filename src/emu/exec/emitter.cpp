@@ -1,0 +1,97 @@
+#include "emu/exec/emitter.h"
+
+#include "emu/memory/aperture.h"
+#include "support/text.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using Kind = isa::Operand::Kind;
+
+void test_for_zero(Wave& wave, const Step& step) {
+  wave.set<u64>(step.dst, wave.read<u64>(step.scalar[0]) == 0 ? 1 : 0);
+}
+
+std::optional<u64> aperture_register(u64 number) {
+  switch (number) {
+    case slot::shared_base: return u64{shared_aperture} << 32;
+    case slot::shared_limit: return u64{shared_aperture} << 32 | UINT32_MAX;
+    case slot::private_base: return u64{private_aperture} << 32;
+    case slot::private_limit: return u64{private_aperture} << 32 | UINT32_MAX;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Row Emitter::vgpr(Field field, unsigned count) const {
+  if (!is_vgpr(field)) illegal("an operand has to be a VGPR");
+  const u32 first = bits(field);
+  if (first + count > settings_.vgprs) {
+    throw Fault{.rule = "register-overflow",
+                .what = cat("uses v", first + count - 1, ", but its descriptor grants only ",
+                            settings_.vgprs, " VGPRs"),
+                .fix = "raise .amdhsa_next_free_vgpr, and .vgpr_count in the metadata"};
+  }
+  return row::first_vgpr + first;
+}
+
+u16 Emitter::sgpr(Field field, unsigned count) const {
+  if (instruction_[field].kind != Kind::scalar || bits(field) + count > slot::end_of_file) {
+    illegal("an operand has to be an SGPR");
+  }
+  return bits(field);
+}
+
+Scalar Emitter::scalar(Field field, ValueType type) {
+  const auto [kind, value] = instruction_[field];
+  if (kind == Kind::absent) return {};
+  if (kind == Kind::constant) {
+    // LLVM leaves immediates zero-extended; the hardware extends them by the operand's type.
+    if (type.is_signed && field == Field::simm16) return {bits_of(i64{from_bits<i16>(value)})};
+    if (type.is_signed && !type.is_float && value >> 32 == 0)
+      return {bits_of(i64{from_bits<i32>(value)})};
+    return {value};
+  }
+  if (kind == Kind::scalar) {
+    if (const auto aperture = aperture_register(value)) return {*aperture};
+    if (value == slot::scc) return {.slot = slot::scc};
+    if (value == slot::vccz || value == slot::execz) {
+      const bool is_vcc = value == slot::vccz;
+      const u16 result = is_vcc ? slot::vcc_is_zero : slot::exec_is_zero;
+      const u16 tested = is_vcc ? slot::vcc : slot::exec;
+      emit(plain<test_for_zero>, {.scalar = {{{.slot = tested}}}, .dst = result});
+      return {.slot = result};
+    }
+    if (value >= slot::end_of_file) unsupported("with a graphics register as its operand");
+  }
+  return {.slot = sgpr(field, type.dwords())};
+}
+
+Row Emitter::temporary(unsigned count) {
+  if (next_temporary_ + count > row::first_vgpr) unsupported("with this many modifiers");
+  return std::exchange(next_temporary_, next_temporary_ + count);
+}
+
+void Emitter::emit(Handler handler, Step step) {
+  step.run = handler;
+  step.address = address_;
+  step.region_hint = address_ / 8 % remembered_region_count;
+  steps_.push_back(step);
+}
+
+void Emitter::unsupported(std::string_view form) const {
+  throw Fault{.status = Status::not_supported,
+              .rule = "unsupported-instruction",
+              .what = cat("uses ", instruction_.mnemonic, form.empty() ? "" : " ", form,
+                          ", which the emulator does not implement"),
+              .fix = "avoid the instruction, or run the kernel on a card"};
+}
+
+void Emitter::illegal(std::string_view reason) const {
+  throw Fault{.rule = "illegal-instruction",
+              .what = cat("has an illegal ", instruction_.mnemonic, ": ", reason),
+              .fix = "assemble the instruction from text instead of giving its bytes"};
+}
+
+}  // namespace wavekiln::emu

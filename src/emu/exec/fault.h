@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "wavekiln/result.h"
+
+namespace wavekiln::emu {
+
+// Ends the launch. It is thrown out of the handlers, so that they have no error paths, and is
+// caught where the workgroup is known. It never leaves the emulator.
+struct Fault {
+  Status status = Status::kernel_fault;
+  std::string rule;
+  std::string what;  // Completes "kernel 'k' ...".
+  std::string fix;
+  std::uint32_t address = 0;       // Of the instruction.
+  std::optional<unsigned> lane{};  // If empty, the first active one.
+};
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,95 @@
+#include "emu/exec/float_modes.h"
+
+#include <cfenv>
+
+namespace wavekiln::emu {
+namespace {
+
+struct FormatFunctions {
+  LaneFunction flush, quiet, scale, clamp;
+};
+
+template <Float F>
+constexpr FormatFunctions functions_of{simd<sem::flush<F>>, serial<sem::quiet<F>>,
+                                       serial<sem::scale_result<F>>, simd<sem::clamp_to_unit<F>>};
+
+const FormatFunctions& functions_for(ValueType type) {
+  if (type.bits == 16) return functions_of<f16>;
+  return type.bits == 32 ? functions_of<f32> : functions_of<f64>;
+}
+
+void set_host_rounding(Wave& /*wave*/, const Step& step) { std::fesetround(step.offset); }
+
+void emit_in(Rounding rounding, Emitter& emitter, const Handlers& handlers, const Step& step) {
+  if (rounding == Rounding::nearest_even) {
+    emitter.emit(handlers, step);
+    return;
+  }
+  constexpr std::array host_modes{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+  emitter.emit(plain<set_host_rounding>, {.offset = host_modes[static_cast<u8>(rounding)]});
+  emitter.emit(handlers, step);
+  emitter.emit(plain<set_host_rounding>, {.offset = FE_TONEAREST});
+}
+
+// A conversion between f32 and another format rounds by the other's setting.
+Rounding rounding_for(const Signature& signature, Mode mode) {
+  if (!signature.result.is_float) return Rounding::nearest_even;
+  const ValueType first = signature.parameters[0];
+  return mode.rounding(signature.result.is_f32() && (first.is_f32() || !first.is_float));
+}
+
+bool clamps_overflow(const Emitter& emitter, ValueType type) {
+  return type.is_float && type.bits == 16 && emitter.mode().clamps_f16_overflow();
+}
+
+}  // namespace
+
+Row apply_sign(Emitter& emitter, Row value, ValueType type, bool absolute, bool negate) {
+  if (!absolute && !negate) return value;
+  const u64 sign = type.bits == 16 ? 0x8000 : 0x8000'0000;
+  const Scalar masks{(absolute ? sign : 0) | (negate ? sign << 32 : 0)};
+  if (type.bits != 64) return compute(emitter, simd<sem::clear_and_flip>, {value}, masks);
+  const Row low = compute(emitter, simd<sem::clear_and_flip>, {value});
+  compute(emitter, simd<sem::clear_and_flip>, {static_cast<Row>(value + 1)}, masks);
+  return low;
+}
+
+Row flush_input(Emitter& emitter, Row value, ValueType type) {
+  if (!type.is_float || !emitter.mode().flushes_inputs(type.is_f32())) return value;
+  return compute(emitter, functions_for(type).flush, {value});
+}
+
+Row quiet_nans(Emitter& emitter, Row value, ValueType type) {
+  return type.is_float ? compute(emitter, functions_for(type).quiet, {value}) : value;
+}
+
+Row emit_rounded(Emitter& emitter, const LaneFunction& function, const Handlers& handlers,
+                 Step step) {
+  emit_in(rounding_for(function.signature, emitter.mode()), emitter, handlers, step);
+  if (!clamps_overflow(emitter, function.signature.result)) return step.dst;
+  const Row rounded = std::exchange(step.dst, emitter.temporary());
+  emit_in(Rounding::toward_zero, emitter, handlers, step);
+  return compute(emitter, serial<sem::undo_overflow>, {rounded, step.dst});
+}
+
+Row finish_result(Emitter& emitter, Row value, ValueType type) {
+  if (!type.is_float) return value;
+  const FormatFunctions& functions = functions_for(type);
+  const Mode mode = emitter.mode();
+  if (mode.flushes_results(type.is_f32())) {
+    // The hardware ignores omod in IEEE mode, and when it keeps denormals.
+    constexpr std::array<i32, 4> powers{0, 1, 2, -1};
+    const i32 power = mode.is_ieee() ? 0 : powers[emitter.bits(Field::omod) % 4];
+    value =
+        compute(emitter, power != 0 ? functions.scale : functions.flush, {value}, {bits_of(power)});
+  }
+  if (emitter.bits(Field::clamp) == 0) return value;
+  return compute(emitter, functions.clamp, {value}, {mode.clamps_nan_to_zero() ? 1U : 0U});
+}
+
+bool needs_finishing(const Emitter& emitter, ValueType type) {
+  return type.is_float && (emitter.mode().flushes_results(type.is_f32()) ||
+                           emitter.bits(Field::clamp) != 0 || clamps_overflow(emitter, type));
+}
+
+}  // namespace wavekiln::emu

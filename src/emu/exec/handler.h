@@ -1,0 +1,104 @@
+// Turns the body of a step into a handler.
+//
+// A body that works on whole rows is compiled three times, for AVX-512, AVX2 and any x86-64, and
+// translation picks the one for this host. The attributes sit on single functions, not on files,
+// so no inline function that needs AVX can leak into the baseline path.
+#pragma once
+
+#include <type_traits>
+
+#include "emu/exec/wave.h"
+
+namespace wavekiln::emu {
+
+enum class HostSimd : u8 { baseline, avx2, avx512 };
+
+// The best that the host has, unless WAVEKILN_EMU_SIMD asks for less.
+Result<HostSimd> choose_host_simd();
+
+// Tells a body how many lanes to take at once.
+template <unsigned Lanes>
+using Batch = std::integral_constant<unsigned, Lanes>;
+
+// Lanes are independent even when rows overlap, since each touches only its own column.
+template <unsigned Size, class Function>
+[[gnu::always_inline]] inline void for_each_lane(Batch<Size> /*batch*/, Function function) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(Size) interleave_count(1) \
+    unroll(disable)
+  for (unsigned lane = 0; lane < wave_size; ++lane) [[clang::always_inline]]
+    function(lane);
+}
+
+// A lane mask with a byte for each lane, which is the form that the compiler can vectorise.
+struct alignas(64) LaneFlags : std::array<u8, wave_size> {
+  using ByteVector = u8 __attribute__((ext_vector_type(wave_size)));
+  using BitVector = bool __attribute__((ext_vector_type(wave_size)));
+
+  [[gnu::always_inline]] void unpack(LaneMask mask) {
+    *reinterpret_cast<ByteVector*>(data()) =
+        __builtin_convertvector(__builtin_bit_cast(BitVector, mask), ByteVector);
+  }
+
+  [[nodiscard, gnu::always_inline]] LaneMask pack() const {
+    return __builtin_bit_cast(
+        LaneMask, __builtin_convertvector(*reinterpret_cast<const ByteVector*>(data()), BitVector));
+  }
+};
+
+// The lanes for which the predicate holds.
+[[gnu::always_inline]] inline LaneMask lanes_where(auto batch, auto predicate) {
+  LaneFlags flags;
+  for_each_lane(batch, [&](unsigned lane) { flags[lane] = predicate(lane); });
+  return flags.pack();
+}
+
+// For a body that takes (Wave&, const Step&). It may return the step to go on with.
+template <auto Body>
+void plain(Wave& wave, const Step* step) {
+  const Step* next = step + 1;
+  if constexpr (std::is_void_v<decltype(Body(wave, *step))>) {
+    Body(wave, *step);
+  } else {
+    next = Body(wave, *step);
+  }
+  [[clang::musttail]] return next->run(wave, next);
+}
+
+#define WAVEKILN_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt")
+#define WAVEKILN_AVX512 \
+  gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,bmi,bmi2,lzcnt,popcnt")
+
+namespace detail {
+
+template <class Body>
+void on_baseline(Wave& wave, const Step* step) {
+  [[clang::always_inline]] Body::run(Batch<8>(), wave, *step);
+  [[clang::musttail]] return step[1].run(wave, step + 1);
+}
+
+template <class Body>
+[[WAVEKILN_AVX2]] void on_avx2(Wave& wave, const Step* step) {
+  [[clang::always_inline]] Body::run(Batch<16>(), wave, *step);
+  [[clang::musttail]] return step[1].run(wave, step + 1);
+}
+
+template <class Body>
+[[WAVEKILN_AVX512]] void on_avx512(Wave& wave, const Step* step) {
+  [[clang::always_inline]] Body::run(Batch<64>(), wave, *step);
+  [[clang::musttail]] return step[1].run(wave, step + 1);
+}
+
+}  // namespace detail
+
+// One handler for each HostSimd.
+using Handlers = std::array<Handler, 3>;
+
+// For a type with a static run(Batch, Wave&, const Step&).
+template <class Body>
+inline constexpr Handlers vectorised{detail::on_baseline<Body>, detail::on_avx2<Body>,
+                                     detail::on_avx512<Body>};
+
+// What Wave::merge is on this host.
+decltype(Wave::merge) merge_function(HostSimd simd);
+
+}  // namespace wavekiln::emu

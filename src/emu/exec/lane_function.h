@@ -1,0 +1,154 @@
+// Makes handlers from a semantic function, by applying it to every lane of some rows.
+#pragma once
+
+#include <utility>
+
+#include "emu/exec/handler.h"
+#include "emu/exec/signature.h"
+
+namespace wavekiln::emu {
+
+namespace detail {
+
+// Gives each lane its argument of type T.
+template <class T, bool IsScalar>
+struct Source {
+  const Lanes* rows;
+
+  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned index, LaneFlags&)
+      : rows(&wave.rows[step.src[index]]) {}
+
+  [[gnu::always_inline]] T operator[](unsigned lane) const {
+    if constexpr (sizeof(T) == 8) return from_bits<T>(rows[0][lane] | u64{rows[1][lane]} << 32);
+    return from_bits<T>(rows[0][lane]);
+  }
+};
+
+template <class T>
+struct Source<T, true> {
+  T value;
+
+  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned, LaneFlags&)
+      : value(wave.read<T>(step.scalar[0])) {}
+
+  [[gnu::always_inline]] T operator[](unsigned) const { return value; }
+};
+
+template <class T>
+struct Source<Uniform<T>, false> : Source<Uniform<T>, true> {
+  using Source<Uniform<T>, true>::Source;
+};
+
+template <>
+struct Source<Flag, false> {
+  const LaneFlags& flags;
+
+  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned, LaneFlags& storage)
+      : flags(storage) {
+    storage.unpack(wave.get<LaneMask>(step.flag_in));
+  }
+
+  [[gnu::always_inline]] Flag operator[](unsigned lane) const { return {flags[lane] != 0}; }
+};
+
+template <>
+struct Source<LaneId, false> {
+  [[gnu::always_inline]] Source(const Wave&, const Step&, unsigned, LaneFlags&) {}
+  [[gnu::always_inline]] LaneId operator[](unsigned lane) const { return {lane}; }
+};
+
+// A 16-bit result is zero-extended.
+template <class T>
+[[gnu::always_inline]] inline void put(T value, Lanes* rows, LaneFlags& flags, unsigned lane) {
+  if constexpr (std::same_as<T, bool>) {
+    flags[lane] = value;
+  } else if constexpr (gives_flag<T>) {
+    put(value.value, rows, flags, lane);
+    flags[lane] = value.flag;
+  } else {
+    rows[0][lane] = static_cast<u32>(bits_of(value));
+    if constexpr (sizeof(T) == 8) rows[1][lane] = static_cast<u32>(bits_of(value) >> 32);
+  }
+}
+
+template <auto Function, bool FirstIsScalar>
+struct OverLanes;
+
+template <class Result, class... Parameters, Result (*Function)(Parameters...), bool FirstIsScalar>
+struct OverLanes<Function, FirstIsScalar> {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    run(batch, wave, step, std::index_sequence_for<Parameters...>());
+  }
+
+  template <std::size_t... Index>
+  [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step,
+                                         std::index_sequence<Index...> /*indices*/) {
+    LaneFlags flags;
+    apply(batch, wave, step, Source < Parameters,
+          FirstIsScalar && Index == 0 > (wave, step, Index, flags)...);
+  }
+
+  [[gnu::always_inline]] static void apply(auto batch, Wave& wave, const Step& step,
+                                           auto... sources) {
+    const LaneMask exec = wave.exec();
+    const bool must_merge = exec != all_lanes && step.obeys_exec;
+    Lanes* rows = &wave.rows[must_merge ? row::staging : step.dst];
+    LaneFlags flags;
+    const auto one_lane = [&](unsigned lane) __attribute__((always_inline)) {
+      [[clang::always_inline]] put(Function(sources[lane]...), rows, flags, lane);
+    };
+    if constexpr (batch == 1) {
+      flags = {};
+      for_each_lane_in(exec, one_lane);
+    } else {
+      for_each_lane(batch, one_lane);
+    }
+
+    if constexpr (type_of<Result>.bits != 0) {
+      if (must_merge) [[unlikely]] {
+        const LaneMask mask = gives_flag<Result> ? flags.pack() & exec : 0;
+        wave.merge(wave, step, type_of<Result>.dwords());
+        if constexpr (gives_flag<Result>) wave.set(step.flag_out, mask);
+        return;
+      }
+    }
+    if constexpr (gives_flag<Result>) wave.set(step.flag_out, flags.pack() & exec);
+  }
+
+  static void lane_by_lane(Wave& wave, const Step& step) { run(Batch<1>(), wave, step); }
+};
+
+template <auto Function>
+inline constexpr Handler lane_by_lane = plain<OverLanes<Function, false>::lane_by_lane>;
+
+}  // namespace detail
+
+struct LaneFunction {
+  Signature signature{};
+  Handlers handlers{};
+  Handlers with_scalar_first{};  // If there are none, a scalar is first broadcast to a row.
+
+  explicit constexpr operator bool() const { return handlers[0] != nullptr; }
+};
+
+// Three ways to compile a function, from the fastest to run to the fastest to build.
+
+// Vectorised, with further handlers for when the first operand is an SGPR or a constant.
+template <auto Function>
+inline constexpr LaneFunction hot{signature_of(Function),
+                                  vectorised<detail::OverLanes<Function, false>>,
+                                  vectorised<detail::OverLanes<Function, true>>};
+
+// Vectorised.
+template <auto Function>
+inline constexpr LaneFunction simd{signature_of(Function),
+                                   vectorised<detail::OverLanes<Function, false>>};
+
+// One active lane at a time, for functions that call the math library or are seldom met.
+template <auto Function>
+inline constexpr LaneFunction serial{
+    signature_of(Function),
+    {detail::lane_by_lane<Function>, detail::lane_by_lane<Function>,
+     detail::lane_by_lane<Function>}};
+
+}  // namespace wavekiln::emu

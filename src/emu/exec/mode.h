@@ -1,0 +1,38 @@
+#pragma once
+
+#include "emu/semantics/types.h"
+#include "object/descriptor.h"
+#include "support/bytes.h"
+
+namespace wavekiln::emu {
+
+enum class Rounding : u8 { nearest_even, upward, downward, toward_zero };
+
+// The wave's MODE register. Code is translated for one value of it, so no handler ever tests it.
+// f32 has its own float settings; f16 and f64 share theirs.
+struct Mode {
+  static constexpr u32 gpr_indexing_bit = 1U << 27;
+
+  u32 bits = 0;
+
+  static Mode from(const KernelDescriptor& descriptor) {
+    return {descriptor.float_mode() | u32{descriptor.dx10_clamp()} << 8 |
+            u32{descriptor.ieee_mode()} << 9 | u32{descriptor.fp16_overflow()} << 23};
+  }
+
+  [[nodiscard]] Rounding rounding(bool is_f32) const {
+    return static_cast<Rounding>(bit_field(bits, is_f32 ? 0 : 2, 2));
+  }
+  [[nodiscard]] bool flushes_inputs(bool is_f32) const { return !bit(is_f32 ? 4 : 6); }
+  [[nodiscard]] bool flushes_results(bool is_f32) const { return !bit(is_f32 ? 5 : 7); }
+  [[nodiscard]] bool clamps_nan_to_zero() const { return bit(8); }
+  [[nodiscard]] bool is_ieee() const { return bit(9); }
+  [[nodiscard]] bool clamps_f16_overflow() const { return bit(23); }
+  [[nodiscard]] bool indexes_vgprs() const { return (bits & gpr_indexing_bit) != 0; }
+  [[nodiscard]] bool skips_vector_instructions() const { return bit(28); }
+
+ private:
+  [[nodiscard]] bool bit(unsigned number) const { return bit_field(bits, number, 1) != 0; }
+};
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,87 @@
+#include "emu/exec/rows.h"
+
+#include "emu/semantics/integer.h"
+
+namespace wavekiln::emu {
+namespace {
+
+// In the VGPR indexing mode, M0 holds an index in bits 7:0, and in bits 12 to 15 whether to add it
+// to src0, src1, src2 and vdst. An operand pushed out of range reads v0, and is not written.
+unsigned indexing_bit(Field field) {
+  return field == Field::vdst ? 15 : 12 + static_cast<u8>(field) - static_cast<u8>(Field::src0);
+}
+
+std::optional<Row> indexed(const Wave& wave, const Step& step, Row base) {
+  const u32 m0 = wave.get<u32>(slot::m0);
+  const Row row = base + (bit_field(m0, step.offset, 1) != 0 ? bit_field(m0, 0, 8) : 0);
+  return row < row::first_vgpr + step.scalar[0].constant ? std::optional(row) : std::nullopt;
+}
+
+void read_indexed(Wave& wave, const Step& step) {
+  wave.rows[step.dst] = wave.rows[indexed(wave, step, step.src[0]).value_or(row::first_vgpr)];
+}
+
+void write_indexed(Wave& wave, const Step& step) {
+  if (const auto to = indexed(wave, step, step.dst)) {
+    wave.rows[row::staging] = wave.rows[step.src[0]];
+    wave.merge(wave, {.dst = *to}, 1);
+  }
+}
+
+void copy_indexed(Emitter& emitter, Handler handler, Field field, Row to, Row from,
+                  unsigned count) {
+  for (; count > 0; --count) {
+    emitter.emit(handler, {.scalar = {{{emitter.granted_vgprs()}}},
+                           .offset = static_cast<i32>(indexing_bit(field)),
+                           .dst = to++,
+                           .src = {from++}});
+  }
+}
+
+}  // namespace
+
+Row compute(Emitter& emitter, const LaneFunction& function, std::array<Row, 3> sources,
+            Scalar uniform) {
+  const Row result = emitter.temporary(function.signature.result.dwords());
+  emitter.emit(function.handlers,
+               {.scalar = {uniform}, .dst = result, .src = sources, .obeys_exec = false});
+  return result;
+}
+
+Row source_row(Emitter& emitter, Field field, ValueType type) {
+  if (!emitter.is_vgpr(field)) {
+    const auto& broadcast = type.bits == 64 ? simd<sem::broadcast<u64>> : simd<sem::broadcast<u32>>;
+    return compute(emitter, broadcast, {}, emitter.scalar(field, type));
+  }
+  const Row named = emitter.vgpr(field, type.dwords());
+  if (!emitter.mode().indexes_vgprs()) return named;
+  const Row copy = emitter.temporary(type.dwords());
+  copy_indexed(emitter, plain<read_indexed>, field, copy, named, type.dwords());
+  return copy;
+}
+
+Row read_part(Emitter& emitter, Row from, Part part, bool is_signed) {
+  return compute(emitter, is_signed ? simd<sem::read_part<i32>> : simd<sem::read_part<u32>>, {from},
+                 {bits_of(part)});
+}
+
+Row replace_part(Emitter& emitter, Row value, Row old, Part part) {
+  return compute(emitter, simd<sem::replace_part>, {value, old}, {bits_of(part)});
+}
+
+void copy_rows(Emitter& emitter, Row to, Row from, unsigned count) {
+  for (; count > 0; --count) {
+    emitter.emit(simd<sem::move<u32>>.handlers, {.dst = to++, .src = {from++}});
+  }
+}
+
+void write_destination(Emitter& emitter, Row from, unsigned count) {
+  const Row to = emitter.vgpr(Field::vdst, count);
+  if (emitter.mode().indexes_vgprs()) {
+    copy_indexed(emitter, plain<write_indexed>, Field::vdst, to, from, count);
+  } else {
+    copy_rows(emitter, to, from, count);
+  }
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,260 @@
+#include "emu/exec/vector_op.h"
+
+#include "emu/exec/dpp.h"
+#include "emu/exec/float_modes.h"
+#include "emu/semantics/conversion.h"
+
+namespace wavekiln::emu {
+namespace {
+
+namespace modifier = isa::modifier;
+
+constexpr std::array modifier_fields{Field::src0_modifiers, Field::src1_modifiers,
+                                     Field::src2_modifiers};
+
+// SDWA's BYTE_0 to BYTE_3, WORD_0, WORD_1 and DWORD.
+constexpr std::array<Part, 7> sdwa_parts{
+    {{0, 8}, {8, 8}, {16, 8}, {24, 8}, low_half, high_half, {0, 32}}};
+enum class SdwaUnused : u8 { pad, sign_extend, preserve };
+
+void copy_mask(Wave& wave, const Step& step) {
+  wave.set(step.flag_out, wave.get<LaneMask>(step.flag_in));
+}
+
+class VectorLowering {
+ public:
+  VectorLowering(Emitter& emitter, const LaneFunction& function, const Quirks& quirks)
+      : emitter_(emitter),
+        quirks_(quirks),
+        function_(choose_function(emitter, function, quirks)),
+        signature_(function_.signature) {}
+
+  void lower() {
+    switch (quirks_.form) {
+      case Form::ordinary: lower_ordinary(); break;
+      case Form::packed: lower_packed(); break;
+      case Form::dot: lower_dot(); break;
+      case Form::dot_of_small: write_destination(emitter_, finished(raw_sources())); break;
+      default: lower_mixed(); break;
+    }
+  }
+
+ private:
+  static const LaneFunction& choose_function(const Emitter& emitter, const LaneFunction& function,
+                                             const Quirks& quirks) {
+    // On anything that involves a float, clamp is either a later step or only signals exceptions.
+    const Signature& types = function.signature;
+    if (emitter.bits(Field::clamp) == 0 || types.result.is_float || types.result.bits == 0 ||
+        types.parameters[0].is_float) {
+      return function;
+    }
+    if (!quirks.saturating) emitter.unsupported("with the clamp bit");
+    return quirks.saturating;
+  }
+
+  [[nodiscard]] bool has_modifier(unsigned index, unsigned bit) const {
+    return (emitter_.bits(modifier_fields[index]) & bit) != 0;
+  }
+
+  [[nodiscard]] Part sdwa_part(Field selector) const {
+    return emitter_.has(selector) ? sdwa_parts[emitter_.bits(selector)] : Part{};
+  }
+
+  Row raw_source(unsigned index) {
+    return source_row(emitter_, quirks_.sources[index], signature_.parameters[index]);
+  }
+
+  std::array<Row, 3> raw_sources() { return {raw_source(0), raw_source(1), raw_source(2)}; }
+
+  [[nodiscard]] bool quiets_sources() const {
+    return quirks_.picks_a_source && !emitter_.mode().is_ieee();
+  }
+
+  Row under_mode(Row value, ValueType type) {
+    if (!quirks_.sees_denormals) value = flush_input(emitter_, value, type);
+    return quiets_sources() ? quiet_nans(emitter_, value, type) : value;
+  }
+
+  Row with_sign_modifiers(Row value, unsigned index, ValueType type) {
+    return apply_sign(emitter_, value, type, has_modifier(index, modifier::absolute),
+                      has_modifier(index, modifier::negate));
+  }
+
+  Row source(unsigned index) {
+    const ValueType type = signature_.parameters[index];
+    Row value = raw_source(index);
+    if (index == 0 && emitter_.has(Field::dpp_ctrl)) value = begin_dpp(emitter_, value);
+    Part part = index < 2 ? sdwa_part(index == 0 ? Field::src0_sel : Field::src1_sel) : Part{};
+    if (type.bits == 16 && has_modifier(index, modifier::op_sel)) part = high_half;
+    if (part.offset != 0 || part.size < std::min<unsigned>(type.bits, 32)) {
+      value = read_part(emitter_, value, part, has_modifier(index, modifier::sign_extend));
+    }
+    return under_mode(with_sign_modifiers(value, index, type), type);
+  }
+
+  // One half of a packed source. The low half of the result goes by op_sel and neg_lo, and the high
+  // half by op_sel_hi and neg_hi.
+  Row half_of(Row whole, unsigned index, bool for_high) {
+    const bool reads_high =
+        has_modifier(index, for_high ? modifier::op_sel_high : modifier::op_sel);
+    const bool negates = has_modifier(index, for_high ? modifier::negate_high : modifier::negate);
+    const Row half = reads_high ? read_part(emitter_, whole, high_half) : whole;
+    return apply_sign(emitter_, half, type_of<f16>, false, negates);
+  }
+
+  Row pack(Row low, Row high) { return replace_part(emitter_, high, low, high_half); }
+
+  // Whether the function can take its first source straight from an SGPR or a constant.
+  [[nodiscard]] bool first_can_stay_scalar() const {
+    const ValueType type = signature_.parameters[0];
+    return function_.with_scalar_first[0] != nullptr && !emitter_.is_vgpr(quirks_.sources[0]) &&
+           emitter_.bits(Field::src0_modifiers) == 0 && !emitter_.has(Field::src0_sel) &&
+           !(type.is_float && emitter_.mode().flushes_inputs(type.is_f32())) && !quiets_sources();
+  }
+
+  // The 32-bit encodings have no field for a mask, and mean VCC.
+  [[nodiscard]] u16 mask_slot(Field field) const {
+    return emitter_.has(field) ? emitter_.sgpr(field, 2) : slot::vcc;
+  }
+
+  Row into_temporary(Step step, const Handlers& handlers) {
+    step.dst = emitter_.temporary(signature_.result.dwords());
+    step.obeys_exec = false;
+    return emit_rounded(emitter_, function_, handlers, step);
+  }
+
+  Row finished(std::array<Row, 3> sources) {
+    return finish_result(emitter_, into_temporary({.src = sources}, function_.handlers),
+                         signature_.result);
+  }
+
+  [[nodiscard]] bool keeps_other_half() const {
+    return signature_.result.bits == 16 && !emitter_.has(Field::dst_sel) &&
+           (quirks_.keeps_high_half || emitter_.has(isa::has_op_sel));
+  }
+
+  Row into_part_of_destination(Row value, Part part) {
+    return replace_part(emitter_, value, source_row(emitter_, Field::vdst, type_of<u32>), part);
+  }
+
+  // Moves the result to the part of the register that SDWA or op_sel names.
+  Row place(Row value) {
+    if (keeps_other_half()) {
+      return into_part_of_destination(value,
+                                      has_modifier(0, modifier::dst_op_sel) ? high_half : low_half);
+    }
+    const Part part = sdwa_part(Field::dst_sel);
+    if (part.size == 32) return value;
+    const auto unused = static_cast<SdwaUnused>(emitter_.bits(Field::dst_unused));
+    if (unused == SdwaUnused::preserve) return into_part_of_destination(value, part);
+    return compute(
+        emitter_,
+        unused == SdwaUnused::pad ? simd<sem::write_part<u32>> : simd<sem::write_part<i32>>,
+        {value}, {bits_of(part)});
+  }
+
+  void lower_ordinary() {
+    Step step;
+    const bool scalar_first = first_can_stay_scalar();
+    if (scalar_first)
+      step.scalar[0] = emitter_.scalar(quirks_.sources[0], signature_.parameters[0]);
+    for (unsigned index = scalar_first ? 1 : 0; index < signature_.operand_count; ++index) {
+      step.src[index] = source(index);
+    }
+    if (signature_.takes_flag) {
+      step.flag_in = signature_.operand_count < 3 ? mask_slot(Field::src2) : slot::vcc;
+    }
+    if (signature_.gives_flag) step.flag_out = mask_slot(Field::sdst);
+
+    const Handlers& handlers = scalar_first ? function_.with_scalar_first : function_.handlers;
+    const ValueType result = signature_.result;
+    if (result.bits == 0) {
+      emitter_.emit(handlers, step);
+    } else if (needs_finishing(emitter_, result) || keeps_other_half() ||
+               sdwa_part(Field::dst_sel).size != 32 || emitter_.mode().indexes_vgprs()) {
+      const Row value = finish_result(emitter_, into_temporary(step, handlers), result);
+      write_destination(emitter_, place(value), result.dwords());
+    } else {
+      step.dst = emitter_.vgpr(Field::vdst, result.dwords());
+      emit_rounded(emitter_, function_, handlers, step);
+    }
+
+    if (emitter_.has(Field::dpp_ctrl)) end_dpp(emitter_);
+    if (quirks_.writes_exec) {
+      emitter_.emit(plain<copy_mask>, {.flag_in = step.flag_out, .flag_out = slot::exec});
+    }
+  }
+
+  void lower_packed() {
+    std::array<Row, 3> lows{};
+    std::array<Row, 3> highs{};
+    for (unsigned index = 0; index < signature_.operand_count; ++index) {
+      const Row whole = raw_source(index);
+      lows[index] = under_mode(half_of(whole, index, false), signature_.parameters[index]);
+      highs[index] = under_mode(half_of(whole, index, true), signature_.parameters[index]);
+    }
+    const Row low = finished(lows);
+    write_destination(emitter_, pack(low, finished(highs)));
+  }
+
+  void lower_dot() {
+    std::array<Row, 3> sources = raw_sources();
+    for (const unsigned index : {0, 1}) {
+      if (emitter_.bits(modifier_fields[index]) == modifier::op_sel_high) continue;
+      const Row low = half_of(sources[index], index, false);
+      sources[index] = pack(low, half_of(sources[index], index, true));
+    }
+    const bool negates_sum = signature_.result.is_float && has_modifier(2, modifier::negate);
+    sources[2] = apply_sign(emitter_, sources[2], type_of<f32>, false, negates_sum);
+    write_destination(emitter_, finished(sources));
+  }
+
+  Row mixed_source(unsigned index) {
+    Row value = raw_source(index);
+    const isa::Operand& operand = emitter_.instruction()[quirks_.sources[index]];
+    // LLVM decodes a float constant as f16 even where op_sel_hi says that the source is f32.
+    const bool is_float_constant =
+        operand.kind == isa::Operand::Kind::constant && static_cast<i64>(operand.value) > 64;
+    if (has_modifier(index, modifier::op_sel_high)) {
+      if (has_modifier(index, modifier::op_sel)) value = read_part(emitter_, value, high_half);
+      value = compute(emitter_, simd<sem::to_float<f32, f16>>,
+                      {flush_input(emitter_, value, type_of<f16>)});
+    } else if (is_float_constant) {
+      value = compute(emitter_, simd<sem::to_float<f32, f16>>, {value});
+    }
+    return under_mode(with_sign_modifiers(value, index, type_of<f32>), type_of<f32>);
+  }
+
+  void lower_mixed() {
+    const std::array sources{mixed_source(0), mixed_source(1), mixed_source(2)};
+    if (quirks_.form == Form::mixed) {
+      write_destination(emitter_, finished(sources));
+      return;
+    }
+    const LaneFunction& narrow = simd<sem::to_float<f16, f32>>;
+    const Row wide = into_temporary({.src = sources}, function_.handlers);
+    Row half = emit_rounded(emitter_, narrow, narrow.handlers,
+                            {.dst = emitter_.temporary(), .src = {wide}});
+    half = finish_result(emitter_, half, type_of<f16>);
+    write_destination(emitter_, into_part_of_destination(
+                                    half, quirks_.form == Form::mixed_low ? low_half : high_half));
+  }
+
+  Emitter& emitter_;
+  const Quirks& quirks_;
+  const LaneFunction& function_;
+  const Signature& signature_;
+};
+
+}  // namespace
+
+Lowering vector_lowering(const LaneFunction& function, const Quirks& quirks) {
+  return [=](Emitter& emitter) { VectorLowering(emitter, function, quirks).lower(); };
+}
+
+void add_ops(OpcodeTable& table, std::span<const VectorOp> ops) {
+  for (const VectorOp& op : ops)
+    table.emplace(op.mnemonic, vector_lowering(op.function, op.quirks));
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,43 @@
+// A vector ALU instruction is a lane function and a few facts about it. Everything else (EXEC,
+// source and output modifiers, float modes, SDWA, DPP, op_sel) is put around the function here, in
+// the same way for all of them.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "emu/exec/emitter.h"
+#include "emu/exec/lane_function.h"
+
+namespace wavekiln::emu {
+
+enum class Form : u8 {
+  ordinary,
+  packed,        // A 16-bit function, applied to both halves.
+  dot,           // Two sources are pairs of halves that op_sel may rearrange.
+  dot_of_small,  // Two sources hold bytes or nibbles, and no modifier applies.
+  mixed,         // An f32 function whose sources may each be f16.
+  mixed_low,     // The same, with an f16 result in one half.
+  mixed_high,
+};
+
+struct Quirks {
+  Form form = Form::ordinary;
+  std::array<Field, 3> sources{Field::src0, Field::src1, Field::src2};
+  LaneFunction saturating{};     // What the clamp bit means, for an integer operation.
+  bool keeps_high_half = false;  // Although it has no op_sel. Older 16-bit operations zero it.
+  bool sees_denormals = false;   // In its sources, whatever the mode.
+  bool picks_a_source = false;   // So outside IEEE mode, it treats signalling NaNs as quiet.
+  bool writes_exec = false;
+};
+
+struct VectorOp {
+  std::string_view mnemonic;
+  LaneFunction function;
+  Quirks quirks{};
+};
+
+Lowering vector_lowering(const LaneFunction& function, const Quirks& quirks = {});
+void add_ops(OpcodeTable& table, std::span<const VectorOp> ops);
+
+}  // namespace wavekiln::emu

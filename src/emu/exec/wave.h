@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "emu/exec/mode.h"
+#include "emu/exec/step.h"
+#include "emu/memory/address_space.h"
+
+namespace wavekiln::emu {
+
+class Program;
+
+inline constexpr unsigned wave_size = 64;
+inline constexpr unsigned remembered_region_count = 31;
+
+using LaneMask = u64;
+inline constexpr LaneMask all_lanes = ~LaneMask{0};
+
+// One register across the wave, contiguous so that an instruction is a few host vector operations.
+struct alignas(64) Lanes : std::array<u32, wave_size> {};
+
+// Where a memory instruction's lanes point. One step finds and checks this; the next moves data.
+struct Access {
+  enum class Pattern : u8 {
+    uniform,      // Every active lane at `first`.
+    contiguous,   // All 64 lanes, one after another from `first`.
+    interleaved,  // Scratch at one offset: dword d of lane l is at first + 4 * (64 * d + l).
+    scattered,    // Each active lane at its own address.
+    irregular,    // As scattered, but also going by `swizzled` and `in_range`.
+  };
+
+  alignas(64) std::array<u64, wave_size> address;
+  std::byte* first;
+  LaneMask swizzled;                 // Lanes whose dwords are `dword_stride` apart.
+  std::array<LaneMask, 4> in_range;  // For each dword. Others read as zero and are not written.
+  u32 dword_stride;
+  Pattern pattern;
+};
+
+// What a wave may reach besides the device's allocations.
+struct WaveMemory {
+  const AddressSpace* device = nullptr;
+  Region launch_data;  // The dispatch packet and the arguments.
+  Region scratch;      // This wave's own.
+  Region lds;
+};
+
+struct Wave {
+  enum class State : u8 { ready, at_barrier, finished };
+
+  std::array<Lanes, row::count> rows;
+  alignas(64) std::array<u32, slot::count> slots;
+  Access access;
+  std::array<Region, remembered_region_count> remembered_regions;
+  WaveMemory memory;
+
+  Program* program;
+  // Copies staged rows into the step's destination, in the active lanes.
+  void (*merge)(Wave&, const Step&, unsigned row_count);
+  const Step* resume_at;
+  Mode mode;
+  i32 branches_left;  // Until it yields to the other waves.
+  State state;
+  u8 number;    // Within its workgroup.
+  bool polled;  // It did something that waiting for another wave would involve.
+  bool saw_host_memory;
+
+  template <class T>
+  [[nodiscard]] T get(u16 slot) const {
+    return load<T>(&slots[slot]);
+  }
+
+  template <class T>
+  void set(u16 slot, T value) {
+    store(&slots[slot], value);
+  }
+
+  template <class T>
+  [[nodiscard]] T read(const Scalar& scalar) const {
+    using Whole = std::conditional_t<sizeof(T) == 8, u64, u32>;
+    return from_bits<T>(get<Whole>(scalar.slot) | scalar.constant);
+  }
+
+  [[nodiscard]] LaneMask exec() const { return get<LaneMask>(slot::exec); }
+};
+
+template <class Function>
+[[gnu::always_inline]] inline void for_each_lane_in(LaneMask lanes, Function function) {
+  for (; lanes != 0; lanes &= lanes - 1) function(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+constexpr bool has_lane(LaneMask lanes, unsigned lane) { return ((lanes >> lane) & 1) != 0; }
+
+// Lane 0 if none is active.
+constexpr unsigned first_lane(LaneMask lanes) { return std::countr_zero(lanes) % wave_size; }
+
+}  // namespace wavekiln::emu

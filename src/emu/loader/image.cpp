@@ -1,0 +1,88 @@
+#include "emu/loader/image.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::emu {
+namespace {
+
+enum RelocationType : std::uint8_t {
+  none = 0,
+  abs32_lo = 1,
+  abs32_hi = 2,
+  abs64 = 3,
+  abs32 = 6,
+  relative64 = 13,
+};
+
+Diagnostic bad_relocation(const CodeObject& object, std::string_view problem) {
+  return {Status::no_code_for_device, "bad-relocation",
+          cat(object.name, " has a relocation ", problem),
+          "link it with `wavekiln build` or `ld.lld -shared`"};
+}
+
+Result<> apply(const Relocation& relocation, const CodeObject& object, std::uint64_t base) {
+  const Symbol& symbol = relocation.symbol;
+  const std::uint64_t value = (symbol.is_defined ? base + symbol.address : 0) + relocation.addend;
+  const auto put = [&](auto bits) -> Result<> {
+    if (object.segment_holding(relocation.address, sizeof bits) == nullptr) {
+      return bad_relocation(object, "outside its segments");
+    }
+    store(pointer_to(base + relocation.address), bits);
+    return {};
+  };
+  switch (relocation.type) {
+    case none: return {};
+    case abs32:
+    case abs32_lo: return put(static_cast<std::uint32_t>(value));
+    case abs32_hi: return put(static_cast<std::uint32_t>(value >> 32));
+    case abs64: return put(value);
+    case relative64: return put(base + relocation.addend);
+    default:
+      return bad_relocation(object, cat("of type ", relocation.type, ", which no loader applies"));
+  }
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Image>> Image::load(const CodeObject& object, const Processor& processor,
+                                           AddressSpace& memory) {
+  std::uint64_t size = 0;
+  std::uint64_t read_only_bytes = UINT64_MAX;
+  for (const Segment& segment : object.segments) {
+    size = std::max(size, segment.address + segment.size);
+    if (segment.is_writable) read_only_bytes = std::min(read_only_bytes, segment.address);
+  }
+  auto pages = TRY(memory.allocate(size, /*is_shared_with_host=*/false, read_only_bytes));
+  for (const Segment& segment : object.segments) {
+    std::memcpy(pointer_to(pages->base() + segment.address),
+                object.bytes.data() + segment.file_offset, segment.file_size);
+  }
+  for (const Relocation& relocation : object.relocations)
+    TRY(apply(relocation, object, pages->base()));
+  return std::make_unique<Image>(object, processor, std::move(pages));
+}
+
+ByteView Image::code_at(std::uint64_t address) const {
+  const Segment* segment = object_.segment_holding(address, 4);
+  if (segment == nullptr || !segment->is_executable || address % 4 != 0) return {};
+  return {pointer_to(base() + address), segment->address + segment->size - address};
+}
+
+std::optional<isa::Instruction> Image::decode(std::uint64_t address) const {
+  const std::scoped_lock lock(decoder_mutex_);
+  return decoder_.decode(code_at(address));
+}
+
+std::string Image::describe(std::uint64_t address) const {
+  const Symbol* function = object_.function_at(address);
+  const std::string place = function != nullptr
+                                ? cat(quote(function->name), '+', hex(address - function->address))
+                                : hex(address);
+  const std::scoped_lock lock(decoder_mutex_);
+  return cat(place, ": ", decoder_.print(code_at(address)));
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "emu/memory/address_space.h"
+#include "isa/decoder.h"
+#include "object/code_object.h"
+
+namespace wavekiln::emu {
+
+// A code object laid out in device memory, with its relocations applied. Addresses here are those
+// of the ELF file; adding base() gives device addresses.
+class Image {
+ public:
+  // The object must have passed the loader's rules, and must outlive the image.
+  static Result<std::unique_ptr<Image>> load(const CodeObject& object, const Processor& processor,
+                                             AddressSpace& memory);
+
+  Image(const CodeObject& object, const Processor& processor,
+        std::unique_ptr<AddressSpace::Claim> pages)
+      : object_(object), processor_(processor), pages_(std::move(pages)), decoder_(processor) {}
+
+  [[nodiscard]] const CodeObject& object() const { return object_; }
+  [[nodiscard]] const Processor& processor() const { return processor_; }
+  [[nodiscard]] std::uint64_t base() const { return pages_->base(); }
+
+  // From there to the end of the code. Empty if no instruction could start there.
+  [[nodiscard]] ByteView code_at(std::uint64_t address) const;
+  [[nodiscard]] std::optional<isa::Instruction> decode(std::uint64_t address) const;
+  // "saxpy+0x54: global_load_dword v4, v[2:3], off".
+  [[nodiscard]] std::string describe(std::uint64_t address) const;
+
+ private:
+  const CodeObject& object_;
+  const Processor& processor_;
+  std::unique_ptr<AddressSpace::Claim> pages_;
+  mutable std::mutex decoder_mutex_;
+  mutable isa::Decoder decoder_;
+};
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,61 @@
+// The launch ABI: what the runtime and the command processor set up before a kernel's first
+// instruction. In memory that is the AQL dispatch packet, the queue, and the arguments with their
+// hidden tail. In registers it is whatever the descriptor asks for, in a fixed order.
+//
+// Code objects v4 to v6 differ only in which hidden arguments they have, and the metadata lists
+// those, so nothing here looks at the version.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "emu/loader/kernel.h"
+#include "wavekiln/runtime.h"
+
+namespace wavekiln::emu {
+
+using GroupId = std::array<u32, 3>;
+
+class Launch {
+ public:
+  // The grid, block and arguments must have been checked. The arguments are copied.
+  static Result<Launch> prepare(const Kernel& kernel, const LaunchConfig& config,
+                                std::span<const Argument> arguments);
+
+  [[nodiscard]] const Kernel& kernel() const { return *kernel_; }
+  [[nodiscard]] u64 group_count() const {
+    return u64{config_.grid.x} * config_.grid.y * config_.grid.z;
+  }
+  [[nodiscard]] unsigned waves_per_group() const { return divide_up(group_size(), wave_size); }
+  [[nodiscard]] u64 lds_bytes() const;
+  [[nodiscard]] u64 scratch_bytes_per_wave() const { return scratch_bytes_per_lane_ * wave_size; }
+  [[nodiscard]] Region data() const {
+    return {address_of(data_.data()), data_.size() * sizeof(Lanes)};
+  }
+
+  // x counts fastest.
+  [[nodiscard]] GroupId group_id(u64 number) const;
+  [[nodiscard]] std::array<u32, 3> workitem_id(unsigned wave_number, unsigned lane) const;
+
+  // The wave's number and memory must be set. `scratch_base` is that of the group's first wave.
+  void start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const;
+
+ private:
+  Launch(const Kernel& kernel, const LaunchConfig& config) : kernel_(&kernel), config_(config) {}
+
+  [[nodiscard]] unsigned group_size() const {
+    return config_.block.x * config_.block.y * config_.block.z;
+  }
+  [[nodiscard]] u64 hidden_value(std::string_view kind) const;
+  void write_packet_and_queue();
+  void write_arguments(std::span<const Argument> arguments);
+
+  const Kernel* kernel_;
+  LaunchConfig config_;
+  u64 lds_used_ = 0;
+  u64 scratch_bytes_per_lane_ = 0;
+  std::vector<Lanes> data_;  // Of this type only for its alignment.
+  std::vector<std::array<Lanes, 3>> workitem_ids_;
+};
+
+}  // namespace wavekiln::emu

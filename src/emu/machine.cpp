@@ -1,0 +1,37 @@
+#include "emu/machine.h"
+
+#include "emu/schedule/dispatch.h"
+#include "support/host.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::emu {
+namespace {
+
+template <class T>
+Result<T> positive_setting(const char* name, T otherwise, T most) {
+  const std::string text = environment(name);
+  if (text.empty()) return otherwise;
+  const auto value = parse_number<T>(text);
+  if (value && *value > 0 && *value <= most) return *value;
+  return Diagnostic{Status::invalid_argument, "bad-option", cat(name, " is ", quote(text)),
+                    cat("set it to a positive number up to ", static_cast<u64>(most))};
+}
+
+}  // namespace
+
+Result<Machine::Settings> Machine::Settings::from_environment() {
+  const HostSimd simd = TRY(choose_host_simd());
+  const unsigned threads = TRY(positive_setting("WAVEKILN_EMU_THREADS", usable_cores(), 1024U));
+  const double seconds = TRY(positive_setting("WAVEKILN_EMU_DEADLOCK_SECONDS", 2.0, 1e6));
+  return Settings{simd, threads, std::chrono::duration<double>(seconds)};
+}
+
+Result<> Machine::run(const Launch& launch) {
+  const AddressSpace::Pin pin(memory_);
+  Dispatch dispatch(*this, launch);
+  pool_.share(std::min<u64>(launch.group_count(), threads()) - 1, [&] { dispatch.work(); });
+  return dispatch.result();
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,87 @@
+// A device address is the host address of the same bytes. What keeps the host safe is that a kernel
+// may touch only the regions listed here, and that every access is checked against them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <vector>
+
+#include "support/bytes.h"
+#include "support/mapping.h"
+
+namespace wavekiln::emu {
+
+struct Region {
+  std::uint64_t base = 0;
+  std::uint64_t size = 0;
+  bool is_writable = false;
+  bool is_shared_with_host = false;
+
+  [[nodiscard]] bool holds(std::uint64_t address, std::uint64_t bytes) const {
+    return fits(address - base, bytes, size);
+  }
+};
+
+inline constexpr std::uint64_t page_bytes = 4096;
+
+inline std::uint64_t address_of(const void* pointer) {
+  return reinterpret_cast<std::uint64_t>(pointer);
+}
+
+inline std::byte* pointer_to(std::uint64_t address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+class AddressSpace {
+ public:
+  // Keeps its regions reachable, and their pages alive.
+  class Claim {
+   public:
+    Claim(AddressSpace& space, std::vector<Region> regions, Mapping pages);
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
+
+    [[nodiscard]] std::uint64_t base() const { return regions_.front().base; }
+
+   private:
+    AddressSpace& space_;
+    std::vector<Region> regions_;
+    Mapping pages_;
+  };
+
+  // Running kernels remember regions without a lock, so while any holds a Pin, freed pages are
+  // kept mapped.
+  class Pin {
+   public:
+    explicit Pin(AddressSpace& space);
+    Pin(const Pin&) = delete;
+    Pin& operator=(const Pin&) = delete;
+    ~Pin();
+
+   private:
+    AddressSpace& space_;
+  };
+
+  // Whole pages, as a card gives, followed by one that is not reachable. The first
+  // `read_only_bytes` cannot be stored to by kernels.
+  Result<std::unique_ptr<Claim>> allocate(std::uint64_t size, bool is_shared_with_host,
+                                          std::uint64_t read_only_bytes = 0);
+  // Exactly the host's own bytes.
+  Result<std::unique_ptr<Claim>> borrow(void* address, std::uint64_t size);
+
+  // The region that starts at or last before the address. It need not hold it.
+  [[nodiscard]] std::optional<Region> region_before(std::uint64_t address) const;
+
+ private:
+  mutable std::shared_mutex mutex_;
+  std::map<std::uint64_t, Region> regions_;
+  unsigned pins_ = 0;
+  std::vector<Mapping> freed_while_pinned_;
+};
+
+}  // namespace wavekiln::emu

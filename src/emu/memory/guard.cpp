@@ -1,0 +1,90 @@
+#include "emu/memory/guard.h"
+
+#include "emu/exec/fault.h"
+#include "emu/memory/aperture.h"
+#include "support/text.h"
+
+namespace wavekiln::emu {
+namespace {
+
+constexpr u64 nearby_bytes = u64{1} << 24;
+
+std::string describe(const Step& step) {
+  return cat(step.is_store ? "wrote " : "read ", count_of(step.bytes, "byte"), " at ");
+}
+
+[[noreturn]] void illegal_address(const Step& step, unsigned lane, std::string what,
+                                  std::string fix) {
+  throw Fault{Status::illegal_address, "illegal-address", std::move(what),
+              std::move(fix),          step.address,      lane};
+}
+
+std::optional<Region> region_of(const WaveMemory& memory, u64 address) {
+  for (const Region& own : {memory.launch_data, memory.scratch}) {
+    if (own.holds(address, 1)) return own;
+  }
+  return memory.device->region_before(address);
+}
+
+}  // namespace
+
+const Region* look_up_region(Wave& wave, const Step& step, u64 address, u64 size) {
+  const auto region = region_of(wave.memory, address);
+  if (!region || !region->holds(address, size) || (step.is_store && !region->is_writable)) {
+    return nullptr;
+  }
+  wave.saw_host_memory |= region->is_shared_with_host;
+  return &(wave.remembered_regions[step.region_hint] = *region);
+}
+
+void refuse_access(const Wave& wave, const Step& step, u64 address, unsigned lane) {
+  for (const MissingService& service : missing_services) {
+    if (address >> 32 != service.aperture) continue;
+    throw Fault{Status::not_supported,
+                "unsupported-feature",
+                cat("uses ", service.feature, " (", service.hidden_argument,
+                    "), which the emulator does not provide"),
+                "write the values to a buffer instead, or run the kernel on a card",
+                step.address,
+                lane};
+  }
+
+  const std::string what = describe(step) + hex(address);
+  const auto region = region_of(wave.memory, address);
+  if (region && region->holds(address, step.bytes)) {
+    illegal_address(step, lane, what + ", which is read-only",
+                    "do not write to constants, code or kernel arguments");
+  }
+  if (region && address - region->base < region->size + nearby_bytes) {
+    illegal_address(step, lane,
+                    cat(what, ", past the end of the allocation at ", hex(region->base),
+                        " (offset ", address - region->base, ')'),
+                    "check the index, and the size of the buffer");
+  }
+  illegal_address(step, lane, what + ", which is in no allocation",
+                  address < page_bytes
+                      ? "check for a null pointer, and the order of the arguments"
+                      : "pass only device memory that has not been freed, and check the index");
+}
+
+void refuse_scratch(const Wave& wave, const Step& step, u32 offset, unsigned lane) {
+  illegal_address(step, lane,
+                  cat(describe(step), "private offset ", hex(offset), ", outside its ",
+                      wave.memory.scratch.size / wave_size, " bytes of scratch"),
+                  "check indices into private arrays, the depth of recursion, and "
+                  ".amdhsa_private_segment_fixed_size");
+}
+
+void refuse_lds(const Wave& wave, const Step& step, u32 offset, unsigned lane) {
+  illegal_address(step, lane,
+                  cat(describe(step), "LDS address ", hex(offset), ", but the workgroup has ",
+                      count_of(wave.memory.lds.size, "byte")),
+                  "check the index into shared memory");
+}
+
+void refuse_atomic(const Step& step, std::string_view where, unsigned lane) {
+  illegal_address(step, lane, cat("did an atomic of ", step.bytes, " bytes ", where),
+                  "keep the variable in global memory or LDS, aligned to its size");
+}
+
+}  // namespace wavekiln::emu

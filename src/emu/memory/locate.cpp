@@ -1,0 +1,253 @@
+#include "emu/memory/locate.h"
+
+#include "emu/memory/aperture.h"
+#include "emu/memory/buffer_resource.h"
+#include "emu/memory/guard.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using Pattern = Access::Pattern;
+
+constexpr u32 scratch_dword_stride = 4 * wave_size;
+
+[[gnu::always_inline]] inline bool is_uniform(auto batch, const Lanes& row, LaneMask exec) {
+  const u32 first = row[first_lane(exec)];
+  return (lanes_where(batch, [&](unsigned lane) { return row[lane] != first; }) & exec) == 0;
+}
+
+[[gnu::always_inline]] inline bool is_contiguous(auto batch, const Lanes& row, LaneMask exec,
+                                                 u32 bytes) {
+  const u32 first = row[0];
+  return exec == all_lanes && first <= UINT32_MAX - wave_size * bytes &&
+         lanes_where(batch, [&](unsigned lane) { return row[lane] != first + lane * bytes; }) == 0;
+}
+
+void set_pattern(Wave& wave, Pattern pattern, u64 first = 0) {
+  wave.access.pattern = pattern;
+  wave.access.first = pointer_to(first);
+}
+
+// The general case, lane by lane.
+
+void begin_irregular(Wave& wave, u32 dword_stride = scratch_dword_stride) {
+  wave.access.pattern = Pattern::irregular;
+  wave.access.swizzled = 0;
+  wave.access.in_range = {};
+  wave.access.dword_stride = dword_stride;
+}
+
+void set_lane(Wave& wave, unsigned lane, u64 address, unsigned dwords_in_range = 4) {
+  wave.access.address[lane] = address;
+  for (unsigned dword = 0; dword < dwords_in_range; ++dword) {
+    wave.access.in_range[dword] |= LaneMask{1} << lane;
+  }
+}
+
+// The hardware reads zero from beyond a workgroup's LDS and drops stores there, and real kernels
+// count on it. A store beyond any possible LDS, though, can only be a mistake.
+void set_lds_lane(Wave& wave, const Step& step, unsigned lane, u32 offset) {
+  const Region& lds = wave.memory.lds;
+  if (step.is_store && offset >= max_lds_bytes) refuse_lds(wave, step, offset, lane);
+  if (fits(offset, step.bytes, lds.size)) set_lane(wave, lane, lds.base + offset);
+}
+
+// Scratch interleaves the lanes dword by dword.
+constexpr u64 scratch_address(u64 base, u32 offset, unsigned lane) {
+  return base + u64{offset / 4} * scratch_dword_stride + u64{lane} * 4 + offset % 4;
+}
+
+bool is_in_scratch(const Wave& wave, const Step& step, u64 base, u32 offset) {
+  const u64 start = scratch_address(base, offset - offset % 4, 0);
+  return base % 4 == 0 && wave.memory.scratch.holds(
+                              start, divide_up(offset % 4 + step.bytes, 4) * scratch_dword_stride);
+}
+
+void set_scratch_lane(Wave& wave, const Step& step, unsigned lane, u64 base, u32 offset) {
+  if (!is_in_scratch(wave, step, base, offset)) refuse_scratch(wave, step, offset, lane);
+  set_lane(wave, lane, scratch_address(base, offset, lane));
+  wave.access.swizzled |= LaneMask{1} << lane;
+}
+
+void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
+  require_region(wave, step, address, step.bytes, lane);
+  set_lane(wave, lane, address);
+}
+
+// The three memories, each with its fast paths.
+
+[[gnu::always_inline]] inline void in_global(auto batch, Wave& wave, const Step& step, u64 base,
+                                             const Lanes& low, const Lanes& high) {
+  const LaneMask exec = wave.exec();
+  if (exec == 0) return set_pattern(wave, Pattern::scattered);
+  const auto address = [&](unsigned lane) { return base + (low[lane] | u64{high[lane]} << 32); };
+  const u64 first = address(first_lane(exec));
+  const Region region = require_region(wave, step, first, step.bytes, first_lane(exec));
+
+  if (is_uniform(batch, high, exec)) {
+    if (is_uniform(batch, low, exec)) return set_pattern(wave, Pattern::uniform, first);
+    if (is_contiguous(batch, low, exec, step.bytes) &&
+        region.holds(first, u64{wave_size} * step.bytes)) {
+      return set_pattern(wave, Pattern::contiguous, first);
+    }
+  }
+
+  set_pattern(wave, Pattern::scattered);
+  auto& addresses = wave.access.address;
+  const u64 last_start = region.size - step.bytes;
+  const LaneMask elsewhere = lanes_where(batch, [&](unsigned lane) {
+    addresses[lane] = address(lane);
+    return addresses[lane] - region.base > last_start;
+  });
+  for_each_lane_in(elsewhere & exec, [&](unsigned lane) {
+    require_region(wave, step, addresses[lane], step.bytes, lane);
+  });
+}
+
+[[gnu::always_inline]] inline void in_lds(auto batch, Wave& wave, const Step& step, u32 addend,
+                                          const Lanes& offsets) {
+  const LaneMask exec = wave.exec();
+  const Region lds = wave.memory.lds;
+  const u32 first = offsets[first_lane(exec)] + addend;
+  if (fits(first, step.bytes, lds.size)) {
+    if (is_uniform(batch, offsets, exec))
+      return set_pattern(wave, Pattern::uniform, lds.base + first);
+    if (is_contiguous(batch, offsets, exec, step.bytes) &&
+        fits(first, u64{wave_size} * step.bytes, lds.size)) {
+      return set_pattern(wave, Pattern::contiguous, lds.base + first);
+    }
+    auto& addresses = wave.access.address;
+    const u32 last_start = lds.size - step.bytes;
+    const LaneMask outside = lanes_where(batch, [&](unsigned lane) {
+      const u32 offset = offsets[lane] + addend;
+      addresses[lane] = lds.base + offset;
+      return offset > last_start;
+    });
+    if ((outside & exec) == 0) return set_pattern(wave, Pattern::scattered);
+  }
+  begin_irregular(wave);
+  for_each_lane_in(exec,
+                   [&](unsigned lane) { set_lds_lane(wave, step, lane, offsets[lane] + addend); });
+}
+
+[[gnu::always_inline]] inline void in_scratch(auto batch, Wave& wave, const Step& step, u64 base,
+                                              u32 addend, const Lanes& offsets) {
+  const LaneMask exec = wave.exec();
+  const u32 first = offsets[first_lane(exec)] + addend;
+  const bool keeps_to_dwords = first % 4 == 0 || first % 4 + step.bytes <= 4;
+  if (keeps_to_dwords && is_uniform(batch, offsets, exec) &&
+      is_in_scratch(wave, step, base, first)) {
+    return set_pattern(wave, Pattern::interleaved, scratch_address(base, first, 0));
+  }
+  begin_irregular(wave);
+  for_each_lane_in(exec, [&](unsigned lane) {
+    set_scratch_lane(wave, step, lane, base, offsets[lane] + addend);
+  });
+}
+
+// The ways of addressing.
+
+struct Global {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    in_global(batch, wave, step, wave.read<u64>(step.scalar[0]) + step.offset,
+              wave.rows[step.src[0]], wave.rows[step.src[1]]);
+  }
+};
+
+struct Lds {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    in_lds(batch, wave, step, wave.read<u16>(step.scalar[0]) + step.offset, wave.rows[step.src[0]]);
+  }
+};
+
+struct Scratch {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    in_scratch(batch, wave, step, wave.get<u64>(slot::flat_scratch),
+               wave.read<u32>(step.scalar[0]) + step.offset, wave.rows[step.src[0]]);
+  }
+};
+
+struct Flat {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    const Lanes& low = wave.rows[step.src[0]];
+    const Lanes& high = wave.rows[step.src[1]];
+    const LaneMask exec = wave.exec();
+    const u64 scratch = wave.get<u64>(slot::flat_scratch);
+    const auto lanes_in = [&](u32 aperture) __attribute__((always_inline)) {
+      return exec & lanes_where(batch, [&](unsigned lane) { return high[lane] == aperture; });
+    };
+    const LaneMask shared = lanes_in(shared_aperture);
+    const LaneMask private_lanes = lanes_in(private_aperture);
+    if ((shared | private_lanes) == 0) return in_global(batch, wave, step, step.offset, low, high);
+    if (shared == exec) return in_lds(batch, wave, step, step.offset, low);
+    if (private_lanes == exec) return in_scratch(batch, wave, step, scratch, step.offset, low);
+
+    begin_irregular(wave);
+    for_each_lane_in(exec, [&](unsigned lane) {
+      if (has_lane(shared, lane)) {
+        set_lds_lane(wave, step, lane, low[lane] + step.offset);
+      } else if (has_lane(private_lanes, lane)) {
+        set_scratch_lane(wave, step, lane, scratch, low[lane] + step.offset);
+      } else {
+        set_global_lane(wave, step, lane, (low[lane] | u64{high[lane]} << 32) + step.offset);
+      }
+    });
+  }
+};
+
+void each_lane_in_buffer(Wave& wave, const Step& step, const BufferResource& buffer, u64 base) {
+  const bool has_index = step.src[1] != row::zero;
+  const u32 group = buffer.index_stride();
+  begin_irregular(wave, 4 * group);
+  for_each_lane_in(wave.exec(), [&](unsigned lane) {
+    const u64 offset = static_cast<u32>(wave.rows[step.src[0]][lane] + step.offset);
+    const u64 index = wave.rows[step.src[1]][lane] + u64{buffer.adds_lane() ? lane : 0};
+    u64 bytes = step.bytes;
+    if (has_index && buffer.stride() != 0) {
+      if (index >= buffer.records) return;
+    } else if (!buffer.adds_lane()) {
+      if (offset >= buffer.records) return;
+      bytes = std::min(bytes, align_up(buffer.records - offset, 4));
+    }
+
+    u64 address = base + index * buffer.stride() + offset;
+    u64 extent = bytes;
+    if (buffer.is_swizzled()) {
+      address = base + (index / group * buffer.stride() + offset / 4 * 4) * group +
+                index % group * 4 + offset % 4;
+      extent = swizzled_distance(address, bytes - 1, 4 * group) + 1;
+      wave.access.swizzled |= LaneMask{1} << lane;
+    }
+    require_region(wave, step, address, extent, lane);
+    set_lane(wave, lane, address, divide_up(bytes, 4));
+  });
+}
+
+struct Buffer {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    const auto buffer = wave.get<BufferResource>(step.scalar[1].slot);
+    // soffset takes no part in swizzling or in the range check.
+    const u64 base = buffer.base() + wave.read<u32>(step.scalar[0]);
+    const Lanes& offsets = wave.rows[step.src[0]];
+    if (step.src[1] == row::zero) {
+      if (buffer.is_scratch()) return in_scratch(batch, wave, step, base, step.offset, offsets);
+      const u64 reach = step.offset + step.bytes;
+      const LaneMask outside =
+          lanes_where(batch, [&](unsigned lane) { return offsets[lane] + reach > buffer.records; });
+      if (!buffer.is_swizzled() && !buffer.adds_lane() && (outside & wave.exec()) == 0) {
+        return in_global(batch, wave, step, base + step.offset, offsets, wave.rows[row::zero]);
+      }
+    }
+    each_lane_in_buffer(wave, step, buffer, base);
+  }
+};
+
+}  // namespace
+
+const Handlers locate_global = vectorised<Global>;
+const Handlers locate_flat = vectorised<Flat>;
+const Handlers locate_scratch = vectorised<Scratch>;
+const Handlers locate_lds = vectorised<Lds>;
+const Handlers locate_in_buffer = vectorised<Buffer>;
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,34 @@
+// The first step of a vector memory instruction: work out each lane's address, check it, and fill
+// in Wave::access. There is one for each way of addressing, and any of them may be followed by any
+// load, store or atomic.
+//
+// Most accesses are uniform or contiguous across the wave. Seeing that takes a few vector compares,
+// and then one bounds check serves all the lanes.
+#pragma once
+
+#include "emu/exec/handler.h"
+
+namespace wavekiln::emu {
+
+inline constexpr u32 max_lds_bytes = 64 * 1024;
+
+// All of them use Step::bytes, is_store and offset.
+
+// scalar[0] + the 64-bit number in rows src[0] and src[1].
+extern const Handlers locate_global;
+// Rows src[0] and src[1], in any aperture.
+extern const Handlers locate_flat;
+// scalar[0] + row src[0], in FLAT_SCRATCH.
+extern const Handlers locate_scratch;
+// scalar[0] + row src[0].
+extern const Handlers locate_lds;
+// The resource in the slots from scalar[1], with scalar[0] as soffset, row src[0] as the offset and
+// row src[1] as the index.
+extern const Handlers locate_in_buffer;
+
+// The distance from a lane's address to its byte number `index`, when its dwords are apart.
+constexpr u64 swizzled_distance(u64 address, unsigned index, u32 dword_stride) {
+  return index + (address % 4 + index) / 4 * (dword_stride - 4);
+}
+
+}  // namespace wavekiln::emu

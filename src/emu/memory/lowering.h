@@ -1,0 +1,36 @@
+// The parts of translating a memory instruction that do not depend on how it is addressed.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "emu/exec/emitter.h"
+#include "emu/memory/transfer.h"
+
+namespace wavekiln::emu {
+
+// Emits the step that locates an access. `access` has its size and direction filled in.
+using Locator = void (*)(Emitter& emitter, Step access);
+
+// The "d16" instructions move only one half of a register.
+enum class Half : u8 { both, low, high };
+
+struct TransferOp {
+  std::string_view name;
+  const Transfer* transfer;
+  Half half = Half::both;
+};
+
+Lowering load_lowering(Locator locate, const TransferOp& op, Field destination);
+Lowering store_lowering(Locator locate, const TransferOp& op, Field source);
+
+// With no `result`, the old value is dropped.
+void emit_atomic(Emitter& emitter, Locator locate, const Atomic& atomic,
+                 std::array<Row, 2> operands, std::optional<Row> result);
+
+// For a read that goes past the caches, and so may be waiting for another wave.
+void emit_poll(Emitter& emitter);
+
+inline bool has_glc(const Emitter& emitter) { return (emitter.bits(Field::cpol) & 1) != 0; }
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,121 @@
+// Branches, calls, barriers, and the ways in which a wave ends.
+#include "emu/exec/control_flow.h"
+#include "emu/exec/scalar_op.h"
+#include "emu/ops/ops.h"
+#include "support/text.h"
+
+namespace wavekiln::emu {
+namespace {
+
+constexpr u32 debug_trap = 3;
+
+u64 branch_target(const Emitter& emitter) {
+  return emitter.next_pc() + 4 * i64{from_bits<i16>(emitter.bits(Field::simm16))};
+}
+
+template <class T, u16 Slot, bool IfSet>
+const Step* branch_if(Wave& wave, const Step& step) {
+  return (wave.get<T>(Slot) != 0) == IfSet ? take_branch(wave, step) : &step + 1;
+}
+
+template <class T, u16 Slot, bool IfSet>
+void lower_branch_if(Emitter& emitter) {
+  emitter.emit(plain<branch_if<T, Slot, IfSet>>, {.scalar = {{{}, {branch_target(emitter)}}}});
+}
+
+void lower_branch(Emitter& emitter) { emit_jump(emitter, branch_target(emitter)); }
+
+void lower_getpc(Emitter& emitter) {
+  emit_scalar_move(emitter, emitter.sgpr(Field::sdst, 2), {emitter.next_pc()});
+}
+
+void lower_setpc(Emitter& emitter) {
+  emit_computed_jump(emitter, emitter.scalar(Field::src0, type_of<u64>));
+}
+
+void lower_swappc(Emitter& emitter) {
+  // The return address may go into the very registers that hold the target.
+  emit_scalar_move(emitter, slot::discard, emitter.scalar(Field::src0, type_of<u64>));
+  lower_getpc(emitter);
+  emit_computed_jump(emitter, {.slot = slot::discard});
+}
+
+void lower_call(Emitter& emitter) {
+  lower_getpc(emitter);
+  lower_branch(emitter);
+}
+
+template <Wave::State State>
+const Step* stop_as(Wave& wave, const Step& step) {
+  wave.state = State;
+  return pause(wave, &step + 1);
+}
+
+const Step* sleep(Wave& wave, const Step& step) {
+  wave.polled = true;
+  return pause(wave, &step + 1);
+}
+
+void lower_endpgm(Emitter& emitter) {
+  emitter.emit(plain<stop_as<Wave::State::finished>>);
+  emitter.end_block();
+}
+
+void lower_trap(Emitter& emitter) {
+  const u32 number = emitter.bits(Field::simm16) & 0xff;
+  // With no debugger attached, ROCm's trap handler returns from this one.
+  if (number == debug_trap) return;
+  throw Fault{.rule = "trap",
+              .what = cat("hit trap ", number),
+              .fix = "find why it reached llvm.trap, abort() or a failed assertion"};
+}
+
+// Instructions here finish in order and there are no caches, so waits and hints have no work to do.
+// With no debugger attached, the debug branches are never taken.
+constexpr std::string_view without_effect[] = {
+    "s_nop",
+    "v_nop",
+    "ds_nop",
+    "s_waitcnt",
+    "s_setprio",
+    "s_wakeup",
+    "s_icache_inv",
+    "s_dcache_inv",
+    "s_dcache_inv_vol",
+    "s_dcache_wb",
+    "s_dcache_wb_vol",
+    "s_incperflevel",
+    "s_decperflevel",
+    "s_ttracedata",
+    "v_clrexcp",
+    "s_cbranch_cdbgsys",
+    "s_cbranch_cdbguser",
+    "s_cbranch_cdbgsys_or_user",
+    "s_cbranch_cdbgsys_and_user",
+};
+
+}  // namespace
+
+void add_control_ops(OpcodeTable& table) {
+  table.insert({
+      {"s_branch", lower_branch},
+      {"s_cbranch_scc0", lower_branch_if<u32, slot::scc, false>},
+      {"s_cbranch_scc1", lower_branch_if<u32, slot::scc, true>},
+      {"s_cbranch_vccz", lower_branch_if<u64, slot::vcc, false>},
+      {"s_cbranch_vccnz", lower_branch_if<u64, slot::vcc, true>},
+      {"s_cbranch_execz", lower_branch_if<u64, slot::exec, false>},
+      {"s_cbranch_execnz", lower_branch_if<u64, slot::exec, true>},
+      {"s_getpc_b64", lower_getpc},
+      {"s_setpc_b64", lower_setpc},
+      {"s_swappc_b64", lower_swappc},
+      {"s_call_b64", lower_call},
+      {"s_barrier",
+       [](Emitter& emitter) { emitter.emit(plain<stop_as<Wave::State::at_barrier>>); }},
+      {"s_sleep", [](Emitter& emitter) { emitter.emit(plain<sleep>); }},
+      {"s_endpgm", lower_endpgm},
+      {"s_trap", lower_trap},
+  });
+  for (const std::string_view mnemonic : without_effect) table.emplace(mnemonic, [](Emitter&) {});
+}
+
+}  // namespace wavekiln::emu

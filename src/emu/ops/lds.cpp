@@ -1,0 +1,188 @@
+// The instructions that read and write the workgroup's local data share.
+#include "emu/exec/rows.h"
+#include "emu/memory/locate.h"
+#include "emu/memory/lowering.h"
+#include "emu/ops/ops.h"
+#include "emu/semantics/atomic.h"
+#include "emu/semantics/floating.h"
+#include "emu/semantics/integer.h"
+#include "support/text.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using namespace sem;  // NOLINT(google-build-using-namespace)
+
+void locate_at(Emitter& emitter, Step access, Row address, u32 offset) {
+  if (emitter.bits(Field::gds) != 0) emitter.unsupported("with the gds bit");
+  access.src[0] = address;
+  access.offset = static_cast<i32>(offset);
+  emitter.emit(locate_lds, access);
+}
+
+void by_vgpr(Emitter& emitter, Step access) {
+  locate_at(emitter, access, emitter.vgpr(Field::addr), emitter.bits(Field::offset));
+}
+
+u32 dword_of_lane(LaneId lane) { return 4 * lane.value; }
+
+void by_lane(Emitter& emitter, Step access) {
+  access.scalar[0].slot = slot::m0;
+  locate_at(emitter, access, compute(emitter, simd<dword_of_lane>, {}),
+            emitter.bits(Field::offset));
+}
+
+constexpr TransferOp reads[] = {
+    {"u8", &transfer_u8},
+    {"i8", &transfer_i8},
+    {"u16", &transfer_u16},
+    {"i16", &transfer_i16},
+    {"b32", &transfer_b32},
+    {"b64", &transfer_b64},
+    {"b96", &transfer_b96},
+    {"b128", &transfer_b128},
+    {"u8_d16", &transfer_u8, Half::low},
+    {"u8_d16_hi", &transfer_u8, Half::high},
+    {"i8_d16", &transfer_i8, Half::low},
+    {"i8_d16_hi", &transfer_i8, Half::high},
+    {"u16_d16", &transfer_u16, Half::low},
+    {"u16_d16_hi", &transfer_u16, Half::high},
+};
+
+constexpr TransferOp writes[] = {
+    {"b8", &transfer_u8},
+    {"b16", &transfer_u16},
+    {"b32", &transfer_b32},
+    {"b64", &transfer_b64},
+    {"b96", &transfer_b96},
+    {"b128", &transfer_b128},
+    {"b8_d16_hi", &transfer_u8, Half::high},
+    {"b16_d16_hi", &transfer_u16, Half::high},
+};
+
+// The paired instructions count their two offsets in units of `stride` elements.
+Lowering read_pair(const Transfer& transfer, unsigned stride) {
+  return [&transfer, stride](Emitter& emitter) {
+    const unsigned dwords = transfer.dwords();
+    Row to = emitter.vgpr(Field::vdst, 2 * dwords);
+    Row address = emitter.vgpr(Field::addr);
+    const bool first_overwrites_address = address >= to && address < to + dwords;
+    if (first_overwrites_address) address = compute(emitter, simd<move<u32>>, {address});
+    for (const Field offset : {Field::offset0, Field::offset1}) {
+      locate_at(emitter, {.bytes = transfer.bytes}, address,
+                emitter.bits(offset) * stride * transfer.bytes);
+      emitter.emit(transfer.load, {.dst = std::exchange(to, to + dwords)});
+    }
+  };
+}
+
+Lowering write_pair(const Transfer& transfer, unsigned stride) {
+  return [&transfer, stride](Emitter& emitter) {
+    // The first goes last, because it is the one that counts when the offsets are equal.
+    for (const auto [offset, data] :
+         {std::array{Field::offset1, Field::data1}, {Field::offset0, Field::data0}}) {
+      locate_at(emitter, {.bytes = transfer.bytes, .is_store = true}, emitter.vgpr(Field::addr),
+                emitter.bits(offset) * stride * transfer.bytes);
+      emitter.emit(transfer.store, {.src = {emitter.vgpr(data, transfer.dwords())}});
+    }
+  };
+}
+
+template <Float F>
+F flushed_add(F a, F b) {
+  return flush(flush(a) + flush(b));
+}
+
+Lowering atomic_lowering(Atomic operation, Atomic flushing) {
+  return [=](Emitter& emitter) {
+    const unsigned dwords = operation.signature.result.dwords();
+    const Row second = emitter.has(Field::data1) ? emitter.vgpr(Field::data1, dwords) : row::zero;
+    std::optional<Row> result;
+    if (emitter.has(Field::vdst)) result = emitter.vgpr(Field::vdst, dwords);
+    const bool flushes = flushing.handler != nullptr && emitter.mode().flushes_results(true);
+    emit_atomic(emitter, by_vgpr, flushes ? flushing : operation,
+                {emitter.vgpr(Field::data0, dwords), second}, result);
+  };
+}
+
+// Each has a twin that returns the old value.
+void add_atomic(OpcodeTable& table, std::string_view name, std::string_view type, Atomic operation,
+                Atomic flushing = {}) {
+  table.emplace(cat("ds_", name, '_', type), atomic_lowering(operation, flushing));
+  table.emplace(cat("ds_", name, "_rtn_", type), atomic_lowering(operation, flushing));
+}
+
+template <class U, class I, class F>
+void add_size(OpcodeTable& table, const Transfer& transfer) {
+  const std::string b = cat('b', width<U>);
+  const std::string u = cat('u', width<U>);
+  const std::string i = cat('i', width<U>);
+  const std::string f = cat('f', width<U>);
+  table.emplace("ds_read2_" + b, read_pair(transfer, 1));
+  table.emplace("ds_read2st64_" + b, read_pair(transfer, 64));
+  table.emplace("ds_write2_" + b, write_pair(transfer, 1));
+  table.emplace("ds_write2st64_" + b, write_pair(transfer, 64));
+
+  table.emplace("ds_wrxchg_rtn_" + b, atomic_lowering(atomic<exchange<U>>, {}));
+  add_atomic(table, "add", u, atomic<add<U>>);
+  add_atomic(table, "sub", u, atomic<subtract<U>>);
+  add_atomic(table, "rsub", u, atomic<subtract_reversed<U>>);
+  add_atomic(table, "inc", u, atomic<increment_to_limit<U>>);
+  add_atomic(table, "dec", u, atomic<decrement_from_limit<U>>);
+  add_atomic(table, "min", u, atomic<min<U>>);
+  add_atomic(table, "min", i, atomic<min<I>>);
+  add_atomic(table, "min", f, atomic<min<F>>);
+  add_atomic(table, "max", u, atomic<max<U>>);
+  add_atomic(table, "max", i, atomic<max<I>>);
+  add_atomic(table, "max", f, atomic<max<F>>);
+  add_atomic(table, "and", b, atomic<bit_and<U>>);
+  add_atomic(table, "or", b, atomic<bit_or<U>>);
+  add_atomic(table, "xor", b, atomic<bit_xor<U>>);
+  add_atomic(table, "mskor", b, atomic<clear_and_set<U>>);
+  add_atomic(table, "cmpst", b, atomic<compare_and_swap<U>>);
+  add_atomic(table, "cmpst", f, atomic<compare_and_swap<F>>);
+}
+
+// ds_append and ds_consume move one counter by the number of active lanes.
+template <int Direction>
+void count_lanes(Wave& wave, const Step& step) {
+  const u32 offset = (wave.get<u16>(slot::m0) + step.offset) & ~3U;
+  const Region& lds = wave.memory.lds;
+  u32 old = 0;
+  if (fits(offset, 4, lds.size)) {
+    old = load<u32>(pointer_to(lds.base + offset));
+    store<u32>(pointer_to(lds.base + offset), old + Direction * std::popcount(wave.exec()));
+  }
+  for_each_lane_in(wave.exec(), [&](unsigned lane) { wave.rows[step.dst][lane] = old; });
+}
+
+template <int Direction>
+void lower_count_lanes(Emitter& emitter) {
+  if (emitter.bits(Field::gds) != 0) emitter.unsupported("with the gds bit");
+  emitter.emit(
+      plain<count_lanes<Direction>>,
+      {.offset = static_cast<i32>(emitter.bits(Field::offset)), .dst = emitter.vgpr(Field::vdst)});
+}
+
+}  // namespace
+
+void add_lds_ops(OpcodeTable& table) {
+  for (const TransferOp& op : reads) {
+    table.emplace(cat("ds_read_", op.name), load_lowering(by_vgpr, op, Field::vdst));
+  }
+  for (const TransferOp& op : writes) {
+    table.emplace(cat("ds_write_", op.name), store_lowering(by_vgpr, op, Field::data0));
+  }
+  add_size<u32, i32, f32>(table, transfer_b32);
+  add_size<u64, i64, f64>(table, transfer_b64);
+  add_atomic(table, "add", "f32", atomic<add<f32>>, atomic<flushed_add<f32>>);
+  table.insert({
+      {"ds_wrap_rtn_b32", atomic_lowering(atomic<subtract_or_add>, {})},
+      {"ds_read_addtid_b32", load_lowering(by_lane, {"", &transfer_b32}, Field::vdst)},
+      {"ds_write_addtid_b32", store_lowering(by_lane, {"", &transfer_b32}, Field::data0)},
+      {"ds_append", lower_count_lanes<1>},
+      {"ds_consume", lower_count_lanes<-1>},
+  });
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,57 @@
+// Vector moves, logic, shifts and bit fields.
+#include "emu/exec/vector_op.h"
+#include "emu/ops/ops.h"
+#include "emu/semantics/bitwise.h"
+#include "emu/semantics/integer.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using namespace sem;  // NOLINT(google-build-using-namespace)
+
+constexpr VectorOp ops[] = {
+    {"v_mov_b32", hot<move<u32>>},
+    {"v_cndmask_b32", hot<second_if<u32>>},
+    {"v_not_b32", simd<bit_not<u32>>},
+    {"v_and_b32", hot<bit_and<u32>>},
+    {"v_or_b32", hot<bit_or<u32>>},
+    {"v_xor_b32", hot<bit_xor<u32>>},
+    {"v_xnor_b32", simd<xnor<u32>>},
+    {"v_or3_b32", simd<or3>},
+    {"v_and_or_b32", simd<and_or>},
+    {"v_lshl_or_b32", simd<shift_or>},
+    {"v_bfi_b32", simd<blend>},
+
+    {"v_lshlrev_b32", hot<shift_left_reversed<u32>>},
+    {"v_lshrrev_b32", hot<shift_right_reversed<u32>>},
+    {"v_ashrrev_i32", hot<shift_right_reversed<i32>>},
+    {"v_lshlrev_b64", hot<shift_left_reversed<u64>>},
+    {"v_lshrrev_b64", hot<shift_right_reversed<u64>>},
+    {"v_ashrrev_i64", hot<shift_right_reversed<i64>>},
+    {"v_lshlrev_b16", simd<shift_left_reversed<u16>>},
+    {"v_lshrrev_b16", simd<shift_right_reversed<u16>>},
+    {"v_ashrrev_i16", simd<shift_right_reversed<i16>>},
+    {"v_pk_lshlrev_b16", simd<shift_left_reversed<u16>>, {.form = Form::packed}},
+    {"v_pk_lshrrev_b16", simd<shift_right_reversed<u16>>, {.form = Form::packed}},
+    {"v_pk_ashrrev_i16", simd<shift_right_reversed<i16>>, {.form = Form::packed}},
+    {"v_alignbit_b32", simd<align_bits>},
+    {"v_alignbyte_b32", simd<align_bytes>},
+
+    {"v_bfe_i32", simd<extract_field<i32>>},
+    {"v_bfe_u32", simd<extract_field<u32>>},
+    {"v_bfm_b32", simd<field_mask<u32>>},
+    {"v_bfrev_b32", simd<reverse_bits<u32>>},
+    {"v_bcnt_u32_b32", simd<count_ones_add>},
+    {"v_ffbl_b32", simd<first_one<u32>>},
+    {"v_ffbh_u32", simd<leading_zeros<u32>>},
+    {"v_ffbh_i32", simd<leading_signs<i32>>},
+    {"v_mbcnt_lo_u32_b32", simd<count_lower_lanes<0>>},
+    {"v_mbcnt_hi_u32_b32", simd<count_lower_lanes<32>>},
+    {"v_perm_b32", simd<permute_bytes>},
+};
+
+}  // namespace
+
+void add_vector_bitwise_ops(OpcodeTable& table) { add_ops(table, ops); }
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,60 @@
+// Vector comparisons. Each has a cmpx twin that also writes its mask to EXEC.
+#include <utility>
+
+#include "emu/exec/vector_op.h"
+#include "emu/ops/ops.h"
+#include "emu/semantics/compare.h"
+#include "emu/semantics/floating.h"
+#include "support/text.h"
+
+namespace wavekiln::emu {
+namespace {
+
+// By their set of relations.
+constexpr std::array integer_names{"f", "lt", "eq", "le", "gt", "ne", "ge", "t"};
+constexpr std::array float_names{"f", "lt",  "eq",  "le",  "gt",  "lg",  "ge",  "o",
+                                 "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"};
+
+void add(OpcodeTable& table, std::string_view name, std::string_view type,
+         const LaneFunction& function, Quirks quirks = {}) {
+  table.emplace(cat("v_cmp_", name, '_', type), vector_lowering(function, quirks));
+  quirks.writes_exec = true;
+  table.emplace(cat("v_cmpx_", name, '_', type), vector_lowering(function, quirks));
+}
+
+template <class T, unsigned Relations>
+constexpr const LaneFunction& comparison() {
+  constexpr auto function = sem::compare<T, Relations>;
+  if constexpr (std::integral<T> && sizeof(T) == 4) {
+    return hot<function>;
+  } else {
+    return simd<function>;
+  }
+}
+
+template <class T>
+void add_comparisons(OpcodeTable& table, std::string_view type) {
+  [&]<unsigned... Relations>(std::integer_sequence<unsigned, Relations...>) {
+    (add(table, Float<T> ? float_names[Relations] : integer_names[Relations % 8], type,
+         comparison<T, Relations>()),
+     ...);
+  }(std::make_integer_sequence<unsigned, Float<T> ? 16 : 8>());
+  if constexpr (Float<T>)
+    add(table, "class", type, simd<sem::is_in_class<T>>, {.sees_denormals = true});
+}
+
+}  // namespace
+
+void add_vector_compare_ops(OpcodeTable& table) {
+  add_comparisons<i16>(table, "i16");
+  add_comparisons<u16>(table, "u16");
+  add_comparisons<i32>(table, "i32");
+  add_comparisons<u32>(table, "u32");
+  add_comparisons<i64>(table, "i64");
+  add_comparisons<u64>(table, "u64");
+  add_comparisons<f16>(table, "f16");
+  add_comparisons<f32>(table, "f32");
+  add_comparisons<f64>(table, "f64");
+}
+
+}  // namespace wavekiln::emu

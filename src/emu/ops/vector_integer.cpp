@@ -1,0 +1,183 @@
+// Vector integer arithmetic, whole and packed.
+#include "emu/exec/rows.h"
+#include "emu/exec/vector_op.h"
+#include "emu/ops/ops.h"
+#include "emu/semantics/integer.h"
+#include "emu/semantics/media.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using namespace sem;  // NOLINT(google-build-using-namespace)
+
+constexpr VectorOp ops[] = {
+    {"v_add_u32", hot<add<u32>>, {.saturating = simd<add_saturating<u32>>}},
+    {"v_sub_u32", hot<subtract<u32>>, {.saturating = simd<subtract_saturating<u32>>}},
+    {"v_subrev_u32",
+     hot<subtract_reversed<u32>>,
+     {.saturating = simd<subtract_reversed_saturating<u32>>}},
+    {"v_add_u16", simd<add<u16>>, {.saturating = simd<add_saturating<u16>>}},
+    {"v_sub_u16", simd<subtract<u16>>, {.saturating = simd<subtract_saturating<u16>>}},
+    {"v_subrev_u16",
+     simd<subtract_reversed<u16>>,
+     {.saturating = simd<subtract_reversed_saturating<u16>>}},
+    {"v_add_i32", simd<add<u32>>, {.saturating = simd<add_saturating<i32>>}},
+    {"v_sub_i32", simd<subtract<u32>>, {.saturating = simd<subtract_saturating<i32>>}},
+    {"v_add_i16", simd<add<u16>>, {.saturating = simd<add_saturating<i16>>}},
+    {"v_sub_i16", simd<subtract<u16>>, {.saturating = simd<subtract_saturating<i16>>}},
+    {"v_add_co_u32", hot<add_flagged<u32>>, {.saturating = serial<limited<add_flagged<u32>, ~0U>>}},
+    {"v_sub_co_u32",
+     simd<subtract_flagged<u32>>,
+     {.saturating = serial<limited<subtract_flagged<u32>, 0>>}},
+    {"v_subrev_co_u32",
+     simd<subtract_reversed_flagged>,
+     {.saturating = serial<limited<subtract_reversed_flagged, 0>>}},
+    {"v_addc_co_u32",
+     hot<add_with_carry>,
+     {.saturating = serial<limited<add_with_carry, ~0U, Flag>>}},
+    {"v_subb_co_u32",
+     simd<subtract_with_borrow>,
+     {.saturating = serial<limited<subtract_with_borrow, 0, Flag>>}},
+    {"v_subbrev_co_u32",
+     simd<subtract_reversed_with_borrow>,
+     {.saturating = serial<limited<subtract_reversed_with_borrow, 0, Flag>>}},
+    {"v_add3_u32", simd<add3>},
+    {"v_xad_u32", simd<xor_add>},
+    {"v_lshl_add_u32", simd<shift_add>},
+    {"v_add_lshl_u32", simd<add_shift>},
+
+    {"v_mul_lo_u32", hot<multiply<u32>>},
+    {"v_mul_lo_u16", simd<multiply<u16>>},
+    {"v_mul_hi_i32", simd<multiply_high<i32>>},
+    {"v_mul_hi_u32", simd<multiply_high<u32>>},
+    {"v_mul_i32_i24", simd<multiply24<i32>>, {.saturating = serial<multiply24_saturating<i32>>}},
+    {"v_mul_hi_i32_i24", simd<multiply24_high<i32>>},
+    {"v_mad_i32_i24",
+     simd<multiply24_add<i32>>,
+     {.saturating = serial<multiply24_add_saturating<i32>>}},
+    {"v_mul_u32_u24", simd<multiply24<u32>>, {.saturating = serial<multiply24_saturating<u32>>}},
+    {"v_mul_hi_u32_u24", simd<multiply24_high<u32>>},
+    {"v_mad_u32_u24",
+     simd<multiply24_add<u32>>,
+     {.saturating = serial<multiply24_add_saturating<u32>>}},
+    {"v_mad_i16",
+     simd<multiply_add<i16, i16>>,
+     {.saturating = serial<multiply_add_saturating<i16, i16>>}},
+    {"v_mad_u16",
+     simd<multiply_add<u16, u16>>,
+     {.saturating = serial<multiply_add_saturating<u16, u16>>}},
+    {"v_mad_legacy_i16",
+     simd<multiply_add<i16, i16>>,
+     {.saturating = serial<multiply_add_saturating<i16, i16>>}},
+    {"v_mad_legacy_u16",
+     simd<multiply_add<u16, u16>>,
+     {.saturating = serial<multiply_add_saturating<u16, u16>>}},
+    {"v_mad_i32_i16",
+     simd<multiply_add<i32, i16>>,
+     {.saturating = serial<multiply_add_saturating<i32, i16>>}},
+    {"v_mad_u32_u16",
+     simd<multiply_add<u32, u16>>,
+     {.saturating = serial<multiply_add_saturating<u32, u16>>}},
+    {"v_mad_i64_i32", simd<multiply_add_wide<i64, i32>>},
+    {"v_mad_u64_u32", simd<multiply_add_wide<u64, u32>>},
+
+    {"v_min_i32", simd<min<i32>>},
+    {"v_min_u32", simd<min<u32>>},
+    {"v_min_i16", simd<min<i16>>},
+    {"v_min_u16", simd<min<u16>>},
+    {"v_max_i32", simd<max<i32>>},
+    {"v_max_u32", simd<max<u32>>},
+    {"v_max_i16", simd<max<i16>>},
+    {"v_max_u16", simd<max<u16>>},
+    {"v_min3_i32", simd<min3<i32>>},
+    {"v_min3_u32", simd<min3<u32>>},
+    {"v_min3_i16", serial<min3<i16>>},
+    {"v_min3_u16", serial<min3<u16>>},
+    {"v_max3_i32", simd<max3<i32>>},
+    {"v_max3_u32", simd<max3<u32>>},
+    {"v_max3_i16", serial<max3<i16>>},
+    {"v_max3_u16", serial<max3<u16>>},
+    {"v_med3_i32", simd<median<i32>>},
+    {"v_med3_u32", simd<median<u32>>},
+    {"v_med3_i16", serial<median<i16>>},
+    {"v_med3_u16", serial<median<u16>>},
+
+    {"v_pk_add_i16",
+     simd<add<u16>>,
+     {.form = Form::packed, .saturating = simd<add_saturating<i16>>}},
+    {"v_pk_sub_i16",
+     simd<subtract<u16>>,
+     {.form = Form::packed, .saturating = simd<subtract_saturating<i16>>}},
+    {"v_pk_mad_i16",
+     simd<multiply_add<i16, i16>>,
+     {.form = Form::packed, .saturating = serial<multiply_add_saturating<i16, i16>>}},
+    {"v_pk_min_i16", simd<min<i16>>, {.form = Form::packed}},
+    {"v_pk_max_i16", simd<max<i16>>, {.form = Form::packed}},
+    {"v_pk_add_u16",
+     simd<add<u16>>,
+     {.form = Form::packed, .saturating = simd<add_saturating<u16>>}},
+    {"v_pk_sub_u16",
+     simd<subtract<u16>>,
+     {.form = Form::packed, .saturating = simd<subtract_saturating<u16>>}},
+    {"v_pk_mad_u16",
+     simd<multiply_add<u16, u16>>,
+     {.form = Form::packed, .saturating = serial<multiply_add_saturating<u16, u16>>}},
+    {"v_pk_min_u16", simd<min<u16>>, {.form = Form::packed}},
+    {"v_pk_max_u16", simd<max<u16>>, {.form = Form::packed}},
+    {"v_pk_mul_lo_u16", simd<multiply<u16>>, {.form = Form::packed}},
+
+    {"v_dot2_i32_i16",
+     simd<dot<i32, 16>>,
+     {.form = Form::dot, .saturating = serial<dot_saturating<i32, 16>>}},
+    {"v_dot2_u32_u16",
+     simd<dot<u32, 16>>,
+     {.form = Form::dot, .saturating = serial<dot_saturating<u32, 16>>}},
+    {"v_dot4_i32_i8",
+     simd<dot<i32, 8>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 8>>}},
+    {"v_dot4_u32_u8",
+     simd<dot<u32, 8>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 8>>}},
+    {"v_dot8_i32_i4",
+     simd<dot<i32, 4>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 4>>}},
+    {"v_dot8_u32_u4",
+     simd<dot<u32, 4>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 4>>}},
+
+    {"v_sad_u8", simd<sum_of_differences<8>>},
+    {"v_sad_u16", serial<sum_of_differences<16>>},
+    {"v_sad_u32", simd<sum_of_differences<32>>},
+    {"v_sad_hi_u8", serial<sum_of_differences_high>},
+    {"v_msad_u8", serial<sum_of_differences<8, true>>},
+    {"v_qsad_pk_u16_u8", serial<four_sums_of_differences<false>>},
+    {"v_mqsad_pk_u16_u8", serial<four_sums_of_differences<true>>},
+    {"v_lerp_u8", serial<average_bytes>},
+};
+
+u32 masked_sum_at(u64 window, u32 references, u32 sum, Uniform<u32> byte) {
+  return sum_of_differences<8, true>(window >> 8 * byte.value, references, sum);
+}
+
+// The only ALU instruction with a 128-bit result, which is made as four of 32 bits.
+void lower_four_wide_sums(Emitter& emitter) {
+  if (emitter.bits(Field::clamp) != 0) emitter.unsupported("with the clamp bit");
+  const Row window = source_row(emitter, Field::src0, type_of<u64>);
+  const Row references = source_row(emitter, Field::src1, type_of<u32>);
+  const Row sums = emitter.vgpr(Field::src2, 4);
+  std::array<Row, 4> results{};
+  for (u32 byte = 0; byte < 4; ++byte) {
+    results[byte] = compute(emitter, serial<masked_sum_at>,
+                            {window, references, static_cast<Row>(sums + byte)}, {byte});
+  }
+  write_destination(emitter, results[0], 4);
+}
+
+}  // namespace
+
+void add_vector_integer_ops(OpcodeTable& table) {
+  add_ops(table, ops);
+  table.emplace("v_mqsad_u32_u8", lower_four_wide_sums);
+}
+
+}  // namespace wavekiln::emu

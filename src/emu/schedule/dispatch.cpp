@@ -1,0 +1,135 @@
+#include "emu/schedule/dispatch.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <chrono>
+#include <thread>
+
+#include "emu/machine.h"
+#include "support/try.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Progress = Workgroup::Progress;
+using Groups = std::vector<std::unique_ptr<Workgroup>>;
+
+constexpr unsigned waves_per_compute_unit = 40;
+// Rounds of polling after which a thread starts another group.
+constexpr unsigned patience = 4;
+
+}  // namespace
+
+// One thread's share of the launch.
+class Dispatch::Worker {
+ public:
+  explicit Worker(Dispatch& dispatch)
+      : dispatch_(dispatch),
+        machine_(dispatch.machine_),
+        most_resident_(Machine::compute_units * waves_per_compute_unit /
+                       dispatch.launch_.waves_per_group()) {}
+
+  Result<> run() {
+    TRY(admit());
+    while (!resident_.empty() && !dispatch_.has_failed_.load(std::memory_order_relaxed)) {
+      const Progress best = TRY(run_round());
+      if (best == Progress::stalled) {
+        TRY(check_for_deadlock());
+      } else {
+        machine_.note_activity();
+      }
+      if (best < Progress::polling) {
+        rounds_waiting_ = 0;
+        continue;
+      }
+      if (++rounds_waiting_ >= patience) TRY(admit());
+      std::this_thread::yield();
+    }
+    return {};
+  }
+
+  ~Worker() {
+    if (!spare_ && !resident_.empty()) spare_ = std::move(resident_.back());
+  }
+
+ private:
+  std::optional<u64> next_group() {
+    if (claimed_.next == claimed_.end) claimed_ = dispatch_.claim_groups();
+    return claimed_.next < claimed_.end ? std::optional(claimed_.next++) : std::nullopt;
+  }
+
+  Result<> admit() {
+    if (resident_.size() >= most_resident_) return {};
+    const auto number = next_group();
+    if (!number) return {};
+    auto& group =
+        resident_.emplace_back(spare_ ? std::move(spare_) : std::make_unique<Workgroup>());
+    TRY(group->bind(dispatch_.launch_, machine_.memory(), machine_.simd()));
+    group->start(*number);
+    return {};
+  }
+
+  // Gives each group a turn, and returns the best that any did.
+  Result<Progress> run_round() {
+    Progress best = Progress::stalled;
+    for (auto& group : resident_) {
+      const Progress progress = TRY(group->run());
+      best = std::min(best, progress);
+      if (progress != Progress::finished) continue;
+      if (const auto number = next_group()) {
+        group->start(*number);
+      } else {
+        spare_ = std::move(group);
+      }
+    }
+    std::erase(resident_, nullptr);
+    return best;
+  }
+
+  // A stalled group may yet be released by another group or stream, so it is given up on only when
+  // nothing on the whole device has moved for a while.
+  Result<> check_for_deadlock() {
+    const Clock::time_point now = Clock::now();
+    if (const u64 activity = machine_.activity(); activity != last_activity_) {
+      last_activity_ = activity;
+      quiet_since_ = now;
+    }
+    if (now - quiet_since_ < machine_.deadlock_timeout()) return {};
+    if (const auto deadlock = resident_.front()->explain_deadlock()) return *deadlock;
+    return {};
+  }
+
+  // Kept between launches, since touching fresh pages costs more than a small kernel.
+  static inline thread_local std::unique_ptr<Workgroup> spare_;
+
+  Dispatch& dispatch_;
+  Machine& machine_;
+  std::size_t most_resident_;
+  Groups resident_;
+  Range claimed_;
+  unsigned rounds_waiting_ = 0;
+  u64 last_activity_ = 0;
+  Clock::time_point quiet_since_ = Clock::now();
+};
+
+Dispatch::Dispatch(Machine& machine, const Launch& launch)
+    : machine_(machine),
+      launch_(launch),
+      groups_per_claim_(
+          std::clamp<u64>(launch.group_count() / (u64{64} * machine.threads()), 1, 16)) {}
+
+Dispatch::Range Dispatch::claim_groups() {
+  const u64 count = launch_.group_count();
+  const u64 first = next_group_.fetch_add(groups_per_claim_, std::memory_order_relaxed);
+  return {std::min(first, count), std::min(first + groups_per_claim_, count)};
+}
+
+void Dispatch::work() {
+  // Threads inherit the flush-to-zero setting of a program built with -ffast-math.
+  std::fesetenv(FE_DFL_ENV);
+  Result<> result = Worker(*this).run();
+  if (!result && !has_failed_.exchange(true)) result_ = std::move(result);
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,147 @@
+#include "emu/schedule/workgroup.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "emu/memory/locate.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using State = Wave::State;
+
+constexpr i32 branches_per_turn = 2048;
+
+Result<> reserve(Mapping& storage, u64 bytes) {
+  if (storage.size() < bytes) storage = TRY(Mapping::create(bytes));
+  return {};
+}
+
+u64 hash_of_registers(const Wave& wave, unsigned vgprs) {
+  const auto hash = [](auto span) {
+    return std::hash<std::string_view>()(as_text(std::as_bytes(span)));
+  };
+  return address_of(wave.resume_at) ^ hash(std::span(wave.slots).first(slot::end_of_file)) ^
+         hash(std::span(wave.rows).subspan(row::first_vgpr, vgprs));
+}
+
+std::string triple(const std::array<u32, 3>& id) {
+  return cat('(', id[0], ", ", id[1], ", ", id[2], ')');
+}
+
+}  // namespace
+
+Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostSimd simd) {
+  const unsigned count = launch.waves_per_group();
+  const u64 scratch_bytes = launch.scratch_bytes_per_wave();
+  TRY(reserve(wave_storage_, count * sizeof(Wave)));
+  TRY(reserve(lds_, max_lds_bytes));
+  TRY(reserve(scratch_, count * scratch_bytes));
+
+  launch_ = &launch;
+  // Fresh pages are zero, which is a valid Wave. Constructing one would touch all of its rows.
+  waves_ = {reinterpret_cast<Wave*>(wave_storage_.data()), count};
+  for (unsigned number = 0; number < count; ++number) {
+    Wave& wave = waves_[number];
+    wave.number = number;
+    wave.program = launch.kernel().program.get();
+    wave.merge = merge_function(simd);
+    wave.remembered_regions = {};
+    wave.saw_host_memory = false;
+    wave.memory = {
+        .device = &memory,
+        .launch_data = launch.data(),
+        .scratch = {address_of(scratch_.data()) + number * scratch_bytes, scratch_bytes, true},
+        .lds = {address_of(lds_.data()), launch.lds_bytes(), true}};
+  }
+  return {};
+}
+
+void Workgroup::start(u64 number) {
+  id_ = launch_->group_id(number);
+  watches_.clear();
+  std::memset(lds_.data(), 0, launch_->lds_bytes());
+  for (Wave& wave : waves_) launch_->start_wave(wave, id_, address_of(scratch_.data()));
+}
+
+bool Workgroup::any_wave_is(State state) const {
+  return std::ranges::find(waves_, state, &Wave::state) != waves_.end();
+}
+
+Result<Workgroup::Progress> Workgroup::run() {
+  for (Wave& wave : waves_) {
+    wave.branches_left = branches_per_turn;
+    wave.polled = false;
+  }
+  while (true) {
+    for (Wave& wave : waves_) {
+      if (wave.state != State::ready) continue;
+      try {
+        wave.resume_at->run(wave, wave.resume_at);
+      } catch (const Fault& fault) {
+        return report(fault, wave);
+      }
+    }
+    if (any_wave_is(State::ready)) return judge_progress();
+    if (!any_wave_is(State::at_barrier)) return Progress::finished;
+    // As on a card, a barrier does not wait for waves that have ended.
+    for (Wave& wave : waves_) {
+      if (wave.state == State::at_barrier) wave.state = State::ready;
+    }
+    watches_.clear();
+  }
+}
+
+void Workgroup::LoopWatch::observe(u64 state) {
+  if (state == saved) {
+    is_looping = true;
+    since_match = 0;
+  } else if (++since_match == patience) {
+    *this = {.saved = state, .patience = 2 * patience};
+  }
+}
+
+Workgroup::Progress Workgroup::judge_progress() {
+  const bool polled = std::ranges::any_of(waves_, &Wave::polled);
+  if (!any_wave_is(State::at_barrier)) return polled ? Progress::polling : Progress::working;
+
+  watches_.resize(waves_.size());
+  bool all_looping = true;
+  for (const Wave& wave : waves_) {
+    if (wave.state != State::ready) continue;
+    watches_[wave.number].observe(hash_of_registers(wave, launch_->kernel().vgprs));
+    all_looping = all_looping && watches_[wave.number].is_looping;
+  }
+  if (all_looping) return Progress::stalled;
+  return polled ? Progress::polling : Progress::working;
+}
+
+std::optional<Diagnostic> Workgroup::explain_deadlock() const {
+  if (std::ranges::any_of(waves_, &Wave::saw_host_memory)) return std::nullopt;
+  const Wave& waiting = *std::ranges::find(waves_, State::at_barrier, &Wave::state);
+  const Wave& looping = *std::ranges::find(waves_, State::ready, &Wave::state);
+  Diagnostic deadlock = report(
+      {.rule = "barrier-deadlock",
+       .what = cat("is deadlocked: wave ", waiting.number, " waits at a barrier for wave ",
+                   looping.number, ", which is in a loop that cannot end"),
+       .fix = "do not make a wave wait for something that another does only after the barrier",
+       .address = waiting.resume_at[-1].address},
+      waiting);
+  deadlock.detail += cat("\nwave ", looping.number, " loops at ",
+                         launch_->kernel().image.describe(looping.resume_at->address));
+  return deadlock;
+}
+
+Diagnostic Workgroup::report(const Fault& fault, const Wave& wave) const {
+  const Kernel& kernel = launch_->kernel();
+  const unsigned lane = fault.lane.value_or(first_lane(wave.exec()));
+  return {fault.status, fault.rule, cat("kernel ", quote(kernel.metadata.name), ' ', fault.what),
+          fault.fix,
+          cat("at ", kernel.image.describe(fault.address), "\nin workgroup ", triple(id_),
+              ", wave ", wave.number, ", lane ", lane, ": work-item ",
+              triple(launch_->workitem_id(wave.number, lane)))};
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,59 @@
+// The waves of one workgroup take turns on one host thread. Each runs until it ends, reaches a
+// barrier, or has taken so many branches that it may be waiting for another.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "emu/loader/launch.h"
+#include "support/mapping.h"
+
+namespace wavekiln::emu {
+
+class Workgroup {
+ public:
+  enum class Progress : u8 {
+    finished,
+    working,
+    polling,  // It read memory in a way that suggests waiting for another workgroup.
+    stalled,  // Some waves are at a barrier, and the rest repeat the same states for ever.
+  };
+
+  // Storage is kept from one launch to the next, and grows as needed.
+  Result<> bind(const Launch& launch, const AddressSpace& memory, HostSimd simd);
+  void start(u64 number);
+
+  // Gives every wave a turn.
+  Result<Progress> run();
+
+  // For a stalled group: the report, if some of its waves wait at a barrier and the host has no
+  // way of releasing the others.
+  [[nodiscard]] std::optional<Diagnostic> explain_deadlock() const;
+
+ private:
+  // Brent's cycle finding, over a hash of a wave's registers at the end of each turn.
+  struct LoopWatch {
+    u64 saved = 0;
+    u64 patience = 1;
+    u64 since_match = 0;
+    bool is_looping = false;
+
+    void observe(u64 state);
+  };
+
+  [[nodiscard]] bool any_wave_is(Wave::State state) const;
+  Progress judge_progress();
+  [[nodiscard]] Diagnostic report(const Fault& fault, const Wave& wave) const;
+
+  const Launch* launch_ = nullptr;
+  GroupId id_{};
+  std::span<Wave> waves_;
+  std::vector<LoopWatch> watches_;
+  Mapping wave_storage_;
+  Mapping lds_;
+  Mapping scratch_;
+};
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,63 @@
+// The three helpers around the Newton-Raphson steps of an exact division. The first scales the
+// operands by a power of two so that no step overflows or meets a denormal, the second undoes that
+// in the last step, and the third supplies the special cases.
+//
+// The manuals' pseudocode has slips here with which the compiler's sequence would not divide;
+// docs/emulator.md lists them.
+#pragma once
+
+#include "emu/semantics/floating.h"
+
+namespace wavekiln::emu::sem {
+
+template <Float F>
+inline constexpr int division_shift = sizeof(F) == 4 ? 64 : 128;
+
+// `x` is one of the other two. The flag says that the quotient will need scaling back.
+template <Float F>
+Flagged<F> division_scale(F x, F denominator, F numerator) {
+  constexpr int largest_gap = sizeof(F) == 4 ? 96 : 768;
+  constexpr int tiny_exponent = sizeof(F) == 4 ? 23 : 53;
+  constexpr F reciprocal_limit = power_of_two<F>(Format<F>::bias - 1);
+  const F up = x * power_of_two<F>(division_shift<F>);
+  const F down = x * power_of_two<F>(-division_shift<F>);
+  const bool reciprocal_is_denormal = magnitude(denominator) > reciprocal_limit;
+  const bool quotient_is_denormal =
+      magnitude(numerator) * reciprocal_limit < magnitude(denominator);
+
+  if (is_zero(numerator) || is_zero(denominator))
+    return {-std::numeric_limits<F>::quiet_NaN(), false};
+  if (biased_exponent(numerator) - biased_exponent(denominator) >= largest_gap) {
+    return {x == denominator ? up : x, true};
+  }
+  if (is_denormal(denominator)) return {up, false};
+  if (reciprocal_is_denormal && quotient_is_denormal) return {x == denominator ? down : x, true};
+  if (reciprocal_is_denormal) return {down, false};
+  if (quotient_is_denormal) return {x == numerator ? up : x, true};
+  return {biased_exponent(numerator) <= tiny_exponent ? up : x, false};
+}
+
+// The size of the quotient so far tells which way it was scaled. Scaling comes before rounding.
+template <Float F>
+F division_last_step(F a, F b, F quotient, Flag was_scaled) {
+  if (!was_scaled.is_set) return fused_multiply_add(a, b, quotient);
+  using Wide = std::conditional_t<sizeof(F) == 4, f64, __float128>;
+  const bool is_large = biased_exponent(quotient) > Format<F>::bias;
+  const F factor = power_of_two<F>(is_large ? division_shift<F> : -division_shift<F>);
+  return static_cast<F>((Wide{a} * b + quotient) * factor);
+}
+
+// Every special case has the result that IEEE division gives.
+template <Float F>
+F division_fixup(F quotient, F denominator, F numerator) {
+  const int gap = biased_exponent(numerator) - biased_exponent(denominator);
+  const bool underflows = gap < -Format<F>::bias - Format<F>::fraction_bits;
+  const bool is_out_of_range = sizeof(F) > 2 && (underflows || !is_finite(quotient));
+  if (is_out_of_range || is_zero(numerator) || is_zero(denominator) || !is_finite(numerator) ||
+      !is_finite(denominator)) {
+    return numerator / denominator;
+  }
+  return from_bits<F>(magnitude_bits(quotient) | (sign_bit(numerator) ^ sign_bit(denominator)));
+}
+
+}  // namespace wavekiln::emu::sem

@@ -1,0 +1,141 @@
+// Floating-point arithmetic. It rounds in the host's current mode and keeps denormals; exec/ sets
+// that mode and flushes around these functions when the kernel's MODE register asks for it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "emu/semantics/float_bits.h"
+
+namespace wavekiln::emu::sem {
+
+template <Float F>
+F multiply(F a, F b) {
+  return a * b;
+}
+
+template <Float F>
+F fused_multiply_add(F a, F b, F c) {
+  if constexpr (sizeof(F) == 2) {
+    return narrow<f16>(f64{a} * f64{b} + f64{c});
+  } else {
+    return std::fma(a, b, c);
+  }
+}
+
+// Rounds twice, and flushes denormals whatever the mode.
+template <Float F>
+F unfused_multiply_add(F a, F b, F c) {
+  return flush<F>(flush<F>(flush(a) * flush(b)) + flush(c));
+}
+
+// Direct3D 9's rule: zero times anything is zero.
+inline f32 legacy_multiply(f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }
+
+inline f32 legacy_multiply_add(f32 a, f32 b, f32 c) {
+  return flush(flush(legacy_multiply(flush(a), flush(b))) + flush(c));
+}
+
+// An integer that orders like the number, with -0 below +0.
+template <Float F>
+auto rank(F x) {
+  using Signed = std::make_signed_t<Bits<F>>;
+  return static_cast<Signed>(sign_bit(x) != 0 ? ~magnitude_bits(x) : magnitude_bits(x));
+}
+
+// A quiet NaN loses to any number, and a signalling one wins.
+template <Float F>
+F choose(F a, F b, bool prefer_a) {
+  if (is_signalling(a)) return quiet(a);
+  if (is_signalling(b)) return quiet(b);
+  if (is_nan(a)) return b;
+  return is_nan(b) || prefer_a ? a : b;
+}
+
+template <Float F>
+F min(F a, F b) {
+  return choose(a, b, rank(a) < rank(b));
+}
+template <Float F>
+F max(F a, F b) {
+  return choose(a, b, rank(a) > rank(b));
+}
+template <Float F>
+F min3(F a, F b, F c) {
+  return min(min(a, b), c);
+}
+template <Float F>
+F max3(F a, F b, F c) {
+  return max(max(a, b), c);
+}
+
+template <Float F>
+F median(F a, F b, F c) {
+  if (is_nan(a) || is_nan(b) || is_nan(c)) return min3(a, b, c);
+  const F largest = max3(a, b, c);
+  if (largest == a) return max(b, c);
+  return largest == b ? max(a, c) : max(a, b);
+}
+
+template <Float F>
+F floor(F x) {
+  return quiet<F>(__builtin_elementwise_floor(x));
+}
+template <Float F>
+F ceil(F x) {
+  return quiet<F>(__builtin_elementwise_ceil(x));
+}
+template <Float F>
+F truncate(F x) {
+  return quiet<F>(__builtin_elementwise_trunc(x));
+}
+template <Float F>
+F round_to_even(F x) {
+  return quiet<F>(__builtin_elementwise_roundeven(x));
+}
+
+// Never 1, even where the subtraction rounds up to it.
+template <Float F>
+F fraction(F x) {
+  const F rest = x - floor(x);
+  return rest == 1 ? from_bits<F>(bits_of(rest) - 1) : rest;
+}
+
+// frexp's two results. Zeros, infinities and NaNs are their own mantissa, with exponent 0.
+template <Float F>
+F normalised(F x) {
+  return is_denormal(x) ? x * power_of_two<F>(Format<F>::fraction_bits) : x;
+}
+
+template <Float F>
+F mantissa(F x) {
+  if (is_zero(x) || !is_finite(x)) return x;
+  return from_bits<F>((bits_of(normalised(x)) & ~Format<F>::infinity) | bits_of<F>(0.5));
+}
+
+template <class Int, Float F>
+Int exponent(F x) {
+  if (is_zero(x) || !is_finite(x)) return 0;
+  const int correction = is_denormal(x) ? Format<F>::fraction_bits : 0;
+  return static_cast<Int>(biased_exponent(normalised(x)) - Format<F>::bias + 1 - correction);
+}
+
+template <Float F, class Int>
+F scale_by_power_of_two(F x, Int power) {
+  if constexpr (sizeof(F) == 8) {
+    return std::ldexp(x, power);
+  } else {
+    return narrow<F>(f64{x} * power_of_two<f64>(std::clamp<int>(power, -400, 400)));
+  }
+}
+
+// The ten classes, from bit 0: signalling NaN, quiet NaN, then -inf up to +inf.
+template <Float F>
+bool is_in_class(F x, u32 classes) {
+  const u32 size = u32{!is_zero(x)} + u32{biased_exponent(x) != 0} + u32{is_infinite(x)};
+  const u32 number_bit = sign_bit(x) != 0 ? 5 - size : 6 + size;
+  const u32 nan_bit = is_signalling(x) ? 0 : 1;
+  return ((classes >> (is_nan(x) ? nan_bit : number_bit)) & 1) != 0;
+}
+
+}  // namespace wavekiln::emu::sem

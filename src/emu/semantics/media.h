@@ -1,0 +1,91 @@
+// Dot products, sums of differences and cube maps: instructions that see several small numbers.
+#pragma once
+
+#include "emu/semantics/bitwise.h"
+#include "emu/semantics/floating.h"
+#include "emu/semantics/integer.h"
+
+namespace wavekiln::emu::sem {
+
+// The elements have `Size` bits, and a sign if T has one.
+template <class T, u32 Size, class Sum>
+Sum dot_sum(T a, T b, Sum sum) {
+#pragma unroll
+  for (u32 at = 0; at < 32; at += Size) {
+    sum +=
+        static_cast<Sum>(extract_field(a, at, Size)) * static_cast<Sum>(extract_field(b, at, Size));
+  }
+  return sum;
+}
+
+template <class T, u32 Size>
+u32 dot(T a, T b, u32 sum) {
+  return dot_sum<T, Size>(a, b, sum);
+}
+template <class T, u32 Size>
+T dot_saturating(T a, T b, T sum) {
+  return saturate<T>(dot_sum<T, Size, i64>(a, b, sum));
+}
+
+inline f32 dot_halves(u32 a, u32 b, f32 sum) {
+  const auto product = [&](u32 at) {
+    return f32{from_bits<f16>(a >> at)} * f32{from_bits<f16>(b >> at)};
+  };
+  return flush(flush(sum) + product(0) + product(16));
+}
+
+// With `Masked`, elements whose reference is zero do not count.
+template <u32 Size, bool Masked = false>
+u32 sum_of_differences(u32 values, u32 references, u32 sum) {
+#pragma unroll
+  for (u32 at = 0; at < 32; at += Size) {
+    const u32 value = keep_low(values >> at, Size);
+    const u32 reference = keep_low(references >> at, Size);
+    if (!Masked || reference != 0) sum += max(value, reference) - min(value, reference);
+  }
+  return sum;
+}
+
+inline u32 sum_of_differences_high(u32 values, u32 references, u32 sum) {
+  return (sum_of_differences<8>(values, references, 0) << 16) + sum;
+}
+
+// The same at four byte offsets into the window, each with its own 16-bit sum.
+template <bool Masked>
+u64 four_sums_of_differences(u64 window, u32 references, u64 sums) {
+  u64 result = 0;
+  for (u32 step = 0; step < 4; ++step) {
+    const u32 sum =
+        sum_of_differences<8, Masked>(window >> 8 * step, references, sums >> 16 * step);
+    result |= u64{sum & 0xffff} << 16 * step;
+  }
+  return result;
+}
+
+inline u32 average_bytes(u32 a, u32 b, u32 round_up) {
+  u32 result = 0;
+  for (u32 at = 0; at < 32; at += 8) {
+    result |= (((a >> at) & 0xff) + ((b >> at) & 0xff) + ((round_up >> at) & 1)) / 2 << at;
+  }
+  return result;
+}
+
+struct CubeFace {
+  f32 id, s, t, major_axis;
+};
+
+inline CubeFace cube_face(f32 x, f32 y, f32 z) {
+  if (magnitude(z) >= magnitude(x) && magnitude(z) >= magnitude(y)) {
+    return z < 0 ? CubeFace{5, -x, -y, 2 * z} : CubeFace{4, x, -y, 2 * z};
+  }
+  if (magnitude(y) >= magnitude(x))
+    return y < 0 ? CubeFace{3, x, -z, 2 * y} : CubeFace{2, x, z, 2 * y};
+  return x < 0 ? CubeFace{1, z, -y, 2 * x} : CubeFace{0, -z, -y, 2 * x};
+}
+
+template <f32 CubeFace::* Part>
+f32 cube(f32 x, f32 y, f32 z) {
+  return cube_face(x, y, z).*Part;
+}
+
+}  // namespace wavekiln::emu::sem

@@ -1,0 +1,3 @@
+wavekiln_module(hip_abi
+  SOURCES status.cpp
+  EXPOSES support)

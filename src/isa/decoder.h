@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "isa/instruction.h"
+#include "support/bytes.h"
+#include "target/processor.h"
+
+namespace wavekiln::isa {
+
+// LLVM's disassembler for one processor. Safe on any bytes, but not from several threads.
+class Decoder {
+ public:
+  explicit Decoder(const Processor& processor);
+  ~Decoder();
+
+  // The instruction at the start of `code`, if there is a valid one.
+  std::optional<Instruction> decode(ByteView code);
+  // Its assembly text, or its first word as a .long.
+  std::string print(ByteView code);
+
+ private:
+  struct Llvm;
+  std::unique_ptr<Llvm> llvm_;
+};
+
+}  // namespace wavekiln::isa

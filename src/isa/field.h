@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+
+namespace wavekiln::isa {
+
+// The role of an operand, under LLVM's name for it.
+enum class Field : std::uint8_t {
+  none,
+  // ALU
+  vdst,
+  sdst,
+  src0,
+  src1,
+  src2,
+  src0_modifiers,
+  src1_modifiers,
+  src2_modifiers,
+  imm,
+  simm16,
+  clamp,
+  omod,
+  // SDWA
+  dst_sel,
+  dst_unused,
+  src0_sel,
+  src1_sel,
+  // DPP
+  dpp_ctrl,
+  row_mask,
+  bank_mask,
+  bound_ctrl,
+  // Vector and scalar memory
+  vaddr,
+  vdata,
+  saddr,
+  srsrc,
+  sbase,
+  sdata,
+  soffset,
+  offset,
+  cpol,
+  // LDS
+  addr,
+  data0,
+  data1,
+  offset0,
+  offset1,
+  gds,
+  count,
+};
+
+// Encoding bits that LLVM turns into separate opcodes instead of operands.
+enum Trait : std::uint8_t {
+  has_op_sel = 1,
+  has_vgpr_offset = 2,
+  has_vgpr_index = 4,
+  loads_to_lds = 8,
+  has_texture_fail = 16,
+};
+
+}  // namespace wavekiln::isa

@@ -1,0 +1,64 @@
+// A decoded instruction, free of LLVM's types. Operands are found by role, not by position, so the
+// 32-bit, 64-bit, SDWA and DPP encodings of an operation all look alike.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "isa/field.h"
+
+namespace wavekiln::isa {
+
+// Scalar operand numbers above the general registers, as GFX9 encodes them.
+namespace reg {
+inline constexpr unsigned flat_scratch = 102;
+inline constexpr unsigned vcc = 106;
+inline constexpr unsigned m0 = 124;
+inline constexpr unsigned exec = 126;
+inline constexpr unsigned end_of_file = 128;
+inline constexpr unsigned shared_base = 235;
+inline constexpr unsigned shared_limit = 236;
+inline constexpr unsigned private_base = 237;
+inline constexpr unsigned private_limit = 238;
+inline constexpr unsigned vccz = 251;
+inline constexpr unsigned execz = 252;
+inline constexpr unsigned scc = 253;
+}  // namespace reg
+
+// Bits of the srcN_modifiers fields.
+namespace modifier {
+inline constexpr unsigned negate = 1;
+inline constexpr unsigned absolute = 2;
+inline constexpr unsigned negate_high = 2;  // In packed instructions.
+inline constexpr unsigned op_sel = 4;
+inline constexpr unsigned op_sel_high = 8;
+inline constexpr unsigned dst_op_sel = 8;  // In src0_modifiers of the others.
+inline constexpr unsigned sign_extend = 16;
+}  // namespace modifier
+
+struct Operand {
+  enum class Kind : std::uint8_t { absent, constant, scalar, vgpr, agpr };
+
+  Kind kind = Kind::absent;
+  // The constant's bits, or the number of the first register.
+  std::uint64_t value = 0;
+};
+
+struct Instruction {
+  std::string_view mnemonic;  // Without an encoding suffix such as _e64.
+  unsigned size = 0;
+  std::uint8_t traits = 0;
+  std::array<Operand, static_cast<std::size_t>(Field::count)> operands{};
+
+  const Operand& operator[](Field field) const { return operands[static_cast<std::size_t>(field)]; }
+  [[nodiscard]] bool has(Field field) const { return (*this)[field].kind != Operand::Kind::absent; }
+  [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
+  // Zero if the field is absent.
+  [[nodiscard]] std::uint32_t bits(Field field) const {
+    return static_cast<std::uint32_t>((*this)[field].value);
+  }
+};
+
+}  // namespace wavekiln::isa

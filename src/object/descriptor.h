@@ -1,0 +1,61 @@
+// The 64-byte kernel descriptor, the ".kd" symbol of a kernel. The command processor reads it to
+// learn where the code starts, what to allocate, and which registers to fill before the first
+// instruction. The layout is that of LLVM's AMDHSAKernelDescriptor.h.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "support/bytes.h"
+
+namespace wavekiln {
+
+// In the order in which the enabled ones fill s0 and up; also their bit in `properties`.
+enum class UserSgpr : std::uint8_t {
+  private_segment_buffer,
+  dispatch_pointer,
+  queue_pointer,
+  kernarg_pointer,
+  dispatch_id,
+  flat_scratch_init,
+  private_segment_size,
+};
+
+struct KernelDescriptor {
+  std::uint32_t lds_bytes;
+  std::uint32_t scratch_bytes;
+  std::uint32_t kernarg_bytes;
+  std::array<std::byte, 4> reserved0;
+  std::int64_t entry_offset;  // From the descriptor itself.
+  std::array<std::byte, 20> reserved1;
+  std::uint32_t rsrc3;
+  std::uint32_t rsrc1;
+  std::uint32_t rsrc2;
+  std::uint16_t properties;
+  std::uint16_t kernarg_preload;
+  std::array<std::byte, 4> reserved2;
+
+  // The size of a block depends on the processor.
+  [[nodiscard]] unsigned vgpr_blocks() const { return bit_field(rsrc1, 0, 6) + 1; }
+  [[nodiscard]] unsigned float_mode() const { return bit_field(rsrc1, 12, 8); }
+  [[nodiscard]] bool dx10_clamp() const { return bit_field(rsrc1, 21, 1) != 0; }
+  [[nodiscard]] bool ieee_mode() const { return bit_field(rsrc1, 23, 1) != 0; }
+  [[nodiscard]] bool fp16_overflow() const { return bit_field(rsrc1, 26, 1) != 0; }
+
+  [[nodiscard]] bool wants_scratch_offset() const { return bit_field(rsrc2, 0, 1) != 0; }
+  [[nodiscard]] unsigned user_sgpr_count() const { return bit_field(rsrc2, 1, 5); }
+  [[nodiscard]] bool wants_workgroup_id(unsigned axis) const {
+    return bit_field(rsrc2, 7 + axis, 1) != 0;
+  }
+  [[nodiscard]] bool wants_workgroup_info() const { return bit_field(rsrc2, 10, 1) != 0; }
+  [[nodiscard]] unsigned workitem_id_axes() const { return bit_field(rsrc2, 11, 2) + 1; }
+
+  [[nodiscard]] bool wants(UserSgpr value) const {
+    return bit_field(properties, static_cast<unsigned>(value), 1) != 0;
+  }
+  [[nodiscard]] bool uses_dynamic_stack() const { return bit_field(properties, 11, 1) != 0; }
+};
+
+static_assert(sizeof(KernelDescriptor) == 64);
+
+}  // namespace wavekiln

@@ -1,0 +1,40 @@
+// The NT_AMDGPU_METADATA note: a MessagePack map that lists the kernels and their arguments. HIP
+// knows a kernel only through this note, whatever the symbol table says.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/bytes.h"
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+struct ArgumentMetadata {
+  std::string name;
+  std::string kind;  // "by_value", "global_buffer", "hidden_block_count_x", ...
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+
+  [[nodiscard]] bool is_hidden() const { return kind.starts_with("hidden_"); }
+};
+
+struct KernelMetadata {
+  std::string name;
+  std::string symbol;  // Of the descriptor.
+  std::vector<ArgumentMetadata> arguments;
+  std::uint32_t kernarg_bytes = 0;
+  std::uint32_t lds_bytes = 0;
+  std::uint32_t scratch_bytes = 0;
+  std::uint32_t vgprs = 0;
+  std::uint32_t sgprs = 0;
+  std::uint32_t max_workgroup_size = 0;
+};
+
+// The most argument bytes that a kernel may declare.
+inline constexpr std::uint32_t max_kernarg_bytes = 1 << 20;
+
+Result<std::vector<KernelMetadata>> parse_metadata(ByteView note);
+
+}  // namespace wavekiln

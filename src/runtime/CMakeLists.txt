@@ -1,0 +1,4 @@
+wavekiln_module(runtime
+  SOURCES amd_module.cpp handles.cpp launch_checks.cpp
+  EXPOSES object support
+  USES doctor)

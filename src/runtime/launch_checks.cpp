@@ -1,0 +1,90 @@
+#include "runtime/launch_checks.h"
+
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+std::string text_of(Dim3 size) { return cat(size.x, 'x', size.y, 'x', size.z); }
+
+Diagnostic refuse(const KernelInfo& kernel, std::string rule, std::string_view reason,
+                  std::string fix) {
+  return {Status::invalid_launch, std::move(rule),
+          cat("cannot launch ", quote(kernel.name), ": ", reason), std::move(fix)};
+}
+
+Result<> check_shape(const DeviceInfo& device, const KernelInfo& kernel,
+                     const LaunchConfig& config) {
+  const auto [grid, block, dynamic_lds] = config;
+  bool is_empty = false;
+  std::uint64_t group_size = 1;
+  for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
+    const std::uint64_t items = std::uint64_t{grid.*axis} * (block.*axis);
+    if (items > UINT32_MAX) {
+      return refuse(kernel, "grid-too-large",
+                    cat("a grid of ", text_of(grid), " blocks of ", text_of(block),
+                        " has 2^32 or more work-items along one axis"),
+                    "use fewer blocks, and loop in the kernel");
+    }
+    is_empty = is_empty || items == 0;
+    group_size = std::min<std::uint64_t>(group_size * (block.*axis), UINT32_MAX);
+  }
+  if (is_empty) {
+    return refuse(kernel, "empty-launch",
+                  cat("the grid is ", text_of(grid), " and the block ", text_of(block)),
+                  "make every size at least 1, or skip the launch");
+  }
+  if (std::uint64_t{dynamic_lds} + kernel.lds_bytes > device.lds_bytes) {
+    return refuse(kernel, "lds-too-large",
+                  cat("it needs ", kernel.lds_bytes, " static and ", dynamic_lds,
+                      " dynamic bytes of LDS, and the device has ", device.lds_bytes),
+                  "use less shared memory");
+  }
+  if (group_size > device.max_workgroup_size) {
+    return refuse(kernel, "block-too-large",
+                  cat("a block of ", text_of(block), " is more than the device's ",
+                      device.max_workgroup_size, " work-items"),
+                  "use smaller blocks, and more of them");
+  }
+  if (group_size > kernel.max_workgroup_size) {
+    return refuse(kernel, "launch-bounds",
+                  cat("a block of ", text_of(block), " is more than the ",
+                      kernel.max_workgroup_size, " work-items that it was compiled for"),
+                  "use smaller blocks, or raise its amdgpu-flat-work-group-size attribute "
+                  "(__launch_bounds__ in HIP)");
+  }
+  return {};
+}
+
+Diagnostic wrong_arguments(const KernelInfo& kernel, std::string_view problem) {
+  Diagnostic error{Status::invalid_argument, "argument-mismatch",
+                   cat(quote(kernel.name), ' ', problem),
+                   "pass exactly the parameters listed above"};
+  for (std::size_t index = 0; const ParameterInfo& parameter : kernel.parameters) {
+    error.detail +=
+        cat(index++, ": ", parameter.name.empty() ? "" : quote(parameter.name) + ", ",
+            parameter.is_pointer ? "a pointer" : count_of(parameter.size, "byte"), '\n');
+  }
+  return error;
+}
+
+}  // namespace
+
+Result<> check_launch(const DeviceInfo& device, const KernelInfo& kernel,
+                      const LaunchConfig& config, std::span<const Argument> arguments) {
+  TRY(check_shape(device, kernel, config));
+  if (arguments.size() != kernel.parameters.size()) {
+    return wrong_arguments(kernel, cat("takes ", count_of(kernel.parameters.size(), "argument"),
+                                       ", but was given ", arguments.size()));
+  }
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const std::size_t size = arguments[index].bytes().size();
+    if (size == kernel.parameters[index].size) continue;
+    return wrong_arguments(kernel,
+                           cat("was given ", count_of(size, "byte"), " as argument ", index));
+  }
+  return {};
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,32 @@
+#include "shims/hip/api_call.h"
+
+#include <cstdio>
+
+#include "hip_abi/status.h"
+#include "support/text.h"
+
+namespace wavekiln::hip {
+
+Reply::Reply(const Diagnostic& problem) : code(error_for(problem)), explanation(problem) {}
+
+Error& last_error() {
+  thread_local Error error = hipSuccess;
+  return error;
+}
+
+Error finish_call(const char* function, const Reply& reply) {
+  if (reply.explanation) {
+    std::fprintf(stderr, "wavekiln: %s returns %d (%s)\n%s\n", function, reply.code,
+                 name_of(reply.code), reply.explanation->to_string().c_str());
+  }
+  // As in ROCm 5, a call that succeeds overwrites it too.
+  return last_error() = reply.code;
+}
+
+Diagnostic not_implemented(std::string_view what) {
+  return {Status::not_supported, "unsupported-call",
+          cat("wavekiln's HIP library does not implement ", what),
+          "avoid it, or run the program on a card"};
+}
+
+}  // namespace wavekiln::hip

@@ -1,0 +1,115 @@
+#include "shims/hip/device_properties.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "target/target_id.h"
+
+namespace wavekiln::hip {
+namespace {
+
+// Atomics, doubles, votes, ballots and shuffles (bits 0 to 10), system fences and 3D grids.
+constexpr unsigned architecture_flags = 0x7ff | 1U << 12 | 1U << 15;
+// s_memtime counts nanoseconds.
+constexpr int clock_khz = 1'000'000;
+constexpr int waves_per_compute_unit = 40;
+
+int limited(std::size_t value) { return static_cast<int>(std::min<std::size_t>(value, INT_MAX)); }
+
+}  // namespace
+
+DeviceProperties properties_of(const DeviceInfo& device) {
+  const TargetId target = TargetId::parse(device.target).value();
+  const Processor& processor = *target.processor;
+  const int group = limited(device.max_workgroup_size);
+  DeviceProperties properties{
+      .total_global_memory = device.memory_bytes,
+      .shared_memory_per_block = device.lds_bytes,
+      .registers_per_block = 65536,
+      .warp_size = limited(device.wave_size),
+      .max_threads_per_block = group,
+      .max_block_size = {group, group, group},
+      .max_grid_size = {INT_MAX, INT_MAX, INT_MAX},
+      .clock_khz = clock_khz,
+      .memory_clock_khz = clock_khz,
+      .memory_bus_width = 64,
+      .total_constant_memory = INT_MAX,
+      .major = limited(processor.major),
+      .minor = limited(processor.minor),
+      .multiprocessor_count = limited(device.compute_units),
+      .max_threads_per_multiprocessor = waves_per_compute_unit * limited(device.wave_size),
+      .instruction_clock_khz = clock_khz,
+      .architecture_flags = architecture_flags,
+      .concurrent_kernels = 1,
+      .shared_memory_per_multiprocessor = device.lds_bytes,
+      .can_map_host_memory = 1,
+      .gcn_arch = limited(processor.major * 100 + processor.minor * 10 + processor.stepping),
+      .memory_pitch = INT_MAX,
+      .texture_alignment = 256,
+      .texture_pitch_alignment = 256,
+      .ecc_enabled = target.sramecc == Setting::on ? 1 : 0,
+      .managed_memory = 1,
+      .concurrent_managed_access = 1,
+  };
+  device.name.copy(properties.name.data(), properties.name.size() - 1);
+  device.target.copy(properties.gcn_arch_name.data(), properties.gcn_arch_name.size() - 1);
+  return properties;
+}
+
+std::optional<int> attribute_of(const DeviceProperties& properties, int attribute) {
+  const DeviceProperties& it = properties;
+  const std::pair<int, int> values[] = {
+      {0, it.ecc_enabled},
+      {3, it.can_map_host_memory},
+      {5, it.clock_khz},
+      {6, it.compute_mode},
+      {8, it.concurrent_kernels},
+      {9, it.concurrent_managed_access},
+      {10, it.cooperative_launch},
+      {11, it.cooperative_multi_device_launch},
+      {13, it.direct_managed_access_from_host},
+      {16, it.integrated},
+      {17, it.is_multi_gpu_board},
+      {18, it.kernel_timeout_enabled},
+      {19, it.l2_cache_size},
+      {23, it.major},
+      {24, it.managed_memory},
+      {26, it.max_block_size[0]},
+      {27, it.max_block_size[1]},
+      {28, it.max_block_size[2]},
+      {29, it.max_grid_size[0]},
+      {30, it.max_grid_size[1]},
+      {31, it.max_grid_size[2]},
+      {56, it.max_threads_per_block},
+      {57, it.max_threads_per_multiprocessor},
+      {58, limited(it.memory_pitch)},
+      {59, it.memory_bus_width},
+      {60, it.memory_clock_khz},
+      {61, it.minor},
+      {63, it.multiprocessor_count},
+      {65, it.pageable_memory_access},
+      {66, it.pageable_access_uses_host_page_tables},
+      {67, it.pci_bus},
+      {68, it.pci_device},
+      {69, it.pci_domain},
+      {71, it.registers_per_block},
+      {74, limited(it.shared_memory_per_block)},
+      {81, limited(it.texture_alignment)},
+      {82, limited(it.texture_pitch_alignment)},
+      {83, limited(it.total_constant_memory)},
+      {87, it.warp_size},
+      {88, 0},  // Memory pools.
+      {10000, it.instruction_clock_khz},
+      {10002, limited(it.shared_memory_per_multiprocessor)},
+      {10003, it.gcn_arch},
+      {10011, it.is_large_bar},
+      {10012, it.asic_revision},
+      {10013, 0},  // hipStreamWaitValue.
+      {10014, 0},  // Images.
+      {10015, it.multiprocessor_count},
+  };
+  const auto* found = std::ranges::find(values, attribute, &std::pair<int, int>::first);
+  return found != std::end(values) ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace wavekiln::hip

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "hip_abi/abi.h"
+#include "wavekiln/runtime.h"
+
+namespace wavekiln::hip {
+
+DeviceProperties properties_of(const DeviceInfo& device);
+
+// By its number in hipDeviceAttribute_t.
+std::optional<int> attribute_of(const DeviceProperties& properties, int attribute);
+
+}  // namespace wavekiln::hip

@@ -1,0 +1,51 @@
+#include "shims/hip/launch.h"
+
+#include "shims/hip/streams.h"
+#include "support/bytes.h"
+
+namespace wavekiln::hip {
+namespace {
+
+Diagnostic bad_arguments(const KernelInfo& kernel, std::string_view problem) {
+  return {Status::invalid_argument, "argument-mismatch",
+          cat("the launch of ", quote(kernel.name), ' ', problem),
+          cat("pass its ", count_of(kernel.parameters.size(), "argument"),
+              " in kernelParams, or in extra as {BUFFER_POINTER, block, BUFFER_SIZE, &size, END}")};
+}
+
+Result<std::vector<Argument>> gather(const KernelInfo& kernel, LaunchArguments given) {
+  if (given.pointers != nullptr && given.extra != nullptr) {
+    return bad_arguments(kernel, "has both kernelParams and extra");
+  }
+  const auto is_marker = [&](int index, std::uintptr_t marker) {
+    return reinterpret_cast<std::uintptr_t>(given.extra[index]) == marker;
+  };
+  if (given.extra != nullptr &&
+      !(is_marker(0, extra_buffer) && is_marker(2, extra_size) && is_marker(4, extra_end))) {
+    return bad_arguments(kernel, "has a malformed extra list");
+  }
+
+  // HIP goes by the kernel's own layout, and ignores the size in `extra`.
+  const auto* block =
+      given.extra != nullptr ? static_cast<const std::byte*>(given.extra[1]) : nullptr;
+  std::vector<Argument> arguments;
+  for (const ParameterInfo& parameter : kernel.parameters) {
+    const void* value = block != nullptr ? block + parameter.offset : nullptr;
+    if (given.pointers != nullptr) value = given.pointers[arguments.size()];
+    if (value == nullptr) return bad_arguments(kernel, cat("lacks argument ", arguments.size()));
+    arguments.emplace_back(value, parameter.size);
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Reply launch(Session& session, Function function, const LaunchConfig& config, Stream stream,
+             LaunchArguments arguments) {
+  if (function == nullptr) return hipErrorInvalidImage;
+  const auto kernel = TRY(session.functions.find(function));
+  const std::vector<Argument> values = TRY(gather(kernel->info(), arguments));
+  return TRY(stream_for_work(session, stream)).launch_with(*kernel, config, values);
+}
+
+}  // namespace wavekiln::hip

@@ -1,0 +1,20 @@
+// HIP's null stream is not independent: its work waits for all the blocking streams, and theirs
+// waits for it. The runtime's streams are independent, so those waits are added here.
+#pragma once
+
+#include "shims/hip/session.h"
+
+namespace wavekiln::hip {
+
+Result<std::shared_ptr<StreamState>> find_stream(Session& session, Stream handle);
+
+// The stream, made ready to take new work.
+Result<wavekiln::Stream> stream_for_work(Session& session, Stream handle);
+
+// The streams whose earlier work must finish before new work on this one.
+std::vector<wavekiln::Stream> streams_before(Session& session, const StreamState& state,
+                                             Stream handle);
+
+Result<> record_event(Session& session, Event event, Stream stream);
+
+}  // namespace wavekiln::hip

@@ -1,0 +1,4 @@
+wavekiln_module(support
+  SOURCES diagnostic.cpp file.cpp host.cpp mapping.cpp text.cpp
+  LLVM Support
+  LINKS ${CMAKE_DL_LIBS})

@@ -1,0 +1,108 @@
+#include "support/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "support/text.h"
+
+namespace wavekiln {
+namespace {
+
+Diagnostic cannot_read(const std::string& path, std::string_view reason, std::string fix) {
+  return {Status::unreadable_input, "unreadable-input",
+          cat("cannot read ", quote(path), ": ", reason), std::move(fix)};
+}
+
+Diagnostic cannot_write(const std::string& path) {
+  return {Status::system_error, "cannot-write",
+          cat("cannot write ", quote(path), ": ", errno_text()),
+          "check that its folder exists, is writable and has room"};
+}
+
+Descriptor create_beside(const std::filesystem::path& destination, std::string& name) {
+  static std::atomic<unsigned> serial;
+  while (true) {
+    name = destination.parent_path() / cat(".wavekiln-", getpid(), '-', serial++, ".tmp");
+    Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (file || errno != EEXIST) return file;
+  }
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+std::string Descriptor::path() const { return cat("/proc/self/fd/", number_); }
+
+bool Descriptor::write_all(ByteView bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = write(number_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes = bytes.subspan(written);
+  }
+  return true;
+}
+
+std::string errno_text() { return std::generic_category().message(errno); }
+
+Result<std::string> read_file(const std::string& path) {
+  const auto failed = [&] {
+    return cannot_read(path, errno_text(), "check the path and its permissions");
+  };
+  const auto too_large = [&] {
+    return cannot_read(path, "it is larger than the limit of 4 GiB", "split the input");
+  };
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) return failed();
+  if (std::cmp_greater(status.st_size, max_input_bytes)) return too_large();
+
+  // Pipes report no size, so read to the end rather than to st_size.
+  std::string contents(status.st_size + 4096, '\0');
+  for (std::size_t size = 0; size <= max_input_bytes;) {
+    if (size == contents.size()) contents.resize(std::min(2 * size, max_input_bytes + 1));
+    const ssize_t got = read(file.get(), contents.data() + size, contents.size() - size);
+    if (got < 0 && errno != EINTR) return failed();
+    if (got > 0) size += got;
+    if (got == 0) {
+      contents.resize(size);
+      return contents;
+    }
+  }
+  return too_large();
+}
+
+Result<> write_file(const std::string& path, ByteView contents) {
+  struct stat status{};
+  const bool exists = stat(path.c_str(), &status) == 0;
+  if (exists && !S_ISREG(status.st_mode)) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file || !file.write_all(contents)) return cannot_write(path);
+    return {};
+  }
+
+  // Replace what a symbolic link points to, not the link.
+  std::error_code unresolved;
+  std::filesystem::path destination = std::filesystem::canonical(path, unresolved);
+  if (unresolved) destination = path;
+
+  std::string temporary;
+  const Descriptor file = create_beside(destination, temporary);
+  if (!file) return cannot_write(path);
+  if (exists) fchmod(file.get(), status.st_mode & 0777);
+  if (file.write_all(contents) && rename(temporary.c_str(), destination.c_str()) == 0) return {};
+  Diagnostic error = cannot_write(path);
+  unlink(temporary.c_str());
+  return error;
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "support/bytes.h"
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+// The largest input that is read whole, and the most that a compressed one may expand to.
+inline constexpr std::uint64_t max_input_bytes = std::uint64_t{4} << 30;
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  [[nodiscard]] int get() const { return number_; }
+  // A path that opens the same file again.
+  [[nodiscard]] std::string path() const;
+  // On failure, errno says why.
+  [[nodiscard]] bool write_all(ByteView bytes) const;
+
+ private:
+  int number_;
+};
+
+Result<std::string> read_file(const std::string& path);
+
+// Readers see the old contents or the new, never a part. Devices and pipes are written in place.
+Result<> write_file(const std::string& path, ByteView contents);
+
+// The text for the current errno.
+std::string errno_text();
+
+}  // namespace wavekiln

@@ -1,0 +1,47 @@
+#include "support/mapping.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "support/file.h"
+#include "support/text.h"
+
+namespace wavekiln {
+
+Result<Mapping> Mapping::create(std::size_t size) {
+  Mapping mapping;
+  if (size == 0) return mapping;
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) {
+    return Diagnostic{Status::out_of_memory, "out-of-memory",
+                      cat("cannot allocate ", count_of(size, "byte"), ": ", errno_text()),
+                      "free memory, or raise the process's memory limit"};
+  }
+  mapping.bytes_ = {static_cast<std::byte*>(pages), size};
+  return mapping;
+}
+
+Mapping::~Mapping() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+std::size_t accessible_bytes(const void* address, std::size_t size, bool for_writing) {
+  const Result<std::string> maps = read_file("/proc/self/maps");
+  if (!maps) return size;
+  const auto start = reinterpret_cast<std::uintptr_t>(address);
+  std::uintptr_t end = start;
+  // Each line starts "low-high rwxp", and they are in order of address.
+  for (const std::string_view line : split(maps.value(), '\n')) {
+    if (line.empty()) break;
+    std::uintptr_t low = 0;
+    std::uintptr_t high = 0;
+    const char* dash = std::from_chars(line.begin(), line.end(), low, 16).ptr;
+    const char* space = std::from_chars(dash + 1, line.end(), high, 16).ptr;
+    if (low <= end && end < high && space[for_writing ? 2 : 1] != '-') end = high;
+  }
+  return std::min<std::size_t>(size, end - start);
+}
+
+}  // namespace wavekiln

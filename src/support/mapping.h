@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+// Zeroed, page-aligned memory that costs nothing until it is touched.
+class Mapping {
+ public:
+  static Result<Mapping> create(std::size_t size);
+
+  Mapping() = default;
+  Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  Mapping& operator=(Mapping&& other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~Mapping();
+
+  [[nodiscard]] std::byte* data() const { return bytes_.data(); }
+  [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+// How many of the `size` bytes at a caller's address can be read, or written, without a segfault.
+std::size_t accessible_bytes(const void* address, std::size_t size, bool for_writing);
+
+}  // namespace wavekiln

@@ -1,0 +1,53 @@
+#include "support/text.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+
+namespace wavekiln {
+
+std::string hex(std::uint64_t value) { return "0x" + llvm::utohexstr(value, /*LowerCase=*/true); }
+
+std::string quote(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) {
+    const auto code = static_cast<unsigned char>(c);
+    if (code < 0x20 || code == 0x7f) {
+      quoted += "\\x" + llvm::utohexstr(code, /*LowerCase=*/true, /*Width=*/2);
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + "'";
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return cat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+std::string join(std::span<const std::string> pieces, std::string_view separator) {
+  return llvm::join(pieces, separator);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  llvm::SmallVector<llvm::StringRef> pieces;
+  llvm::StringRef(text).split(pieces, separator);
+  return {pieces.begin(), pieces.end()};
+}
+
+std::string_view trim(std::string_view text) { return llvm::StringRef(text).trim(); }
+
+std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates,
+                                   unsigned max_edits) {
+  // Swapped letters count as two edits, so among equals prefer the one with the same letters.
+  const auto distance = [&](const std::string& candidate) {
+    return std::pair(llvm::StringRef(word).edit_distance_insensitive(candidate),
+                     !std::ranges::is_permutation(word, candidate));
+  };
+  const auto best = std::ranges::min_element(candidates, {}, distance);
+  if (best == candidates.end() || distance(*best).first > max_edits) return std::nullopt;
+  return *best;
+}
+
+}  // namespace wavekiln

@@ -1,0 +1,124 @@
+#include "target/processor.h"
+
+#include <llvm/BinaryFormat/ELF.h>
+#include <llvm/TargetParser/TargetParser.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace wavekiln {
+namespace {
+
+using namespace llvm::ELF;
+
+struct Row {
+  std::string_view name;
+  std::uint8_t elf_machine;
+  std::string_view generic{};
+  bool is_emulated = false;
+};
+
+constexpr bool emulated = true;
+
+// Only what LLVM's public target parser does not say.
+constexpr Row rows[] = {
+    {"gfx600", EF_AMDGPU_MACH_AMDGCN_GFX600},
+    {"gfx601", EF_AMDGPU_MACH_AMDGCN_GFX601},
+    {"gfx602", EF_AMDGPU_MACH_AMDGCN_GFX602},
+    {"gfx700", EF_AMDGPU_MACH_AMDGCN_GFX700},
+    {"gfx701", EF_AMDGPU_MACH_AMDGCN_GFX701},
+    {"gfx702", EF_AMDGPU_MACH_AMDGCN_GFX702},
+    {"gfx703", EF_AMDGPU_MACH_AMDGCN_GFX703},
+    {"gfx704", EF_AMDGPU_MACH_AMDGCN_GFX704},
+    {"gfx705", EF_AMDGPU_MACH_AMDGCN_GFX705},
+    {"gfx801", EF_AMDGPU_MACH_AMDGCN_GFX801},
+    {"gfx802", EF_AMDGPU_MACH_AMDGCN_GFX802},
+    {"gfx803", EF_AMDGPU_MACH_AMDGCN_GFX803},
+    {"gfx805", EF_AMDGPU_MACH_AMDGCN_GFX805},
+    {"gfx810", EF_AMDGPU_MACH_AMDGCN_GFX810},
+    {"gfx900", EF_AMDGPU_MACH_AMDGCN_GFX900, "gfx9-generic", emulated},
+    {"gfx902", EF_AMDGPU_MACH_AMDGCN_GFX902, "gfx9-generic", emulated},
+    {"gfx904", EF_AMDGPU_MACH_AMDGCN_GFX904, "gfx9-generic", emulated},
+    {"gfx906", EF_AMDGPU_MACH_AMDGCN_GFX906, "gfx9-generic", emulated},
+    {"gfx909", EF_AMDGPU_MACH_AMDGCN_GFX909, "gfx9-generic", emulated},
+    {"gfx90c", EF_AMDGPU_MACH_AMDGCN_GFX90C, "gfx9-generic", emulated},
+    {"gfx908", EF_AMDGPU_MACH_AMDGCN_GFX908},
+    {"gfx90a", EF_AMDGPU_MACH_AMDGCN_GFX90A},
+    {"gfx942", EF_AMDGPU_MACH_AMDGCN_GFX942, "gfx9-4-generic"},
+    {"gfx950", EF_AMDGPU_MACH_AMDGCN_GFX950, "gfx9-4-generic"},
+    {"gfx1010", EF_AMDGPU_MACH_AMDGCN_GFX1010, "gfx10-1-generic"},
+    {"gfx1011", EF_AMDGPU_MACH_AMDGCN_GFX1011, "gfx10-1-generic"},
+    {"gfx1012", EF_AMDGPU_MACH_AMDGCN_GFX1012, "gfx10-1-generic"},
+    {"gfx1013", EF_AMDGPU_MACH_AMDGCN_GFX1013, "gfx10-1-generic"},
+    {"gfx1030", EF_AMDGPU_MACH_AMDGCN_GFX1030, "gfx10-3-generic"},
+    {"gfx1031", EF_AMDGPU_MACH_AMDGCN_GFX1031, "gfx10-3-generic"},
+    {"gfx1032", EF_AMDGPU_MACH_AMDGCN_GFX1032, "gfx10-3-generic"},
+    {"gfx1033", EF_AMDGPU_MACH_AMDGCN_GFX1033, "gfx10-3-generic"},
+    {"gfx1034", EF_AMDGPU_MACH_AMDGCN_GFX1034, "gfx10-3-generic"},
+    {"gfx1035", EF_AMDGPU_MACH_AMDGCN_GFX1035, "gfx10-3-generic"},
+    {"gfx1036", EF_AMDGPU_MACH_AMDGCN_GFX1036, "gfx10-3-generic"},
+    {"gfx1100", EF_AMDGPU_MACH_AMDGCN_GFX1100, "gfx11-generic"},
+    {"gfx1101", EF_AMDGPU_MACH_AMDGCN_GFX1101, "gfx11-generic"},
+    {"gfx1102", EF_AMDGPU_MACH_AMDGCN_GFX1102, "gfx11-generic"},
+    {"gfx1103", EF_AMDGPU_MACH_AMDGCN_GFX1103, "gfx11-generic"},
+    {"gfx1150", EF_AMDGPU_MACH_AMDGCN_GFX1150, "gfx11-generic"},
+    {"gfx1151", EF_AMDGPU_MACH_AMDGCN_GFX1151, "gfx11-generic"},
+    {"gfx1152", EF_AMDGPU_MACH_AMDGCN_GFX1152, "gfx11-generic"},
+    {"gfx1153", EF_AMDGPU_MACH_AMDGCN_GFX1153, "gfx11-generic"},
+    {"gfx1200", EF_AMDGPU_MACH_AMDGCN_GFX1200, "gfx12-generic"},
+    {"gfx1201", EF_AMDGPU_MACH_AMDGCN_GFX1201, "gfx12-generic"},
+    {"gfx1250", EF_AMDGPU_MACH_AMDGCN_GFX1250},
+    {"gfx1251", EF_AMDGPU_MACH_AMDGCN_GFX1251},
+    {"gfx9-generic", EF_AMDGPU_MACH_AMDGCN_GFX9_GENERIC},
+    {"gfx9-4-generic", EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC},
+    {"gfx10-1-generic", EF_AMDGPU_MACH_AMDGCN_GFX10_1_GENERIC},
+    {"gfx10-3-generic", EF_AMDGPU_MACH_AMDGCN_GFX10_3_GENERIC},
+    {"gfx11-generic", EF_AMDGPU_MACH_AMDGCN_GFX11_GENERIC},
+    {"gfx12-generic", EF_AMDGPU_MACH_AMDGCN_GFX12_GENERIC},
+};
+
+Processor describe(const Row& row) {
+  namespace amdgpu = llvm::AMDGPU;
+  const unsigned features = amdgpu::getArchAttrAMDGCN(amdgpu::parseArchAMDGCN(row.name));
+  const amdgpu::IsaVersion version = amdgpu::getIsaVersion(row.name);
+  return {.name = row.name,
+          .elf_machine = row.elf_machine,
+          .generic = row.generic,
+          .is_emulated = row.is_emulated,
+          .major = version.Major,
+          .minor = version.Minor,
+          .stepping = version.Stepping,
+          .has_xnack = (features & amdgpu::FEATURE_XNACK) != 0,
+          .has_sramecc = (features & amdgpu::FEATURE_SRAMECC) != 0,
+          .has_wave32 = (features & amdgpu::FEATURE_WAVE32) != 0};
+}
+
+const Processor* find_by(const auto& value, auto field) {
+  const auto found = std::ranges::find(all_processors(), value, field);
+  return found != all_processors().end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+std::span<const Processor> all_processors() {
+  static const auto processors = [] {
+    std::array<Processor, std::size(rows)> described;
+    std::ranges::transform(rows, described.begin(), describe);
+    return described;
+  }();
+  return processors;
+}
+
+const Processor* find_processor(std::string_view name) {
+  const std::string_view canonical =
+      llvm::AMDGPU::getArchNameAMDGCN(llvm::AMDGPU::parseArchAMDGCN(name));
+  return find_by(canonical, &Processor::name);
+}
+
+const Processor* find_processor_by_elf_machine(std::uint8_t machine) {
+  return find_by(machine, &Processor::elf_machine);
+}
+
+const Processor& default_emulated_processor() { return *find_processor("gfx906"); }
+
+}  // namespace wavekiln

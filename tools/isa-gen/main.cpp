@@ -1,0 +1,179 @@
+// Writes the table that gives, for each of LLVM's AMDGPU opcodes, its mnemonic and the role of each
+// operand.
+//
+// LLVM knows the roles as an enum in a private header that is not packaged, and whose numbers
+// change between releases. The function that returns them is in the static archives, though. So
+// the numbers are learnt from a few opcodes whose layouts are known, and then applied to all.
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCInst.h>
+#include <llvm/MC/MCInstPrinter.h>
+#include <llvm/MC/MCInstrInfo.h>
+#include <llvm/MC/MCRegisterInfo.h>
+#include <llvm/MC/MCTargetOptions.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/Error.h>
+#include <llvm/Support/InterleavedRange.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <map>
+#include <vector>
+
+#include "isa/field.h"
+
+namespace llvm::AMDGPU {
+enum class OpName : std::uint8_t;
+OpName getOperandIdxName(std::uint16_t opcode, std::int16_t index);  // NOLINT(readability-*)
+}  // namespace llvm::AMDGPU
+
+namespace wavekiln::isa {
+namespace {
+
+using llvm::StringRef;
+using llvm::AMDGPU::getOperandIdxName;
+using llvm::AMDGPU::OpName;
+using Layout = std::vector<Field>;
+using enum Field;
+
+// Stands for LLVM's op_sel, whose bits are also in the source modifiers.
+constexpr Field op_sel = count;
+
+std::map<StringRef, Layout> known_layouts() {
+  return {
+      {"V_FMA_F16_gfx9_gfx9",
+       {vdst, src0_modifiers, src0, src1_modifiers, src1, src2_modifiers, src2, clamp, omod,
+        op_sel}},
+      {"V_MOV_B32_dpp_vi", {vdst, none, src0, dpp_ctrl, row_mask, bank_mask, bound_ctrl}},
+      {"V_ADD_U32_sdwa_gfx9",
+       {vdst, src0_modifiers, src0, src1_modifiers, src1, clamp, dst_sel, dst_unused, src0_sel,
+        src1_sel}},
+      {"V_MADAK_F32_vi", {vdst, src0, src1, imm}},
+      {"S_MOVK_I32_vi", {sdst, simm16}},
+      {"S_STORE_DWORD_IMM_vi", {sdata, sbase, offset, cpol}},
+      {"GLOBAL_STORE_DWORD_SADDR_vi", {vaddr, vdata, saddr, offset, cpol}},
+      {"BUFFER_STORE_DWORD_OFFEN_vi", {vdata, vaddr, srsrc, soffset, offset, cpol, none}},
+      {"DS_WRITE2_B32_vi", {addr, data0, data1, offset0, offset1, gds}},
+  };
+}
+
+std::map<OpName, Field> learn_fields(const llvm::MCInstrInfo& instructions) {
+  std::map<OpName, Field> fields;
+  auto layouts = known_layouts();
+  for (unsigned opcode = 0; opcode < instructions.getNumOpcodes(); ++opcode) {
+    const auto known = layouts.find(instructions.getName(opcode));
+    if (known == layouts.end()) continue;
+    bool agrees = known->second.size() == instructions.get(opcode).getNumOperands();
+    for (const auto [index, field] : llvm::enumerate(known->second)) {
+      const OpName name = getOperandIdxName(opcode, static_cast<std::int16_t>(index));
+      agrees = agrees && fields.emplace(name, field).first->second == field;
+    }
+    if (agrees) layouts.erase(known);
+  }
+  if (!layouts.empty()) {
+    llvm::reportFatalUsageError("this LLVM has changed or dropped " + layouts.begin()->first);
+  }
+  return fields;
+}
+
+Layout layout_of(const llvm::MCInstrDesc& description, StringRef name,
+                 const std::map<OpName, Field>& fields) {
+  Layout layout;
+  for (unsigned index = 0; index < description.getNumOperands(); ++index) {
+    const auto found =
+        fields.find(getOperandIdxName(description.getOpcode(), static_cast<std::int16_t>(index)));
+    layout.push_back(found != fields.end() ? found->second : none);
+  }
+  // The one-source scalar instructions are the only ones whose operands LLVM leaves unnamed.
+  if (name.starts_with("S_") && llvm::all_of(layout, [](Field field) { return field == none; })) {
+    const unsigned results = description.getNumDefs();
+    if (results > 0) layout[0] = sdst;
+    if (results < layout.size()) layout[results] = src0;
+  }
+  return layout;
+}
+
+unsigned traits_of(StringRef name, const Layout& layout) {
+  unsigned traits = llvm::is_contained(layout, op_sel) ? has_op_sel : 0;
+  if (name.contains("_OFFEN") || name.contains("_BOTHEN")) traits |= has_vgpr_offset;
+  if (name.contains("_IDXEN") || name.contains("_BOTHEN")) traits |= has_vgpr_index;
+  if (name.contains("_LDS_")) traits |= loads_to_lds;
+  if (name.contains("_TFE_")) traits |= has_texture_fail;
+  return traits;
+}
+
+std::string mnemonic_of(unsigned opcode, const llvm::MCInstPrinter& printer) {
+  llvm::MCInst instruction;
+  instruction.setOpcode(opcode);
+  const auto [text, bits] = printer.getMnemonic(instruction);
+  if (text == nullptr || bits == 0) return "";
+  StringRef mnemonic =
+      StringRef(text).ltrim().take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+  for (const StringRef suffix : {"_dpp", "_sdwa", "_e32", "_e64"}) mnemonic.consume_back(suffix);
+  return mnemonic.str();
+}
+
+// Stores each distinct sequence once.
+template <class Sequence>
+struct Pool {
+  std::vector<unsigned> items;
+  std::map<Sequence, std::size_t> offsets;
+
+  std::size_t add(const Sequence& sequence) {
+    const auto [entry, is_new] = offsets.emplace(sequence, items.size());
+    if (is_new) {
+      for (const auto item : sequence) items.push_back(static_cast<unsigned>(item));
+    }
+    return entry->second;
+  }
+
+  void print(llvm::raw_ostream& out, StringRef declaration) const {
+    out << "constexpr " << declaration << "[] = {" << llvm::interleaved(items) << "};\n";
+  }
+};
+
+void write_tables(llvm::raw_ostream& out) {
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTargetMC();
+  const llvm::Triple triple("amdgcn-amd-amdhsa");
+  std::string unused;
+  const llvm::Target& target = *llvm::TargetRegistry::lookupTarget(triple, unused);
+  const std::unique_ptr<llvm::MCInstrInfo> instructions(target.createMCInstrInfo());
+  const std::unique_ptr<llvm::MCRegisterInfo> registers(target.createMCRegInfo(triple));
+  const std::unique_ptr<llvm::MCAsmInfo> syntax(target.createMCAsmInfo(*registers, triple, {}));
+  const std::unique_ptr<llvm::MCInstPrinter> printer(
+      target.createMCInstPrinter(triple, 0, *syntax, *instructions, *registers));
+
+  const auto fields = learn_fields(*instructions);
+  Pool<std::string> mnemonics;
+  Pool<Layout> layouts;
+  out << "// Generated by wavekiln-isa-gen.\nconstexpr OpcodeRow opcode_rows[] = {\n";
+  for (unsigned opcode = 0; opcode < instructions->getNumOpcodes(); ++opcode) {
+    const llvm::MCInstrDesc& description = instructions->get(opcode);
+    if (description.isPseudo()) {
+      out << "{},\n";
+      continue;
+    }
+    const StringRef name = instructions->getName(opcode);
+    Layout layout = layout_of(description, name, fields);
+    const unsigned traits = traits_of(name, layout);
+    llvm::replace(layout, op_sel, none);
+    out << '{' << mnemonics.add(mnemonic_of(opcode, *printer) + '\0') << ',' << layouts.add(layout)
+        << ',' << layout.size() << ',' << traits << "},\n";
+  }
+  out << "};\n";
+  mnemonics.print(out, "char mnemonic_text");
+  layouts.print(out, "std::uint8_t layout_fields");
+}
+
+}  // namespace
+}  // namespace wavekiln::isa
+
+int main(int argc, char** argv) {
+  if (argc != 2) llvm::reportFatalUsageError("usage: wavekiln-isa-gen OUTPUT");
+  const llvm::ExitOnError check;
+  check(llvm::writeToOutput(argv[1], [](llvm::raw_ostream& out) {
+    wavekiln::isa::write_tables(out);
+    return llvm::Error::success();
+  }));
+}
