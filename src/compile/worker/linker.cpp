@@ -3,15 +3,36 @@
 #include <lld/Common/Driver.h>
 #include <llvm/Support/raw_ostream.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "compile/worker/report.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "support/try.h"
 
 LLD_HAS_DRIVER(elf)
 
 namespace wavekiln {
 namespace {
+
+Result<Descriptor> file_in_memory(std::string_view contents) {
+  Descriptor file(memfd_create("object", MFD_CLOEXEC));
+  if (file && file.write_all(as_bytes(contents))) return file;
+  return Diagnostic{Status::system_error, "cannot-write",
+                    cat("cannot hold an object in memory: ", errno_text()),
+                    "raise the limit on open files or memory"};
+}
+
+// Given a name, lld writes a temporary file beside it. Only stdout can be a file in memory.
+lld::Result run_lld(llvm::ArrayRef<const char*> arguments, const Descriptor& output, std::string& complaint) {
+  llvm::raw_string_ostream complaints(complaint);
+  llvm::outs().flush();
+  dup2(output.get(), STDOUT_FILENO);
+  const lld::Result result = lld::lldMain(arguments, llvm::outs(), complaints, {{lld::Gnu, &lld::elf::link}});
+  llvm::outs().flush();
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return result;
+}
 
 // lld knows the inputs only by their descriptors.
 std::string with_input_names(std::string text, std::span<const std::string> paths,
@@ -47,35 +68,26 @@ Diagnostic explain(llvm::StringRef complaint) {
 }  // namespace
 
 Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome) {
+  const Descriptor output = TRY(file_in_memory(""));
   std::vector<Descriptor> files;
   std::vector<std::string> paths;
   for (const Input& object : objects) {
-    const Descriptor& file = files.emplace_back(memfd_create("object", MFD_CLOEXEC));
-    if (!file || !file.write_all(as_bytes(object.contents))) {
-      return Diagnostic{Status::system_error, "cannot-write",
-                        cat("cannot hold an object in memory: ", errno_text()),
-                        "raise the limit on open files or memory"};
-    }
-    paths.push_back(file.path());
+    paths.push_back(files.emplace_back(TRY(file_in_memory(object.contents))).path());
   }
   std::vector<const char*> arguments{"ld.lld", "-shared", "--no-undefined", "--threads=1", "-o-"};
   for (const std::string& path : paths) arguments.push_back(path.c_str());
 
-  std::string output;
   std::string complaint;
-  llvm::raw_string_ostream output_stream(output);
-  llvm::raw_string_ostream complaint_stream(complaint);
-  const lld::Result result =
-      lld::lldMain(arguments, output_stream, complaint_stream, {{lld::Gnu, &lld::elf::link}});
+  const lld::Result result = run_lld(arguments, output, complaint);
   outcome.worker_is_spent = !result.canRunAgain;
   complaint = with_input_names(std::move(complaint), paths, objects);
   if (result.retCode != 0) return explain(complaint);
   if (!complaint.empty()) {
-    record(
-        outcome,
-        {.rule = "link", .message = std::string(trim(complaint)), .severity = Severity::warning});
+    record(outcome, {.rule = "link",
+                     .message = std::string(trim(complaint)),
+                     .severity = Severity::warning});
   }
-  return output;
+  return read_file(output.path());
 }
 
 }  // namespace wavekiln

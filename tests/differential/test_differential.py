@@ -1,0 +1,90 @@
+"""Compiles seeded random kernels for the host and for the GPU, and compares the results.
+
+SEEDS=100:200 tries other seeds. KEEP=folder keeps the sources.
+"""
+
+import ctypes
+import os
+import random
+import struct
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import CLANG, HOST_SIMD, WAVEKILN, load_words, run, save_words
+from random_kernel import Generator
+
+# As in prelude.inc.
+GROUPS, BLOCK, INPUTS, RESULTS, COUNTERS = 3, 150, 1024, 4, 16
+OUTPUTS = GROUPS * BLOCK * RESULTS + COUNTERS
+
+C_FLAGS = ["-w", "-std=c23", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"]
+C_FLAGS += ["-Xclang", "-ffloat16-excess-precision=none", "-I", Path(__file__).parent]
+EDGES = [0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x7F800000, 0xFF800000, 0x00800000, 0x007FFFFF, 0x7F7FFFFF]
+EDGES += [0x7FF00000, 0x7FEFFFFF, 0x00100000, 0x7C007BFF, 0x80000001, 0x3C003C00, 0x000003FF]
+
+
+def inputs_for(seed):
+    source = random.Random(seed)
+
+    def word():
+        ordinary = source.uniform(-8, 8)
+        return source.choice(
+            [
+                source.getrandbits(32),
+                source.getrandbits(source.randint(1, 31)),
+                source.choice(EDGES),
+                *struct.unpack("II", struct.pack("fee", ordinary, ordinary, 1 + ordinary)),
+            ]
+        )
+
+    return [word() for _ in range(INPUTS)]
+
+
+def results_on_host(source, name, inputs):
+    library = source.with_suffix(".so")
+    run(CLANG, *C_FLAGS, "-O0", "-shared", "-fPIC", source, "-lm", "-o", library)
+    out = (ctypes.c_uint32 * OUTPUTS)()
+    getattr(ctypes.CDLL(library), name)((ctypes.c_uint32 * INPUTS)(*inputs), out)
+    return list(out)
+
+
+def check_seed(seed, folder):
+    generator, inputs = Generator(seed), inputs_for(seed)
+    source = folder / f"{generator.name}.c"
+    source.write_text(generator.kernel())
+    expected = results_on_host(source, generator.name, inputs)
+    assert len(set(expected)) > GROUPS * BLOCK // 2, "the work-items hardly differ, so little is tested"
+
+    ir, code, given, got = (source.with_suffix(suffix) for suffix in [".bc", ".hsaco", ".in.npy", ".out.npy"])
+    save_words(given, inputs)
+    run(CLANG, *C_FLAGS, "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O1", "-Xclang", "-disable-llvm-passes",
+        "-emit-llvm", "-c", source, "-o", ir)
+    target, version = ["gfx900", "gfx906"][seed % 2], 4 + seed % 3
+    for level in [0, 3]:
+        run(WAVEKILN, "build", ir, "--target", target, f"-O{level}", "--code-object-version", version,
+            "--no-cache", "-o", code)
+        for simd in HOST_SIMD:
+            run(WAVEKILN, "launch", code, "--device", f"emu:{target}", "--grid", GROUPS, "--block", BLOCK,
+                "--arg", given, "--arg", f"u32[{OUTPUTS}]", "--save", f"1={got}", WAVEKILN_EMU_SIMD=simd)
+            words = load_words(got)
+            wrong = [at for at in range(OUTPUTS) if words[at] != expected[at]]
+            assert not wrong, (
+                f"{target} -O{level} on {simd}: {len(wrong)} words differ; "
+                f"out[{wrong[0]}] is {words[wrong[0]]:#x}, and {expected[wrong[0]]:#x} on the host"
+            )
+
+
+class Differential(unittest.TestCase):
+    def test_random_kernels_agree_with_the_host(self):
+        seeds = range(*map(int, os.environ.get("SEEDS", "0:24").split(":")))
+        with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            folder = Path(os.environ.get("KEEP", scratch))
+            for seed, checked in [(seed, pool.submit(check_seed, seed, folder)) for seed in seeds]:
+                with self.subTest(seed=seed):
+                    checked.result()
+
+
+if __name__ == "__main__":
+    unittest.main()
