@@ -40,10 +40,11 @@ std::string_view trim(std::string_view text) { return llvm::StringRef(text).trim
 
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates,
                                    unsigned max_edits) {
-  // Swapped letters count as two edits, so among equals prefer the one with the same letters.
+  // A swap of two letters is one slip, not two, and a likelier one than a wrong letter.
   const auto distance = [&](const std::string& candidate) {
-    return std::pair(llvm::StringRef(word).edit_distance_insensitive(candidate),
-                     !std::ranges::is_permutation(word, candidate));
+    const unsigned edits = llvm::StringRef(word).edit_distance_insensitive(candidate);
+    const bool is_swap = edits == 2 && std::ranges::is_permutation(word, candidate);
+    return std::pair(is_swap ? 1 : edits, !is_swap);
   };
   const auto best = std::ranges::min_element(candidates, {}, distance);
   if (best == candidates.end() || distance(*best).first > max_edits) return std::nullopt;

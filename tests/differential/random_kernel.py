@@ -120,8 +120,9 @@ class Generator:
 
         integer = self.pick(*INTEGERS)
         return self.pick(
-            lambda: f"{a()} {self.pick(*'+-*/')} {a()}",
-            lambda: f"{a()} {self.pick(*'+-*/')} {self.pick('-', '__builtin_elementwise_abs')}({a()})",
+            lambda: f"{a()} {self.pick(*'+-*')} {a()}",
+            lambda: f"divide_{kind}({a()}, {a()})",
+            lambda: f"{a()} {self.pick(*'+-*')} {self.pick('-', '__builtin_elementwise_abs')}({a()})",
             lambda: f"fma_{kind}({a()}, {a()}, {a()})",
             lambda: f"{self.pick('min', 'max', 'sign')}_{kind}({a()}, {a()})",
             lambda: f"min_{kind}(max_{kind}({a()}, 0), 1)",
@@ -157,7 +158,7 @@ class Generator:
         a, b = self.value(kind, depth - 1), self.value(kind, depth - 1)
         test = f"{self.pick('', '!')}({cast}{a} {self.pick('<', '<=', '>', '>=', '==', '!=')} {cast}{b})"
         if kind in FLOATS and self.random.random() < 0.2:
-            test = f"__builtin_isfpclass({a}, {self.random.randrange(256) << 2})"
+            test = f"__builtin_isfpclass({a}, {self.random.randrange(1024) & ~0x63 | self.pick(0, 0x60)})"
         if depth > 0 and self.random.random() < 0.25:
             return f"({test} {self.pick('&&', '||', '^')} {self.condition(depth - 1)})"
         return test
@@ -188,14 +189,14 @@ class Generator:
 
         def loop():
             self.loops += 1
-            i, count = f"i{self.loops}", self.pick(lambda: f"{self.value('u32', 1)} % 5", "p.group + 2")
+            i, count = f"turn{self.loops}", self.pick(lambda: f"{self.value('u32', 1)} % 5", "p.group + 2")
             leave = f"if ({self.condition(1)}) {self.pick('break', 'continue')};\n"
             return f"for (u32 {i} = {count}; {i} > 0; --{i}) {{\ns->u32_1 += {i};\n{body()}{leave}{body()}}}\n"
 
         return self.pick(
             lambda: f"if ({self.condition(2)}) {{\n{body()}}}\n",
             lambda: f"if ({self.condition(2)}) {{\n{body()}}} else {{\n{body()}}}\n",
-            lambda: f"switch ({self.value('u32', 1)} % 4) {{\ncase 0: {body()}case 1: {body()}break;\ncase 3: {body()}}}\n",
+            lambda: f"switch ({self.value('u32', 1)} % 4) {{\ncase 0:\n{body()}case 1:\n{body()}break;\ncase 3:\n{body()}}}\n",
             loop,
         )
 

@@ -86,7 +86,8 @@ Layout layout_of(const llvm::MCInstrDesc& description, StringRef name,
   }
   // The one-source scalar instructions are the only ones whose operands LLVM leaves unnamed.
   if (name.starts_with("S_") && llvm::all_of(layout, [](Field field) { return field == none; })) {
-    const unsigned results = description.getNumDefs();
+    // s_movreld names its destination without defining it.
+    const unsigned results = layout.size() > 1 ? 1 : description.getNumDefs();
     if (results > 0) layout[0] = sdst;
     if (results < layout.size()) layout[results] = src0;
   }

@@ -8,9 +8,12 @@ namespace wavekiln::emu::sem {
 
 template <Float To, class From>
 To to_float(From x) {
-  const auto converted = static_cast<To>(x);
-  // Hosts convert unsigned numbers by a subtraction, which gives -0 when rounding down.
-  return std::is_unsigned_v<From> ? magnitude(converted) : converted;
+  // Older hosts convert a u32 by a subtraction, which gives -0 when rounding down.
+  if constexpr (std::same_as<From, u32>) {
+    const auto as_signed = static_cast<i32>(x);
+    return static_cast<To>(as_signed + (as_signed < 0 ? 0x1p32 : 0));
+  }
+  return static_cast<To>(x);
 }
 
 template <std::integral To, Float From>

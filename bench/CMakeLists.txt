@@ -1,0 +1,6 @@
+find_package(OpenCL)
+if(OpenCL_FOUND)
+  add_executable(bench-emulator emulator.cpp)
+  target_link_libraries(bench-emulator PRIVATE wavekiln::wavekiln OpenCL::OpenCL)
+  target_compile_definitions(bench-emulator PRIVATE CL_TARGET_OPENCL_VERSION=120)
+endif()

@@ -1,0 +1,144 @@
+// Runs each kernel of an OpenCL file on the emulator and on PoCL, in turns, checks that the two
+// agree, and prints the median CPU time of each.
+//   bench-emulator KERNELS.cl KERNELS.hsaco
+#include <CL/cl.h>
+#include <wavekiln/wavekiln.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdio>
+#include <ctime>
+#include <functional>
+#include <vector>
+
+namespace {
+
+struct Workload {
+  const char* kernel;
+  std::size_t items;
+  std::uint32_t iterations;
+};
+
+constexpr Workload workloads[] = {{"saxpy", 1 << 22, 1}, {"matmul", 1 << 18, 512}, {"xorshift", 1 << 18, 1024}};
+constexpr std::size_t group_size = 128;
+constexpr int rounds = 7;
+
+using Values = std::vector<float>;
+
+// One side of the comparison, ready to run.
+struct Contender {
+  std::function<void()> run;
+  std::function<std::vector<std::uint32_t>()> output;
+};
+
+void check(cl_int status) {
+  if (status != CL_SUCCESS) throw std::runtime_error("OpenCL error " + std::to_string(status));
+}
+
+class Pocl {
+ public:
+  explicit Pocl(const std::string& source) {
+    cl_platform_id platform = find_platform();
+    cl_device_id device = nullptr;
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr));
+    context_ = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    queue_ = clCreateCommandQueue(context_, device, 0, nullptr);
+    const char* text = source.c_str();
+    program_ = clCreateProgramWithSource(context_, 1, &text, nullptr, nullptr);
+    check(clBuildProgram(program_, 1, &device, "", nullptr, nullptr));
+  }
+
+  Contender prepare(const Workload& work, Values& input) const {
+    cl_kernel kernel = clCreateKernel(program_, work.kernel, nullptr);
+    const std::size_t bytes = work.items * sizeof(float);
+    cl_mem buffer = nullptr;
+    for (cl_uint index = 0; index < 3; ++index) {
+      buffer = clCreateBuffer(context_, CL_MEM_COPY_HOST_PTR, bytes, input.data(), nullptr);
+      check(clSetKernelArg(kernel, index, sizeof(cl_mem), static_cast<void*>(&buffer)));
+    }
+    const int log_n = std::countr_zero(work.iterations);
+    check(clSetKernelArg(kernel, 3, sizeof work.iterations, &work.iterations));
+    check(clSetKernelArg(kernel, 4, sizeof log_n, &log_n));
+    return {[=, this] {
+              check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &work.items, &group_size, 0, nullptr, nullptr));
+              check(clFinish(queue_));
+            },
+            [=, this] {
+              std::vector<std::uint32_t> words(work.items);
+              check(clEnqueueReadBuffer(queue_, buffer, CL_TRUE, 0, bytes, words.data(), 0, nullptr, nullptr));
+              return words;
+            }};
+  }
+
+ private:
+  static cl_platform_id find_platform() {
+    std::array<cl_platform_id, 16> platforms{};
+    cl_uint count = 0;
+    check(clGetPlatformIDs(platforms.size(), platforms.data(), &count));
+    for (cl_platform_id platform : std::span(platforms).first(std::min<std::size_t>(count, platforms.size()))) {
+      std::array<char, 256> name{};
+      check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr));
+      if (std::string_view(name.data()) == "Portable Computing Language") return platform;
+    }
+    throw std::runtime_error("PoCL is not installed");
+  }
+
+  cl_context context_;
+  cl_command_queue queue_;
+  cl_program program_;
+};
+
+Contender prepare_emulator(const std::string& code, const Workload& work, const Values& input) {
+  const auto image = std::as_bytes(std::span(code));
+  const auto device = wavekiln::open_device("emu").value();
+  const auto kernel = device.load(image)->kernel(work.kernel).value();
+  const std::array buffers{device.upload(input).value(), device.upload(input).value(), device.upload(input).value()};
+  const wavekiln::LaunchConfig config{{static_cast<std::uint32_t>(work.items / group_size)}, {group_size}};
+  return {[=] { kernel.launch(config, buffers[0], buffers[1], buffers[2], work.iterations, std::countr_zero(work.iterations)).value(); },
+          [=] { return buffers[2].read<std::uint32_t>().value(); }};
+}
+
+// Of all the process's threads together.
+double cpu_seconds(const std::function<void()>& run) {
+  const std::clock_t start = std::clock();
+  run();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+double median(std::vector<double> times) {
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+void race(const Workload& work, const Contender& emulator, const Contender& pocl) {
+  // PoCL compiles at the first launch, which is not counted.
+  pocl.run();
+  std::vector<double> ours(rounds);
+  std::vector<double> theirs(rounds);
+  for (int round = 0; round < rounds; ++round) {
+    ours[round] = cpu_seconds(emulator.run);
+    theirs[round] = cpu_seconds(pocl.run);
+  }
+  if (emulator.output() != pocl.output()) throw std::runtime_error(std::string(work.kernel) + " gives different results");
+  const double to_nanoseconds = 1e9 / static_cast<double>(work.items * work.iterations);
+  std::printf("%-10s emulator %6.2f ns   PoCL %6.2f ns   ratio %5.2f\n", work.kernel, median(ours) * to_nanoseconds,
+              median(theirs) * to_nanoseconds, median(ours) / median(theirs));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 3) throw std::runtime_error("usage: bench-emulator KERNELS.cl KERNELS.hsaco");
+  const Pocl pocl(wavekiln::read_source(argv[1])->contents);
+  const std::string code = wavekiln::read_source(argv[2])->contents;
+  std::puts("CPU time for each work-item and loop iteration:");
+  for (const Workload& work : workloads) {
+    Values input(work.items);
+    for (std::size_t index = 0; index < input.size(); ++index) input[index] = static_cast<float>(index % 1021) / 64;
+    race(work, prepare_emulator(code, work, input), pocl.prepare(work, input));
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,72 @@
+find_package(GTest REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_program(WAVEKILN_LIT NAMES lit llvm-lit lit-22 HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+
+set(drop_in "$<TARGET_SONAME_FILE:wavekiln_amdhip64>")
+
+# Every test finds the tools the same way, and keeps its cache inside the build tree.
+function(wavekiln_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+    "WAVEKILN=$<TARGET_FILE:wavekiln-cli>"
+    "WAVEKILN_SANITIZER_RUNTIME=${WAVEKILN_ASAN_RUNTIME}"
+    "LLVM_BIN=${LLVM_TOOLS_BINARY_DIR}"
+    "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support"
+    PYTHONDONTWRITEBYTECODE=1
+    ${arg_ENVIRONMENT})
+endfunction()
+
+function(wavekiln_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(${name} PRIVATE ${arg_LINKS} GTest::gtest_main)
+  target_compile_definitions(${name} PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  # Assertion macros are slow to optimise, and nothing here is worth it.
+  target_compile_options(${name} PRIVATE -O0)
+  target_precompile_headers(${name} PRIVATE <gtest/gtest.h>)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_dependencies(${name} wavekiln-cli)
+endfunction()
+
+wavekiln_test_program(unit-tests
+  SOURCES unit/damaged_input_test.cpp unit/target_test.cpp
+  LINKS wavekiln_compile wavekiln_container wavekiln_doctor wavekiln_isa)
+wavekiln_test(unit COMMAND unit-tests)
+
+wavekiln_test_program(library-tests
+  SOURCES library/compile_test.cpp library/emulator_test.cpp
+  LINKS wavekiln::wavekiln)
+wavekiln_test(library COMMAND library-tests)
+
+wavekiln_test_program(conformance-tests
+  SOURCES conformance/kernel_test.cpp conformance/memory_test.cpp conformance/stream_test.cpp
+  LINKS wavekiln::wavekiln)
+foreach(target gfx900 gfx906)
+  wavekiln_test(conformance-emu-${target} COMMAND conformance-tests
+    ENVIRONMENT CONFORMANCE_DEVICE=emu:${target})
+endforeach()
+wavekiln_test(conformance-hip-drop-in COMMAND conformance-tests
+  ENVIRONMENT CONFORMANCE_DEVICE=hip:0 WAVEKILN_DEVICE=emu:gfx906 "WAVEKILN_HIP_LIBRARY=${drop_in}")
+
+# An ordinary HIP program, compiled against the vendor's headers and linked to its library.
+wavekiln_test_program(hip-api-tests SOURCES hip/api_test.cpp LINKS wavekiln_vendor_hip)
+wavekiln_test(hip-api-kernels
+  COMMAND wavekiln-cli build "${CMAKE_CURRENT_SOURCE_DIR}/conformance/kernels.ll" --target gfx906
+          -o kernels.hsaco)
+wavekiln_test(hip-api
+  COMMAND wavekiln-cli run --device emu:gfx906 -- $<TARGET_FILE:hip-api-tests>)
+set_tests_properties(hip-api-kernels PROPERTIES FIXTURES_SETUP kernels)
+set_tests_properties(hip-api PROPERTIES FIXTURES_REQUIRED kernels)
+
+foreach(suite isa differential)
+  wavekiln_test(${suite}
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py")
+endforeach()
+
+wavekiln_test(lit
+  COMMAND "${WAVEKILN_LIT}" -sv --no-progress-bar "${CMAKE_CURRENT_SOURCE_DIR}/lit"
+          "--param=build=${PROJECT_BINARY_DIR}" "--param=hip_library=${WAVEKILN_HIP_LIBRARY}"
+          "--param=hip_include=${WAVEKILN_HIP_INCLUDE}")

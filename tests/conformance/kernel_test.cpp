@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <array>
+
+#include "conformance/fixture.h"
+
+namespace wavekiln {
+namespace {
+
+TEST_F(Conformance, RunsEveryCodeObjectVersionAndBundles) {
+  const std::string target = device.info().target;
+  for (const CompileOptions& options : {CompileOptions{.target = target, .code_object_version = 4},
+                                        {.target = target, .opt_level = 0, .code_object_version = 5},
+                                        {.target = target, .code_object_version = 6},
+                                        {.target = "gfx1100", .more_targets = {target}}}) {
+    const Kernel kernel = device.load(build_kernels(options))->kernel("scale").value();
+    const Buffer values = device.upload(count_up(1000)).value();
+    kernel.launch({.grid = {10}, .block = {100}}, values, 3).value();
+    EXPECT_EQ(values.read<int>().value(), count_up(1000, 4));
+  }
+}
+
+TEST_F(Conformance, DescribesKernels) {
+  EXPECT_EQ(module.kernel_names(), (std::vector<std::string>{"scale", "sum", "visit", "reverse", "count", "trap"}));
+  const std::vector<ParameterInfo>& parameters = scale.info().parameters;
+  ASSERT_EQ(parameters.size(), 2U);
+  EXPECT_EQ(parameters[0].name, "values");
+  EXPECT_TRUE(parameters[0].is_pointer);
+  EXPECT_EQ(parameters[1].offset, 8U);
+  EXPECT_EQ(parameters[1].size, 4U);
+  EXPECT_EQ(module.kernel("reverse")->info().max_workgroup_size, 256U);
+}
+
+TEST_F(Conformance, PassesArgumentsOfEverySize) {
+  const Buffer out = device.allocate(sizeof(double)).value();
+  module.kernel("sum")->launch({}, std::int8_t{-1}, out, std::int16_t{300}, 0.5, std::array{1, 2, 3, 4000}).value();
+  EXPECT_EQ(out.read<double>().value(), std::vector{4299.5});
+}
+
+TEST_F(Conformance, RunsEachWorkItemOfThreeDimensionsOnce) {
+  const Buffer slots = device.upload(std::vector<int>(4096)).value();
+  module.kernel("visit")->launch({.grid = {2, 3, 4}, .block = {4, 3, 2}}, slots).value();
+  std::vector<int> expected(4096);
+  for (int slot = 0; slot < 4096; ++slot) {
+    const auto digit = [&](int place) { return (slot >> 2 * place) & 3; };
+    expected[slot] = digit(1) < 3 && digit(2) < 2 && digit(3) < 2 && digit(4) < 3 ? 1 : 0;
+  }
+  EXPECT_EQ(slots.read<int>().value(), expected);
+}
+
+TEST_F(Conformance, SharesDynamicLdsAcrossABarrier) {
+  std::vector<int> expected = count_up(256);
+  const Buffer values = device.upload(expected).value();
+  module.kernel("reverse")->launch({.block = {256}, .dynamic_lds_bytes = 1024}, values).value();
+  std::ranges::reverse(expected);
+  EXPECT_EQ(values.read<int>().value(), expected);
+}
+
+TEST_F(Conformance, GivesEachModuleItsOwnVariables) {
+  const Module other = device.load(build_kernels({.target = device.info().target})).value();
+  other.variable("counter")->write(std::array{1000}).value();
+  module.kernel("count")->launch({.grid = {50}, .block = {70}}).value();
+  EXPECT_EQ(module.variable("counter")->read<int>().value(), std::vector{3541});
+  EXPECT_EQ(other.variable("counter")->read<int>().value(), std::vector{1000});
+}
+
+TEST_F(Conformance, AKernelKeepsItsModuleAndDeviceAlive) {
+  const auto [kernel, values] = [] {
+    const Device brief = open_device_under_test();
+    return std::pair(brief.load(build_kernels({.target = brief.info().target}))->kernel("scale").value(),
+                     brief.upload(count_up(64)).value());
+  }();
+  kernel.launch({.block = {64}}, values, 1).value();
+  EXPECT_EQ(values.read<int>().value(), count_up(64, 2));
+}
+
+TEST_F(Conformance, ExplainsFailedLookups) {
+  EXPECT_TRUE(fails(module.kernel("ordinary"), Status::not_found, "not-a-kernel", "amdgpu_kernel"));
+  EXPECT_TRUE(fails(module.kernel("sclae"), Status::not_found, "kernel-not-found", "'scale'?"));
+  EXPECT_TRUE(fails(module.variable("countr"), Status::not_found, "variable-not-found", "'counter'?"));
+}
+
+TEST_F(Conformance, ExplainsFailedLoads) {
+  EXPECT_TRUE(fails(device.load(std::as_bytes(std::span("text"))), Status::invalid_image, "not-a-code-object"));
+  EXPECT_TRUE(fails(device.load(build_kernels({.target = "gfx801"})), Status::no_code_for_device, "target-mismatch", "gfx801"));
+}
+
+TEST_F(Conformance, RefusesLaunchesPastTheLimits) {
+  const Buffer values = device.upload(count_up(64)).value();
+  const auto refused = [&](const LaunchConfig& config, std::string_view rule) {
+    return fails(scale.launch(config, values, 2), Status::invalid_launch, rule);
+  };
+  EXPECT_TRUE(refused({.grid = {0}}, "empty-launch"));
+  EXPECT_TRUE(refused({.block = {1025}}, "block-too-large"));
+  EXPECT_TRUE(refused({.block = {1U << 31, 1U << 31, 4}}, "block-too-large"));
+  EXPECT_TRUE(refused({.grid = {1U << 24}, .block = {256}}, "grid-too-large"));
+  EXPECT_TRUE(refused({.dynamic_lds_bytes = 1U << 20}, "lds-too-large"));
+  EXPECT_TRUE(fails(module.kernel("reverse")->launch({.block = {512}}, values), Status::invalid_launch, "launch-bounds"));
+  EXPECT_TRUE(fails(scale.launch({}, values), Status::invalid_argument, "argument-mismatch"));
+  EXPECT_TRUE(fails(scale.launch({}, values, 2.0), Status::invalid_argument, "argument-mismatch"));
+  EXPECT_EQ(values.read<int>().value(), count_up(64));
+}
+
+// On a card, ROCm ends the process at a fault, so leave this one out there.
+TEST_F(Conformance, ReportsAFaultOnceAndGoesOn) {
+  std::array<int, 64> host{};
+  EXPECT_TRUE(fails(scale.launch({.block = {64}}, host.data(), 1), Status::illegal_address, ""));
+  EXPECT_EQ(host, (std::array<int, 64>{}));
+  EXPECT_TRUE(fails(module.kernel("trap")->launch({}), Status::kernel_fault, ""));
+
+  const Buffer values = device.upload(count_up(64)).value();
+  scale.launch({.block = {64}}, values, 1).value();
+  EXPECT_EQ(values.read<int>().value(), count_up(64, 2));
+}
+
+}  // namespace
+}  // namespace wavekiln

@@ -1,0 +1,250 @@
+// An ordinary HIP program, run under the drop-in library. Its types and constants are the vendor's,
+// so it checks wavekiln's copy of the interface. The expected codes are those in the source of
+// ROCm 5.6's runtime.
+#include <gtest/gtest.h>
+#include <hip/hip_runtime_api.h>
+
+#include <array>
+#include <future>
+
+// From hip_ext.h, which only a HIP compiler can include.
+hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,  // NOLINT(readability-*)
+                                    size_t, hipStream_t, void**, void**, hipEvent_t, hipEvent_t, uint32_t);
+
+namespace {
+
+#define OK(call) ASSERT_EQ(call, hipSuccess)
+
+using Ints = std::array<int, 64>;
+
+struct Hip : testing::Test {
+  void SetUp() override {
+    OK(hipModuleLoad(&module, "kernels.hsaco"));
+    OK(hipModuleGetFunction(&scale, module, "scale"));
+    OK(hipMalloc(&values, sizeof(Ints)));
+    OK(hipMemsetD32(values, 1, 64));
+  }
+  void TearDown() override { OK(hipDeviceReset()); }
+
+  // values[i] = values[i] * factor + i
+  hipError_t launch(int factor, hipStream_t stream = nullptr, dim3 grid = 1, dim3 block = 64, unsigned lds = 0) {
+    std::array<void*, 2> arguments{static_cast<void*>(&values), &factor};
+    return hipModuleLaunchKernel(scale, grid.x, grid.y, grid.z, block.x, block.y, block.z, lds, stream, arguments.data(), nullptr);
+  }
+
+  [[nodiscard]] int value(int index) const {
+    int result = -1;
+    EXPECT_EQ(hipMemcpyDtoH(&result, values + index, sizeof result), hipSuccess);
+    return result;
+  }
+
+  hipModule_t module = nullptr;
+  hipFunction_t scale = nullptr;
+  int* values = nullptr;
+};
+
+void hold(hipStream_t stream, std::promise<void>& gate) {
+  const auto wait = [](hipStream_t, hipError_t, void* promise) { static_cast<std::promise<void>*>(promise)->get_future().wait(); };
+  OK(hipStreamAddCallback(stream, wait, &gate, 0));
+}
+
+TEST_F(Hip, DescribesTheDevice) {
+  int number = 0;
+  OK(hipGetDeviceCount(&number));
+  EXPECT_EQ(number, 1);
+  EXPECT_EQ(hipSetDevice(1), hipErrorInvalidDevice);
+  OK(hipRuntimeGetVersion(&number));
+  EXPECT_EQ(number / 10'000'000, 5);
+
+  hipDeviceProp_t device;
+  OK(hipGetDeviceProperties(&device, 0));
+  EXPECT_STREQ(device.gcnArchName, "gfx906:sramecc+:xnack-");
+  EXPECT_EQ(device.sharedMemPerBlock, 65536U);
+  EXPECT_TRUE(device.arch.hasDoubles && device.arch.has3dGrid && !device.arch.hasSurfaceFuncs);
+  const std::array<std::array<int, 3>, 9> attributes{{
+      {hipDeviceAttributeWarpSize, device.warpSize, 64},
+      {hipDeviceAttributeMaxThreadsPerBlock, device.maxThreadsPerBlock, 1024},
+      {hipDeviceAttributeMaxBlockDimZ, device.maxThreadsDim[2], 1024},
+      {hipDeviceAttributeComputeCapabilityMajor, device.major, 9},
+      {hipDeviceAttributeGcnArch, device.gcnArch, 906},
+      {hipDeviceAttributeMaxThreadsPerMultiProcessor, device.maxThreadsPerMultiProcessor, 2560},
+      {hipDeviceAttributeEccEnabled, device.ECCEnabled, 1},
+      {hipDeviceAttributeManagedMemory, device.managedMemory, 1},
+      {hipDeviceAttributePageableMemoryAccess, device.pageableMemoryAccess, 0},
+  }};
+  for (const auto [attribute, property, expected] : attributes) {
+    OK(hipDeviceGetAttribute(&number, static_cast<hipDeviceAttribute_t>(attribute), 0));
+    EXPECT_EQ(number, expected) << attribute;
+    EXPECT_EQ(property, expected) << attribute;
+  }
+}
+
+TEST_F(Hip, KeepsTheLastErrorForEachThread) {
+  EXPECT_EQ(hipMalloc(nullptr, 4), hipErrorInvalidValue);
+  EXPECT_EQ(std::async(std::launch::async, hipPeekAtLastError).get(), hipSuccess);
+  EXPECT_EQ(hipPeekAtLastError(), hipErrorInvalidValue);
+  EXPECT_EQ(hipGetLastError(), hipErrorInvalidValue);
+  EXPECT_EQ(hipGetLastError(), hipSuccess);
+  EXPECT_STREQ(hipGetErrorName(hipErrorNoBinaryForGpu), "hipErrorNoBinaryForGpu");
+}
+
+TEST_F(Hip, GivesTheRealCodesForModules) {
+  hipModule_t other = nullptr;
+  hipFunction_t function = nullptr;
+  EXPECT_EQ(hipModuleLoad(&other, "missing.hsaco"), hipErrorFileNotFound);
+  EXPECT_EQ(hipModuleLoadData(&other, std::string(100, 'x').c_str()), hipErrorInvalidImage);
+  EXPECT_EQ(hipModuleLoadData(&other, nullptr), hipErrorInvalidValue);
+  EXPECT_EQ(hipModuleGetFunction(&function, module, "ordinary"), hipErrorNotFound);
+  EXPECT_EQ(hipModuleGetFunction(&function, module, ""), hipErrorInvalidValue);
+  EXPECT_EQ(hipModuleGetFunction(&function, nullptr, "scale"), hipErrorInvalidHandle);
+  OK(hipModuleUnload(module));
+  EXPECT_EQ(launch(1), hipErrorInvalidHandle);
+}
+
+TEST_F(Hip, GivesTheRealCodesForLaunches) {
+  EXPECT_EQ(launch(1, nullptr, 0), hipErrorInvalidValue);
+  EXPECT_EQ(launch(1, nullptr, 1, {64, 32}), hipErrorInvalidValue);
+  EXPECT_EQ(launch(1, nullptr, 1, 64, 65537), hipErrorInvalidValue);
+  EXPECT_EQ(launch(1, nullptr, 1U << 26), hipErrorInvalidConfiguration);
+  EXPECT_EQ(hipModuleLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr), hipErrorInvalidValue);
+  OK(hipModuleGetFunction(&scale, module, "reverse"));
+  EXPECT_EQ(launch(1, nullptr, 1, 512), hipErrorLaunchFailure);
+  int limit = 0;
+  OK(hipFuncGetAttribute(&limit, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, scale));
+  EXPECT_EQ(limit, 256);
+}
+
+TEST_F(Hip, ReportsAFaultAtTheNextWait) {
+  OK(launch(1, nullptr, 1000));
+  EXPECT_EQ(hipDeviceSynchronize(), hipErrorIllegalAddress);
+  OK(hipModuleGetFunction(&scale, module, "trap"));
+  OK(launch(1));
+  EXPECT_EQ(hipStreamSynchronize(nullptr), hipErrorLaunchFailure);
+}
+
+TEST_F(Hip, TakesArgumentsAsOneBlock) {
+  struct {
+    int* values;
+    int factor;
+  } block{values, 7};
+  std::size_t size = sizeof block;
+  std::array<void*, 5> extra{HIP_LAUNCH_PARAM_BUFFER_POINTER, &block, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
+  OK(hipModuleLaunchKernel(scale, 1, 1, 1, 64, 1, 1, 0, nullptr, nullptr, extra.data()));
+  OK(hipExtModuleLaunchKernel(scale, 64, 1, 1, 16, 1, 1, 0, nullptr, nullptr, extra.data(), nullptr, nullptr, 0));
+  EXPECT_EQ(value(63), (7 + 63) * 7 + 63);
+}
+
+TEST_F(Hip, ReachesModuleVariables) {
+  void* address = nullptr;
+  std::size_t size = 0;
+  OK(hipModuleGetGlobal(&address, &size, module, "counter"));
+  EXPECT_EQ(size, sizeof(int));
+  OK(hipMemcpyDtoD(values, address, size));
+  EXPECT_EQ(value(0), 41);
+  EXPECT_EQ(hipFree(address), hipErrorInvalidValue);
+  EXPECT_EQ(hipModuleGetGlobal(&address, &size, module, "missing"), hipErrorNotFound);
+}
+
+TEST_F(Hip, RefusesBadMemoryCalls) {
+  std::array<int, 65> host{};
+  void* address = nullptr;
+  EXPECT_EQ(hipMemcpy(values, host.data(), sizeof host, hipMemcpyHostToDevice), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemcpy(values, nullptr, 4, hipMemcpyHostToDevice), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemcpy(values, host.data(), 4, static_cast<hipMemcpyKind>(7)), hipErrorInvalidMemcpyDirection);
+  EXPECT_EQ(hipMemset(host.data(), 0, 4), hipErrorInvalidValue);
+  EXPECT_EQ(hipMalloc(&address, SIZE_MAX), hipErrorOutOfMemory);
+  EXPECT_EQ(hipHostUnregister(host.data()), hipErrorHostMemoryNotRegistered);
+  OK(hipFree(nullptr));
+  OK(hipFree(values));
+  EXPECT_EQ(hipFree(values), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemcpy(host.data(), values, 4, hipMemcpyDeviceToHost), hipErrorInvalidValue);
+}
+
+TEST_F(Hip, CopiesAndFillsRectangles) {
+  void* address = nullptr;
+  std::size_t pitch = 0;
+  OK(hipMallocPitch(&address, &pitch, 3, 2));
+  OK(hipMemcpy2D(address, pitch, "abc-def", 4, 3, 2, hipMemcpyHostToDevice));
+  OK(hipMemset2D(address, pitch, '*', 1, 2));
+  std::string text = "......";
+  OK(hipMemcpy2D(text.data(), 3, address, pitch, 3, 2, hipMemcpyDeviceToHost));
+  EXPECT_EQ(text, "*bc*ef");
+}
+
+TEST_F(Hip, KnowsItsPointers) {
+  hipPointerAttribute_t attributes{};
+  OK(hipPointerGetAttributes(&attributes, values + 3));
+  EXPECT_EQ(attributes.memoryType, hipMemoryTypeDevice);
+  EXPECT_EQ(attributes.devicePointer, values + 3);
+  EXPECT_EQ(hipPointerGetAttributes(&attributes, &attributes), hipErrorInvalidValue);
+
+  void* start = nullptr;
+  std::size_t size = 0;
+  OK(hipMemGetAddressRange(&start, &size, values + 3));
+  EXPECT_EQ(start, values);
+  EXPECT_EQ(size, sizeof(Ints));
+
+  OK(hipMallocManaged(&values, sizeof(Ints)));
+  OK(hipPointerGetAttributes(&attributes, values));
+  EXPECT_EQ(attributes.isManaged, 1);
+  values[5] = 2;
+  OK(launch(10));
+  OK(hipDeviceSynchronize());
+  EXPECT_EQ(values[5], 25);
+}
+
+TEST_F(Hip, OrdersTheNullStreamWithBlockingStreamsOnly) {
+  hipStream_t blocking = nullptr;
+  hipStream_t independent = nullptr;
+  OK(hipStreamCreate(&blocking));
+  OK(hipStreamCreateWithFlags(&independent, hipStreamNonBlocking));
+  std::promise<void> gate;
+  hold(blocking, gate);
+  OK(launch(2, blocking));
+  OK(launch(3));
+  OK(launch(5, blocking));
+  OK(launch(7, independent));
+  OK(hipStreamSynchronize(independent));
+  EXPECT_EQ(hipStreamQuery(nullptr), hipErrorNotReady);
+  gate.set_value();
+  EXPECT_EQ(value(0), 7 * 2 * 3 * 5);
+  OK(launch(0, hipStreamPerThread));
+  EXPECT_EQ(value(9), 9);
+
+  OK(hipStreamDestroy(blocking));
+  EXPECT_EQ(hipStreamSynchronize(blocking), hipErrorContextIsDestroyed);
+  EXPECT_EQ(hipStreamDestroy(nullptr), hipErrorInvalidHandle);
+}
+
+TEST_F(Hip, TimesOnlyEventsThatCanBeTimed) {
+  hipEvent_t start = nullptr;
+  hipEvent_t stop = nullptr;
+  hipEvent_t untimed = nullptr;
+  float milliseconds = -1;
+  OK(hipEventCreate(&start));
+  OK(hipEventCreate(&stop));
+  OK(hipEventCreateWithFlags(&untimed, hipEventDisableTiming));
+  OK(hipEventQuery(start));
+  EXPECT_EQ(hipEventElapsedTime(&milliseconds, start, stop), hipErrorInvalidHandle);
+
+  std::promise<void> gate;
+  OK(hipEventRecord(start));
+  hold(nullptr, gate);
+  OK(hipEventRecord(untimed));
+  OK(hipEventRecord(stop));
+  EXPECT_EQ(hipEventElapsedTime(&milliseconds, start, stop), hipErrorNotReady);
+  gate.set_value();
+  OK(hipEventSynchronize(stop));
+  OK(hipEventElapsedTime(&milliseconds, start, stop));
+  EXPECT_GT(milliseconds, 0);
+  EXPECT_EQ(hipEventElapsedTime(&milliseconds, start, untimed), hipErrorInvalidHandle);
+}
+
+TEST_F(Hip, NamesWhatItDoesNotImplement) {
+  hipGraph_t graph = nullptr;
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(hipGraphCreate(&graph, 0), hipErrorNotSupported);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("does not implement hipGraphCreate"), std::string::npos);
+}
+
+}  // namespace

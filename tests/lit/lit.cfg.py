@@ -1,0 +1,34 @@
+# ruff: noqa: F821
+import os
+from pathlib import Path
+
+import lit.formats
+
+build = Path(lit_config.params["build"])
+root = Path(__file__).parents[2]
+
+config.name = "wavekiln"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".test"]
+config.test_exec_root = str(build / "tests" / "lit")
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), os.environ["LLVM_BIN"], os.environ["PATH"]])
+config.environment["XDG_CACHE_HOME"] = os.environ["XDG_CACHE_HOME"]
+
+# A program built without the sanitizers needs their runtime before it can load a library built with them.
+runtime = os.environ.get("WAVEKILN_SANITIZER_RUNTIME")
+hip_include, hip_library = lit_config.params["hip_include"], lit_config.params["hip_library"]
+if not Path("/dev/kfd").exists():
+    config.available_features.add("no-card")
+
+config.substitutions += [
+    # Starts a test in a new folder that holds the parts of its file.
+    ("%fresh", "rm -rf %t && { ! grep -q '^;--- ' %s || split-file %s %t; } && mkdir -p %t && cd %t"),
+    # `%exits 2 COMMAND` passes if the command's status is 2, and puts its stderr on stdout.
+    ("%exits", "sh -c 'want=$1; shift; \"$@\" 2>&1; test $? = $want' exits"),
+    ("%saxpy", f'"{root}/examples/saxpy.ll"'),
+    ("%examples", f'"{root}/examples"'),
+    ("%build", f'"{build}"'),
+    ("%check_saxpy", "--grid 1 --block 4 --arg f32:3 --arg 'f32[4]:iota' --arg 'f32[4]:1' --arg i32:3 --expect '2=f32[4]:1,4,7,1'"),
+    ("%hip_library", f'"{hip_library}"'),
+    ("%hip_cxx", f'clang++ -D__HIP_PLATFORM_AMD__ -idirafter "{hip_include}" "{hip_library}"' + (f' "{runtime}" -Wl,-rpath,"{Path(runtime).parent}"' if runtime else "")),
+]

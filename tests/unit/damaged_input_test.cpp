@@ -1,0 +1,76 @@
+// The parsers on cut and damaged bytes. The sanitizer build is what makes these sharp.
+#include <random>
+
+#include "compile/message.h"
+#include "container/image_size.h"
+#include "doctor/loader_rules.h"
+#include "isa/decoder.h"
+#include "support/expect.h"
+#include "wavekiln/compile.h"
+
+namespace wavekiln {
+namespace {
+
+const TargetId device = TargetId::parse("gfx906").value().as_device();
+
+Bytes image(Format format) {
+  return compile(TESTS_DIR "/conformance/kernels.ll", {.target = "gfx906", .format = format})->bytes;
+}
+
+TEST(DamagedInput, ACutImageIsRefused) {
+  for (const Bytes& whole : {image(Format::bin), image(Format::fatbin)}) {
+    EXPECT_EQ(select_code(whole, "it", device)->kernels.size(), 6U);
+    for (std::size_t size = 0; size < whole.size(); size += 37) {
+      EXPECT_FALSE(select_code(to_bytes(ByteView(whole).first(size)), "it", device)) << size;
+    }
+  }
+}
+
+TEST(DamagedInput, AChangedImageLoadsOrIsExplained) {
+  std::mt19937 random(1);
+  for (const Bytes& whole : {image(Format::bin), image(Format::fatbin)}) {
+    int refused = 0;
+    for (int round = 0; round < 3000; ++round) {
+      Bytes changed = whole;
+      for (int count = 0; count < 3; ++count) changed[random() % changed.size()] = static_cast<std::byte>(random());
+      const auto result = select_code(changed, "it", device);
+      if (result) continue;
+      ++refused;
+      EXPECT_NE(result.error().fix, "");
+    }
+    EXPECT_GT(refused, 100);
+  }
+}
+
+TEST(DamagedInput, AnImageIsMeasuredWithoutReadingPastIt) {
+  for (const Bytes& whole : {image(Format::bin), image(Format::fatbin)}) {
+    std::size_t known = 0;
+    for (std::size_t size = 0; (size = image_size_so_far(ByteView(whole).first(known))) > known; known = size) {
+      ASSERT_LE(size, whole.size());
+    }
+    EXPECT_EQ(known, whole.size());
+  }
+}
+
+TEST(DamagedInput, ACutMessageIsRefused) {
+  const std::string whole = encode(Outcome{.error = Diagnostic{.rule = "r"}, .output = "code", .dependencies = {"a"}});
+  EXPECT_EQ(decode_outcome(whole).value_or(Outcome()).output, "code");
+  for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_FALSE(decode_outcome(whole.substr(0, size)));
+}
+
+TEST(DamagedInput, AnyWordsDecodeAndPrintOrAreRefused) {
+  isa::Decoder decoder(*device.processor);
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 200'000; ++round) {
+    std::array<std::uint64_t, 2> words{random(), random()};
+    // SDWA and DPP are told by the low nine bits.
+    if (round % 4 == 0) words[0] = (words[0] & ~0x1ffULL) | (0xf9 + round / 4 % 2);
+    const ByteView code = std::as_bytes(std::span(words));
+    const auto instruction = decoder.decode(code);
+    const std::string text = decoder.print(code);
+    ASSERT_TRUE(text.starts_with(instruction ? instruction->mnemonic : ".long")) << text;
+  }
+}
+
+}  // namespace
+}  // namespace wavekiln
