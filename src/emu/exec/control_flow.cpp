@@ -13,7 +13,6 @@ const Step* computed_jump(Wave& wave, const Step& step) {
 }  // namespace
 
 const Step* pause(Wave& wave, const Step* resume_at) {
-  static constexpr Step leave{.run = [](Wave&, const Step*) {}};
   wave.resume_at = resume_at;
   return &leave;
 }

@@ -52,6 +52,9 @@ struct alignas(64) LaneFlags : std::array<u8, wave_size> {
   return flags.pack();
 }
 
+// Returns to whoever started the chain of handlers.
+inline constexpr Step leave{.run = [](Wave&, const Step*) {}};
+
 // For a body that takes (Wave&, const Step&). It may return the step to go on with.
 template <auto Body>
 void plain(Wave& wave, const Step* step) {
@@ -70,23 +73,44 @@ void plain(Wave& wave, const Step* step) {
 
 namespace detail {
 
+// Runs the step again into the staging rows, and merges those into its destination.
+template <unsigned Rows>
+[[gnu::noinline]] void run_under_partial_exec(Wave& wave, const Step* step) {
+  std::array<Step, 2> staged{*step, leave};
+  staged[0].dst = row::staging;
+  staged[0].obeys_exec = false;
+  step->run(wave, staged.data());
+  wave.merge(wave, *step, Rows);
+  [[clang::musttail]] return step[1].run(wave, step + 1);
+}
+
+// A body that names its result_rows may write them in all lanes, and leaves EXEC to this. The usual
+// case of a full EXEC then has no call in it, and so needs no stack frame.
+#define WAVEKILN_RUN_BODY(batch)                                                        \
+  if constexpr (requires { requires Body::result_rows > 0; }) {                         \
+    if (wave.exec() != all_lanes && step->obeys_exec) [[unlikely]] {                    \
+      [[clang::musttail]] return run_under_partial_exec<Body::result_rows>(wave, step); \
+    }                                                                                   \
+  }                                                                                     \
+  [[clang::always_inline]] Body::run(batch, wave, *step);                               \
+  [[clang::musttail]] return step[1].run(wave, step + 1)
+
 template <class Body>
 void on_baseline(Wave& wave, const Step* step) {
-  [[clang::always_inline]] Body::run(Batch<8>(), wave, *step);
-  [[clang::musttail]] return step[1].run(wave, step + 1);
+  WAVEKILN_RUN_BODY(Batch<8>());
 }
 
 template <class Body>
 [[WAVEKILN_AVX2]] void on_avx2(Wave& wave, const Step* step) {
-  [[clang::always_inline]] Body::run(Batch<16>(), wave, *step);
-  [[clang::musttail]] return step[1].run(wave, step + 1);
+  WAVEKILN_RUN_BODY(Batch<16>());
 }
 
 template <class Body>
 [[WAVEKILN_AVX512]] void on_avx512(Wave& wave, const Step* step) {
-  [[clang::always_inline]] Body::run(Batch<64>(), wave, *step);
-  [[clang::musttail]] return step[1].run(wave, step + 1);
+  WAVEKILN_RUN_BODY(Batch<64>());
 }
+
+#undef WAVEKILN_RUN_BODY
 
 }  // namespace detail
 

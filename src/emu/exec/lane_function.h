@@ -76,6 +76,8 @@ struct OverLanes;
 
 template <class Result, class... Parameters, Result (*Function)(Parameters...), bool FirstIsScalar>
 struct OverLanes<Function, FirstIsScalar> {
+  static constexpr unsigned result_rows = divide_up(type_of<Result>.bits, 32);
+
   static void run(auto batch, Wave& wave, const Step& step) {
     run(batch, wave, step, std::index_sequence_for<Parameters...>());
   }
@@ -91,8 +93,7 @@ struct OverLanes<Function, FirstIsScalar> {
   [[gnu::always_inline]] static void apply(auto batch, Wave& wave, const Step& step,
                                            auto... sources) {
     const LaneMask exec = wave.exec();
-    const bool must_merge = exec != all_lanes && step.obeys_exec;
-    Lanes* rows = &wave.rows[must_merge ? row::staging : step.dst];
+    Lanes* rows = &wave.rows[step.dst];
     LaneFlags flags;
     const auto one_lane = [&](unsigned lane) __attribute__((always_inline)) {
       [[clang::always_inline]] put(Function(sources[lane]...), rows, flags, lane);
@@ -102,15 +103,6 @@ struct OverLanes<Function, FirstIsScalar> {
       for_each_lane_in(exec, one_lane);
     } else {
       for_each_lane(batch, one_lane);
-    }
-
-    if constexpr (type_of<Result>.bits != 0) {
-      if (must_merge) [[unlikely]] {
-        const LaneMask mask = gives_flag<Result> ? flags.pack() & exec : 0;
-        wave.merge(wave, step, type_of<Result>.dwords());
-        if constexpr (gives_flag<Result>) wave.set(step.flag_out, mask);
-        return;
-      }
     }
     if constexpr (gives_flag<Result>) wave.set(step.flag_out, flags.pack() & exec);
   }

@@ -49,8 +49,9 @@ struct WaveMemory {
 struct Wave {
   enum class State : u8 { ready, at_barrier, finished };
 
+  // In this order, so that the slots and the lowest VGPRs differ in their low 12 address bits.
+  std::array<u32, slot::count> slots;
   std::array<Lanes, row::count> rows;
-  alignas(64) std::array<u32, slot::count> slots;
   Access access;
   std::array<Region, remembered_region_count> remembered_regions;
   WaveMemory memory;

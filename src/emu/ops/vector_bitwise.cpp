@@ -25,7 +25,7 @@ constexpr VectorOp ops[] = {
     {"v_lshlrev_b32", hot<shift_left_reversed<u32>>},
     {"v_lshrrev_b32", hot<shift_right_reversed<u32>>},
     {"v_ashrrev_i32", hot<shift_right_reversed<i32>>},
-    {"v_lshlrev_b64", hot<shift_left_reversed<u64>>},
+    {"v_lshlrev_b64", hot<shift_left_in_halves>},
     {"v_lshrrev_b64", hot<shift_right_reversed<u64>>},
     {"v_ashrrev_i64", hot<shift_right_reversed<i64>>},
     {"v_lshlrev_b16", simd<shift_left_reversed<u16>>},

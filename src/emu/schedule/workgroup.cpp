@@ -62,7 +62,8 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
 void Workgroup::start(u64 number) {
   id_ = launch_->group_id(number);
   watches_.clear();
-  std::memset(lds_.data(), 0, launch_->lds_bytes());
+  // An empty memset on a page that was never touched is surprisingly slow.
+  if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
   for (Wave& wave : waves_) launch_->start_wave(wave, id_, address_of(scratch_.data()));
 }
 

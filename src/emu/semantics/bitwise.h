@@ -82,6 +82,15 @@ T shift_right_reversed(u32 count, T value) {
   return shift_right(value, count);
 }
 
+// Nearly every address goes through this. In halves, it needs no shuffling between rows.
+inline u64 shift_left_in_halves(u32 count, u64 value) {
+  const auto low = static_cast<u32>(value);
+  const u32 shifted = shift_left(low, count);
+  const u32 carried = __builtin_elementwise_fshl(static_cast<u32>(value >> 32), low, count);
+  const bool is_far = (count & 32) != 0;
+  return (is_far ? 0 : shifted) | u64{is_far ? shifted : carried} << 32;
+}
+
 inline u32 align_bits(u32 high, u32 low, u32 count) {
   return __builtin_elementwise_fshr(high, low, count);
 }
