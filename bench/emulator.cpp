@@ -20,7 +20,8 @@ struct Workload {
   std::uint32_t iterations;
 };
 
-constexpr Workload workloads[] = {{"saxpy", 1 << 22, 1}, {"matmul", 1 << 18, 512}, {"xorshift", 1 << 18, 1024}};
+constexpr Workload workloads[] = {
+    {"saxpy", 1 << 22, 1}, {"matmul", 1 << 18, 512}, {"xorshift", 1 << 18, 1024}};
 constexpr std::size_t group_size = 128;
 constexpr int rounds = 7;
 
@@ -61,12 +62,14 @@ class Pocl {
     check(clSetKernelArg(kernel, 3, sizeof work.iterations, &work.iterations));
     check(clSetKernelArg(kernel, 4, sizeof log_n, &log_n));
     return {[=, this] {
-              check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &work.items, &group_size, 0, nullptr, nullptr));
+              check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &work.items, &group_size, 0,
+                                           nullptr, nullptr));
               check(clFinish(queue_));
             },
             [=, this] {
               std::vector<std::uint32_t> words(work.items);
-              check(clEnqueueReadBuffer(queue_, buffer, CL_TRUE, 0, bytes, words.data(), 0, nullptr, nullptr));
+              check(clEnqueueReadBuffer(queue_, buffer, CL_TRUE, 0, bytes, words.data(), 0, nullptr,
+                                        nullptr));
               return words;
             }};
   }
@@ -76,7 +79,8 @@ class Pocl {
     std::array<cl_platform_id, 16> platforms{};
     cl_uint count = 0;
     check(clGetPlatformIDs(platforms.size(), platforms.data(), &count));
-    for (cl_platform_id platform : std::span(platforms).first(std::min<std::size_t>(count, platforms.size()))) {
+    for (cl_platform_id platform :
+         std::span(platforms).first(std::min<std::size_t>(count, platforms.size()))) {
       std::array<char, 256> name{};
       check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr));
       if (std::string_view(name.data()) == "Portable Computing Language") return platform;
@@ -93,9 +97,16 @@ Contender prepare_emulator(const std::string& code, const Workload& work, const 
   const auto image = std::as_bytes(std::span(code));
   const auto device = wavekiln::open_device("emu").value();
   const auto kernel = device.load(image)->kernel(work.kernel).value();
-  const std::array buffers{device.upload(input).value(), device.upload(input).value(), device.upload(input).value()};
-  const wavekiln::LaunchConfig config{{static_cast<std::uint32_t>(work.items / group_size)}, {group_size}};
-  return {[=] { kernel.launch(config, buffers[0], buffers[1], buffers[2], work.iterations, std::countr_zero(work.iterations)).value(); },
+  const std::array buffers{device.upload(input).value(), device.upload(input).value(),
+                           device.upload(input).value()};
+  const wavekiln::LaunchConfig config{{static_cast<std::uint32_t>(work.items / group_size)},
+                                      {group_size}};
+  return {[=] {
+            kernel
+                .launch(config, buffers[0], buffers[1], buffers[2], work.iterations,
+                        std::countr_zero(work.iterations))
+                .value();
+          },
           [=] { return buffers[2].read<std::uint32_t>().value(); }};
 }
 
@@ -120,10 +131,12 @@ void race(const Workload& work, const Contender& emulator, const Contender& pocl
     ours[round] = cpu_seconds(emulator.run);
     theirs[round] = cpu_seconds(pocl.run);
   }
-  if (emulator.output() != pocl.output()) throw std::runtime_error(std::string(work.kernel) + " gives different results");
+  if (emulator.output() != pocl.output())
+    throw std::runtime_error(std::string(work.kernel) + " gives different results");
   const double to_nanoseconds = 1e9 / static_cast<double>(work.items * work.iterations);
-  std::printf("%-10s emulator %6.2f ns   PoCL %6.2f ns   ratio %5.2f\n", work.kernel, median(ours) * to_nanoseconds,
-              median(theirs) * to_nanoseconds, median(ours) / median(theirs));
+  std::printf("%-10s emulator %6.2f ns   PoCL %6.2f ns   ratio %5.2f\n", work.kernel,
+              median(ours) * to_nanoseconds, median(theirs) * to_nanoseconds,
+              median(ours) / median(theirs));
 }
 
 }  // namespace
@@ -135,7 +148,8 @@ int main(int argc, char** argv) try {
   std::puts("CPU time for each work-item and loop iteration:");
   for (const Workload& work : workloads) {
     Values input(work.items);
-    for (std::size_t index = 0; index < input.size(); ++index) input[index] = static_cast<float>(index % 1021) / 64;
+    for (std::size_t index = 0; index < input.size(); ++index)
+      input[index] = static_cast<float>(index % 1021) / 64;
     race(work, prepare_emulator(code, work, input), pocl.prepare(work, input));
   }
 } catch (const std::exception& error) {

@@ -35,6 +35,7 @@ if(WAVEKILN_SANITIZE)
     COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
     OUTPUT_VARIABLE WAVEKILN_ASAN_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
   cmake_path(GET WAVEKILN_ASAN_RUNTIME PARENT_PATH CMAKE_BUILD_RPATH)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  # The drop-in library spells HIP's types in its own way, which the function check would report.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined -shared-libsan)
 endif()

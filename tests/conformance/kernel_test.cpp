@@ -8,10 +8,11 @@ namespace {
 
 TEST_F(Conformance, RunsEveryCodeObjectVersionAndBundles) {
   const std::string target = device.info().target;
-  for (const CompileOptions& options : {CompileOptions{.target = target, .code_object_version = 4},
-                                        {.target = target, .opt_level = 0, .code_object_version = 5},
-                                        {.target = target, .code_object_version = 6},
-                                        {.target = "gfx1100", .more_targets = {target}}}) {
+  for (const CompileOptions& options :
+       {CompileOptions{.target = target, .code_object_version = 4},
+        {.target = target, .opt_level = 0, .code_object_version = 5},
+        {.target = target, .code_object_version = 6},
+        {.target = "gfx1100", .more_targets = {target}}}) {
     const Kernel kernel = device.load(build_kernels(options))->kernel("scale").value();
     const Buffer values = device.upload(count_up(1000)).value();
     kernel.launch({.grid = {10}, .block = {100}}, values, 3).value();
@@ -20,7 +21,8 @@ TEST_F(Conformance, RunsEveryCodeObjectVersionAndBundles) {
 }
 
 TEST_F(Conformance, DescribesKernels) {
-  EXPECT_EQ(module.kernel_names(), (std::vector<std::string>{"scale", "sum", "visit", "reverse", "count", "trap"}));
+  EXPECT_EQ(module.kernel_names(),
+            (std::vector<std::string>{"scale", "sum", "visit", "reverse", "count", "trap"}));
   const std::vector<ParameterInfo>& parameters = scale.info().parameters;
   ASSERT_EQ(parameters.size(), 2U);
   EXPECT_EQ(parameters[0].name, "values");
@@ -32,7 +34,9 @@ TEST_F(Conformance, DescribesKernels) {
 
 TEST_F(Conformance, PassesArgumentsOfEverySize) {
   const Buffer out = device.allocate(sizeof(double)).value();
-  module.kernel("sum")->launch({}, std::int8_t{-1}, out, std::int16_t{300}, 0.5, std::array{1, 2, 3, 4000}).value();
+  module.kernel("sum")
+      ->launch({}, std::int8_t{-1}, out, std::int16_t{300}, 0.5, std::array{1, 2, 3, 4000})
+      .value();
   EXPECT_EQ(out.read<double>().value(), std::vector{4299.5});
 }
 
@@ -66,8 +70,9 @@ TEST_F(Conformance, GivesEachModuleItsOwnVariables) {
 TEST_F(Conformance, AKernelKeepsItsModuleAndDeviceAlive) {
   const auto [kernel, values] = [] {
     const Device brief = open_device_under_test();
-    return std::pair(brief.load(build_kernels({.target = brief.info().target}))->kernel("scale").value(),
-                     brief.upload(count_up(64)).value());
+    return std::pair(
+        brief.load(build_kernels({.target = brief.info().target}))->kernel("scale").value(),
+        brief.upload(count_up(64)).value());
   }();
   kernel.launch({.block = {64}}, values, 1).value();
   EXPECT_EQ(values.read<int>().value(), count_up(64, 2));
@@ -76,12 +81,15 @@ TEST_F(Conformance, AKernelKeepsItsModuleAndDeviceAlive) {
 TEST_F(Conformance, ExplainsFailedLookups) {
   EXPECT_TRUE(fails(module.kernel("ordinary"), Status::not_found, "not-a-kernel", "amdgpu_kernel"));
   EXPECT_TRUE(fails(module.kernel("sclae"), Status::not_found, "kernel-not-found", "'scale'?"));
-  EXPECT_TRUE(fails(module.variable("countr"), Status::not_found, "variable-not-found", "'counter'?"));
+  EXPECT_TRUE(
+      fails(module.variable("countr"), Status::not_found, "variable-not-found", "'counter'?"));
 }
 
 TEST_F(Conformance, ExplainsFailedLoads) {
-  EXPECT_TRUE(fails(device.load(std::as_bytes(std::span("text"))), Status::invalid_image, "not-a-code-object"));
-  EXPECT_TRUE(fails(device.load(build_kernels({.target = "gfx801"})), Status::no_code_for_device, "target-mismatch", "gfx801"));
+  EXPECT_TRUE(fails(device.load(std::as_bytes(std::span("text"))), Status::invalid_image,
+                    "not-a-code-object"));
+  EXPECT_TRUE(fails(device.load(build_kernels({.target = "gfx801"})), Status::no_code_for_device,
+                    "target-mismatch", "gfx801"));
 }
 
 TEST_F(Conformance, RefusesLaunchesPastTheLimits) {
@@ -94,7 +102,8 @@ TEST_F(Conformance, RefusesLaunchesPastTheLimits) {
   EXPECT_TRUE(refused({.block = {1U << 31, 1U << 31, 4}}, "block-too-large"));
   EXPECT_TRUE(refused({.grid = {1U << 24}, .block = {256}}, "grid-too-large"));
   EXPECT_TRUE(refused({.dynamic_lds_bytes = 1U << 20}, "lds-too-large"));
-  EXPECT_TRUE(fails(module.kernel("reverse")->launch({.block = {512}}, values), Status::invalid_launch, "launch-bounds"));
+  EXPECT_TRUE(fails(module.kernel("reverse")->launch({.block = {512}}, values),
+                    Status::invalid_launch, "launch-bounds"));
   EXPECT_TRUE(fails(scale.launch({}, values), Status::invalid_argument, "argument-mismatch"));
   EXPECT_TRUE(fails(scale.launch({}, values, 2.0), Status::invalid_argument, "argument-mismatch"));
   EXPECT_EQ(values.read<int>().value(), count_up(64));

@@ -17,13 +17,15 @@ TEST_F(Conformance, FillsOnlyItsSlice) {
   using Octets = std::vector<std::uint8_t>;
   const Buffer buffer = device.upload(Octets(16)).value();
   const auto fill = [&](std::size_t offset, std::size_t size, const Octets& pattern) {
-    return device.default_stream().fill(buffer.slice(offset, size).value(), std::as_bytes(std::span(pattern)));
+    return device.default_stream().fill(buffer.slice(offset, size).value(),
+                                        std::as_bytes(std::span(pattern)));
   };
   fill(1, 2, {7}).value();
   fill(4, 4, {1, 2}).value();
   fill(8, 4, {3, 4, 5, 6}).value();
   EXPECT_TRUE(fails(fill(12, 3, {1, 2}), Status::invalid_argument, "bad-pattern"));
-  EXPECT_EQ(buffer.read<std::uint8_t>().value(), (Octets{0, 7, 7, 0, 1, 2, 1, 2, 3, 4, 5, 6, 0, 0, 0, 0}));
+  EXPECT_EQ(buffer.read<std::uint8_t>().value(),
+            (Octets{0, 7, 7, 0, 1, 2, 1, 2, 3, 4, 5, 6, 0, 0, 0, 0}));
 }
 
 TEST_F(Conformance, KernelsReachPinnedAndMappedHostMemory) {
@@ -49,7 +51,8 @@ TEST_F(Conformance, RefusesWhatDoesNotFit) {
 }
 
 TEST_F(Conformance, FreesMemoryWithItsLastHandle) {
-  for (int round = 0; round < 8; ++round) EXPECT_TRUE(device.allocate(device.info().memory_bytes / 4));
+  for (int round = 0; round < 8; ++round)
+    EXPECT_TRUE(device.allocate(device.info().memory_bytes / 4));
 }
 
 }  // namespace

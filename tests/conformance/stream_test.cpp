@@ -61,8 +61,10 @@ TEST_F(Conformance, HandlesMayBeDroppedWhileTheirWorkIsQueued) {
   const Buffer values = device.upload(count_up(64)).value();
   {
     const Stream stream = device.create_stream().value();
-    const Kernel kernel = device.load(build_kernels({.target = device.info().target}))->kernel("scale").value();
-    for (int round = 0; round < 100; ++round) stream.launch(kernel, {.block = {64}}, values, 1).value();
+    const Kernel kernel =
+        device.load(build_kernels({.target = device.info().target}))->kernel("scale").value();
+    for (int round = 0; round < 100; ++round)
+      stream.launch(kernel, {.block = {64}}, values, 1).value();
   }
   device.synchronize().value();
   EXPECT_EQ(values.read<int>().value(), count_up(64, 101));
@@ -75,7 +77,8 @@ TEST_F(Conformance, ServesManyHostThreads) {
     threads.emplace_back([this, rounds] {
       const Stream stream = device.create_stream().value();
       const Buffer values = device.upload(count_up(4096)).value();
-      for (int round = 0; round < rounds; ++round) stream.launch(scale, {.grid = {32}, .block = {128}}, values, 1).value();
+      for (int round = 0; round < rounds; ++round)
+        stream.launch(scale, {.grid = {32}, .block = {128}}, values, 1).value();
       stream.synchronize().value();
       EXPECT_EQ(values.read<int>().value(), count_up(4096, rounds + 1));
     });
@@ -84,7 +87,8 @@ TEST_F(Conformance, ServesManyHostThreads) {
 
 TEST_F(Conformance, RefusesObjectsOfAnotherDevice) {
   const Stream foreign = open_device_under_test().default_stream();
-  EXPECT_TRUE(fails(foreign.launch(scale, {}, nullptr, 1), Status::invalid_argument, "wrong-device"));
+  EXPECT_TRUE(
+      fails(foreign.launch(scale, {}, nullptr, 1), Status::invalid_argument, "wrong-device"));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ INTEGERS = ["u8", "u16", "u32", "u32", "u64"]
 FLOATS = ["f16", "f32", "f32", "f64"]
 INTEGER_CONSTANTS = [0, 1, 2, 3, 7, 8, 16, 24, 31, 64, 255, 0xFF00, 0xFFFF, 0xFFFFFF, -1, -16, -17, 1 << 31]
 FLOAT_CONSTANTS = ["0.0", "-0.0", "0.5", "1.0", "-1.0", "2.0", "4.0", "0.1", "3.25", "1000.0", "1e-5"]
-INTEGER_CALLS = "udiv urem sdiv srem umin umax smin smax uadd_sat usub_sat sadd_sat ssub_sat rotate".split()
+INTEGER_CALLS = ["udiv", "urem", "sdiv", "srem", "umin", "umax", "smin", "smax", "uadd_sat", "usub_sat", "sadd_sat", "ssub_sat", "rotate"]
 ATOMICS = ["add", "sub", "xor", "or", "max", "min", "and"]
 
 
@@ -111,7 +111,9 @@ class Generator:
         body = self.statements(3, 1)
         self.in_function = False
         name = f"{self.name}_function_{len(self.functions)}"
-        self.functions.append(f"CALLED u32 {name}(State copy, Place p) {{\nState* s = &copy;\n{body}return s->hash;\n}}\n")
+        self.functions.append(
+            f"CALLED u32 {name}(State copy, Place p) {{\nState* s = &copy;\n{body}return s->hash;\n}}\n"
+        )
         return name
 
     def float(self, kind, depth):
@@ -125,7 +127,8 @@ class Generator:
             lambda: f"{a()} {self.pick(*'+-*')} {self.pick('-', '__builtin_elementwise_abs')}({a()})",
             lambda: f"fma_{kind}({a()}, {a()}, {a()})",
             lambda: f"{self.pick('min', 'max', 'sign')}_{kind}({a()}, {a()})",
-            lambda: f"min_{kind}(max_{kind}({a()}, 0), 1)",
+            # LLVM 22 folds a clamp into v_fma_f16, and then wrongly takes the high half to be zero.
+            lambda: f"min_{kind}(max_{kind}({a()} + {a()}, 0), 1)",
             lambda: f"__builtin_elementwise_{self.pick('floor', 'ceil', 'trunc', 'roundeven', 'round', 'sqrt')}({a()})",
             lambda: f"__builtin_ldexp({a()}, (i32)({self.value('u32', depth)} % 64) - 40)",
             lambda: self.value(self.pick(*FLOATS), depth),
@@ -196,7 +199,9 @@ class Generator:
         return self.pick(
             lambda: f"if ({self.condition(2)}) {{\n{body()}}}\n",
             lambda: f"if ({self.condition(2)}) {{\n{body()}}} else {{\n{body()}}}\n",
-            lambda: f"switch ({self.value('u32', 1)} % 4) {{\ncase 0:\n{body()}case 1:\n{body()}break;\ncase 3:\n{body()}}}\n",
+            lambda: (
+                f"switch ({self.value('u32', 1)} % 4) {{\ncase 0:\n{body()}case 1:\n{body()}break;\ncase 3:\n{body()}}}\n"
+            ),
             loop,
         )
 

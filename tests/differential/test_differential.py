@@ -59,15 +59,54 @@ def check_seed(seed, folder):
 
     ir, code, given, got = (source.with_suffix(suffix) for suffix in [".bc", ".hsaco", ".in.npy", ".out.npy"])
     save_words(given, inputs)
-    run(CLANG, *C_FLAGS, "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O1", "-Xclang", "-disable-llvm-passes",
-        "-emit-llvm", "-c", source, "-o", ir)
+    run(
+        CLANG,
+        *C_FLAGS,
+        "--target=amdgcn-amd-amdhsa",
+        "-nogpulib",
+        "-O1",
+        "-Xclang",
+        "-disable-llvm-passes",
+        "-emit-llvm",
+        "-c",
+        source,
+        "-o",
+        ir,
+    )
     target, version = ["gfx900", "gfx906"][seed % 2], 4 + seed % 3
     for level in [0, 3]:
-        run(WAVEKILN, "build", ir, "--target", target, f"-O{level}", "--code-object-version", version,
-            "--no-cache", "-o", code)
+        run(
+            WAVEKILN,
+            "build",
+            ir,
+            "--target",
+            target,
+            f"-O{level}",
+            "--code-object-version",
+            version,
+            "--no-cache",
+            "-o",
+            code,
+        )
         for simd in HOST_SIMD:
-            run(WAVEKILN, "launch", code, "--device", f"emu:{target}", "--grid", GROUPS, "--block", BLOCK,
-                "--arg", given, "--arg", f"u32[{OUTPUTS}]", "--save", f"1={got}", WAVEKILN_EMU_SIMD=simd)
+            run(
+                WAVEKILN,
+                "launch",
+                code,
+                "--device",
+                f"emu:{target}",
+                "--grid",
+                GROUPS,
+                "--block",
+                BLOCK,
+                "--arg",
+                given,
+                "--arg",
+                f"u32[{OUTPUTS}]",
+                "--save",
+                f"1={got}",
+                WAVEKILN_EMU_SIMD=simd,
+            )
             words = load_words(got)
             wrong = [at for at in range(OUTPUTS) if words[at] != expected[at]]
             assert not wrong, (

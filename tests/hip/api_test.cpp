@@ -8,8 +8,10 @@
 #include <future>
 
 // From hip_ext.h, which only a HIP compiler can include.
-hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,  // NOLINT(readability-*)
-                                    size_t, hipStream_t, void**, void**, hipEvent_t, hipEvent_t, uint32_t);
+hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,
+                                    uint32_t,  // NOLINT(readability-*)
+                                    size_t, hipStream_t, void**, void**, hipEvent_t, hipEvent_t,
+                                    uint32_t);
 
 namespace {
 
@@ -27,9 +29,11 @@ struct Hip : testing::Test {
   void TearDown() override { OK(hipDeviceReset()); }
 
   // values[i] = values[i] * factor + i
-  hipError_t launch(int factor, hipStream_t stream = nullptr, dim3 grid = 1, dim3 block = 64, unsigned lds = 0) {
+  hipError_t launch(int factor, hipStream_t stream = nullptr, dim3 grid = 1, dim3 block = 64,
+                    unsigned lds = 0) {
     std::array<void*, 2> arguments{static_cast<void*>(&values), &factor};
-    return hipModuleLaunchKernel(scale, grid.x, grid.y, grid.z, block.x, block.y, block.z, lds, stream, arguments.data(), nullptr);
+    return hipModuleLaunchKernel(scale, grid.x, grid.y, grid.z, block.x, block.y, block.z, lds,
+                                 stream, arguments.data(), nullptr);
   }
 
   [[nodiscard]] int value(int index) const {
@@ -44,7 +48,9 @@ struct Hip : testing::Test {
 };
 
 void hold(hipStream_t stream, std::promise<void>& gate) {
-  const auto wait = [](hipStream_t, hipError_t, void* promise) { static_cast<std::promise<void>*>(promise)->get_future().wait(); };
+  const auto wait = [](hipStream_t, hipError_t, void* promise) {
+    static_cast<std::promise<void>*>(promise)->get_future().wait();
+  };
   OK(hipStreamAddCallback(stream, wait, &gate, 0));
 }
 
@@ -106,7 +112,8 @@ TEST_F(Hip, GivesTheRealCodesForLaunches) {
   EXPECT_EQ(launch(1, nullptr, 1, {64, 32}), hipErrorInvalidValue);
   EXPECT_EQ(launch(1, nullptr, 1, 64, 65537), hipErrorInvalidValue);
   EXPECT_EQ(launch(1, nullptr, 1U << 26), hipErrorInvalidConfiguration);
-  EXPECT_EQ(hipModuleLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr), hipErrorInvalidValue);
+  EXPECT_EQ(hipModuleLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr),
+            hipErrorInvalidValue);
   OK(hipModuleGetFunction(&scale, module, "reverse"));
   EXPECT_EQ(launch(1, nullptr, 1, 512), hipErrorLaunchFailure);
   int limit = 0;
@@ -128,9 +135,11 @@ TEST_F(Hip, TakesArgumentsAsOneBlock) {
     int factor;
   } block{values, 7};
   std::size_t size = sizeof block;
-  std::array<void*, 5> extra{HIP_LAUNCH_PARAM_BUFFER_POINTER, &block, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
+  std::array<void*, 5> extra{HIP_LAUNCH_PARAM_BUFFER_POINTER, &block, HIP_LAUNCH_PARAM_BUFFER_SIZE,
+                             &size, HIP_LAUNCH_PARAM_END};
   OK(hipModuleLaunchKernel(scale, 1, 1, 1, 64, 1, 1, 0, nullptr, nullptr, extra.data()));
-  OK(hipExtModuleLaunchKernel(scale, 64, 1, 1, 16, 1, 1, 0, nullptr, nullptr, extra.data(), nullptr, nullptr, 0));
+  OK(hipExtModuleLaunchKernel(scale, 64, 1, 1, 16, 1, 1, 0, nullptr, nullptr, extra.data(), nullptr,
+                              nullptr, 0));
   EXPECT_EQ(value(63), (7 + 63) * 7 + 63);
 }
 
@@ -148,9 +157,11 @@ TEST_F(Hip, ReachesModuleVariables) {
 TEST_F(Hip, RefusesBadMemoryCalls) {
   std::array<int, 65> host{};
   void* address = nullptr;
-  EXPECT_EQ(hipMemcpy(values, host.data(), sizeof host, hipMemcpyHostToDevice), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemcpy(values, host.data(), sizeof host, hipMemcpyHostToDevice),
+            hipErrorInvalidValue);
   EXPECT_EQ(hipMemcpy(values, nullptr, 4, hipMemcpyHostToDevice), hipErrorInvalidValue);
-  EXPECT_EQ(hipMemcpy(values, host.data(), 4, static_cast<hipMemcpyKind>(7)), hipErrorInvalidMemcpyDirection);
+  EXPECT_EQ(hipMemcpy(values, host.data(), 4, static_cast<hipMemcpyKind>(7)),
+            hipErrorInvalidMemcpyDirection);
   EXPECT_EQ(hipMemset(host.data(), 0, 4), hipErrorInvalidValue);
   EXPECT_EQ(hipMalloc(&address, SIZE_MAX), hipErrorOutOfMemory);
   EXPECT_EQ(hipHostUnregister(host.data()), hipErrorHostMemoryNotRegistered);
@@ -244,7 +255,8 @@ TEST_F(Hip, NamesWhatItDoesNotImplement) {
   hipGraph_t graph = nullptr;
   testing::internal::CaptureStderr();
   EXPECT_EQ(hipGraphCreate(&graph, 0), hipErrorNotSupported);
-  EXPECT_NE(testing::internal::GetCapturedStderr().find("does not implement hipGraphCreate"), std::string::npos);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("does not implement hipGraphCreate"),
+            std::string::npos);
 }
 
 }  // namespace

@@ -122,9 +122,24 @@ def failures(cases, target):
         source.write_text(KERNEL.format(body="\n".join(map(assembly_for, cases))))
         run(WAVEKILN, "build", source, "--target", target, "--no-cache", "-o", code)
         for simd in HOST_SIMD:
-            run(WAVEKILN, "launch", code, "--device", f"emu:{target}", "--grid", 1, "--block", 64,
-                "--arg", f"u32[{len(checks) * 64}]", "--arg", "u32[1024]", "--save", f"0={results}",
-                WAVEKILN_EMU_SIMD=simd)
+            run(
+                WAVEKILN,
+                "launch",
+                code,
+                "--device",
+                f"emu:{target}",
+                "--grid",
+                1,
+                "--block",
+                64,
+                "--arg",
+                f"u32[{len(checks) * 64}]",
+                "--arg",
+                "u32[1024]",
+                "--save",
+                f"0={results}",
+                WAVEKILN_EMU_SIMD=simd,
+            )
             words = load_words(results)
             for row, (case, register, only_lane, value, distance) in enumerate(checks):
                 lanes = range(64) if only_lane is None else [only_lane]

@@ -10,9 +10,14 @@ from pathlib import Path
 from cases import failures
 
 LOGIC = {
-    "and": operator.and_, "or": operator.or_, "xor": operator.xor,
-    "nand": lambda a, b: ~(a & b), "nor": lambda a, b: ~(a | b), "xnor": lambda a, b: ~(a ^ b),
-    "andn2": lambda a, b: a & ~b, "orn2": lambda a, b: a | ~b,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "nand": lambda a, b: ~(a & b),
+    "nor": lambda a, b: ~(a | b),
+    "xnor": lambda a, b: ~(a ^ b),
+    "andn2": lambda a, b: a & ~b,
+    "orn2": lambda a, b: a | ~b,
 }
 EXEC_LOGIC = LOGIC | {"andn1": lambda a, b: ~a & b, "orn1": lambda a, b: ~a | b}
 ORDER = {"lt": operator.lt, "eq": operator.eq, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
@@ -39,18 +44,27 @@ ADDRESSES = (
 )
 # The name in LDS instructions, the name in the others, and what v0 holds after reading 0x84838281.
 LOADS = [
-    ("u8", "ubyte", "v0=0x81"), ("i8", "sbyte", "v0=0xffffff81"),
-    ("u16", "ushort", "v0=0x8281"), ("i16", "sshort", "v0=0xffff8281"),
-    ("u8_d16", "ubyte_d16", "v0=0xdead0081"), ("u8_d16_hi", "ubyte_d16_hi", "v0=0x0081beef"),
-    ("i8_d16", "sbyte_d16", "v0=0xdeadff81"), ("i8_d16_hi", "sbyte_d16_hi", "v0=0xff81beef"),
-    ("u16_d16", "short_d16", "v0=0xdead8281"), ("u16_d16_hi", "short_d16_hi", "v0=0x8281beef"),
-    ("b32", "dword", "v0=0x84838281 v1=0xdeadbeef"), ("b64", "dwordx2", "v1=2 v2=0xdeadbeef"),
-    ("b96", "dwordx3", "v1=2 v2=3 v3=0xdeadbeef"), ("b128", "dwordx4", "v0=0x84838281 v3=4"),
+    ("u8", "ubyte", "v0=0x81"),
+    ("i8", "sbyte", "v0=0xffffff81"),
+    ("u16", "ushort", "v0=0x8281"),
+    ("i16", "sshort", "v0=0xffff8281"),
+    ("u8_d16", "ubyte_d16", "v0=0xdead0081"),
+    ("u8_d16_hi", "ubyte_d16_hi", "v0=0x0081beef"),
+    ("i8_d16", "sbyte_d16", "v0=0xdeadff81"),
+    ("i8_d16_hi", "sbyte_d16_hi", "v0=0xff81beef"),
+    ("u16_d16", "short_d16", "v0=0xdead8281"),
+    ("u16_d16_hi", "short_d16_hi", "v0=0x8281beef"),
+    ("b32", "dword", "v0=0x84838281 v1=0xdeadbeef"),
+    ("b64", "dwordx2", "v1=2 v2=0xdeadbeef"),
+    ("b96", "dwordx3", "v1=2 v2=3 v3=0xdeadbeef"),
+    ("b128", "dwordx4", "v0=0x84838281 v3=4"),
 ]
 # The same for memory that held 0xdeadbeef, after writing 0x84838281, 2, 3, 4.
 STORES = [
-    ("b8", "byte", "v0=0xdeadbe81"), ("b8_d16_hi", "byte_d16_hi", "v0=0xdeadbe83"),
-    ("b16", "short", "v0=0xdead8281"), ("b16_d16_hi", "short_d16_hi", "v0=0xdead8483"),
+    ("b8", "byte", "v0=0xdeadbe81"),
+    ("b8_d16_hi", "byte_d16_hi", "v0=0xdeadbe83"),
+    ("b16", "short", "v0=0xdead8281"),
+    ("b16_d16_hi", "short_d16_hi", "v0=0xdead8483"),
     *LOADS[-4:],
 ]
 DATA = "v4=0x84838281 v5=2 v6=3 v7=4"
@@ -138,6 +152,7 @@ def transfer_cases():
     whole = LOADS[-1]
     # A full EXEC takes the contiguous and interleaved paths, and a partial one the scattered path.
     for space, exec_mask in itertools.product(ADDRESSING, [-1, 1 << 40]):
+
         def case(expected, *instructions, exec_mask=exec_mask):
             expected = expected if exec_mask == -1 else expected.replace("=", "[40]=")
             return f"{ADDRESSES}; {'; '.join(instructions)} | {DATA} exec={exec_mask} | {expected}"
@@ -163,7 +178,11 @@ def atomic_spellings(space, lds_name, name, bits):
         mnemonic = f"{space}_atomic_{name}" + "_x2" * (bits == 64)
         operands = ADDRESSING[space][1].format(registers(4, dwords * (2 if name == "cmpswap" else 1)))
         yield f"{mnemonic} {operands}", None
-        yield (f"{mnemonic} {operands} glc", 4) if space == "buffer" else (f"{mnemonic} {registers(2, dwords)}, {operands} glc", 2)
+        yield (
+            (f"{mnemonic} {operands} glc", 4)
+            if space == "buffer"
+            else (f"{mnemonic} {registers(2, dwords)}, {operands} glc", 2)
+        )
 
 
 def atomic_cases():
@@ -173,7 +192,9 @@ def atomic_cases():
         ("cmpst_f", None, lambda old, a, b: b if old == a else old),
     ]
     spaces = ["flat", "global", "buffer", "ds"]
-    for space, (lds_name, name, function), bits, (old, a, b) in itertools.product(spaces, ATOMICS + floats, [32, 64], ATOMIC_OPERANDS):
+    for space, (lds_name, name, function), bits, (old, a, b) in itertools.product(
+        spaces, ATOMICS + floats, [32, 64], ATOMIC_OPERANDS
+    ):
         suffix = {32: "f", 64: "d"}[bits] if lds_name and lds_name.endswith("_f") else ""
         size = LOADS[-4 + bits // 64]
         inputs = " ".join(assign(at, bits, f"{value}{suffix}") for at, value in [(8, old), (4, a), (4 + bits // 32, b)])

@@ -17,8 +17,8 @@ namespace fs = std::filesystem;
 const CompileOptions uncached{.target = "gfx906", .use_cache = false};
 
 Source storing(int value) {
-  return {"store.ll", "define amdgpu_kernel void @k(ptr %out) {\n  store i32 " + std::to_string(value) +
-                          ", ptr %out\n  ret void\n}\n"};
+  return {"store.ll", "define amdgpu_kernel void @k(ptr %out) {\n  store i32 " +
+                          std::to_string(value) + ", ptr %out\n  ret void\n}\n"};
 }
 
 int stored_by(const Binary& binary) {
@@ -67,7 +67,8 @@ TEST(Compile, GivesTheLocationOfASyntaxError) {
 TEST(Compile, ServesManyThreadsAtOnce) {
   std::vector<std::future<Binary>> binaries(24);
   for (int value = 0; auto& binary : binaries) {
-    binary = std::async(std::launch::async, [source = storing(value++)] { return compile(source, uncached).value(); });
+    binary = std::async(std::launch::async,
+                        [source = storing(value++)] { return compile(source, uncached).value(); });
   }
   for (int value = 0; auto& binary : binaries) EXPECT_EQ(stored_by(binary.get()), value++);
 }
@@ -76,7 +77,8 @@ TEST(Compile, KeepsItsWorkerAndGivesTheSameBytesEachTime) {
   const Binary first = compile(storing(1), uncached).value();
   const std::vector<pid_t> before = workers();
   ASSERT_FALSE(before.empty());
-  for (int round = 0; round < 5; ++round) EXPECT_EQ(compile(storing(1), uncached)->bytes, first.bytes);
+  for (int round = 0; round < 5; ++round)
+    EXPECT_EQ(compile(storing(1), uncached)->bytes, first.bytes);
   EXPECT_EQ(workers(), before);
 }
 

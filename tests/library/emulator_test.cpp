@@ -13,7 +13,8 @@ namespace wavekiln {
 namespace {
 
 Kernel kernel_from(const Device& device, const std::string& text) {
-  const Binary binary = compile(Source{"k.ll", text}, {.target = "gfx906", .use_cache = false}).value();
+  const Binary binary =
+      compile(Source{"k.ll", text}, {.target = "gfx906", .use_cache = false}).value();
   return device.load(binary)->kernel("k").value();
 }
 
@@ -22,7 +23,8 @@ TEST(Emulator, FollowsTheFirstCodeItLoads) {
   const Device device = open_device("emu").value();
   device.load(compile(source, {.target = "gfx900:xnack+"}).value()).value();
   EXPECT_EQ(device.info().target, "gfx900:xnack+");
-  EXPECT_EQ(open_device_for(compile(source, {.target = "gfx9-generic"}).value())->info().id, "emu:gfx906");
+  EXPECT_EQ(open_device_for(compile(source, {.target = "gfx9-generic"}).value())->info().id,
+            "emu:gfx906");
 }
 
 TEST(Emulator, AWaveMayWaitAtABarrierForTheHost) {
@@ -78,12 +80,14 @@ TEST(Emulator, ProtectsTheHostRightUpToMappedMemory) {
   std::vector<int> host(64);
   {
     const Buffer all_but_a_byte = device.map_host_memory(host.data(), 64 * sizeof(int) - 1).value();
-    EXPECT_TRUE(fails(kernel.launch({.block = {64}}, all_but_a_byte), Status::illegal_address, "illegal-address", "lane 63"));
+    EXPECT_TRUE(fails(kernel.launch({.block = {64}}, all_but_a_byte), Status::illegal_address,
+                      "illegal-address", "lane 63"));
     EXPECT_EQ(host.back(), 0);
     kernel.launch({}, all_but_a_byte).value();
   }
   EXPECT_TRUE(fails(kernel.launch({}, host.data()), Status::illegal_address, "illegal-address"));
-  EXPECT_TRUE(fails(device.map_host_memory(const_cast<char*>("constant"), 4), Status::invalid_argument, "bad-address"));
+  EXPECT_TRUE(fails(device.map_host_memory(const_cast<char*>("constant"), 4),
+                    Status::invalid_argument, "bad-address"));
 }
 
 // Whatever the bytes, a launch ends with a result and the process lives.
@@ -93,7 +97,9 @@ TEST(Emulator, SurvivesRandomInstructions) {
     define amdgpu_kernel void @k(ptr %memory) {
       call void asm sideeffect ".ascii \22HERE\22\0A.fill 3, 4, 0xbf800000", "s,v,~{v255}"(ptr %memory, ptr %memory)
       ret void
-    })"}, {.target = "gfx906", .use_cache = false}).value();
+    })"},
+                                  {.target = "gfx906", .use_cache = false})
+                              .value();
   const std::size_t at = original.text().find("HERE");
   const Buffer memory = device.allocate(4096).value();
 
@@ -102,7 +108,8 @@ TEST(Emulator, SurvivesRandomInstructions) {
   for (int round = 0; round < 4000; ++round) {
     // Thinning the operand bits makes low registers and small offsets likely.
     std::uint64_t words = random() & (round % 2 == 0 ? ~0ULL : (random() & random()) | 0xffff'0000);
-    const bool may_loop = (words >> 23 & 0x1ff) == 0x17f || (words >> 55) == 0x17f || (words >> 28 & 15) == 0xb;
+    const bool may_loop =
+        (words >> 23 & 0x1ff) == 0x17f || (words >> 55) == 0x17f || (words >> 28 & 15) == 0xb;
     if (may_loop) continue;
     std::vector<std::byte> image = original.bytes;
     std::memcpy(&image[at], &words, sizeof words);

@@ -1,4 +1,5 @@
 # ruff: noqa: F821
+import ctypes.util
 import os
 from pathlib import Path
 
@@ -19,6 +20,8 @@ runtime = os.environ.get("WAVEKILN_SANITIZER_RUNTIME")
 hip_include, hip_library = lit_config.params["hip_include"], lit_config.params["hip_library"]
 if not Path("/dev/kfd").exists():
     config.available_features.add("no-card")
+if ctypes.util.find_library("amd_comgr"):
+    config.available_features.add("comgr")
 
 config.substitutions += [
     # Starts a test in a new folder that holds the parts of its file.
@@ -28,7 +31,14 @@ config.substitutions += [
     ("%saxpy", f'"{root}/examples/saxpy.ll"'),
     ("%examples", f'"{root}/examples"'),
     ("%build", f'"{build}"'),
-    ("%check_saxpy", "--grid 1 --block 4 --arg f32:3 --arg 'f32[4]:iota' --arg 'f32[4]:1' --arg i32:3 --expect '2=f32[4]:1,4,7,1'"),
+    (
+        "%check_saxpy",
+        "--grid 1 --block 4 --arg f32:3 --arg 'f32[4]:iota' --arg 'f32[4]:1' --arg i32:3 --expect '2=f32[4]:1,4,7,1'",
+    ),
     ("%hip_library", f'"{hip_library}"'),
-    ("%hip_cxx", f'clang++ -D__HIP_PLATFORM_AMD__ -idirafter "{hip_include}" "{hip_library}"' + (f' "{runtime}" -Wl,-rpath,"{Path(runtime).parent}"' if runtime else "")),
+    (
+        "%hip_cxx",
+        f'clang++ -D__HIP_PLATFORM_AMD__ -idirafter "{hip_include}" "{hip_library}"'
+        + (f' "{runtime}" -Wl,-rpath,"{Path(runtime).parent}"' if runtime else ""),
+    ),
 ]

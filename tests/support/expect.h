@@ -18,7 +18,8 @@ testing::AssertionResult fails(const Result<T>& result, Status status, std::stri
       error.to_string().find(text) != std::string::npos) {
     return testing::AssertionSuccess();
   }
-  return testing::AssertionFailure() << "status " << static_cast<int>(error.status) << ", " << error.to_string();
+  return testing::AssertionFailure()
+         << "status " << static_cast<int>(error.status) << ", " << error.to_string();
 }
 
 }  // namespace wavekiln

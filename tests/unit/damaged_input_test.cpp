@@ -14,7 +14,8 @@ namespace {
 const TargetId device = TargetId::parse("gfx906").value().as_device();
 
 Bytes image(Format format) {
-  return compile(TESTS_DIR "/conformance/kernels.ll", {.target = "gfx906", .format = format})->bytes;
+  return compile(TESTS_DIR "/conformance/kernels.ll", {.target = "gfx906", .format = format})
+      ->bytes;
 }
 
 TEST(DamagedInput, ACutImageIsRefused) {
@@ -32,7 +33,8 @@ TEST(DamagedInput, AChangedImageLoadsOrIsExplained) {
     int refused = 0;
     for (int round = 0; round < 3000; ++round) {
       Bytes changed = whole;
-      for (int count = 0; count < 3; ++count) changed[random() % changed.size()] = static_cast<std::byte>(random());
+      for (int count = 0; count < 3; ++count)
+        changed[random() % changed.size()] = static_cast<std::byte>(random());
       const auto result = select_code(changed, "it", device);
       if (result) continue;
       ++refused;
@@ -45,7 +47,8 @@ TEST(DamagedInput, AChangedImageLoadsOrIsExplained) {
 TEST(DamagedInput, AnImageIsMeasuredWithoutReadingPastIt) {
   for (const Bytes& whole : {image(Format::bin), image(Format::fatbin)}) {
     std::size_t known = 0;
-    for (std::size_t size = 0; (size = image_size_so_far(ByteView(whole).first(known))) > known; known = size) {
+    for (std::size_t size = 0; (size = image_size_so_far(ByteView(whole).first(known))) > known;
+         known = size) {
       ASSERT_LE(size, whole.size());
     }
     EXPECT_EQ(known, whole.size());
@@ -53,9 +56,11 @@ TEST(DamagedInput, AnImageIsMeasuredWithoutReadingPastIt) {
 }
 
 TEST(DamagedInput, ACutMessageIsRefused) {
-  const std::string whole = encode(Outcome{.error = Diagnostic{.rule = "r"}, .output = "code", .dependencies = {"a"}});
+  const std::string whole =
+      encode(Outcome{.error = Diagnostic{.rule = "r"}, .output = "code", .dependencies = {"a"}});
   EXPECT_EQ(decode_outcome(whole).value_or(Outcome()).output, "code");
-  for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_FALSE(decode_outcome(whole.substr(0, size)));
+  for (std::size_t size = 0; size < whole.size(); ++size)
+    EXPECT_FALSE(decode_outcome(whole.substr(0, size)));
 }
 
 TEST(DamagedInput, AnyWordsDecodeAndPrintOrAreRefused) {

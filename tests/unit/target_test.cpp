@@ -9,7 +9,8 @@ TargetId target(std::string_view text) { return TargetId::parse(text).value(); }
 TEST(TargetId, IsWrittenInOneWay) {
   EXPECT_EQ(target("gfx906:xnack+:sramecc-").to_string(), "gfx906:sramecc-:xnack+");
   EXPECT_EQ(target("fiji").to_string(), "gfx803");
-  for (const char* label : {"amdgcn-amd-amdhsa--gfx9-4-generic:xnack-", "hip-amdgcn-amd-amdhsa-gfx9-4-generic:xnack-"}) {
+  for (const char* label : {"amdgcn-amd-amdhsa--gfx9-4-generic:xnack-",
+                            "hip-amdgcn-amd-amdhsa-gfx9-4-generic:xnack-"}) {
     EXPECT_EQ(TargetId::parse_after_triple(label)->to_string(), "gfx9-4-generic:xnack-");
   }
 }

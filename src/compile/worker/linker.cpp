@@ -24,11 +24,13 @@ Result<Descriptor> file_in_memory(std::string_view contents) {
 }
 
 // Given a name, lld writes a temporary file beside it. Only stdout can be a file in memory.
-lld::Result run_lld(llvm::ArrayRef<const char*> arguments, const Descriptor& output, std::string& complaint) {
+lld::Result run_lld(llvm::ArrayRef<const char*> arguments, const Descriptor& output,
+                    std::string& complaint) {
   llvm::raw_string_ostream complaints(complaint);
   llvm::outs().flush();
   dup2(output.get(), STDOUT_FILENO);
-  const lld::Result result = lld::lldMain(arguments, llvm::outs(), complaints, {{lld::Gnu, &lld::elf::link}});
+  const lld::Result result =
+      lld::lldMain(arguments, llvm::outs(), complaints, {{lld::Gnu, &lld::elf::link}});
   llvm::outs().flush();
   dup2(STDERR_FILENO, STDOUT_FILENO);
   return result;
@@ -83,9 +85,9 @@ Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcom
   complaint = with_input_names(std::move(complaint), paths, objects);
   if (result.retCode != 0) return explain(complaint);
   if (!complaint.empty()) {
-    record(outcome, {.rule = "link",
-                     .message = std::string(trim(complaint)),
-                     .severity = Severity::warning});
+    record(
+        outcome,
+        {.rule = "link", .message = std::string(trim(complaint)), .severity = Severity::warning});
   }
   return read_file(output.path());
 }

@@ -102,7 +102,7 @@ void on_baseline(Wave& wave, const Step* step) {
 
 template <class Body>
 [[WAVEKILN_AVX2]] void on_avx2(Wave& wave, const Step* step) {
-  WAVEKILN_RUN_BODY(Batch<16>());
+  WAVEKILN_RUN_BODY(Batch<64>());
 }
 
 template <class Body>

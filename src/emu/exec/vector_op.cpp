@@ -129,8 +129,9 @@ class VectorLowering {
   }
 
   [[nodiscard]] bool keeps_other_half() const {
-    return signature_.result.bits == 16 && !emitter_.has(Field::dst_sel) &&
-           (quirks_.keeps_high_half || emitter_.has(isa::has_op_sel));
+    if (signature_.result.bits != 16 || emitter_.has(Field::dst_sel)) return false;
+    if (quirks_.high_half == HighHalf::by_encoding) return emitter_.has(isa::has_op_sel);
+    return quirks_.high_half == HighHalf::kept || has_modifier(0, modifier::dst_op_sel);
   }
 
   Row into_part_of_destination(Row value, Part part) {

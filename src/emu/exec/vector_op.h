@@ -21,13 +21,20 @@ enum class Form : u8 {
   mixed_high,
 };
 
+// What a 16-bit result in the low half of a register does to the high half.
+enum class HighHalf : u8 {
+  by_encoding,  // Kept if the instruction has op_sel, else zeroed.
+  kept,
+  zeroed,
+};
+
 struct Quirks {
   Form form = Form::ordinary;
   std::array<Field, 3> sources{Field::src0, Field::src1, Field::src2};
-  LaneFunction saturating{};     // What the clamp bit means, for an integer operation.
-  bool keeps_high_half = false;  // Although it has no op_sel. Older 16-bit operations zero it.
-  bool sees_denormals = false;   // In its sources, whatever the mode.
-  bool picks_a_source = false;   // So outside IEEE mode, it treats signalling NaNs as quiet.
+  LaneFunction saturating{};  // What the clamp bit means, for an integer operation.
+  HighHalf high_half = HighHalf::by_encoding;
+  bool sees_denormals = false;  // In its sources, whatever the mode.
+  bool picks_a_source = false;  // So outside IEEE mode, it treats signalling NaNs as quiet.
   bool writes_exec = false;
 };
 

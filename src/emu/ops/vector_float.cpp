@@ -14,6 +14,8 @@ using namespace sem;  // NOLINT(google-build-using-namespace)
 constexpr std::array literal_addend{Field::src0, Field::src1, Field::imm};
 constexpr std::array literal_factor{Field::src0, Field::imm, Field::src1};
 constexpr Quirks picks{.picks_a_source = true};
+// The manual is silent on these three, and the code that LLVM emits counts on a zero.
+constexpr Quirks picks_and_zeroes{.high_half = HighHalf::zeroed, .picks_a_source = true};
 
 constexpr VectorOp ops[] = {
     {"v_add_f16", simd<add<f16>>},
@@ -37,13 +39,13 @@ constexpr VectorOp ops[] = {
     {"v_madmk_f32", simd<unfused_multiply_add<f32>>, {.sources = literal_factor}},
     {"v_mad_f16", simd<unfused_multiply_add<f16>>},
     {"v_mad_legacy_f16", simd<unfused_multiply_add<f16>>},
-    {"v_mac_f16", simd<unfused_multiply_add<f16>>, {.keeps_high_half = true}},
+    {"v_mac_f16", simd<unfused_multiply_add<f16>>, {.high_half = HighHalf::kept}},
     {"v_madak_f16",
      simd<unfused_multiply_add<f16>>,
-     {.sources = literal_addend, .keeps_high_half = true}},
+     {.sources = literal_addend, .high_half = HighHalf::kept}},
     {"v_madmk_f16",
      simd<unfused_multiply_add<f16>>,
-     {.sources = literal_factor, .keeps_high_half = true}},
+     {.sources = literal_factor, .high_half = HighHalf::kept}},
     {"v_mul_legacy_f32", serial<legacy_multiply>},
     {"v_mad_legacy_f32", serial<legacy_multiply_add>},
 
@@ -53,11 +55,11 @@ constexpr VectorOp ops[] = {
     {"v_max_f16", simd<max<f16>>, picks},
     {"v_max_f32", simd<max<f32>>, picks},
     {"v_max_f64", simd<max<f64>>, picks},
-    {"v_min3_f16", serial<min3<f16>>, picks},
+    {"v_min3_f16", serial<min3<f16>>, picks_and_zeroes},
     {"v_min3_f32", simd<min3<f32>>, picks},
-    {"v_max3_f16", serial<max3<f16>>, picks},
+    {"v_max3_f16", serial<max3<f16>>, picks_and_zeroes},
     {"v_max3_f32", simd<max3<f32>>, picks},
-    {"v_med3_f16", serial<median<f16>>, picks},
+    {"v_med3_f16", serial<median<f16>>, picks_and_zeroes},
     {"v_med3_f32", simd<median<f32>>, picks},
 
     {"v_floor_f16", serial<sem::floor<f16>>},
