@@ -2,7 +2,6 @@
 // for or a Diagnostic that says what happened, where, and what to do about it.
 #pragma once
 
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -91,17 +90,17 @@ template <>
 class [[nodiscard]] Result<void> {
  public:
   Result() = default;
-  Result(Diagnostic error) : error_(std::move(error)) {}
+  Result(Diagnostic error) : state_(std::move(error)) {}
 
-  explicit operator bool() const { return !error_; }
-  [[nodiscard]] const Diagnostic& error() const { return error_.value(); }
+  explicit operator bool() const { return state_.index() == 0; }
+  [[nodiscard]] const Diagnostic& error() const { return std::get<1>(state_); }
 
   void value() const {
-    if (error_) throw Error(*error_);
+    if (!*this) throw Error(error());
   }
 
  private:
-  std::optional<Diagnostic> error_;
+  std::variant<std::monostate, Diagnostic> state_;
 };
 
 }  // namespace wavekiln

@@ -40,7 +40,7 @@ void report(std::string_view line) {
 }  // namespace wavekiln::cli
 
 int main(int argc, char** argv) {
-  using namespace wavekiln;  // NOLINT(google-build-using-namespace)
+  using namespace wavekiln;
   try {
     const Result<> result = cli::run({argv + 1, argv + argc});
     if (result) return 0;

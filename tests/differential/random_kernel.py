@@ -12,7 +12,8 @@ INTEGERS = ["u8", "u16", "u32", "u32", "u64"]
 FLOATS = ["f16", "f32", "f32", "f64"]
 INTEGER_CONSTANTS = [0, 1, 2, 3, 7, 8, 16, 24, 31, 64, 255, 0xFF00, 0xFFFF, 0xFFFFFF, -1, -16, -17, 1 << 31]
 FLOAT_CONSTANTS = ["0.0", "-0.0", "0.5", "1.0", "-1.0", "2.0", "4.0", "0.1", "3.25", "1000.0", "1e-5"]
-INTEGER_CALLS = ["udiv", "urem", "sdiv", "srem", "umin", "umax", "smin", "smax", "uadd_sat", "usub_sat", "sadd_sat", "ssub_sat", "rotate"]
+INTEGER_CALLS = ["udiv", "urem", "sdiv", "srem", "umin", "umax", "smin", "smax"]
+INTEGER_CALLS += ["uadd_sat", "usub_sat", "sadd_sat", "ssub_sat", "rotate"]
 ATOMICS = ["add", "sub", "xor", "or", "max", "min", "and"]
 
 
@@ -183,7 +184,8 @@ class Generator:
             f"(({self.pick('u8', 'u16', 'u32')}*)array)[{index} % 24] = {value};\n",
             f"table[{self.pick(index, 'p.group')} % 16] = {value};\n",
             f"p.shared->{self.pick('words', 'longs', 'bytes')}[{self.side}][p.item] = {value};\n",
-            f"__atomic_fetch_{operation}(&p.{self.pick('', 'shared->')}counters[{counter}], {value}, __ATOMIC_RELAXED);\n",
+            f"__atomic_fetch_{operation}(&p.{self.pick('', 'shared->')}counters[{counter}], "
+            f"{value}, __ATOMIC_RELAXED);\n",
         )
 
     def control(self, depth):
@@ -200,7 +202,8 @@ class Generator:
             lambda: f"if ({self.condition(2)}) {{\n{body()}}}\n",
             lambda: f"if ({self.condition(2)}) {{\n{body()}}} else {{\n{body()}}}\n",
             lambda: (
-                f"switch ({self.value('u32', 1)} % 4) {{\ncase 0:\n{body()}case 1:\n{body()}break;\ncase 3:\n{body()}}}\n"
+                f"switch ({self.value('u32', 1)} % 4) {{\n"
+                f"case 0:\n{body()}case 1:\n{body()}break;\ncase 3:\n{body()}}}\n"
             ),
             loop,
         )

@@ -85,6 +85,19 @@ TEST_F(Hip, DescribesTheDevice) {
   }
 }
 
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+TEST_F(Hip, HasOneContext) {
+  hipCtx_t created = nullptr;
+  hipCtx_t popped = nullptr;
+  EXPECT_EQ(hipCtxCreate(&created, 0, 1), hipErrorInvalidDevice);
+  OK(hipCtxCreate(&created, 0, 0));
+  OK(hipCtxPushCurrent(created));
+  OK(hipCtxPopCurrent(&popped));
+  EXPECT_EQ(popped, created);
+  EXPECT_EQ(hipCtxSetCurrent(reinterpret_cast<hipCtx_t>(&popped)), hipErrorInvalidContext);
+  OK(hipCtxDestroy(created));
+}
+
 TEST_F(Hip, KeepsTheLastErrorForEachThread) {
   EXPECT_EQ(hipMalloc(nullptr, 4), hipErrorInvalidValue);
   EXPECT_EQ(std::async(std::launch::async, hipPeekAtLastError).get(), hipSuccess);

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,6 +121,17 @@ TEST(Compile, ReplacesAWorkerThatDiedWhileIdle) {
   compile(storing(4), uncached).value();
   kill_workers();
   EXPECT_EQ(stored_by(compile(storing(4), uncached).value()), 4);
+}
+
+TEST(Compile, ItsWorkerHoldsNoneOfTheCallersFiles) {
+  kill_workers();
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe2(ends.data(), O_NONBLOCK), 0);
+  compile(storing(4), uncached).value();
+  close(ends[1]);
+  char unused = 0;
+  EXPECT_EQ(read(ends[0], &unused, 1), 0);
+  close(ends[0]);
 }
 
 TEST(Compile, WorksInAForkedChild) {

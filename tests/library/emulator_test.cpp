@@ -107,7 +107,8 @@ TEST(Emulator, SurvivesRandomInstructions) {
   int ran = 0;
   for (int round = 0; round < 4000; ++round) {
     // Thinning the operand bits makes low registers and small offsets likely.
-    std::uint64_t words = random() & (round % 2 == 0 ? ~0ULL : (random() & random()) | 0xffff'0000);
+    const std::uint64_t thinning = random();
+    std::uint64_t words = random() & (round % 2 == 0 ? ~0ULL : (thinning & random()) | 0xffff'0000);
     const bool may_loop =
         (words >> 23 & 0x1ff) == 0x17f || (words >> 55) == 0x17f || (words >> 28 & 15) == 0xb;
     if (may_loop) continue;

@@ -55,14 +55,16 @@ DeviceInfo EmuDevice::info() const {
   return info_;
 }
 
+Result<TargetId> EmuDevice::settle_target(ByteView image, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  if (target_) return *target_;
+  const TargetId target = TRY(emulated_target_for(TRY(targets_in(image, name))));
+  info_ = describe_emulator(target);
+  return target_.emplace(target);
+}
+
 Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::string_view name) {
-  std::unique_lock lock(mutex_);
-  if (!target_) {
-    target_ = TRY(emulated_target_for(TRY(targets_in(image, name))));
-    info_ = describe_emulator(*target_);
-  }
-  const TargetId target = *target_;
-  lock.unlock();
+  const TargetId target = TRY(settle_target(image, name));
   return load_emu_module(*this, *target.processor, TRY(select_code(image, name, target)));
 }
 

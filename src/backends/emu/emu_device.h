@@ -37,6 +37,7 @@ class EmuDevice final : public backend::Device {
  private:
   class Memory;
 
+  Result<TargetId> settle_target(ByteView image, std::string_view name);
   std::shared_ptr<backend::Stream> add_stream();
 
   emu::Machine machine_;

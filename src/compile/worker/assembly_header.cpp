@@ -98,7 +98,8 @@ Result<Assembly> read_assembly(const Input& input) {
                          "use 4, 5 or 6", input.name);
   }
   // Hand-written metadata often says [1, 0] whatever it is built as, and v4 only added to it.
-  if (declared_version == 0 && claims.version == 3) claims.version = 4;
+  assembly.has_v3_metadata = declared_version == 0 && claims.version == 3;
+  if (assembly.has_v3_metadata) claims.version = 4;
   if (claims.version != 0) claims.tie_to_argument_layout();
   return assembly;
 }

@@ -12,6 +12,7 @@ namespace wavekiln {
 struct Assembly {
   Claims claims;
   bool is_wave64 = false;
+  bool has_v3_metadata = false;
   // The source with its target and version directives blanked, every line still in its place.
   // LLVM compares .amdgcn_target as text, and so refuses harmless spellings like "amdgcn--amdhsa".
   std::string text;

@@ -16,7 +16,15 @@ namespace {
 namespace space = llvm::AMDGPUAS;
 
 bool is_kernel(const llvm::Function& function) {
-  return !function.isDeclaration() && function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
+  const auto convention = function.getCallingConv();
+  return !function.isDeclaration() && (convention == llvm::CallingConv::AMDGPU_KERNEL ||
+                                       convention == llvm::CallingConv::SPIR_KERNEL);
+}
+
+bool has_wave_size(const llvm::Function& function, unsigned lanes) {
+  return function.getFnAttribute("target-features")
+      .getValueAsString()
+      .contains(cat("+wavefrontsize", lanes));
 }
 
 void move_to_private(llvm::AllocaInst& generic) {
@@ -115,6 +123,7 @@ void export_kernels(llvm::Module& module) {
     if (!is_kernel(function)) continue;
     if (function.hasLinkOnceLinkage()) function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
     if (function.hasLocalLinkage()) function.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    function.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
     function.setVisibility(llvm::GlobalValue::ProtectedVisibility);
   }
 }
@@ -142,12 +151,9 @@ Result<> require_a_kernel(const llvm::Module& module) {
       cat("define it with the amdgpu_kernel calling convention, or pass --kernel ", name), file);
 }
 
-bool wants_wave64(const llvm::Module& module) {
-  return llvm::any_of(module, [](const llvm::Function& function) {
-    return function.getFnAttribute("target-features")
-        .getValueAsString()
-        .contains("+wavefrontsize64");
-  });
+bool has_wave_size(const llvm::Module& module, unsigned lanes) {
+  return llvm::any_of(
+      module, [&](const llvm::Function& function) { return has_wave_size(function, lanes); });
 }
 
 void retarget(llvm::Module& module, const TargetId& target, bool wave64) {
@@ -163,7 +169,7 @@ void retarget(llvm::Module& module, const TargetId& target, bool wave64) {
         if (!feature.empty() && !is_set_by_target) features.push_back(feature.str());
       }
     }
-    features.push_back(target.llvm_features(wave64));
+    features.push_back(target.llvm_features(wave64 && !has_wave_size(function, 32)));
     function.addFnAttr("target-cpu", target.processor->name);
     function.addFnAttr("target-features", join(features, ","));
   }

@@ -23,8 +23,8 @@ void export_kernels(llvm::Module& module);
 // Fails if no function is a kernel.
 Result<> require_a_kernel(const llvm::Module& module);
 
-// Whether the IR was written for 64-lane waves on a processor that has a choice.
-bool wants_wave64(const llvm::Module& module);
+// Whether any function says that it was written for waves of this size.
+bool has_wave_size(const llvm::Module& module, unsigned lanes);
 
 // Function attributes would otherwise overrule the target of the build.
 void retarget(llvm::Module& module, const TargetId& target, bool wave64);

@@ -45,6 +45,8 @@ int serve() {
     llvm::errs() << "wavekiln-worker is started by wavekiln; use `wavekiln build`\n";
     return 2;
   }
+  // An inherited pipe would stay open for as long as this process, and its reader would wait.
+  closefrom(worker_socket + 1);
   std::thread(exit_when_caller_leaves).detach();
 
   LLVMInitializeAMDGPUTargetInfo();

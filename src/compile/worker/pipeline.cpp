@@ -65,6 +65,12 @@ class Pipeline {
                         "in assembly, write an .amdhsa_kernel block and its metadata"};
     }
     for (const Assembly& assembly : assemblies_) {
+      if (assembly.has_v3_metadata) {
+        warn(compile_error(
+            "version-mismatch",
+            "the metadata is that of code object v3, which LLVM 22 cannot write, so this is v4",
+            "set amdhsa.version to [1, 1]", assembly.claims.input));
+      }
       objects_.push_back(
           {assembly.claims.input, TRY(assemble(assembly, target, version, outcome_))});
     }
@@ -96,7 +102,13 @@ class Pipeline {
     export_kernels(*module);
     TRY(check_for_kernels(*module));
 
-    const bool wave64 = wants_wave64(*module);
+    if (has_wave_size(*module, 32) && !target.processor->has_wave32) {
+      warn(compile_error(
+          "wave-size",
+          cat("the IR was written for waves of 32 lanes, but ", target.processor->name, " has 64"),
+          "make the IR again for this target if it depends on the wave size"));
+    }
+    const bool wave64 = has_wave_size(*module, 64);
     TRY(link_device_libs(*module, job_, {target, version, wave64}, outcome_));
     retarget(*module, target, wave64);
     std::string code = generate_code(*module, job_, target, wave64);
@@ -111,10 +123,13 @@ class Pipeline {
     if (found || kernel_may_be_elsewhere) return {};
     if (job_.last_stage == Stage::code_object) return found;
     // Text may yet be built together with a kernel.
-    Diagnostic warning = found.error();
-    warning.severity = Severity::warning;
-    record(outcome_, std::move(warning));
+    warn(found.error());
     return {};
+  }
+
+  void warn(Diagnostic diagnostic) {
+    diagnostic.severity = Severity::warning;
+    record(outcome_, std::move(diagnostic));
   }
 
   const Job& job_;

@@ -29,7 +29,7 @@ inline constexpr Row count = first_vgpr + 256;
 
 // Slots of the scalar file: the architecture's own numbers, and these pairs after them.
 namespace slot {
-using namespace isa::reg;  // NOLINT(google-build-using-namespace)
+using namespace isa::reg;
 inline constexpr u16 zero = end_of_file;
 inline constexpr u16 discard = zero + 2;
 inline constexpr u16 saved_exec = discard + 2;

@@ -26,10 +26,11 @@ class VectorLowering {
   VectorLowering(Emitter& emitter, const LaneFunction& function, const Quirks& quirks)
       : emitter_(emitter),
         quirks_(quirks),
-        function_(choose_function(emitter, function, quirks)),
+        function_(saturates(emitter, function.signature) ? quirks.saturating : function),
         signature_(function_.signature) {}
 
   void lower() {
+    if (!function_) emitter_.unsupported("with the clamp bit");
     switch (quirks_.form) {
       case Form::ordinary: lower_ordinary(); break;
       case Form::packed: lower_packed(); break;
@@ -40,16 +41,10 @@ class VectorLowering {
   }
 
  private:
-  static const LaneFunction& choose_function(const Emitter& emitter, const LaneFunction& function,
-                                             const Quirks& quirks) {
-    // On anything that involves a float, clamp is either a later step or only signals exceptions.
-    const Signature& types = function.signature;
-    if (emitter.bits(Field::clamp) == 0 || types.result.is_float || types.result.bits == 0 ||
-        types.parameters[0].is_float) {
-      return function;
-    }
-    if (!quirks.saturating) emitter.unsupported("with the clamp bit");
-    return quirks.saturating;
+  // On anything that involves a float, clamp is either a later step or only signals exceptions.
+  static bool saturates(const Emitter& emitter, const Signature& types) {
+    return emitter.bits(Field::clamp) != 0 && types.result.bits != 0 && !types.result.is_float &&
+           !types.parameters[0].is_float;
   }
 
   [[nodiscard]] bool has_modifier(unsigned index, unsigned bit) const {

@@ -1,6 +1,7 @@
 #include "emu/memory/lowering.h"
 
 #include "emu/exec/rows.h"
+#include "emu/memory/locate.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -11,7 +12,28 @@ void poll(Wave& wave, const Step& /*step*/) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
+u32 dword_of_lane(LaneId lane) { return 4 * lane.value; }
+
+// The instruction's offset applies to both addresses.
+void load_into_lds(Emitter& emitter, const Transfer& transfer) {
+  if (transfer.dwords() > 1) emitter.unsupported("with the lds bit");
+  const Row loaded = emitter.temporary();
+  emitter.emit(transfer.load, {.dst = loaded});
+  locate_lds_by_lane(emitter, {.offset = memory_offset(emitter), .bytes = 4, .is_store = true});
+  emitter.emit(transfer_b32.store, {.src = {loaded}});
+}
+
 }  // namespace
+
+i32 memory_offset(const Emitter& emitter) {
+  return sem::keep_low<i32>(static_cast<i32>(emitter.bits(Field::offset)), 13);
+}
+
+void locate_lds_by_lane(Emitter& emitter, Step access) {
+  access.scalar[0].slot = slot::m0;
+  access.src[0] = compute(emitter, simd<dword_of_lane>, {});
+  emitter.emit(locate_lds, access);
+}
 
 void emit_poll(Emitter& emitter) { emitter.emit(plain<poll>); }
 
@@ -19,6 +41,7 @@ Lowering load_lowering(Locator locate, const TransferOp& op, Field destination) 
   return [=](Emitter& emitter) {
     if (has_glc(emitter)) emit_poll(emitter);
     locate(emitter, {.bytes = op.transfer->bytes});
+    if (emitter.has(isa::loads_to_lds)) return load_into_lds(emitter, *op.transfer);
     const Row to = emitter.vgpr(destination, op.transfer->dwords());
     const Row loaded = op.half == Half::both ? to : emitter.temporary();
     emitter.emit(op.transfer->load, {.dst = loaded});

@@ -28,6 +28,12 @@ Lowering store_lowering(Locator locate, const TransferOp& op, Field source);
 void emit_atomic(Emitter& emitter, Locator locate, const Atomic& atomic,
                  std::array<Row, 2> operands, std::optional<Row> result);
 
+// Of a global, scratch or buffer instruction. Only the first two have the sign bit.
+i32 memory_offset(const Emitter& emitter);
+
+// Each lane's own dword, counting from M0 plus the access's offset.
+void locate_lds_by_lane(Emitter& emitter, Step access);
+
 // For a read that goes past the caches, and so may be waiting for another wave.
 void emit_poll(Emitter& emitter);
 

@@ -11,10 +11,14 @@
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;  // NOLINT(google-build-using-namespace)
+using namespace sem;
+
+void refuse_gds(const Emitter& emitter) {
+  if (emitter.bits(Field::gds) != 0) emitter.unsupported("with the gds bit");
+}
 
 void locate_at(Emitter& emitter, Step access, Row address, u32 offset) {
-  if (emitter.bits(Field::gds) != 0) emitter.unsupported("with the gds bit");
+  refuse_gds(emitter);
   access.src[0] = address;
   access.offset = static_cast<i32>(offset);
   emitter.emit(locate_lds, access);
@@ -24,12 +28,10 @@ void by_vgpr(Emitter& emitter, Step access) {
   locate_at(emitter, access, emitter.vgpr(Field::addr), emitter.bits(Field::offset));
 }
 
-u32 dword_of_lane(LaneId lane) { return 4 * lane.value; }
-
 void by_lane(Emitter& emitter, Step access) {
-  access.scalar[0].slot = slot::m0;
-  locate_at(emitter, access, compute(emitter, simd<dword_of_lane>, {}),
-            emitter.bits(Field::offset));
+  refuse_gds(emitter);
+  access.offset = static_cast<i32>(emitter.bits(Field::offset));
+  locate_lds_by_lane(emitter, access);
 }
 
 constexpr TransferOp reads[] = {
@@ -158,7 +160,7 @@ void count_lanes(Wave& wave, const Step& step) {
 
 template <int Direction>
 void lower_count_lanes(Emitter& emitter) {
-  if (emitter.bits(Field::gds) != 0) emitter.unsupported("with the gds bit");
+  refuse_gds(emitter);
   emitter.emit(
       plain<count_lanes<Direction>>,
       {.offset = static_cast<i32>(emitter.bits(Field::offset)), .dst = emitter.vgpr(Field::vdst)});

@@ -9,7 +9,7 @@
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;  // NOLINT(google-build-using-namespace)
+using namespace sem;
 
 constexpr ScalarSources with_immediate{Field::sdst, Field::simm16};
 constexpr ScalarSources in_place{Field::sdst, Field::src0};

@@ -7,7 +7,7 @@
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;  // NOLINT(google-build-using-namespace)
+using namespace sem;
 
 constexpr VectorOp ops[] = {
     {"v_mov_b32", hot<move<u32>>},

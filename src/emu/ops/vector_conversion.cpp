@@ -6,7 +6,7 @@
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;  // NOLINT(google-build-using-namespace)
+using namespace sem;
 
 constexpr VectorOp ops[] = {
     {"v_cvt_f16_f32", simd<to_float<f16, f32>>},

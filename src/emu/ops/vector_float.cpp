@@ -9,7 +9,7 @@
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;  // NOLINT(google-build-using-namespace)
+using namespace sem;
 
 constexpr std::array literal_addend{Field::src0, Field::src1, Field::imm};
 constexpr std::array literal_factor{Field::src0, Field::imm, Field::src1};

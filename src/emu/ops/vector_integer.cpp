@@ -8,7 +8,7 @@
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;  // NOLINT(google-build-using-namespace)
+using namespace sem;
 
 constexpr VectorOp ops[] = {
     {"v_add_u32", hot<add<u32>>, {.saturating = simd<add_saturating<u32>>}},

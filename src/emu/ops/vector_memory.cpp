@@ -11,9 +11,7 @@
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;  // NOLINT(google-build-using-namespace)
-
-i32 signed_offset(const Emitter& emitter) { return keep_low<i32>(emitter.bits(Field::offset), 13); }
+using namespace sem;
 
 std::array<Row, 3> wide_address(const Emitter& emitter) {
   const Row low = emitter.vgpr(Field::vaddr, 2);
@@ -31,19 +29,18 @@ void global(Emitter& emitter, Step access) {
   access.src = emitter.has(Field::saddr)
                    ? std::array{emitter.vgpr(Field::vaddr), row::zero, row::zero}
                    : wide_address(emitter);
-  access.offset = signed_offset(emitter);
+  access.offset = memory_offset(emitter);
   emitter.emit(locate_global, access);
 }
 
 void scratch(Emitter& emitter, Step access) {
   access.scalar[0] = emitter.scalar(Field::saddr, type_of<u32>);
   access.src[0] = emitter.has(Field::vaddr) ? emitter.vgpr(Field::vaddr) : row::zero;
-  access.offset = signed_offset(emitter);
+  access.offset = memory_offset(emitter);
   emitter.emit(locate_scratch, access);
 }
 
 void buffer(Emitter& emitter, Step access) {
-  if (emitter.has(isa::loads_to_lds)) emitter.unsupported("with the lds bit");
   if (emitter.has(isa::has_texture_fail)) emitter.unsupported("with the tfe bit");
   // With both, the index comes first.
   const unsigned indices = emitter.has(isa::has_vgpr_index) ? 1 : 0;
@@ -52,7 +49,7 @@ void buffer(Emitter& emitter, Step access) {
     access.src[0] = emitter.vgpr(Field::vaddr, indices + 1) + indices;
   access.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
                    {.slot = emitter.sgpr(Field::srsrc, 4)}};
-  access.offset = static_cast<i32>(emitter.bits(Field::offset));
+  access.offset = memory_offset(emitter);
   emitter.emit(locate_in_buffer, access);
 }
 

@@ -16,8 +16,11 @@ using Progress = Workgroup::Progress;
 using Groups = std::vector<std::unique_ptr<Workgroup>>;
 
 constexpr unsigned waves_per_compute_unit = 40;
-// Rounds of polling after which a thread starts another group.
+// Rounds of polling after which a thread starts more groups.
 constexpr unsigned patience = 4;
+
+// Kept between launches, since touching fresh pages costs more than a small kernel.
+thread_local std::unique_ptr<Workgroup> spare;
 
 }  // namespace
 
@@ -43,14 +46,16 @@ class Dispatch::Worker {
         rounds_waiting_ = 0;
         continue;
       }
-      if (++rounds_waiting_ >= patience) TRY(admit());
+      if (++rounds_waiting_ >= patience) {
+        for (std::size_t more = resident_.size() / 2 + 1; more > 0; --more) TRY(admit());
+      }
       std::this_thread::yield();
     }
     return {};
   }
 
   ~Worker() {
-    if (!spare_ && !resident_.empty()) spare_ = std::move(resident_.back());
+    if (!spare && !resident_.empty()) spare = std::move(resident_.back());
   }
 
  private:
@@ -63,8 +68,7 @@ class Dispatch::Worker {
     if (resident_.size() >= most_resident_) return {};
     const auto number = next_group();
     if (!number) return {};
-    auto& group =
-        resident_.emplace_back(spare_ ? std::move(spare_) : std::make_unique<Workgroup>());
+    auto& group = resident_.emplace_back(spare ? std::move(spare) : std::make_unique<Workgroup>());
     TRY(group->bind(dispatch_.launch_, machine_.memory(), machine_.simd()));
     group->start(*number);
     return {};
@@ -80,7 +84,7 @@ class Dispatch::Worker {
       if (const auto number = next_group()) {
         group->start(*number);
       } else {
-        spare_ = std::move(group);
+        spare = std::move(group);
       }
     }
     std::erase(resident_, nullptr);
@@ -99,9 +103,6 @@ class Dispatch::Worker {
     if (const auto deadlock = resident_.front()->explain_deadlock()) return *deadlock;
     return {};
   }
-
-  // Kept between launches, since touching fresh pages costs more than a small kernel.
-  static inline thread_local std::unique_ptr<Workgroup> spare_;
 
   Dispatch& dispatch_;
   Machine& machine_;

@@ -164,6 +164,16 @@ HIP_API Error hipCtxSetCurrent(void* context) {
   });
 }
 
+HIP_API Error hipCtxPushCurrent(void* context) {
+  return device_call([&](Session& session) { return check_context(session, context); });
+}
+
+HIP_API Error hipCtxPopCurrent(void** context) {
+  return device_call([&](Session& session) {
+    return context == nullptr ? hipSuccess : give_context(session, context, 0);
+  });
+}
+
 HIP_API Error hipCtxDestroy(void* context) {
   return device_call([&](Session& session) { return check_context(session, context); });
 }

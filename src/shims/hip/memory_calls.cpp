@@ -62,6 +62,11 @@ HIP_API Error hipMallocPitch(void** address, std::size_t* pitch, std::size_t wid
   });
 }
 
+HIP_API Error hipMemAllocPitch(void** address, std::size_t* pitch, std::size_t width,
+                               std::size_t height, unsigned /*element_size*/) {
+  return hipMallocPitch(address, pitch, width, height);
+}
+
 HIP_API Error hipMallocManaged(void** address, std::size_t size, unsigned flags) {
   return device_call([&](Session& session) {
     const bool is_valid = size != 0 && (flags == 1 || flags == 2);
