@@ -1,5 +1,6 @@
 // `run` sets up the environment and then becomes the program, so its status, signals and streams
 // are the program's own.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,8 +23,6 @@ namespace wavekiln::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* hip_library = "libamdhip64.so.5";
 
 void prepend(const char* variable, const std::string& item) {
   const std::string old = environment(variable);
@@ -65,17 +64,19 @@ std::vector<TargetId> targets_of(std::vector<std::string> command_line) {
 
 Result<> use_drop_in_library(const std::string& device) {
   const fs::path folder = installed_path("lib/wavekiln");
-  const std::string library = folder / hip_library;
-  if (access(library.c_str(), R_OK) != 0) {
+  const std::string library = folder / "libamdhip64.so.5";
+  // LD_PRELOAD cannot spell a space, so such a path goes by a descriptor that the program inherits.
+  const bool has_space = library.find(' ') != std::string::npos;
+  const int descriptor = open(library.c_str(), has_space ? O_RDONLY : O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
     return Diagnostic{Status::system_error, "no-hip-library",
                       cat("cannot read ", quote(library), ": ", errno_text()),
                       "keep lib/ beside bin/"};
   }
   setenv("WAVEKILN_DEVICE", device.c_str(), /*overwrite=*/1);
-  // The path serves dlopen under any name. Preloading also beats a program's RPATH, but cannot
-  // spell a path with a space.
+  // The path serves dlopen under any name. Preloading also beats a program's RPATH.
   prepend("LD_LIBRARY_PATH", folder);
-  prepend("LD_PRELOAD", library.find(' ') == std::string::npos ? library : hip_library);
+  prepend("LD_PRELOAD", has_space ? cat("/proc/", getpid(), "/fd/", descriptor) : library);
   // GCC's AddressSanitizer would refuse to start behind another preloaded library.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   return {};

@@ -16,16 +16,15 @@ Diagnostic unknown_language(const std::string& name, std::string_view problem) {
           "give LLVM IR (.ll, .bc), AMD assembly (.s) or a relocatable device object (.o)"};
 }
 
-std::string without_bom_and_crlf(std::string_view text) {
+std::string with_plain_line_ends(std::string_view text) {
   constexpr std::string_view bom = "\xEF\xBB\xBF";
   if (text.starts_with(bom)) text.remove_prefix(bom.size());
-  std::string clean;
-  clean.reserve(text.size());
-  for (std::size_t at = 0; (at = text.find("\r\n")) != std::string_view::npos;) {
-    clean += text.substr(0, at);
-    text.remove_prefix(at + 1);
+  std::string clean(text);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\r' && !text.substr(at).starts_with("\r\n")) clean[at] = '\n';
   }
-  return clean += text;
+  std::erase(clean, '\r');
+  return clean;
 }
 
 bool has_line_starting(std::string_view text, std::initializer_list<std::string_view> words) {
@@ -63,7 +62,7 @@ Result<Input> prepare_input(const Source& source) {
     return Diagnostic{Status::unreadable_input, "unknown-language",
                       cat(quote(name), " is UTF-16 text"), "save it as UTF-8"};
   }
-  std::string text = without_bom_and_crlf(contents);
+  std::string text = with_plain_line_ends(contents);
   const auto language = language_of_text(name, text);
   if (!language) return unknown_language(name, "is in no language that can be built");
   return Input{name, std::move(text), *language};

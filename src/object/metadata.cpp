@@ -81,6 +81,7 @@ bool has_only_string_keys(llvm::StringRef blob) {
 Result<KernelMetadata> parse_kernel(Node node) {
   KernelMetadata kernel{.name = node[".name"].text(),
                         .symbol = node[".symbol"].text(),
+                        .kind = node[".kind"].text(),
                         .kernarg_bytes = node[".kernarg_segment_size"].number(),
                         .lds_bytes = node[".group_segment_fixed_size"].number(),
                         .scratch_bytes = node[".private_segment_fixed_size"].number(),

@@ -23,6 +23,7 @@ struct ArgumentMetadata {
 struct KernelMetadata {
   std::string name;
   std::string symbol;  // Of the descriptor.
+  std::string kind;    // "init" and "fini" run when the module is loaded and unloaded.
   std::vector<ArgumentMetadata> arguments;
   std::uint32_t kernarg_bytes = 0;
   std::uint32_t lds_bytes = 0;
@@ -30,6 +31,8 @@ struct KernelMetadata {
   std::uint32_t vgprs = 0;
   std::uint32_t sgprs = 0;
   std::uint32_t max_workgroup_size = 0;
+
+  [[nodiscard]] bool is_run_by_loader() const { return kind == "init" || kind == "fini"; }
 };
 
 // The most argument bytes that a kernel may declare.

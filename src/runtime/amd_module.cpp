@@ -30,7 +30,9 @@ KernelInfo describe(const KernelMetadata& metadata) {
 
 std::vector<std::string> AmdModule::kernel_names() const {
   std::vector<std::string> names;
-  for (const KernelMetadata& metadata : object_.kernels) names.push_back(metadata.name);
+  for (const KernelMetadata& metadata : object_.kernels) {
+    if (!metadata.is_run_by_loader()) names.push_back(metadata.name);
+  }
   return names;
 }
 

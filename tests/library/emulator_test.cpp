@@ -52,6 +52,33 @@ TEST(Emulator, AWaveMayWaitAtABarrierForTheHost) {
   EXPECT_TRUE(device.synchronize());
 }
 
+TEST(Emulator, RunsGlobalConstructorsAndDestructors) {
+  const Device device = open_device("emu:gfx906").value();
+  const Buffer out = device.allocate(sizeof(int)).value();
+  kernel_from(device, R"(
+    @value = global i32 0
+    @destination = global ptr null
+    @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @set, ptr null}]
+    @llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @tell, ptr null}]
+    define internal void @set() {
+      store volatile i32 5, ptr @value
+      ret void
+    }
+    define amdgpu_kernel void @k(ptr %out) {
+      store ptr %out, ptr @destination
+      ret void
+    }
+    define internal void @tell() {
+      %value = load i32, ptr @value
+      %out = load ptr, ptr @destination
+      store i32 %value, ptr %out
+      ret void
+    })")
+      .launch({}, out)
+      .value();
+  EXPECT_EQ(out.read<int>()->front(), 5);
+}
+
 TEST(Emulator, IgnoresTheCallersRoundingMode) {
   std::fesetround(FE_UPWARD);
   const Device device = open_device("emu:gfx906").value();

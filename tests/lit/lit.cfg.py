@@ -25,7 +25,9 @@ if ctypes.util.find_library("amd_comgr"):
 
 config.substitutions += [
     # Starts a test in a new folder that holds the parts of its file.
-    ("%fresh", "rm -rf %t && { ! grep -q '^;--- ' %s || split-file %s %t; } && mkdir -p %t && cd %t"),
+    ("%fresh", 'rm -rf "%t" && { ! grep -q "^;--- " "%s" || split-file "%s" "%t"; } && mkdir -p "%t" && cd "%t"'),
+    # The checkout's path may have spaces.
+    ("FileCheck %s", 'FileCheck "%s"'),
     # `%exits 2 COMMAND` passes if the command's status is 2, and puts its stderr on stdout.
     ("%exits", "sh -c 'want=$1; shift; \"$@\" 2>&1; test $? = $want' exits"),
     ("%saxpy", f'"{root}/examples/saxpy.ll"'),

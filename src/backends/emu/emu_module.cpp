@@ -1,5 +1,6 @@
 #include "backends/emu/emu_module.h"
 
+#include <future>
 #include <map>
 
 #include "runtime/amd_module.h"
@@ -12,15 +13,29 @@ class EmuModule final : public backend::AmdModule {
  public:
   EmuModule(EmuDevice& owner, CodeObject object) : AmdModule(std::move(object)), owner_(owner) {}
   ~EmuModule() override {
-    if (image_) owner_.drain();
+    if (!image_) return;
+    owner_.drain();
+    if (const Result<> ran = run_all("fini"); !ran) owner_.set_fault(ran.error());
   }
 
   Result<> map(const Processor& processor) {
     image_ = TRY(emu::Image::load(object(), processor, owner_.machine().memory()));
-    return {};
+    return run_all("init");
   }
 
  private:
+  // The kernels that call global constructors or destructors. They belong to no stream, but need a
+  // thread that is not the caller's.
+  Result<> run_all(std::string_view kind) {
+    for (const KernelMetadata& metadata : object().kernels) {
+      if (metadata.kind != kind) continue;
+      const auto kernel = TRY(emu::Kernel::load(*image_, metadata, owner_.machine().simd()));
+      const auto launch = TRY(emu::Launch::prepare(kernel, {}, {}));
+      TRY(std::async(std::launch::async, [&] { return owner_.machine().run(launch); }).get());
+    }
+    return {};
+  }
+
   Result<std::shared_ptr<backend::Kernel>> load_kernel(const KernelMetadata& metadata) override {
     const std::scoped_lock lock(mutex_);
     if (!kernels_.contains(&metadata)) {

@@ -76,7 +76,9 @@ Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcom
   for (const Input& object : objects) {
     paths.push_back(files.emplace_back(TRY(file_in_memory(object.contents))).path());
   }
-  std::vector<const char*> arguments{"ld.lld", "-shared", "--no-undefined", "--threads=1", "-o-"};
+  // Nothing can replace a symbol of a code object, and IR that says dso_local counts on that.
+  std::vector<const char*> arguments{"ld.lld",         "-shared",     "-Bsymbolic",
+                                     "--no-undefined", "--threads=1", "-o-"};
   for (const std::string& path : paths) arguments.push_back(path.c_str());
 
   std::string complaint;

@@ -25,8 +25,9 @@ template <unsigned Size, class Function>
 [[gnu::always_inline]] inline void for_each_lane(Batch<Size> /*batch*/, Function function) {
 #pragma clang loop vectorize(assume_safety) vectorize_width(Size) interleave_count(1) \
     unroll(disable)
-  for (unsigned lane = 0; lane < wave_size; ++lane) [[clang::always_inline]]
-    function(lane);
+  for (unsigned lane = 0; lane < wave_size; ++lane) {
+    [[clang::always_inline]] function(lane);
+  }
 }
 
 // A lane mask with a byte for each lane, which is the form that the compiler can vectorise.

@@ -86,8 +86,8 @@ struct OverLanes<Function, FirstIsScalar> {
   [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step,
                                          std::index_sequence<Index...> /*indices*/) {
     LaneFlags flags;
-    apply(batch, wave, step, Source < Parameters,
-          FirstIsScalar && Index == 0 > (wave, step, Index, flags)...);
+    apply(batch, wave, step,
+          Source<Parameters, (FirstIsScalar && Index == 0)>(wave, step, Index, flags)...);
   }
 
   [[gnu::always_inline]] static void apply(auto batch, Wave& wave, const Step& step,

@@ -121,14 +121,14 @@ u64 Launch::hidden_value(std::string_view kind) const {
 }
 
 void Launch::write_arguments(std::span<const Argument> arguments) {
-  const Argument* next = arguments.data();
   for (const ArgumentMetadata& argument : kernel_->metadata.arguments) {
     std::byte* to = pointer_to(data().base + arguments_at + argument.offset);
     if (argument.is_hidden()) {
       const u64 value = hidden_value(argument.kind);
       std::memcpy(to, &value, std::min<std::size_t>(argument.size, sizeof value));
-    } else {
-      std::ranges::copy((next++)->bytes(), to);
+    } else if (!arguments.empty()) {
+      std::ranges::copy(arguments.front().bytes(), to);
+      arguments = arguments.subspan(1);
     }
   }
 }
