@@ -14,6 +14,7 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const TargetId& target, bool w
   const llvm::Triple triple(amdgpu_triple);
   std::string unused;
   llvm::TargetOptions options;
+  options.UseInitArray = true;  // The kernel that runs constructors does not look in .ctors.
   options.MCOptions.AsmVerbose = true;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, unused)

@@ -15,8 +15,9 @@ const Step* steps_at(Wave& wave, const Step& from, u64 pc);
 
 // Taken branches are counted, so that a wave in a spin loop lets the others run.
 inline const Step* go_to(Wave& wave, const Step* target) {
-  if (--wave.branches_left < 0) [[unlikely]]
+  if (--wave.branches_left < 0) [[unlikely]] {
     return pause(wave, target);
+  }
   return target;
 }
 

@@ -11,8 +11,9 @@ const Region* look_up_region(Wave& wave, const Step& step, u64 address, u64 size
 // An instruction mostly stays within one allocation, so the last one it used is tried first.
 inline const Region* region_holding(Wave& wave, const Step& step, u64 address, u64 size) {
   const Region& last = wave.remembered_regions[step.region_hint];
-  if (last.holds(address, size) && (last.is_writable || !step.is_store)) [[likely]]
+  if (last.holds(address, size) && (last.is_writable || !step.is_store)) [[likely]] {
     return &last;
+  }
   return look_up_region(wave, step, address, size);
 }
 
@@ -22,8 +23,9 @@ inline const Region* region_holding(Wave& wave, const Step& step, u64 address, u
 inline const Region& require_region(Wave& wave, const Step& step, u64 address, u64 size,
                                     unsigned lane) {
   const Region* region = region_holding(wave, step, address, size);
-  if (region == nullptr) [[unlikely]]
+  if (region == nullptr) [[unlikely]] {
     refuse_access(wave, step, address, lane);
+  }
   return *region;
 }
 
