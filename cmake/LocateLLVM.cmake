@@ -7,9 +7,15 @@ function(wavekiln_is_llvm_22 result candidate)
   endif()
 endfunction()
 
+set(llvm_prefixes ${LLVM_ROOT} $ENV{LLVM_ROOT})
+if(LLVM_DIR)
+  list(PREPEND llvm_prefixes "${LLVM_DIR}/../../..")
+endif()
+list(TRANSFORM llvm_prefixes APPEND /bin)
+
 find_program(WAVEKILN_LLVM_CONFIG
   NAMES llvm-config-22 llvm-config22 llvm-config NAMES_PER_DIR
-  HINTS "${LLVM_DIR}/../../../bin" "${LLVM_ROOT}/bin" "$ENV{LLVM_ROOT}/bin"
+  HINTS ${llvm_prefixes}
   PATHS /usr/lib/llvm-22/bin /usr/lib/llvm22/bin /usr/lib64/llvm22/bin /usr/lib/llvm/22/bin
   VALIDATOR wavekiln_is_llvm_22)
 
@@ -18,8 +24,7 @@ if(WAVEKILN_LLVM_CONFIG)
     OUTPUT_VARIABLE WAVEKILN_LLVM_HINT OUTPUT_STRIP_TRAILING_WHITESPACE)
   execute_process(COMMAND "${WAVEKILN_LLVM_CONFIG}" --bindir
     OUTPUT_VARIABLE llvm_bin OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(NOT CMAKE_CXX_COMPILER AND EXISTS "${llvm_bin}/clang++")
-    set(CMAKE_C_COMPILER "${llvm_bin}/clang" CACHE FILEPATH "C compiler")
-    set(CMAKE_CXX_COMPILER "${llvm_bin}/clang++" CACHE FILEPATH "C++ compiler")
-  endif()
 endif()
+
+find_program(CMAKE_C_COMPILER NAMES clang-22 clang NAMES_PER_DIR HINTS "${llvm_bin}")
+find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++ NAMES_PER_DIR HINTS "${llvm_bin}")
