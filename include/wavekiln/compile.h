@@ -24,10 +24,11 @@ struct Source {
 WAVEKILN_API Result<Source> read_source(const std::filesystem::path& file);
 
 enum class Format {
-  bin,     // A code object, or an offload bundle if there are several targets.
-  isa,     // Assembly text.
-  llvm,    // Optimised LLVM IR text.
-  fatbin,  // An offload bundle.
+  bin,      // A code object, or an offload bundle if there are several targets.
+  isa,      // Assembly text.
+  llvm,     // Optimised LLVM IR text.
+  fatbin,   // An offload bundle.
+  bitcode,  // Optimised LLVM IR, as bitcode.
 };
 
 struct CompileOptions {

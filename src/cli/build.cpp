@@ -62,6 +62,8 @@ class Build final : public Command {
 
   Result<> run() override {
     options_.format = TRY(parse_format(format_));
+    if (options_.format == Format::llvm && output_.ends_with(".bc"))
+      options_.format = Format::bitcode;
     options_.device_libs = device_libs_;
     options_.use_cache = !no_cache_;
     if (output_.empty() && options_.format != Format::isa && options_.format != Format::llvm) {

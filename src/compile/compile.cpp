@@ -38,6 +38,7 @@ Result<std::vector<std::string>> requested_targets(const CompileOptions& options
 
 Stage last_stage_for(Format format) {
   if (format == Format::llvm) return Stage::optimised_ir;
+  if (format == Format::bitcode) return Stage::bitcode;
   return format == Format::isa ? Stage::assembly : Stage::code_object;
 }
 

@@ -13,7 +13,7 @@
 namespace wavekiln {
 
 enum class Language : std::uint8_t { ir, assembly, object };
-enum class Stage : std::uint8_t { optimised_ir, assembly, code_object };
+enum class Stage : std::uint8_t { optimised_ir, bitcode, assembly, code_object };
 
 struct Input {
   std::string name;

@@ -25,6 +25,7 @@ constexpr std::pair<Status, Error> by_status[] = {
 
 // Where HIP draws finer lines than Status does.
 constexpr std::pair<std::string_view, Error> by_rule[] = {
+    {"block-too-large", hipErrorInvalidConfiguration},
     {"grid-too-large", hipErrorInvalidConfiguration},
     {"launch-bounds", hipErrorLaunchFailure},
     {"resource-limit", hipErrorLaunchOutOfResources},

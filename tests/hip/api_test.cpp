@@ -1,6 +1,6 @@
 // An ordinary HIP program, run under the drop-in library. Its types and constants are the vendor's,
 // so it checks wavekiln's copy of the interface. The expected codes are those in the source of
-// ROCm 5.6's runtime.
+// ROCm 5.2.3's runtime, or of a later one where that has no check.
 #include <gtest/gtest.h>
 #include <hip/hip_runtime_api.h>
 
@@ -67,6 +67,10 @@ TEST_F(Hip, DescribesTheDevice) {
   EXPECT_STREQ(device.gcnArchName, "gfx906:sramecc+:xnack-");
   EXPECT_EQ(device.sharedMemPerBlock, 65536U);
   EXPECT_TRUE(device.arch.hasDoubles && device.arch.has3dGrid && !device.arch.hasSurfaceFuncs);
+  std::size_t limit = 0;
+  OK(hipDeviceGetLimit(&limit, hipLimitMallocHeapSize));
+  EXPECT_EQ(limit, device.totalGlobalMem);
+  EXPECT_EQ(hipDeviceGetLimit(&limit, hipLimitPrintfFifoSize), hipErrorUnsupportedLimit);
   const std::array<std::array<int, 3>, 9> attributes{{
       {hipDeviceAttributeWarpSize, device.warpSize, 64},
       {hipDeviceAttributeMaxThreadsPerBlock, device.maxThreadsPerBlock, 1024},
@@ -122,7 +126,7 @@ TEST_F(Hip, GivesTheRealCodesForModules) {
 
 TEST_F(Hip, GivesTheRealCodesForLaunches) {
   EXPECT_EQ(launch(1, nullptr, 0), hipErrorInvalidValue);
-  EXPECT_EQ(launch(1, nullptr, 1, {64, 32}), hipErrorInvalidValue);
+  EXPECT_EQ(launch(1, nullptr, 1, {64, 32}), hipErrorInvalidConfiguration);
   EXPECT_EQ(launch(1, nullptr, 1, 64, 65537), hipErrorInvalidValue);
   EXPECT_EQ(launch(1, nullptr, 1U << 26), hipErrorInvalidConfiguration);
   EXPECT_EQ(hipModuleLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr),
@@ -205,6 +209,7 @@ TEST_F(Hip, KnowsItsPointers) {
   void* start = nullptr;
   std::size_t size = 0;
   OK(hipMemGetAddressRange(&start, &size, values + 3));
+  EXPECT_EQ(hipMemGetAddressRange(&start, &size, &size), hipErrorInvalidDevicePointer);
   EXPECT_EQ(start, values);
   EXPECT_EQ(size, sizeof(Ints));
 

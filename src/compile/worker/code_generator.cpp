@@ -1,6 +1,7 @@
 #include "compile/worker/code_generator.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -59,6 +60,8 @@ std::string generate_code(llvm::Module& module, const Job& job, const TargetId& 
   llvm::raw_svector_ostream stream(output);
   if (job.last_stage == Stage::optimised_ir) {
     module.print(stream, nullptr);
+  } else if (job.last_stage == Stage::bitcode) {
+    llvm::WriteBitcodeToFile(module, stream);
   } else {
     llvm::legacy::PassManager passes;
     passes.add(new llvm::TargetLibraryInfoWrapperPass(module.getTargetTriple()));

@@ -11,7 +11,7 @@ class Module;
 
 namespace wavekiln {
 
-// Does the work of `opt | llc`. Gives IR text, assembly or a relocatable object, by the job's last
+// Does the work of `opt | llc`. Gives IR, assembly or a relocatable object, by the job's last
 // stage. LLVM reports its errors through the module's context.
 std::string generate_code(llvm::Module& module, const Job& job, const TargetId& target,
                           bool wave64);

@@ -118,6 +118,14 @@ HIP_API Error hipDeviceCanAccessPeer(int* can_access, int device, int peer) {
   return numbered_call(device | peer, [&](const auto&) { return give(can_access, 0); });
 }
 
+HIP_API Error hipDeviceGetLimit(std::size_t* value, int limit) {
+  constexpr int heap_size = 2;
+  return device_call([&](Session& session) {
+    return limit == heap_size ? give(value, session.device.info().memory_bytes)
+                              : hipErrorUnsupportedLimit;
+  });
+}
+
 HIP_API Error hipSetDeviceFlags(unsigned flags) {
   return device_call([&](Session& session) {
     if ((flags & ~known_device_flags) != 0) return hipErrorInvalidValue;

@@ -143,7 +143,7 @@ HIP_API Error hipMemGetInfo(std::size_t* free_bytes, std::size_t* total_bytes) {
 HIP_API Error hipMemGetAddressRange(void** start, std::size_t* size, void* address) {
   return device_call([&](Session& session) {
     const auto allocation = session.allocations.holding(address);
-    if (!allocation) return hipErrorNotFound;
+    if (!allocation) return hipErrorInvalidDevicePointer;
     if (start != nullptr) *start = allocation->buffer.address();
     if (size != nullptr) *size = allocation->buffer.size();
     return hipSuccess;
