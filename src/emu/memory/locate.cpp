@@ -11,16 +11,26 @@ using Pattern = Access::Pattern;
 
 constexpr u32 scratch_dword_stride = 4 * wave_size;
 
+// Whether `difference` is zero in every active lane.
+[[gnu::always_inline]] inline bool agree(auto batch, LaneMask exec, auto difference) {
+  if (exec != all_lanes) [[unlikely]] {
+    return (lanes_where(batch, [&](unsigned lane) { return difference(lane) != 0; }) & exec) == 0;
+  }
+  u32 any = 0;
+  for_each_lane(batch, [&](unsigned lane) { any |= difference(lane); });
+  return any == 0;
+}
+
 [[gnu::always_inline]] inline bool is_uniform(auto batch, const Lanes& row, LaneMask exec) {
   const u32 first = row[first_lane(exec)];
-  return (lanes_where(batch, [&](unsigned lane) { return row[lane] != first; }) & exec) == 0;
+  return agree(batch, exec, [&](unsigned lane) { return row[lane] ^ first; });
 }
 
 [[gnu::always_inline]] inline bool is_contiguous(auto batch, const Lanes& row, LaneMask exec,
                                                  u32 bytes) {
   const u32 first = row[0];
   return exec == all_lanes && first <= UINT32_MAX - wave_size * bytes &&
-         lanes_where(batch, [&](unsigned lane) { return row[lane] != first + lane * bytes; }) == 0;
+         agree(batch, exec, [&](unsigned lane) { return row[lane] ^ (first + lane * bytes); });
 }
 
 void set_pattern(Wave& wave, Pattern pattern, u64 first = 0) {
