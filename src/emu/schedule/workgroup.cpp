@@ -19,12 +19,11 @@ Result<> reserve(Mapping& storage, u64 bytes) {
   return {};
 }
 
+u64 hash_of(auto span) { return std::hash<std::string_view>()(as_text(std::as_bytes(span))); }
+
 u64 hash_of_registers(const Wave& wave, unsigned vgprs) {
-  const auto hash = [](auto span) {
-    return std::hash<std::string_view>()(as_text(std::as_bytes(span)));
-  };
-  return address_of(wave.resume_at) ^ hash(std::span(wave.slots).first(slot::end_of_file)) ^
-         hash(std::span(wave.rows).subspan(row::first_vgpr, vgprs));
+  return address_of(wave.resume_at) ^ hash_of(std::span(wave.slots).first(slot::end_of_file)) ^
+         hash_of(std::span(wave.rows).subspan(row::first_vgpr, vgprs));
 }
 
 std::string triple(const std::array<u32, 3>& id) {
@@ -109,10 +108,11 @@ Workgroup::Progress Workgroup::judge_progress() {
   if (!any_wave_is(State::at_barrier)) return polled ? Progress::polling : Progress::working;
 
   watches_.resize(waves_.size());
+  const u64 lds = hash_of(std::span(lds_.data(), launch_->lds_bytes()));
   bool all_looping = true;
   for (const Wave& wave : waves_) {
     if (wave.state != State::ready) continue;
-    watches_[wave.number].observe(hash_of_registers(wave, launch_->kernel().vgprs));
+    watches_[wave.number].observe(lds ^ hash_of_registers(wave, launch_->kernel().vgprs));
     all_looping = all_looping && watches_[wave.number].is_looping;
   }
   if (all_looping) return Progress::stalled;

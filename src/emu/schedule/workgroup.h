@@ -33,7 +33,7 @@ class Workgroup {
   [[nodiscard]] std::optional<Diagnostic> explain_deadlock() const;
 
  private:
-  // Brent's cycle finding, over a hash of a wave's registers at the end of each turn.
+  // Brent's cycle finding, over a hash of the LDS and a wave's registers at the end of each turn.
   struct LoopWatch {
     u64 saved = 0;
     u64 patience = 1;
