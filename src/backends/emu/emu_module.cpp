@@ -15,7 +15,11 @@ class EmuModule final : public backend::AmdModule {
   ~EmuModule() override {
     if (!image_) return;
     owner_.drain();
-    if (const Result<> ran = run_all("fini"); !ran) owner_.set_fault(ran.error());
+    try {
+      run_all("fini").value();
+    } catch (const Error& error) {
+      owner_.set_fault(error.diagnostic());
+    }
   }
 
   Result<> map(const Processor& processor) {
