@@ -16,9 +16,9 @@ class EmuModule final : public backend::AmdModule {
     if (!image_) return;
     owner_.drain();
     try {
-      run_all("fini").value();
-    } catch (const Error& error) {
-      owner_.set_fault(error.diagnostic());
+      if (const Result<> ran = run_all("fini"); !ran) owner_.set_fault(ran.error());
+    } catch (const std::exception& no_thread) {
+      owner_.set_fault({Status::system_error, "system-error", no_thread.what()});
     }
   }
 

@@ -9,7 +9,7 @@ file(CONFIGURE OUTPUT exports.inc CONTENT "${functions}\n")
 wavekiln_module(shim_hip
   SOURCES allocations.cpp api_call.cpp copy_calls.cpp device_calls.cpp device_properties.cpp
           error_calls.cpp event_calls.cpp fat_binary_calls.cpp half_calls.cpp launch.cpp memory_calls.cpp
-          module_calls.cpp session.cpp stream_calls.cpp streams.cpp
+          module_calls.cpp process.cpp stream_calls.cpp streams.cpp
   EXPOSES hip_abi
   USES backend_emu container)
 

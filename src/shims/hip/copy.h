@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shims/hip/session.h"
+#include "shims/hip/process.h"
 
 namespace wavekiln::hip {
 
@@ -12,7 +12,7 @@ struct Timing {
 
 inline Timing queued_on(Stream stream) { return {stream, false}; }
 
-Reply copy(Session& session, void* to, const void* from, std::size_t size, CopyKind kind,
+Reply copy(Process& process, void* to, const void* from, std::size_t size, CopyKind kind,
            Timing timing);
 
 }  // namespace wavekiln::hip

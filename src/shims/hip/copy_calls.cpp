@@ -15,9 +15,9 @@ struct Extent {
 };
 
 // The bytes as a slice of their allocation. Empty for the host's ordinary memory.
-Result<std::optional<Buffer>> locate(Session& session, const void* address, std::size_t size,
+Result<std::optional<Buffer>> locate(Process& process, const void* address, std::size_t size,
                                      bool is_on_device) {
-  if (const auto allocation = session.allocations.holding(address)) {
+  if (const auto allocation = process.allocations.holding(address)) {
     return std::optional(TRY(allocation->buffer.slice(allocation->offset_of(address), size)));
   }
   if (!is_on_device) return std::optional<Buffer>();
@@ -26,7 +26,7 @@ Result<std::optional<Buffer>> locate(Session& session, const void* address, std:
                     "check the direction of the copy, and that the memory has not been freed"};
 }
 
-Reply copy_rows(Session& session, void* to, std::size_t to_pitch, const void* from,
+Reply copy_rows(Process& process, void* to, std::size_t to_pitch, const void* from,
                 std::size_t from_pitch, Extent extent, CopyKind kind, Timing timing) {
   if (extent.width == 0 || extent.rows == 0) return hipSuccess;
   if (to == nullptr || from == nullptr) return hipErrorInvalidValue;
@@ -35,12 +35,12 @@ Reply copy_rows(Session& session, void* to, std::size_t to_pitch, const void* fr
 
   // ROCm goes by the addresses, and programs get away with naming the opposite direction. Only when
   // neither address is known does the direction show that something is wrong.
-  const auto source = TRY(locate(session, from, extent.span(from_pitch), kind == device_to_device));
+  const auto source = TRY(locate(process, from, extent.span(from_pitch), kind == device_to_device));
   const bool needs_device = kind == device_to_device || (!source && kind == host_to_device);
-  const auto destination = TRY(locate(session, to, extent.span(to_pitch), needs_device));
-  if (!destination && kind == device_to_host) TRY(locate(session, from, 1, true));
+  const auto destination = TRY(locate(process, to, extent.span(to_pitch), needs_device));
+  if (!destination && kind == device_to_host) TRY(locate(process, from, 1, true));
 
-  const wavekiln::Stream stream = TRY(stream_for_work(session, timing.stream));
+  const wavekiln::Stream stream = TRY(stream_for_work(process, timing.stream));
   for (std::size_t row = 0; row < extent.rows; ++row) {
     TRY(stream.copy(static_cast<std::byte*>(to) + row * to_pitch,
                     static_cast<const std::byte*>(from) + row * from_pitch, extent.width));
@@ -50,13 +50,13 @@ Reply copy_rows(Session& session, void* to, std::size_t to_pitch, const void* fr
 }
 
 template <class T>
-Reply fill_rows(Session& session, void* to, std::size_t pitch, T value, Extent extent,
+Reply fill_rows(Process& process, void* to, std::size_t pitch, T value, Extent extent,
                 Timing timing) {
   if (extent.width == 0 || extent.rows == 0) return hipSuccess;
   if (extent.width > pitch) return hipErrorInvalidValue;
-  const auto whole = TRY(locate(session, to, extent.span(pitch), true));
+  const auto whole = TRY(locate(process, to, extent.span(pitch), true));
   if (!whole) return hipErrorInvalidValue;
-  const wavekiln::Stream stream = TRY(stream_for_work(session, timing.stream));
+  const wavekiln::Stream stream = TRY(stream_for_work(process, timing.stream));
   for (std::size_t row = 0; row < extent.rows; ++row) {
     TRY(stream.fill(TRY(whole->slice(row * pitch, extent.width)),
                     std::as_bytes(std::span(&value, 1))));
@@ -66,7 +66,7 @@ Reply fill_rows(Session& session, void* to, std::size_t pitch, T value, Extent e
 
 Error copy_call(void* to, const void* from, std::size_t size, CopyKind kind, Timing timing = {},
                 const char* function = __builtin_FUNCTION()) {
-  return device_call([&](Session& session) { return copy(session, to, from, size, kind, timing); },
+  return device_call([&](Process& process) { return copy(process, to, from, size, kind, timing); },
                      function);
 }
 
@@ -75,15 +75,15 @@ Error fill_call(void* to, T value, std::size_t count, Timing timing = {},
                 const char* function = __builtin_FUNCTION()) {
   const std::size_t size = std::min(count, SIZE_MAX / sizeof(T)) * sizeof(T);
   return device_call(
-      [&](Session& session) { return fill_rows(session, to, size, value, {size}, timing); },
+      [&](Process& process) { return fill_rows(process, to, size, value, {size}, timing); },
       function);
 }
 
 }  // namespace
 
-Reply copy(Session& session, void* to, const void* from, std::size_t size, CopyKind kind,
+Reply copy(Process& process, void* to, const void* from, std::size_t size, CopyKind kind,
            Timing timing) {
-  return copy_rows(session, to, size, from, size, {size}, kind, timing);
+  return copy_rows(process, to, size, from, size, {size}, kind, timing);
 }
 
 using Size = std::size_t;
@@ -119,15 +119,15 @@ HIP_API Error hipMemcpyDtoDAsync(void* to, const void* from, Size size, Stream s
 
 HIP_API Error hipMemcpy2D(void* to, Size to_pitch, const void* from, Size from_pitch, Size width,
                           Size height, CopyKind kind) {
-  return device_call([&](Session& session) {
-    return copy_rows(session, to, to_pitch, from, from_pitch, {width, height}, kind, {});
+  return device_call([&](Process& process) {
+    return copy_rows(process, to, to_pitch, from, from_pitch, {width, height}, kind, {});
   });
 }
 
 HIP_API Error hipMemcpy2DAsync(void* to, Size to_pitch, const void* from, Size from_pitch,
                                Size width, Size height, CopyKind kind, Stream stream) {
-  return device_call([&](Session& session) {
-    return copy_rows(session, to, to_pitch, from, from_pitch, {width, height}, kind,
+  return device_call([&](Process& process) {
+    return copy_rows(process, to, to_pitch, from, from_pitch, {width, height}, kind,
                      queued_on(stream));
   });
 }
@@ -156,15 +156,15 @@ HIP_API Error hipMemsetD32Async(void* to, int value, Size count, Stream stream) 
 }
 
 HIP_API Error hipMemset2D(void* to, Size pitch, int value, Size width, Size height) {
-  return device_call([&](Session& session) {
-    return fill_rows<std::uint8_t>(session, to, pitch, value, {width, height}, {});
+  return device_call([&](Process& process) {
+    return fill_rows<std::uint8_t>(process, to, pitch, value, {width, height}, {});
   });
 }
 
 HIP_API Error hipMemset2DAsync(void* to, Size pitch, int value, Size width, Size height,
                                Stream stream) {
-  return device_call([&](Session& session) {
-    return fill_rows<std::uint8_t>(session, to, pitch, value, {width, height}, queued_on(stream));
+  return device_call([&](Process& process) {
+    return fill_rows<std::uint8_t>(process, to, pitch, value, {width, height}, queued_on(stream));
   });
 }
 

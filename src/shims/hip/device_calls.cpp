@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "shims/hip/device_properties.h"
-#include "shims/hip/session.h"
+#include "shims/hip/process.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -16,9 +16,9 @@ constexpr unsigned known_device_flags = 0x1f;
 template <class Body>
 Error numbered_call(int device, Body body, const char* function = __builtin_FUNCTION()) {
   return device_call(
-      [&](Session& session) -> Reply {
+      [&](Process& process) -> Reply {
         if (device != 0) return hipErrorInvalidDevice;
-        return body(properties_of(session.device.info()));
+        return body(properties_of(process.device.info()));
       },
       function);
 }
@@ -30,20 +30,20 @@ Reply give_text(char* out, int size, const char* text) {
 }
 
 // As in ROCm, a device's only context is the device itself.
-void* context_of(Session& session) { return &session; }
+void* context_of(Process& process) { return &process; }
 
-Reply check_context(Session& session, const void* context) {
-  return context == context_of(session) ? hipSuccess : hipErrorInvalidContext;
+Reply check_context(Process& process, const void* context) {
+  return context == context_of(process) ? hipSuccess : hipErrorInvalidContext;
 }
 
-Reply give_context(Session& session, void** context, int device) {
-  return device == 0 ? give(context, context_of(session)) : hipErrorInvalidDevice;
+Reply give_context(Process& process, void** context, int device) {
+  return device == 0 ? give(context, context_of(process)) : hipErrorInvalidDevice;
 }
 
 }  // namespace
 
 HIP_API Error hipInit(unsigned flags) {
-  return device_call([&](Session&) { return flags == 0 ? hipSuccess : hipErrorInvalidValue; });
+  return device_call([&](Process&) { return flags == 0 ? hipSuccess : hipErrorInvalidValue; });
 }
 
 HIP_API Error hipDriverGetVersion(int* version) {
@@ -55,15 +55,15 @@ HIP_API Error hipRuntimeGetVersion(int* version) {
 
 HIP_API Error hipGetDeviceCount(int* count) {
   if (count != nullptr) *count = 0;
-  return device_call([&](Session&) { return give(count, 1); });
+  return device_call([&](Process&) { return give(count, 1); });
 }
 
 HIP_API Error hipGetDevice(int* device) {
-  return device_call([&](Session&) { return give(device, 0); });
+  return device_call([&](Process&) { return give(device, 0); });
 }
 
 HIP_API Error hipSetDevice(int device) {
-  return device_call([&](Session&) { return device == 0 ? hipSuccess : hipErrorInvalidDevice; });
+  return device_call([&](Process&) { return device == 0 ? hipSuccess : hipErrorInvalidDevice; });
 }
 
 HIP_API Error hipDeviceGet(int* device, int ordinal) {
@@ -72,7 +72,7 @@ HIP_API Error hipDeviceGet(int* device, int ordinal) {
 
 HIP_API Error hipChooseDevice(int* device, const DeviceProperties* wanted) {
   return device_call(
-      [&](Session&) { return wanted != nullptr ? give(device, 0) : hipErrorInvalidValue; });
+      [&](Process&) { return wanted != nullptr ? give(device, 0) : hipErrorInvalidValue; });
 }
 
 HIP_API Error hipGetDeviceProperties(DeviceProperties* out, int device) {
@@ -120,42 +120,42 @@ HIP_API Error hipDeviceCanAccessPeer(int* can_access, int device, int peer) {
 
 HIP_API Error hipDeviceGetLimit(std::size_t* value, int limit) {
   constexpr int heap_size = 2;
-  return device_call([&](Session& session) {
-    return limit == heap_size ? give(value, session.device.info().memory_bytes)
+  return device_call([&](Process& process) {
+    return limit == heap_size ? give(value, process.device.info().memory_bytes)
                               : hipErrorUnsupportedLimit;
   });
 }
 
 HIP_API Error hipSetDeviceFlags(unsigned flags) {
-  return device_call([&](Session& session) {
+  return device_call([&](Process& process) {
     if ((flags & ~known_device_flags) != 0) return hipErrorInvalidValue;
-    session.device_flags = flags;
+    process.device_flags = flags;
     return hipSuccess;
   });
 }
 
 HIP_API Error hipGetDeviceFlags(unsigned* flags) {
-  return device_call([&](Session& session) { return give(flags, session.device_flags); });
+  return device_call([&](Process& process) { return give(flags, process.device_flags); });
 }
 
 HIP_API Error hipDeviceSynchronize() {
-  return device_call([](Session& session) { return session.device.synchronize(); });
+  return device_call([](Process& process) { return process.device.synchronize(); });
 }
 
 HIP_API Error hipDeviceReset() {
-  return device_call([](Session& session) {
-    Result<> finished = session.device.synchronize();
-    session.reset();
+  return device_call([](Process& process) {
+    Result<> finished = process.device.synchronize();
+    process.reset();
     return finished;
   });
 }
 
 HIP_API Error hipCtxCreate(void** context, unsigned /*flags*/, int device) {
-  return device_call([&](Session& session) { return give_context(session, context, device); });
+  return device_call([&](Process& process) { return give_context(process, context, device); });
 }
 
 HIP_API Error hipDevicePrimaryCtxRetain(void** context, int device) {
-  return device_call([&](Session& session) { return give_context(session, context, device); });
+  return device_call([&](Process& process) { return give_context(process, context, device); });
 }
 
 HIP_API Error hipDevicePrimaryCtxRelease(int device) {
@@ -163,31 +163,31 @@ HIP_API Error hipDevicePrimaryCtxRelease(int device) {
 }
 
 HIP_API Error hipCtxGetCurrent(void** context) {
-  return device_call([&](Session& session) { return give_context(session, context, 0); });
+  return device_call([&](Process& process) { return give_context(process, context, 0); });
 }
 
 HIP_API Error hipCtxSetCurrent(void* context) {
-  return device_call([&](Session& session) {
-    return context == nullptr ? hipSuccess : check_context(session, context);
+  return device_call([&](Process& process) {
+    return context == nullptr ? hipSuccess : check_context(process, context);
   });
 }
 
 HIP_API Error hipCtxPushCurrent(void* context) {
-  return device_call([&](Session& session) { return check_context(session, context); });
+  return device_call([&](Process& process) { return check_context(process, context); });
 }
 
 HIP_API Error hipCtxPopCurrent(void** context) {
-  return device_call([&](Session& session) {
-    return context == nullptr ? hipSuccess : give_context(session, context, 0);
+  return device_call([&](Process& process) {
+    return context == nullptr ? hipSuccess : give_context(process, context, 0);
   });
 }
 
 HIP_API Error hipCtxDestroy(void* context) {
-  return device_call([&](Session& session) { return check_context(session, context); });
+  return device_call([&](Process& process) { return check_context(process, context); });
 }
 
 HIP_API Error hipCtxGetDevice(int* device) {
-  return device_call([&](Session&) { return give(device, 0); });
+  return device_call([&](Process&) { return give(device, 0); });
 }
 
 }  // namespace wavekiln::hip

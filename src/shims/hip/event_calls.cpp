@@ -7,55 +7,55 @@ constexpr unsigned interprocess = 4;
 constexpr unsigned release_scopes = 0xc000'0000;
 constexpr unsigned known_flags = 1 | event_without_timing | interprocess | release_scopes;
 
-Reply create(Session& session, Event* event, unsigned flags) {
+Reply create(Process& process, Event* event, unsigned flags) {
   const bool is_timed = (flags & event_without_timing) == 0;
   if (event == nullptr || (flags & ~known_flags) != 0 ||
       (flags & release_scopes) == release_scopes || ((flags & interprocess) != 0 && is_timed)) {
     return hipErrorInvalidValue;
   }
-  return give(event, session.events.add(std::make_shared<EventState>(is_timed)));
+  return give(event, process.events.add(std::make_shared<EventState>(is_timed)));
 }
 
 }  // namespace
 
 HIP_API Error hipEventCreate(Event* event) {
-  return device_call([&](Session& session) { return create(session, event, 0); });
+  return device_call([&](Process& process) { return create(process, event, 0); });
 }
 
 HIP_API Error hipEventCreateWithFlags(Event* event, unsigned flags) {
-  return device_call([&](Session& session) { return create(session, event, flags); });
+  return device_call([&](Process& process) { return create(process, event, flags); });
 }
 
 HIP_API Error hipEventDestroy(Event event) {
-  return device_call([&](Session& session) -> Reply {
-    TRY(session.events.take(event));
+  return device_call([&](Process& process) -> Reply {
+    TRY(process.events.take(event));
     return hipSuccess;
   });
 }
 
 HIP_API Error hipEventRecord(Event event, Stream stream) {
-  return device_call([&](Session& session) { return record_event(session, event, stream); });
+  return device_call([&](Process& process) { return record_event(process, event, stream); });
 }
 
 HIP_API Error hipEventQuery(Event event) {
-  return device_call([&](Session& session) -> Reply {
-    const auto recorded = TRY(session.events.find(event))->latest();
+  return device_call([&](Process& process) -> Reply {
+    const auto recorded = TRY(process.events.find(event))->latest();
     return !recorded || TRY(recorded->is_reached()) ? hipSuccess : hipErrorNotReady;
   });
 }
 
 HIP_API Error hipEventSynchronize(Event event) {
-  return device_call([&](Session& session) -> Reply {
-    const auto recorded = TRY(session.events.find(event))->latest();
+  return device_call([&](Process& process) -> Reply {
+    const auto recorded = TRY(process.events.find(event))->latest();
     return recorded ? recorded->synchronize() : Result<>();
   });
 }
 
 HIP_API Error hipEventElapsedTime(float* milliseconds, Event start, Event stop) {
-  return device_call([&](Session& session) -> Reply {
+  return device_call([&](Process& process) -> Reply {
     if (milliseconds == nullptr) return hipErrorInvalidValue;
-    const auto first = TRY(session.events.find(start));
-    const auto second = TRY(session.events.find(stop));
+    const auto first = TRY(process.events.find(start));
+    const auto second = TRY(process.events.find(stop));
     const auto from = first->latest();
     const auto to = second->latest();
     if (!from || !to || !first->is_timed() || !second->is_timed()) return hipErrorInvalidHandle;

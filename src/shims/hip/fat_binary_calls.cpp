@@ -41,7 +41,7 @@ class Registry {
     std::erase_if(symbols_, [&](const auto& entry) { return entry.second.first == binary; });
   }
 
-  Result<Resolved> resolve(Session& session, const void* host_address, std::string_view noun) {
+  Result<Resolved> resolve(Process& process, const void* host_address, std::string_view noun) {
     const std::scoped_lock lock(mutex_);
     const auto found = symbols_.find(host_address);
     if (found == symbols_.end()) {
@@ -52,8 +52,8 @@ class Registry {
     }
     const auto [binary, name] = found->second;
     // hipDeviceReset unloads it again.
-    if (binary->module == nullptr || !session.modules.find(binary->module)) {
-      binary->module = TRY(session.load_module(binary->bundle, "the program"));
+    if (binary->module == nullptr || !process.modules.find(binary->module)) {
+      binary->module = TRY(process.load_module(binary->bundle, "the program"));
     }
     return Resolved{binary->module, name};
   }
@@ -68,25 +68,25 @@ Registry& registry() {
   return instance;
 }
 
-Result<Buffer> find_symbol(Session& session, const void* symbol) {
-  const auto [module, name] = TRY(registry().resolve(session, symbol, "variable"));
-  return session.find_variable(module, name);
+Result<Buffer> find_symbol(Process& process, const void* symbol) {
+  const auto [module, name] = TRY(registry().resolve(process, symbol, "variable"));
+  return process.find_variable(module, name);
 }
 
-Result<void*> address_in(Session& session, const void* symbol, std::size_t offset,
+Result<void*> address_in(Process& process, const void* symbol, std::size_t offset,
                          std::size_t size) {
-  const Buffer variable = TRY(find_symbol(session, symbol));
+  const Buffer variable = TRY(find_symbol(process, symbol));
   return TRY(variable.slice(offset, size)).address();
 }
 
-Reply copy_to_symbol(Session& session, const void* symbol, const void* from, std::size_t size,
+Reply copy_to_symbol(Process& process, const void* symbol, const void* from, std::size_t size,
                      std::size_t offset, CopyKind kind, Timing timing) {
-  return copy(session, TRY(address_in(session, symbol, offset, size)), from, size, kind, timing);
+  return copy(process, TRY(address_in(process, symbol, offset, size)), from, size, kind, timing);
 }
 
-Reply copy_from_symbol(Session& session, void* to, const void* symbol, std::size_t size,
+Reply copy_from_symbol(Process& process, void* to, const void* symbol, std::size_t size,
                        std::size_t offset, CopyKind kind, Timing timing) {
-  return copy(session, to, TRY(address_in(session, symbol, offset, size)), size, kind, timing);
+  return copy(process, to, TRY(address_in(process, symbol, offset, size)), size, kind, timing);
 }
 
 // What stands between <<< and >>>. Arguments may launch kernels themselves, so these nest.
@@ -149,50 +149,50 @@ HIP_API Error __hipPopCallConfiguration(Dim3* grid, Dim3* block, Size* shared_si
 
 HIP_API Error hipLaunchKernel(const void* kernel, Dim3 grid, Dim3 block, void** pointers,
                               Size shared_size, Stream stream) {
-  return device_call([&](Session& session) -> Reply {
-    const auto [module, name] = TRY(registry().resolve(session, kernel, "kernel"));
-    return launch(session, TRY(session.find_function(module, name)),
+  return device_call([&](Process& process) -> Reply {
+    const auto [module, name] = TRY(registry().resolve(process, kernel, "kernel"));
+    return launch(process, TRY(process.find_function(module, name)),
                   {grid, block, lds_size(shared_size)}, stream, {pointers});
   });
 }
 
 HIP_API Error hipGetSymbolAddress(void** address, const void* symbol) {
-  return device_call([&](Session& session) -> Reply {
-    return give(address, TRY(find_symbol(session, symbol)).address());
+  return device_call([&](Process& process) -> Reply {
+    return give(address, TRY(find_symbol(process, symbol)).address());
   });
 }
 
 HIP_API Error hipGetSymbolSize(Size* size, const void* symbol) {
-  return device_call([&](Session& session) -> Reply {
-    return give(size, TRY(find_symbol(session, symbol)).size());
+  return device_call([&](Process& process) -> Reply {
+    return give(size, TRY(find_symbol(process, symbol)).size());
   });
 }
 
 HIP_API Error hipMemcpyToSymbol(const void* symbol, const void* from, Size size, Size offset,
                                 CopyKind kind) {
-  return device_call([&](Session& session) {
-    return copy_to_symbol(session, symbol, from, size, offset, kind, {});
+  return device_call([&](Process& process) {
+    return copy_to_symbol(process, symbol, from, size, offset, kind, {});
   });
 }
 
 HIP_API Error hipMemcpyToSymbolAsync(const void* symbol, const void* from, Size size, Size offset,
                                      CopyKind kind, Stream stream) {
-  return device_call([&](Session& session) {
-    return copy_to_symbol(session, symbol, from, size, offset, kind, queued_on(stream));
+  return device_call([&](Process& process) {
+    return copy_to_symbol(process, symbol, from, size, offset, kind, queued_on(stream));
   });
 }
 
 HIP_API Error hipMemcpyFromSymbol(void* to, const void* symbol, Size size, Size offset,
                                   CopyKind kind) {
-  return device_call([&](Session& session) {
-    return copy_from_symbol(session, to, symbol, size, offset, kind, {});
+  return device_call([&](Process& process) {
+    return copy_from_symbol(process, to, symbol, size, offset, kind, {});
   });
 }
 
 HIP_API Error hipMemcpyFromSymbolAsync(void* to, const void* symbol, Size size, Size offset,
                                        CopyKind kind, Stream stream) {
-  return device_call([&](Session& session) {
-    return copy_from_symbol(session, to, symbol, size, offset, kind, queued_on(stream));
+  return device_call([&](Process& process) {
+    return copy_from_symbol(process, to, symbol, size, offset, kind, queued_on(stream));
   });
 }
 

@@ -40,12 +40,12 @@ Result<std::vector<Argument>> gather(const KernelInfo& kernel, LaunchArguments g
 
 }  // namespace
 
-Reply launch(Session& session, Function function, const LaunchConfig& config, Stream stream,
+Reply launch(Process& process, Function function, const LaunchConfig& config, Stream stream,
              LaunchArguments arguments) {
   if (function == nullptr) return hipErrorInvalidImage;
-  const auto kernel = TRY(session.functions.find(function));
+  const auto kernel = TRY(process.functions.find(function));
   const std::vector<Argument> values = TRY(gather(kernel->info(), arguments));
-  return TRY(stream_for_work(session, stream)).launch_with(*kernel, config, values);
+  return TRY(stream_for_work(process, stream)).launch_with(*kernel, config, values);
 }
 
 }  // namespace wavekiln::hip

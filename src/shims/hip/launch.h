@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shims/hip/session.h"
+#include "shims/hip/process.h"
 
 namespace wavekiln::hip {
 
@@ -10,7 +10,7 @@ struct LaunchArguments {
   void** extra = nullptr;
 };
 
-Reply launch(Session& session, Function function, const LaunchConfig& config, Stream stream,
+Reply launch(Process& process, Function function, const LaunchConfig& config, Stream stream,
              LaunchArguments arguments);
 
 // Saturates, so that an absurd size is refused instead of wrapping.

@@ -2,19 +2,19 @@
 // waits for it. The runtime's streams are independent, so those waits are added here.
 #pragma once
 
-#include "shims/hip/session.h"
+#include "shims/hip/process.h"
 
 namespace wavekiln::hip {
 
-Result<std::shared_ptr<StreamState>> find_stream(Session& session, Stream handle);
+Result<std::shared_ptr<StreamState>> find_stream(Process& process, Stream handle);
 
 // The stream, made ready to take new work.
-Result<wavekiln::Stream> stream_for_work(Session& session, Stream handle);
+Result<wavekiln::Stream> stream_for_work(Process& process, Stream handle);
 
 // The streams whose earlier work must finish before new work on this one.
-std::vector<wavekiln::Stream> streams_before(Session& session, const StreamState& state,
+std::vector<wavekiln::Stream> streams_before(Process& process, const StreamState& state,
                                              Stream handle);
 
-Result<> record_event(Session& session, Event event, Stream stream);
+Result<> record_event(Process& process, Event event, Stream stream);
 
 }  // namespace wavekiln::hip

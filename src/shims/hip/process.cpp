@@ -1,4 +1,4 @@
-#include "shims/hip/session.h"
+#include "shims/hip/process.h"
 
 #include <cstdlib>
 
@@ -12,12 +12,12 @@ namespace {
 
 // A program that never waits for its kernel would otherwise never hear of its fault.
 void report_unheard_fault() {
-  if (const auto idle = session().value()->device.default_stream().is_idle(); !idle) {
+  if (const auto idle = this_process().value()->device.default_stream().is_idle(); !idle) {
     finish_call("the program ends; its next wait for the device", idle.error());
   }
 }
 
-Result<Session*> open_session() {
+Result<Process*> open_process() {
   const std::string id = environment("WAVEKILN_DEVICE");
   if (!id.empty() && id != "emu" && !id.starts_with("emu:")) {
     return Diagnostic{Status::no_device, "no-device",
@@ -28,7 +28,7 @@ Result<Session*> open_session() {
   if (!device)
     return Diagnostic{Status::no_device, "no-device", device.error().message, device.error().fix};
   std::atexit(report_unheard_fault);
-  return new Session(device.value());
+  return new Process(device.value());
 }
 
 // Stops short where a damaged header points outside the process's memory.
@@ -44,20 +44,20 @@ ByteView measure(const void* image) {
 
 }  // namespace
 
-Result<Session*> session() {
-  static const auto& opened = *new Result(open_session());
+Result<Process*> this_process() {
+  static const auto& opened = *new Result(open_process());
   return opened;
 }
 
-Result<Module> Session::load_module(const void* image, std::string_view name) {
+Result<Module> Process::load_module(const void* image, std::string_view name) {
   return add_module(measure(image), name);
 }
 
-Result<Module> Session::add_module(ByteView image, std::string_view name) {
+Result<Module> Process::add_module(ByteView image, std::string_view name) {
   return modules.add(std::make_shared<ModuleState>(TRY(device.load(image, name))));
 }
 
-Result<> Session::unload_module(Module handle) {
+Result<> Process::unload_module(Module handle) {
   const auto state = TRY(modules.take(handle));
   const std::scoped_lock lock(state->mutex);
   for (const auto& [name, function] : state->functions) TRY(functions.take(function));
@@ -65,7 +65,7 @@ Result<> Session::unload_module(Module handle) {
   return {};
 }
 
-Result<Function> Session::find_function(Module handle, std::string_view name) {
+Result<Function> Process::find_function(Module handle, std::string_view name) {
   const auto state = TRY(modules.find(handle));
   const std::scoped_lock lock(state->mutex);
   if (const auto found = state->functions.find(name); found != state->functions.end())
@@ -75,7 +75,7 @@ Result<Function> Session::find_function(Module handle, std::string_view name) {
   return function;
 }
 
-Result<Buffer> Session::find_variable(Module handle, std::string_view name) {
+Result<Buffer> Process::find_variable(Module handle, std::string_view name) {
   const auto state = TRY(modules.find(handle));
   Buffer buffer = TRY(state->module.variable(name));
   const std::scoped_lock lock(state->mutex);
@@ -86,7 +86,7 @@ Result<Buffer> Session::find_variable(Module handle, std::string_view name) {
   return buffer;
 }
 
-void Session::reset() {
+void Process::reset() {
   streams.take_all();
   events.take_all();
   functions.take_all();

@@ -51,8 +51,8 @@ struct ModuleState {
   std::vector<const void*> variables;
 };
 
-struct Session {
-  explicit Session(Device opened) : device(std::move(opened)) {}
+struct Process {
+  explicit Process(Device opened) : device(std::move(opened)) {}
 
   Device device;
   Allocations allocations;
@@ -72,12 +72,12 @@ struct Session {
 };
 
 // Opened at the first call and never destroyed, because programs call HIP from their destructors.
-Result<Session*> session();
+Result<Process*> this_process();
 
 // An api_call whose body needs the device.
 template <class Body>
 Error device_call(Body body, const char* function = __builtin_FUNCTION()) noexcept {
-  return api_call([&]() -> Reply { return body(*TRY(session())); }, function);
+  return api_call([&]() -> Reply { return body(*TRY(this_process())); }, function);
 }
 
 }  // namespace wavekiln::hip
