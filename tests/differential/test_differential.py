@@ -12,7 +12,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import CLANG, HOST_SIMD, WAVEKILN, load_words, run, save_words
+from harness import CLANG, build, launch_on_each_simd, run, save_words
 from random_kernel import Generator
 
 # As in prelude.inc.
@@ -21,6 +21,8 @@ OUTPUTS = GROUPS * BLOCK * RESULTS + COUNTERS
 
 C_FLAGS = ["-w", "-std=c23", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"]
 C_FLAGS += ["-Xclang", "-ffloat16-excess-precision=none", "-I", Path(__file__).parent]
+UNOPTIMISED_GPU_IR = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "-emit-llvm", "-c"]
+UNOPTIMISED_GPU_IR += ["-O1", "-Xclang", "-disable-llvm-passes"]
 EDGES = [0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x7F800000, 0xFF800000, 0x00800000, 0x007FFFFF, 0x7F7FFFFF]
 EDGES += [0x7FF00000, 0x7FEFFFFF, 0x00100000, 0x7C007BFF, 0x80000001, 0x3C003C00, 0x000003FF]
 
@@ -57,57 +59,13 @@ def check_seed(seed, folder):
     expected = results_on_host(source, generator.name, inputs)
     assert len(set(expected)) > GROUPS * BLOCK // 2, "the work-items hardly differ, so little is tested"
 
-    ir, code, given, got = (source.with_suffix(suffix) for suffix in [".bc", ".hsaco", ".in.npy", ".out.npy"])
+    ir, given = source.with_suffix(".bc"), source.with_suffix(".in.npy")
     save_words(given, inputs)
-    run(
-        CLANG,
-        *C_FLAGS,
-        "--target=amdgcn-amd-amdhsa",
-        "-nogpulib",
-        "-O1",
-        "-Xclang",
-        "-disable-llvm-passes",
-        "-emit-llvm",
-        "-c",
-        source,
-        "-o",
-        ir,
-    )
+    run(CLANG, *C_FLAGS, *UNOPTIMISED_GPU_IR, source, "-o", ir)
     target, version = ["gfx900", "gfx906"][seed % 2], 4 + seed % 3
     for level in [0, 3]:
-        run(
-            WAVEKILN,
-            "build",
-            ir,
-            "--target",
-            target,
-            f"-O{level}",
-            "--code-object-version",
-            version,
-            "--no-cache",
-            "-o",
-            code,
-        )
-        for simd in HOST_SIMD:
-            run(
-                WAVEKILN,
-                "launch",
-                code,
-                "--device",
-                f"emu:{target}",
-                "--grid",
-                GROUPS,
-                "--block",
-                BLOCK,
-                "--arg",
-                given,
-                "--arg",
-                f"u32[{OUTPUTS}]",
-                "--save",
-                f"1={got}",
-                WAVEKILN_EMU_SIMD=simd,
-            )
-            words = load_words(got)
+        code = build(ir, target, f"-O{level}", "--code-object-version", version)
+        for simd, words in launch_on_each_simd(code, target, GROUPS, BLOCK, [given, f"u32[{OUTPUTS}]"], result=1):
             wrong = [at for at in range(OUTPUTS) if words[at] != expected[at]]
             assert not wrong, (
                 f"{target} -O{level} on {simd}: {len(wrong)} words differ; "

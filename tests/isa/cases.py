@@ -19,7 +19,7 @@ import struct
 import tempfile
 from pathlib import Path
 
-from harness import HOST_SIMD, WAVEKILN, load_words, run
+from harness import build, launch_on_each_simd
 
 DEFAULT_MODE = 0x3F0  # Round to nearest, keep denormals, DX10 clamp, IEEE.
 POISON = 0xDEADBEEF
@@ -118,29 +118,10 @@ def failures(cases, target):
     checks = [(case, *dword) for case in cases for dword in dwords(case.split(" | ")[2])]
     found = []
     with tempfile.TemporaryDirectory() as scratch:
-        source, code, results = (Path(scratch) / name for name in ["cases.s", "cases.hsaco", "out.npy"])
+        source = Path(scratch) / "cases.s"
         source.write_text(KERNEL.format(body="\n".join(map(assembly_for, cases))))
-        run(WAVEKILN, "build", source, "--target", target, "--no-cache", "-o", code)
-        for simd in HOST_SIMD:
-            run(
-                WAVEKILN,
-                "launch",
-                code,
-                "--device",
-                f"emu:{target}",
-                "--grid",
-                1,
-                "--block",
-                64,
-                "--arg",
-                f"u32[{len(checks) * 64}]",
-                "--arg",
-                "u32[1024]",
-                "--save",
-                f"0={results}",
-                WAVEKILN_EMU_SIMD=simd,
-            )
-            words = load_words(results)
+        buffers = [f"u32[{len(checks) * 64}]", "u32[1024]"]
+        for simd, words in launch_on_each_simd(build(source, target), target, 1, 64, buffers, result=0):
             for row, (case, register, only_lane, value, distance) in enumerate(checks):
                 lanes = range(64) if only_lane is None else [only_lane]
                 wrong = [lane for lane in lanes if abs(words[row * 64 + lane] - value) > distance]

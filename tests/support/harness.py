@@ -27,3 +27,20 @@ def save_words(path, words):
 def load_words(path):
     data = Path(path).read_bytes()
     return array.array("I", data[10 + int.from_bytes(data[8:10], "little") :])
+
+
+def build(source, target, *options):
+    code = source.with_suffix(".hsaco")
+    run(WAVEKILN, "build", source, "--target", target, *options, "--no-cache", "-o", code)
+    return code
+
+
+def launch_on_each_simd(code, target, grid, block, arguments, result):
+    """Yields each host SIMD level, with the words that argument number `result` ends up holding."""
+    saved = code.with_suffix(".out.npy")
+    command = [WAVEKILN, "launch", code, "--device", f"emu:{target}", "--grid", grid, "--block", block]
+    for argument in arguments:
+        command += ["--arg", argument]
+    for simd in HOST_SIMD:
+        run(*command, "--save", f"{result}={saved}", WAVEKILN_EMU_SIMD=simd)
+        yield simd, load_words(saved)
