@@ -44,7 +44,7 @@ wavekiln_test(library COMMAND library-tests)
 wavekiln_test_program(conformance-tests
   SOURCES conformance/kernel_test.cpp conformance/memory_test.cpp conformance/stream_test.cpp
   LINKS wavekiln::wavekiln)
-foreach(target gfx900 gfx906)
+foreach(target gfx801 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942)
   wavekiln_test(conformance-emu-${target} COMMAND conformance-tests
     ENVIRONMENT CONFORMANCE_DEVICE=emu:${target})
 endforeach()

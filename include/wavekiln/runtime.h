@@ -38,6 +38,11 @@ struct LaunchConfig {
   Dim3 grid{};   // In workgroups.
   Dim3 block{};  // In work-items.
   std::uint32_t dynamic_lds_bytes = 0;
+  // For each work-item of a kernel that recurses or calls through pointers. 0 is the device's
+  // default.
+  std::uint32_t stack_bytes = 0;
+  // All workgroups run at once, so that they may wait for each other at a grid-wide barrier.
+  bool cooperative = false;
 };
 
 struct DeviceInfo {

@@ -7,8 +7,8 @@
 
 namespace wavekiln {
 
-// The id of the first card that runs one of the targets, else of the emulator for the first target
-// that it has. With no targets, any card will do, else the emulator that follows the code.
+// The id of the first card that runs one of the targets, else of an emulator that
+// does. With no targets, any card will do, else the emulator that follows the code.
 Result<std::string> choose_device(std::span<const TargetId> targets);
 
 }  // namespace wavekiln

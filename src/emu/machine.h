@@ -13,6 +13,8 @@ namespace wavekiln::emu {
 class Machine {
  public:
   static constexpr unsigned compute_units = 16;
+  // The most that one host thread holds at once, which no processor's compute units exceed.
+  static constexpr unsigned resident_waves = compute_units * 40;
 
   struct Settings {
     HostSimd simd;
@@ -23,13 +25,17 @@ class Machine {
     static Result<Settings> from_environment();
   };
 
-  explicit Machine(const Settings& settings) : settings_(settings), pool_(settings.threads - 1) {}
+  explicit Machine(const Settings& settings)
+      : settings_(settings),
+        host_(memory_, settings.threads * resident_waves),
+        pool_(settings.threads - 1) {}
 
   // Returns when the launch has ended. Several threads may each run one. It resets the calling
   // thread's floating-point environment.
   Result<> run(const Launch& launch);
 
   AddressSpace& memory() { return memory_; }
+  HostServices& host() { return host_; }
   [[nodiscard]] HostSimd simd() const { return settings_.simd; }
   [[nodiscard]] unsigned threads() const { return settings_.threads; }
   [[nodiscard]] auto deadlock_timeout() const { return settings_.deadlock_timeout; }
@@ -46,6 +52,7 @@ class Machine {
  private:
   Settings settings_;
   AddressSpace memory_;
+  HostServices host_;
   std::atomic<bool> is_active_ = false;
   std::atomic<u64> activity_ = 0;
   ThreadPool pool_;

@@ -17,6 +17,7 @@ enum Error : int {
 };
 
 enum CopyKind : int { host_to_host, host_to_device, device_to_host, device_to_device, by_address };
+enum Limit : int { stack_size, printf_buffer_size, heap_size };
 // NOLINTEND(readability-identifier-naming, performance-enum-size)
 
 // Null is the default stream.

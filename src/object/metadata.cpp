@@ -42,6 +42,8 @@ class Node {
     return std::min<std::uint64_t>(value, UINT32_MAX);
   }
 
+  [[nodiscard]] bool is_true() const { return is(msgpack::Type::Boolean) && node_->getBool(); }
+
  private:
   [[nodiscard]] bool is(msgpack::Type type) const {
     return node_ != nullptr && node_->getKind() == type;
@@ -87,7 +89,8 @@ Result<KernelMetadata> parse_kernel(Node node) {
                         .scratch_bytes = node[".private_segment_fixed_size"].number(),
                         .vgprs = node[".vgpr_count"].number(),
                         .sgprs = node[".sgpr_count"].number(),
-                        .max_workgroup_size = node[".max_flat_workgroup_size"].number()};
+                        .max_workgroup_size = node[".max_flat_workgroup_size"].number(),
+                        .uses_dynamic_stack = node[".uses_dynamic_stack"].is_true()};
   if (kernel.name.empty() || kernel.symbol.empty()) {
     return bad_metadata("lists a kernel with no .name or no .symbol");
   }
@@ -98,7 +101,8 @@ Result<KernelMetadata> parse_kernel(Node node) {
         kernel.arguments.emplace_back(ArgumentMetadata{.name = item[".name"].text(),
                                                        .kind = item[".value_kind"].text(),
                                                        .offset = item[".offset"].number(),
-                                                       .size = item[".size"].number()});
+                                                       .size = item[".size"].number(),
+                                                       .type = item[".type_name"].text()});
     end = std::max(end, std::uint64_t{argument.offset} + argument.size);
   }
   if (end > max_kernarg_bytes) {

@@ -16,6 +16,7 @@ struct ArgumentMetadata {
   std::string kind;  // "by_value", "global_buffer", "hidden_block_count_x", ...
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
+  std::string type;  // As the source spelled it, if the compiler said.
 
   [[nodiscard]] bool is_hidden() const { return kind.starts_with("hidden_"); }
 };
@@ -31,6 +32,7 @@ struct KernelMetadata {
   std::uint32_t vgprs = 0;
   std::uint32_t sgprs = 0;
   std::uint32_t max_workgroup_size = 0;
+  bool uses_dynamic_stack = false;
 
   [[nodiscard]] bool is_run_by_loader() const { return kind == "init" || kind == "fini"; }
 };

@@ -1,5 +1,6 @@
 #include "runtime/launch_checks.h"
 
+#include "runtime/occupancy.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -16,7 +17,9 @@ Diagnostic refuse(const KernelInfo& kernel, std::string rule, std::string_view r
 
 Result<> check_shape(const DeviceInfo& device, const KernelInfo& kernel,
                      const LaunchConfig& config) {
-  const auto [grid, block, dynamic_lds] = config;
+  const Dim3 grid = config.grid;
+  const Dim3 block = config.block;
+  const std::uint32_t dynamic_lds = config.dynamic_lds_bytes;
   bool is_empty = false;
   std::uint64_t group_size = 1;
   for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
@@ -57,6 +60,20 @@ Result<> check_shape(const DeviceInfo& device, const KernelInfo& kernel,
   return {};
 }
 
+Result<> check_all_resident(const DeviceInfo& device, const KernelInfo& kernel,
+                            const LaunchConfig& config) {
+  const auto [x, y, z] = config.grid;
+  const Dim3 block = config.block;
+  const std::uint64_t most = std::uint64_t{device.compute_units} *
+                             groups_per_compute_unit(device, kernel, block.x * block.y * block.z,
+                                                     config.dynamic_lds_bytes);
+  if (std::uint64_t{x} * y <= most / z) return {};
+  return refuse(kernel, "cooperative-too-large",
+                cat("a cooperative grid of ", text_of(config.grid), " is more than the ",
+                    count_of(most, "block"), " that the device can hold at once"),
+                "use fewer blocks, and loop in the kernel");
+}
+
 Diagnostic wrong_arguments(const KernelInfo& kernel, std::string_view problem) {
   Diagnostic error{Status::invalid_argument, "argument-mismatch",
                    cat(quote(kernel.name), ' ', problem),
@@ -74,6 +91,8 @@ Diagnostic wrong_arguments(const KernelInfo& kernel, std::string_view problem) {
 Result<> check_launch(const DeviceInfo& device, const KernelInfo& kernel,
                       const LaunchConfig& config, std::span<const Argument> arguments) {
   TRY(check_shape(device, kernel, config));
+  if (config.cooperative && is_occupancy_known(device))
+    TRY(check_all_resident(device, kernel, config));
   if (arguments.size() != kernel.parameters.size()) {
     return wrong_arguments(kernel, cat("takes ", count_of(kernel.parameters.size(), "argument"),
                                        ", but was given ", arguments.size()));

@@ -15,10 +15,10 @@ struct Row {
   std::string_view name;
   std::uint8_t elf_machine;
   std::string_view generic{};
-  bool is_emulated = false;
+  Family family = Family::other;
 };
 
-constexpr bool emulated = true;
+using enum Family;
 
 // Only what LLVM's public target parser does not say.
 constexpr Row rows[] = {
@@ -31,20 +31,20 @@ constexpr Row rows[] = {
     {"gfx703", EF_AMDGPU_MACH_AMDGCN_GFX703},
     {"gfx704", EF_AMDGPU_MACH_AMDGCN_GFX704},
     {"gfx705", EF_AMDGPU_MACH_AMDGCN_GFX705},
-    {"gfx801", EF_AMDGPU_MACH_AMDGCN_GFX801},
-    {"gfx802", EF_AMDGPU_MACH_AMDGCN_GFX802},
-    {"gfx803", EF_AMDGPU_MACH_AMDGCN_GFX803},
-    {"gfx805", EF_AMDGPU_MACH_AMDGCN_GFX805},
-    {"gfx810", EF_AMDGPU_MACH_AMDGCN_GFX810},
-    {"gfx900", EF_AMDGPU_MACH_AMDGCN_GFX900, "gfx9-generic", emulated},
-    {"gfx902", EF_AMDGPU_MACH_AMDGCN_GFX902, "gfx9-generic", emulated},
-    {"gfx904", EF_AMDGPU_MACH_AMDGCN_GFX904, "gfx9-generic", emulated},
-    {"gfx906", EF_AMDGPU_MACH_AMDGCN_GFX906, "gfx9-generic", emulated},
-    {"gfx909", EF_AMDGPU_MACH_AMDGCN_GFX909, "gfx9-generic", emulated},
-    {"gfx90c", EF_AMDGPU_MACH_AMDGCN_GFX90C, "gfx9-generic", emulated},
-    {"gfx908", EF_AMDGPU_MACH_AMDGCN_GFX908},
-    {"gfx90a", EF_AMDGPU_MACH_AMDGCN_GFX90A},
-    {"gfx942", EF_AMDGPU_MACH_AMDGCN_GFX942, "gfx9-4-generic"},
+    {"gfx801", EF_AMDGPU_MACH_AMDGCN_GFX801, "", gcn3},
+    {"gfx802", EF_AMDGPU_MACH_AMDGCN_GFX802, "", gcn3},
+    {"gfx803", EF_AMDGPU_MACH_AMDGCN_GFX803, "", gcn3},
+    {"gfx805", EF_AMDGPU_MACH_AMDGCN_GFX805, "", gcn3},
+    {"gfx810", EF_AMDGPU_MACH_AMDGCN_GFX810, "", gcn3},
+    {"gfx900", EF_AMDGPU_MACH_AMDGCN_GFX900, "gfx9-generic", gcn5},
+    {"gfx902", EF_AMDGPU_MACH_AMDGCN_GFX902, "gfx9-generic", gcn5},
+    {"gfx904", EF_AMDGPU_MACH_AMDGCN_GFX904, "gfx9-generic", gcn5},
+    {"gfx906", EF_AMDGPU_MACH_AMDGCN_GFX906, "gfx9-generic", gcn5},
+    {"gfx909", EF_AMDGPU_MACH_AMDGCN_GFX909, "gfx9-generic", gcn5},
+    {"gfx90c", EF_AMDGPU_MACH_AMDGCN_GFX90C, "gfx9-generic", gcn5},
+    {"gfx908", EF_AMDGPU_MACH_AMDGCN_GFX908, "", cdna1},
+    {"gfx90a", EF_AMDGPU_MACH_AMDGCN_GFX90A, "", cdna2},
+    {"gfx942", EF_AMDGPU_MACH_AMDGCN_GFX942, "gfx9-4-generic", cdna3},
     {"gfx950", EF_AMDGPU_MACH_AMDGCN_GFX950, "gfx9-4-generic"},
     {"gfx1010", EF_AMDGPU_MACH_AMDGCN_GFX1010, "gfx10-1-generic"},
     {"gfx1011", EF_AMDGPU_MACH_AMDGCN_GFX1011, "gfx10-1-generic"},
@@ -84,7 +84,7 @@ Processor describe(const Row& row) {
   return {.name = row.name,
           .elf_machine = row.elf_machine,
           .generic = row.generic,
-          .is_emulated = row.is_emulated,
+          .family = row.family,
           .major = version.Major,
           .minor = version.Minor,
           .stepping = version.Stepping,

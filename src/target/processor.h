@@ -8,21 +8,52 @@
 
 namespace wavekiln {
 
+// The instruction sets that the emulator has, in the order in which each extends the last.
+enum class Family : std::uint8_t { other, gcn3, gcn5, cdna1, cdna2, cdna3 };
+
 struct Processor {
   std::string_view name;
   std::uint8_t elf_machine = 0;  // The low byte of e_flags.
   std::string_view generic;      // The generic target whose code also runs here, if any.
-  bool is_emulated = false;
+  Family family = Family::other;
 
   unsigned major = 0, minor = 0, stepping = 0;
   bool has_xnack = false;
   bool has_sramecc = false;
   bool has_wave32 = false;
 
+  [[nodiscard]] bool is_emulated() const { return family != Family::other; }
   [[nodiscard]] bool is_generic() const { return name.ends_with("-generic"); }
 
   // Every ROCm since 4.1 loads version 4. Generic targets exist only in version 6.
   [[nodiscard]] int oldest_code_object_version() const { return is_generic() ? 6 : 4; }
+  // The processors that LLVM knew while it could still write version 3.
+  [[nodiscard]] bool has_code_object_v3() const {
+    return !is_generic() && major <= 10 && !(major == 9 && minor >= 4);
+  }
+
+  // The rest hold only for emulated processors.
+
+  [[nodiscard]] bool has_agprs() const { return family >= Family::cdna1; }
+  // The AGPRs are the VGPRs from the descriptor's accumulator offset on.
+  [[nodiscard]] bool has_unified_registers() const { return family >= Family::cdna2; }
+  [[nodiscard]] unsigned vgpr_granule() const { return has_unified_registers() ? 8 : 4; }
+  [[nodiscard]] unsigned vgprs_per_simd() const { return has_unified_registers() ? 512 : 256; }
+  [[nodiscard]] unsigned waves_per_simd() const { return has_unified_registers() ? 8 : 10; }
+
+  [[nodiscard]] bool packs_workitem_ids() const { return family >= Family::cdna2; }
+  [[nodiscard]] bool preloads_arguments() const { return family >= Family::cdna2; }
+  [[nodiscard]] bool has_dpp_row_broadcast() const { return family >= Family::cdna2; }
+  // FLAT_SCRATCH is set before the kernel starts, and not by its first instructions.
+  [[nodiscard]] bool has_architected_scratch() const { return family >= Family::cdna3; }
+  [[nodiscard]] bool flushes_in_memory_atomics() const { return family < Family::cdna3; }
+
+  // FLAT_SCRATCH holds a size and an offset instead of an address.
+  [[nodiscard]] bool has_scratch_offset() const { return family == Family::gcn3; }
+  [[nodiscard]] bool limits_lds_by_m0() const { return family == Family::gcn3; }
+  // v_add_u32 is what later processors call v_add_co_u32.
+  [[nodiscard]] bool always_writes_carry() const { return family == Family::gcn3; }
+  [[nodiscard]] bool always_zeroes_high_half() const { return family == Family::gcn3; }
 };
 
 std::span<const Processor> all_processors();

@@ -88,8 +88,8 @@ TEST_F(Conformance, ExplainsFailedLookups) {
 TEST_F(Conformance, ExplainsFailedLoads) {
   EXPECT_TRUE(fails(device.load(std::as_bytes(std::span("text"))), Status::invalid_image,
                     "not-a-code-object"));
-  EXPECT_TRUE(fails(device.load(build_kernels({.target = "gfx801"})), Status::no_code_for_device,
-                    "target-mismatch", "gfx801"));
+  EXPECT_TRUE(fails(device.load(build_kernels({.target = "gfx700"})), Status::no_code_for_device,
+                    "target-mismatch", "gfx700"));
 }
 
 TEST_F(Conformance, RefusesLaunchesPastTheLimits) {

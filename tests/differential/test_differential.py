@@ -19,6 +19,8 @@ from random_kernel import Generator
 GROUPS, BLOCK, INPUTS, RESULTS, COUNTERS = 3, 150, 1024, 4, 16
 OUTPUTS = GROUPS * BLOCK * RESULTS + COUNTERS
 
+TARGETS = ["gfx801", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942"]
+
 C_FLAGS = ["-w", "-std=c23", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"]
 C_FLAGS += ["-Xclang", "-ffloat16-excess-precision=none", "-I", Path(__file__).parent]
 UNOPTIMISED_GPU_IR = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "-emit-llvm", "-c"]
@@ -62,7 +64,8 @@ def check_seed(seed, folder):
     ir, given = source.with_suffix(".bc"), source.with_suffix(".in.npy")
     save_words(given, inputs)
     run(CLANG, *C_FLAGS, *UNOPTIMISED_GPU_IR, source, "-o", ir)
-    target, version = ["gfx900", "gfx906"][seed % 2], 4 + seed % 3
+    target = TARGETS[seed % len(TARGETS)]
+    version = 4 if target.startswith("gfx8") else 4 + seed % 3
     for level in [0, 3]:
         code = build(ir, target, f"-O{level}", "--code-object-version", version)
         for simd, words in launch_on_each_simd(code, target, GROUPS, BLOCK, [given, f"u32[{OUTPUTS}]"], result=1):
@@ -75,7 +78,7 @@ def check_seed(seed, folder):
 
 class Differential(unittest.TestCase):
     def test_random_kernels_agree_with_the_host(self):
-        seeds = range(*map(int, os.environ.get("SEEDS", "0:24").split(":")))
+        seeds = range(*map(int, os.environ.get("SEEDS", "0:28").split(":")))
         with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             folder = Path(os.environ.get("KEEP", scratch))
             for seed, checked in [(seed, pool.submit(check_seed, seed, folder)) for seed in seeds]:

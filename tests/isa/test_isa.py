@@ -4,10 +4,11 @@ families, from the manual's definitions written out in Python."""
 import itertools
 import math
 import operator
+import re
 import unittest
 from pathlib import Path
 
-from cases import failures
+from cases import failures, spelled_alike_on
 
 LOGIC = {
     "and": operator.and_,
@@ -219,8 +220,22 @@ class Instructions(unittest.TestCase):
             with self.subTest(name):
                 self.check(table(name))
 
-    def test_gfx900(self):
-        self.check(table("gfx900"), "gfx900")
+    def test_tables_of_one_target(self):
+        for target in ["gfx803", "gfx900", "gfx908", "gfx90a", "gfx942"]:
+            with self.subTest(target):
+                self.check(table(target), target)
+
+    def test_other_targets_agree_where_they_spell_alike(self):
+        alu = [case for name in ["scalar", "integer", "float", "lanes"] for case in table(name)]
+        for target in ["gfx803", "gfx908", "gfx90a", "gfx942"]:
+            cases = [*alu, *vector_comparison_cases()]
+            if target == "gfx803":
+                # There these zero the high half, as its own table checks.
+                cases = [case for case in cases if not re.search(r"v_(ma[cd]|fma|div_fixup)\w*_[fiu]16", case)]
+            else:
+                cases += [*transfer_cases(), *atomic_cases()]
+            with self.subTest(target):
+                self.check(spelled_alike_on(target, cases), target)
 
     def test_logic(self):
         self.check(logic_cases())

@@ -12,7 +12,7 @@ Diagnostic not_emulated(std::span<const TargetId> wanted) {
   std::vector<std::string> emulated;
   for (const TargetId& target : wanted) missing.push_back(target.to_string());
   for (const Processor& processor : all_processors()) {
-    if (processor.is_emulated) emulated.emplace_back(processor.name);
+    if (processor.is_emulated()) emulated.emplace_back(processor.name);
   }
   return {Status::not_supported, "not-emulated",
           missing.empty() ? "there is no AMD code to run"
@@ -26,7 +26,7 @@ Result<Device> open_emulator(std::string_view target) {
   std::optional<TargetId> fixed;
   if (!target.empty()) {
     fixed = TRY(TargetId::parse(target)).as_device();
-    if (!fixed->processor->is_emulated) return not_emulated({&*fixed, 1});
+    if (!fixed->processor->is_emulated()) return not_emulated({&*fixed, 1});
   }
   return Device(
       std::make_shared<EmuDevice>(fixed, TRY(emu::Machine::Settings::from_environment())));
@@ -35,19 +35,24 @@ Result<Device> open_emulator(std::string_view target) {
 Result<std::vector<DeviceInfo>> list_emulators() {
   std::vector<DeviceInfo> devices;
   for (const Processor& processor : all_processors()) {
-    if (processor.is_emulated)
+    if (processor.is_emulated())
       devices.push_back(describe_emulator(TargetId{&processor}.as_device()));
   }
   return devices;
 }
 
 Result<TargetId> emulated_target_for(std::span<const TargetId> code) {
-  for (const TargetId& wanted : code) {
-    const Processor& usual = default_emulated_processor();
-    const Processor* processor =
-        wanted.processor->name == usual.generic ? &usual : wanted.processor;
-    if (processor->is_emulated)
-      return TargetId{processor, wanted.sramecc, wanted.xnack}.as_device();
+  const auto first_fit = [&](const Processor& processor) -> std::optional<TargetId> {
+    for (const TargetId& wanted : code) {
+      if (!processor.is_emulated() || !TargetId{&processor}.has_processor_for(wanted)) continue;
+      return TargetId{&processor, wanted.sramecc, wanted.xnack}.as_device();
+    }
+    return std::nullopt;
+  };
+  // A program may have asked about the device before it loaded anything, and been told this one.
+  if (const auto usual = first_fit(default_emulated_processor())) return *usual;
+  for (const Processor& processor : all_processors() | std::views::reverse) {
+    if (const auto target = first_fit(processor)) return *target;
   }
   return not_emulated(code);
 }

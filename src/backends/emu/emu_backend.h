@@ -12,7 +12,7 @@ namespace wavekiln {
 Result<Device> open_emulator(std::string_view target);
 Result<std::vector<DeviceInfo>> list_emulators();
 
-// The emulated device for the first of these code targets that has one.
+// An emulated device for one of these code targets: the default one if it fits, else the newest.
 Result<TargetId> emulated_target_for(std::span<const TargetId> code);
 
 }  // namespace wavekiln

@@ -34,7 +34,7 @@ class EmuModule final : public backend::AmdModule {
     for (const KernelMetadata& metadata : object().kernels) {
       if (metadata.kind != kind) continue;
       const auto kernel = TRY(emu::Kernel::load(*image_, metadata, owner_.machine().simd()));
-      const auto launch = TRY(emu::Launch::prepare(kernel, {}, {}));
+      const auto launch = TRY(emu::Launch::prepare(kernel, {}, {}, owner_.machine().host()));
       TRY(std::async(std::launch::async, [&] { return owner_.machine().run(launch); }).get());
     }
     return {};

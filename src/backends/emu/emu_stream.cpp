@@ -48,8 +48,8 @@ class EmuStream final : public backend::Stream {
                   std::span<const Argument> arguments) override {
     const emu::Kernel& code = *static_cast<const EmuKernel&>(kernel).code;
     // A launch points into itself, and so must not be copied.
-    const auto launch =
-        std::make_shared<emu::Launch>(TRY(emu::Launch::prepare(code, config, arguments)));
+    const auto launch = std::make_shared<emu::Launch>(
+        TRY(emu::Launch::prepare(code, config, arguments, device_.machine().host())));
     queue_->push([this, launch] {
       if (const Result<> ran = device_.machine().run(*launch); !ran) device_.set_fault(ran.error());
     });

@@ -30,6 +30,9 @@ const char* bind(void* handle, Library& it) {
     call.raw = reinterpret_cast<decltype(call.raw)>(dlsym(handle, call.name));
     if (call.raw == nullptr) missing = call.name;
   };
+  bind_one(it.device_set_limit);
+  bind_one(it.module_launch_cooperative);
+  missing = nullptr;
   [&](auto&... calls) {
     (bind_one(calls), ...);
   }(it.get_device_count, it.get_device_properties, it.set_device, it.device_synchronize, it.malloc,
@@ -69,6 +72,11 @@ Diagnostic call_failed(const char* function, Error error) {
   return {status_for(error), "hip-error",
           cat(function, " returned ", static_cast<int>(error), " (", name_of(error), ')'),
           "run the same work on the emulator, which explains its faults"};
+}
+
+Diagnostic call_missing(const char* function) {
+  return {Status::not_supported, "unsupported-call", cat("the installed HIP has no ", function),
+          "install ROCm 5.5 or later"};
 }
 
 Result<const Library*> open_library() {

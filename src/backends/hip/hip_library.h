@@ -9,6 +9,7 @@
 namespace wavekiln::hip {
 
 Diagnostic call_failed(const char* function, Error error);
+Diagnostic call_missing(const char* function);
 
 // One function of the library. Calling it gives a Result that names it.
 template <class... Parameters>
@@ -17,6 +18,7 @@ struct Call {
   Error (*raw)(Parameters...) = nullptr;
 
   Result<> operator()(Parameters... arguments) const {
+    if (raw == nullptr) return call_missing(name);
     const Error error = raw(arguments...);
     return error == hipSuccess ? Result<>() : call_failed(name, error);
   }
@@ -63,6 +65,12 @@ struct Library {
   Call<Event> event_query{"hipEventQuery"};
   Call<Event> event_synchronize{"hipEventSynchronize"};
   Call<float*, Event, Event> event_elapsed_time{"hipEventElapsedTime"};
+
+  // Older releases lack these.
+  Call<Limit, std::size_t> device_set_limit{"hipDeviceSetLimit"};
+  Call<Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
+       void**>
+      module_launch_cooperative{"hipModuleLaunchCooperativeKernel"};
 };
 
 // Tries $WAVEKILN_HIP_LIBRARY if it is set, else the usual names and places.

@@ -39,10 +39,16 @@ class HipStream final : public backend::Stream {
     std::vector<void*> values;
     for (const Argument& argument : arguments)
       values.push_back(const_cast<std::byte*>(argument.bytes().data()));
-    const auto [grid, block, dynamic_lds] = config;
-    return hip_->module_launch_kernel(static_cast<const HipKernel&>(kernel).function, grid.x,
-                                      grid.y, grid.z, block.x, block.y, block.z, dynamic_lds,
-                                      stream_, values.data(), nullptr);
+    const auto [grid, block, dynamic_lds, stack_bytes, cooperative] = config;
+    hip::Function function = static_cast<const HipKernel&>(kernel).function;
+    // HIP has one limit for the whole device, which stays for later launches.
+    if (stack_bytes != 0) TRY(hip_->device_set_limit(hip::stack_size, stack_bytes));
+    if (cooperative) {
+      return hip_->module_launch_cooperative(function, grid.x, grid.y, grid.z, block.x, block.y,
+                                             block.z, dynamic_lds, stream_, values.data());
+    }
+    return hip_->module_launch_kernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                      dynamic_lds, stream_, values.data(), nullptr);
   }
 
   Result<> copy(void* to, const void* from, std::size_t size) override {

@@ -5,9 +5,10 @@
 namespace wavekiln::emu {
 namespace {
 
-constexpr u32 control_count = 0x144;
+constexpr u32 first_row_broadcast = 0x150;
+constexpr u32 control_count = 0x160;
 
-constexpr auto source_lanes = [] {
+const auto source_lanes = [] {
   std::array<std::array<i8, wave_size>, control_count> table{};
   for (u32 control = 0; control < control_count; ++control) {
     for (int lane = 0; lane < static_cast<int>(wave_size); ++lane) {
@@ -19,15 +20,17 @@ constexpr auto source_lanes = [] {
 
 // scalar[0] has the lanes that the masks allow, and scalar[1] those that read zero instead of being
 // switched off when their source is missing or inactive.
+template <unsigned Dwords>
 void rearrange(Wave& wave, const Step& step) {
   const LaneMask exec = wave.exec();
-  const Lanes& from = wave.rows[step.src[0]];
-  Lanes& to = wave.rows[step.dst];
+  const Lanes* from = &wave.rows[step.src[0]];
+  Lanes* to = &wave.rows[step.dst];
   LaneMask has_source = 0;
   for (unsigned lane = 0; lane < wave_size; ++lane) {
     const auto source = static_cast<u8>(source_lanes[step.offset][lane]);
     const bool is_valid = source < wave_size && has_lane(exec, source);
-    to[lane] = is_valid ? from[source] : 0;
+    for (unsigned dword = 0; dword < Dwords; ++dword)
+      to[dword][lane] = is_valid ? from[dword][source] : 0;
     has_source |= LaneMask{is_valid} << lane;
   }
   wave.set(slot::saved_exec, exec);
@@ -40,9 +43,12 @@ void restore_exec(Wave& wave, const Step& /*step*/) {
 
 }  // namespace
 
-Row begin_dpp(Emitter& emitter, Row source) {
+Row begin_dpp(Emitter& emitter, Row source, unsigned dwords) {
   const u32 control = emitter.bits(Field::dpp_ctrl);
-  if (!sem::dpp_source(control, 0)) emitter.illegal("this processor has no such DPP pattern");
+  if (!sem::dpp_source(control, 0) ||
+      (control >= first_row_broadcast && !emitter.processor().has_dpp_row_broadcast())) {
+    emitter.illegal("this processor has no such DPP pattern");
+  }
 
   LaneMask allowed = 0;
   for (unsigned lane = 0; lane < wave_size; ++lane) {
@@ -51,11 +57,12 @@ Row begin_dpp(Emitter& emitter, Row source) {
     allowed |= LaneMask{row_is_on & bank_is_on} << lane;
   }
   const LaneMask reads_zero = emitter.bits(Field::bound_ctrl) != 0 ? all_lanes : 0;
-  const Row result = emitter.temporary();
-  emitter.emit(plain<rearrange>, {.scalar = {{{allowed}, {reads_zero}}},
-                                  .offset = static_cast<i32>(control),
-                                  .dst = result,
-                                  .src = {source}});
+  const Row result = emitter.temporary(dwords);
+  emitter.emit(dwords == 2 ? plain<rearrange<2>> : plain<rearrange<1>>,
+               {.scalar = {{{allowed}, {reads_zero}}},
+                .offset = static_cast<i32>(control),
+                .dst = result,
+                .src = {source}});
   return result;
 }
 

@@ -8,7 +8,7 @@
 namespace wavekiln::emu {
 
 // Gives the rearranged source, and narrows EXEC.
-Row begin_dpp(Emitter& emitter, Row source);
+Row begin_dpp(Emitter& emitter, Row source, unsigned dwords);
 void end_dpp(Emitter& emitter);
 
 }  // namespace wavekiln::emu

@@ -27,13 +27,18 @@ std::optional<u64> aperture_register(u64 number) {
 Row Emitter::vgpr(Field field, unsigned count) const {
   if (!is_vgpr(field)) illegal("an operand has to be a VGPR");
   const u32 first = bits(field);
-  if (first + count > settings_.vgprs) {
-    throw Fault{.rule = "register-overflow",
-                .what = cat("uses v", first + count - 1, ", but its descriptor grants only ",
-                            settings_.vgprs, " VGPRs"),
-                .fix = "raise .amdhsa_next_free_vgpr, and .vgpr_count in the metadata"};
+  const bool is_agpr = instruction_[field].kind == Kind::agpr;
+  const auto [vgprs, agprs] = settings_.registers;
+  if (const unsigned granted = is_agpr ? agprs : vgprs; first + count > granted) {
+    const bool has_offset = !is_agpr && processor().has_unified_registers();
+    throw Fault{
+        .rule = "register-overflow",
+        .what = cat("uses ", is_agpr ? 'a' : 'v', first + count - 1,
+                    ", but its descriptor grants only ", granted, is_agpr ? " AGPRs" : " VGPRs"),
+        .fix = cat("raise .amdhsa_next_free_vgpr", has_offset ? " and .amdhsa_accum_offset" : "",
+                   ", and .vgpr_count in the metadata")};
   }
-  return row::first_vgpr + first;
+  return row::first_vgpr + (is_agpr ? vgprs : 0) + first;
 }
 
 u16 Emitter::sgpr(Field field, unsigned count) const {

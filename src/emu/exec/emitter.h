@@ -11,15 +11,25 @@
 #include "emu/exec/handler.h"
 #include "emu/exec/signature.h"
 #include "isa/instruction.h"
+#include "target/processor.h"
 
 namespace wavekiln::emu {
 
 using isa::Field;
 
+// How many vector registers of each kind a descriptor grants. The AGPRs' rows follow the VGPRs'.
+struct Grant {
+  unsigned vgprs = 0;
+  unsigned agprs = 0;
+
+  [[nodiscard]] unsigned rows() const { return vgprs + agprs; }
+};
+
 struct TranslationSettings {
+  const Processor* processor = nullptr;
   HostSimd simd = HostSimd::baseline;
   u64 image_base = 0;
-  unsigned vgprs = 0;  // How many the descriptor grants.
+  Grant registers;
 };
 
 class Emitter {
@@ -34,14 +44,17 @@ class Emitter {
 
   [[nodiscard]] const isa::Instruction& instruction() const { return instruction_; }
   [[nodiscard]] Mode mode() const { return mode_; }
-  [[nodiscard]] unsigned granted_vgprs() const { return settings_.vgprs; }
+  [[nodiscard]] const Processor& processor() const { return *settings_.processor; }
+  [[nodiscard]] unsigned granted_vgprs() const { return settings_.registers.vgprs; }
   // The device address of the following instruction.
   [[nodiscard]] u64 next_pc() const { return settings_.image_base + address_ + instruction_.size; }
 
   [[nodiscard]] bool has(auto field) const { return instruction_.has(field); }
   [[nodiscard]] u32 bits(Field field) const { return instruction_.bits(field); }
+  // An AGPR counts as one. Which instructions may name one is the decoder's business.
   [[nodiscard]] bool is_vgpr(Field field) const {
-    return instruction_[field].kind == isa::Operand::Kind::vgpr;
+    const isa::Operand::Kind kind = instruction_[field].kind;
+    return kind == isa::Operand::Kind::vgpr || kind == isa::Operand::Kind::agpr;
   }
 
   // These throw a Fault if the operand is of another kind, or out of range.

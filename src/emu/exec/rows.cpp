@@ -38,6 +38,14 @@ void copy_indexed(Emitter& emitter, Handler handler, Field field, Row to, Row fr
   }
 }
 
+void write_rows(Emitter& emitter, Row to, Row from, unsigned count) {
+  if (emitter.mode().indexes_vgprs()) {
+    copy_indexed(emitter, plain<write_indexed>, Field::vdst, to, from, count);
+  } else {
+    copy_rows(emitter, to, from, count);
+  }
+}
+
 }  // namespace
 
 Row compute(Emitter& emitter, const LaneFunction& function, std::array<Row, 3> sources,
@@ -76,12 +84,13 @@ void copy_rows(Emitter& emitter, Row to, Row from, unsigned count) {
 }
 
 void write_destination(Emitter& emitter, Row from, unsigned count) {
-  const Row to = emitter.vgpr(Field::vdst, count);
-  if (emitter.mode().indexes_vgprs()) {
-    copy_indexed(emitter, plain<write_indexed>, Field::vdst, to, from, count);
-  } else {
-    copy_rows(emitter, to, from, count);
-  }
+  write_rows(emitter, emitter.vgpr(Field::vdst, count), from, count);
+}
+
+void write_destination_pair(Emitter& emitter, Row low, Row high) {
+  const Row to = emitter.vgpr(Field::vdst, 2);
+  write_rows(emitter, to, low, 1);
+  write_rows(emitter, to + 1, high, 1);
 }
 
 }  // namespace wavekiln::emu

@@ -28,5 +28,6 @@ Row replace_part(Emitter& emitter, Row value, Row old, Part part);
 void copy_rows(Emitter& emitter, Row to, Row from, unsigned count = 1);
 // The same into the vdst operand, minding VGPR indexing.
 void write_destination(Emitter& emitter, Row from, unsigned count = 1);
+void write_destination_pair(Emitter& emitter, Row low, Row high);
 
 }  // namespace wavekiln::emu

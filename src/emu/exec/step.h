@@ -15,8 +15,8 @@ struct Wave;
 
 using Handler = void (*)(Wave&, const Step*);
 
-// The number of a row of lanes: a few of the emulator's own, then the VGPRs. A 64-bit value takes
-// two neighbours.
+// The number of a row of lanes: a few of the emulator's own, then the VGPRs and AGPRs. A 64-bit
+// value takes two neighbours.
 using Row = u16;
 
 namespace row {
@@ -24,7 +24,7 @@ inline constexpr Row zero = 0;
 inline constexpr Row staging = 1;  // Four rows, where results wait to be merged under EXEC.
 inline constexpr Row first_temporary = 5;
 inline constexpr Row first_vgpr = 64;
-inline constexpr Row count = first_vgpr + 256;
+inline constexpr Row count = first_vgpr + 512;
 }  // namespace row
 
 // Slots of the scalar file: the architecture's own numbers, and these pairs after them.
@@ -35,6 +35,7 @@ inline constexpr u16 discard = zero + 2;
 inline constexpr u16 saved_exec = discard + 2;
 inline constexpr u16 vcc_is_zero = saved_exec + 2;
 inline constexpr u16 exec_is_zero = vcc_is_zero + 2;
+inline constexpr u16 barrier_phase = exec_is_zero + 2;
 inline constexpr u16 count = 256;
 }  // namespace slot
 

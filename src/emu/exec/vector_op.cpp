@@ -31,6 +31,8 @@ class VectorLowering {
 
   void lower() {
     if (!function_) emitter_.unsupported("with the clamp bit");
+    const bool rearranges = emitter_.has(Field::dpp_ctrl) || emitter_.has(Field::src0_sel);
+    if (rearranges && quirks_.form != Form::ordinary) emitter_.unsupported("with DPP or SDWA");
     switch (quirks_.form) {
       case Form::ordinary: lower_ordinary(); break;
       case Form::packed: lower_packed(); break;
@@ -56,7 +58,8 @@ class VectorLowering {
   }
 
   Row raw_source(unsigned index) {
-    return source_row(emitter_, quirks_.sources[index], signature_.parameters[index]);
+    return source_row(emitter_, quirks_.sources[index],
+                      is_packed_in_pairs() ? type_of<u64> : signature_.parameters[index]);
   }
 
   std::array<Row, 3> raw_sources() { return {raw_source(0), raw_source(1), raw_source(2)}; }
@@ -78,7 +81,8 @@ class VectorLowering {
   Row source(unsigned index) {
     const ValueType type = signature_.parameters[index];
     Row value = raw_source(index);
-    if (index == 0 && emitter_.has(Field::dpp_ctrl)) value = begin_dpp(emitter_, value);
+    if (index == 0 && emitter_.has(Field::dpp_ctrl))
+      value = begin_dpp(emitter_, value, type.dwords());
     Part part = index < 2 ? sdwa_part(index == 0 ? Field::src0_sel : Field::src1_sel) : Part{};
     if (type.bits == 16 && has_modifier(index, modifier::op_sel)) part = high_half;
     if (part.offset != 0 || part.size < std::min<unsigned>(type.bits, 32)) {
@@ -87,12 +91,20 @@ class VectorLowering {
     return under_mode(with_sign_modifiers(value, index, type), type);
   }
 
+  [[nodiscard]] bool is_packed_in_pairs() const {
+    return quirks_.form == Form::packed && signature_.result.bits == 32;
+  }
+
   // One half of a packed source. The low half of the result goes by op_sel and neg_lo, and the high
   // half by op_sel_hi and neg_hi.
   Row half_of(Row whole, unsigned index, bool for_high) {
     const bool reads_high =
-        has_modifier(index, for_high ? modifier::op_sel_high : modifier::op_sel);
+        emitter_.has(modifier_fields[index])
+            ? has_modifier(index, for_high ? modifier::op_sel_high : modifier::op_sel)
+            : for_high;
     const bool negates = has_modifier(index, for_high ? modifier::negate_high : modifier::negate);
+    if (is_packed_in_pairs())
+      return apply_sign(emitter_, whole + (reads_high ? 1 : 0), type_of<f32>, false, negates);
     const Row half = reads_high ? read_part(emitter_, whole, high_half) : whole;
     return apply_sign(emitter_, half, type_of<f16>, false, negates);
   }
@@ -125,6 +137,7 @@ class VectorLowering {
 
   [[nodiscard]] bool keeps_other_half() const {
     if (signature_.result.bits != 16 || emitter_.has(Field::dst_sel)) return false;
+    if (emitter_.processor().always_zeroes_high_half()) return false;
     if (quirks_.high_half == HighHalf::by_encoding) return emitter_.has(isa::has_op_sel);
     return quirks_.high_half == HighHalf::kept || has_modifier(0, modifier::dst_op_sel);
   }
@@ -190,7 +203,9 @@ class VectorLowering {
       highs[index] = under_mode(half_of(whole, index, true), signature_.parameters[index]);
     }
     const Row low = finished(lows);
-    write_destination(emitter_, pack(low, finished(highs)));
+    const Row high = finished(highs);
+    if (is_packed_in_pairs()) return write_destination_pair(emitter_, low, high);
+    write_destination(emitter_, pack(low, high));
   }
 
   void lower_dot() {

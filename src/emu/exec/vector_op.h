@@ -13,7 +13,7 @@ namespace wavekiln::emu {
 
 enum class Form : u8 {
   ordinary,
-  packed,        // A 16-bit function, applied to both halves.
+  packed,        // Applied to both halves of a register, or with 32 bits to both of a pair.
   dot,           // Two sources are pairs of halves that op_sel may rearrange.
   dot_of_small,  // Two sources hold bytes or nibbles, and no modifier applies.
   mixed,         // An f32 function whose sources may each be f16.
@@ -24,9 +24,11 @@ enum class Form : u8 {
 // What a 16-bit result in the low half of a register does to the high half.
 enum class HighHalf : u8 {
   by_encoding,  // Kept if the instruction has op_sel, else zeroed.
-  kept,
+  kept,         // Except on GCN 3.
   zeroed,
 };
+
+inline constexpr std::array accumulating{Field::src0, Field::src1, Field::vdst};
 
 struct Quirks {
   Form form = Form::ordinary;

@@ -9,6 +9,8 @@
 
 namespace wavekiln::emu {
 
+class GlobalWaveSync;
+class HostServices;
 class Program;
 
 inline constexpr unsigned wave_size = 64;
@@ -57,6 +59,8 @@ struct Wave {
   WaveMemory memory;
 
   Program* program;
+  HostServices* host;
+  GlobalWaveSync* global_sync;  // Null unless the launch is cooperative.
   // Copies staged rows into the step's destination, in the active lanes.
   void (*merge)(Wave&, const Step&, unsigned row_count);
   const Step* resume_at;

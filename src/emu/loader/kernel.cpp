@@ -3,21 +3,46 @@
 #include "support/text.h"
 
 namespace wavekiln::emu {
+namespace {
+
+// Code that preloads arguments starts with this many bytes that load them for older firmware.
+constexpr u64 preload_prologue_bytes = 256;
+
+Grant registers_of(const KernelDescriptor& descriptor, const Processor& processor) {
+  const unsigned granted = descriptor.vgpr_blocks() * processor.vgpr_granule();
+  if (!processor.has_unified_registers()) return {granted, processor.has_agprs() ? granted : 0};
+  const unsigned vgprs = std::min(descriptor.accumulator_offset(), granted);
+  return {vgprs, granted - vgprs};
+}
+
+Diagnostic bad_descriptor(const KernelMetadata& kernel, std::string_view problem, std::string fix) {
+  return {Status::no_code_for_device, "bad-descriptor",
+          cat("the descriptor of ", quote(kernel.name), ' ', problem), std::move(fix)};
+}
+
+}  // namespace
 
 Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, HostSimd simd) {
-  constexpr unsigned vgprs_per_block = 4;
+  const Processor& processor = image.processor();
   const u64 address = image.base() + image.object().find_symbol(metadata.symbol)->address;
-  const auto descriptor = wavekiln::load<KernelDescriptor>(pointer_to(address));
-  const unsigned vgprs = descriptor.vgpr_blocks() * vgprs_per_block;
-
-  auto program = std::make_unique<Program>(image, TranslationSettings{simd, image.base(), vgprs});
-  const Step* entry = program->steps_at(address + descriptor.entry_offset, Mode::from(descriptor));
-  if (entry == nullptr) {
-    return Diagnostic{Status::no_code_for_device, "bad-descriptor",
-                      cat("the descriptor of ", quote(metadata.name), " does not point at code"),
-                      "put the kernel's label and instructions in the .text section"};
+  auto descriptor = wavekiln::load<KernelDescriptor>(pointer_to(address));
+  if (!processor.preloads_arguments()) descriptor.kernarg_preload = 0;
+  if (descriptor.preloaded_count() > descriptor.user_sgpr_count()) {
+    return bad_descriptor(metadata, "preloads more arguments than it has user SGPRs",
+                          "lower .amdhsa_user_sgpr_kernarg_preload_length");
   }
-  return Kernel{image, metadata, address, descriptor, vgprs, std::move(program), entry};
+
+  const Grant registers = registers_of(descriptor, processor);
+  auto program = std::make_unique<Program>(
+      image, TranslationSettings{&processor, simd, image.base(), registers});
+  const u64 skipped = descriptor.preloaded_count() > 0 ? preload_prologue_bytes : 0;
+  const Step* entry =
+      program->steps_at(address + descriptor.entry_offset + skipped, Mode::from(descriptor));
+  if (entry == nullptr) {
+    return bad_descriptor(metadata, "does not point at code",
+                          "put the kernel's label and instructions in the .text section");
+  }
+  return Kernel{image, metadata, address, descriptor, registers.rows(), std::move(program), entry};
 }
 
 }  // namespace wavekiln::emu

@@ -13,7 +13,7 @@ struct Kernel {
   const KernelMetadata& metadata;
   u64 descriptor_address;
   KernelDescriptor descriptor;
-  unsigned vgprs;
+  unsigned rows;  // VGPRs and AGPRs together.
   std::unique_ptr<Program> program;
   const Step* entry;
 

@@ -6,6 +6,7 @@
 #include "emu/memory/buffer_resource.h"
 #include "emu/memory/locate.h"
 #include "support/text.h"
+#include "support/try.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -18,8 +19,6 @@ constexpr u64 arguments_at = 512;
 constexpr u64 argument_slack = 256;
 
 constexpr u64 lds_granule = 512;
-constexpr u64 dynamic_stack_bytes = u64{16} * 1024;
-constexpr u64 max_scratch_bytes = 131'056;  // For each lane: 13 bits of KiB for each wave.
 
 // hsa_kernel_dispatch_packet_t.
 struct DispatchPacket {
@@ -44,6 +43,17 @@ constexpr u16 grid_dimensions = 3;
 constexpr u64 shared_aperture_at = 0x40;
 constexpr u64 private_aperture_at = 0x44;
 
+// What the device libraries' grid-wide functions read, their mg_info.
+struct GridInfo {
+  u64 multi_grid_barrier;
+  u32 grid_number;
+  u32 grid_count;  // Zero unless several devices cooperate.
+  u64 workitems_before;
+  u64 workitems;
+  u64 barrier;
+  u32 group_count;
+};
+
 std::array<u32, 3> axes(Dim3 size) { return {size.x, size.y, size.z}; }
 
 Diagnostic too_much(const Kernel& kernel, u64 bytes, std::string_view of, u64 limit) {
@@ -56,36 +66,55 @@ Diagnostic too_much(const Kernel& kernel, u64 bytes, std::string_view of, u64 li
 }  // namespace
 
 Result<Launch> Launch::prepare(const Kernel& kernel, const LaunchConfig& config,
-                               std::span<const Argument> arguments) {
-  Launch launch(kernel, config);
-  const KernelDescriptor& descriptor = kernel.descriptor;
-  launch.lds_used_ =
-      u64{std::max(descriptor.lds_bytes, kernel.metadata.lds_bytes)} + config.dynamic_lds_bytes;
-  if (launch.lds_used_ > max_lds_bytes)
-    return too_much(kernel, launch.lds_used_, "LDS", max_lds_bytes);
-
-  const u64 fixed_scratch = std::max(descriptor.scratch_bytes, kernel.metadata.scratch_bytes);
-  if (fixed_scratch > max_scratch_bytes) {
-    return too_much(kernel, fixed_scratch, "scratch for each work-item", max_scratch_bytes);
-  }
-  launch.scratch_bytes_per_lane_ =
-      align_up(fixed_scratch + (descriptor.uses_dynamic_stack() ? dynamic_stack_bytes : 0), 16);
-
-  launch.data_.resize(
-      divide_up(arguments_at + kernel.metadata.kernarg_bytes + argument_slack, sizeof(Lanes)));
+                               std::span<const Argument> arguments, HostServices& host) {
+  Launch launch(kernel, config, host);
+  TRY(launch.size_memory());
+  if (config.cooperative) TRY(launch.prepare_to_cooperate());
   launch.write_packet_and_queue();
-  launch.write_arguments(arguments);
+  TRY(launch.write_arguments(arguments));
+  launch.number_workitems();
+  return launch;
+}
 
-  launch.workitem_ids_.resize(launch.waves_per_group());
+Result<> Launch::size_memory() {
+  const KernelDescriptor& descriptor = kernel_->descriptor;
+  const KernelMetadata& metadata = kernel_->metadata;
+  lds_used_ = u64{std::max(descriptor.lds_bytes, metadata.lds_bytes)} + config_.dynamic_lds_bytes;
+  if (lds_used_ > max_lds_bytes) return too_much(*kernel_, lds_used_, "LDS", max_lds_bytes);
+
+  const u64 fixed = std::max(descriptor.scratch_bytes, metadata.scratch_bytes);
+  if (fixed > max_scratch_bytes) {
+    return too_much(*kernel_, fixed, "scratch for each work-item", max_scratch_bytes);
+  }
+  const bool has_stack = descriptor.uses_dynamic_stack() || metadata.uses_dynamic_stack;
+  const u64 stack = config_.stack_bytes != 0 ? config_.stack_bytes : default_stack_bytes;
+  scratch_bytes_per_lane_ =
+      std::min<u64>(align_up(fixed + (has_stack ? stack : 0), 16), max_scratch_bytes);
+
+  const u64 preloaded_end = 4 * (descriptor.first_preloaded() + descriptor.preloaded_count());
+  const u64 argument_bytes = std::max<u64>(metadata.kernarg_bytes, preloaded_end);
+  data_.resize(divide_up(arguments_at + argument_bytes + argument_slack, sizeof(Lanes)));
+  return {};
+}
+
+Result<> Launch::prepare_to_cooperate() {
+  global_sync_ = std::make_unique<GlobalWaveSync>();
+  grid_info_ = TRY(host_->memory().allocate(sizeof(GridInfo), /*is_shared_with_host=*/false));
+  store(pointer_to(grid_info_->base()), GridInfo{.workitems = group_count() * group_size(),
+                                                 .group_count = static_cast<u32>(group_count())});
+  return {};
+}
+
+void Launch::number_workitems() {
+  workitem_ids_.resize(waves_per_group());
   std::array<u32, 3> id{};
-  for (unsigned item = 0; item < launch.group_size(); ++item) {
+  for (unsigned item = 0; item < group_size(); ++item) {
     for (unsigned axis = 0; axis < 3; ++axis) {
-      launch.workitem_ids_[item / wave_size][axis][item % wave_size] = id[axis];
+      workitem_ids_[item / wave_size][axis][item % wave_size] = id[axis];
     }
-    for (unsigned axis = 0; axis < 3 && ++id[axis] == axes(config.block)[axis]; ++axis)
+    for (unsigned axis = 0; axis < 3 && ++id[axis] == axes(config_.block)[axis]; ++axis)
       id[axis] = 0;
   }
-  return launch;
 }
 
 u64 Launch::lds_bytes() const { return align_up(lds_used_, lds_granule); }
@@ -107,7 +136,7 @@ void Launch::write_packet_and_queue() {
 }
 
 // The rest are zero: global offsets, remainders, and the features that a plain launch lacks.
-u64 Launch::hidden_value(std::string_view kind) const {
+Result<u64> Launch::hidden_value(std::string_view kind) const {
   const unsigned axis = static_cast<unsigned>(kind.back() - 'x') % 3;
   if (kind.starts_with("hidden_block_count_")) return axes(config_.grid)[axis];
   if (kind.starts_with("hidden_group_size_")) return axes(config_.block)[axis];
@@ -116,21 +145,24 @@ u64 Launch::hidden_value(std::string_view kind) const {
   if (kind == "hidden_private_base") return private_aperture;
   if (kind == "hidden_shared_base") return shared_aperture;
   if (kind == "hidden_queue_ptr") return data().base + queue_at;
-  const auto* missing = std::ranges::find(missing_services, kind, &MissingService::hidden_argument);
-  return missing != missing_services.end() ? u64{missing->aperture} << 32 : 0;
+  if (kind == "hidden_hostcall_buffer") return host_->hostcall_buffer();
+  if (kind == "hidden_heap_v1") return host_->heap();
+  if (kind == "hidden_multigrid_sync_arg" && grid_info_) return grid_info_->base();
+  return kind == "hidden_printf_buffer" ? u64{printf_buffer_aperture} << 32 : 0;
 }
 
-void Launch::write_arguments(std::span<const Argument> arguments) {
+Result<> Launch::write_arguments(std::span<const Argument> arguments) {
   for (const ArgumentMetadata& argument : kernel_->metadata.arguments) {
     std::byte* to = pointer_to(data().base + arguments_at + argument.offset);
     if (argument.is_hidden()) {
-      const u64 value = hidden_value(argument.kind);
+      const u64 value = TRY(hidden_value(argument.kind));
       std::memcpy(to, &value, std::min<std::size_t>(argument.size, sizeof value));
     } else if (!arguments.empty()) {
       std::ranges::copy(arguments.front().bytes(), to);
       arguments = arguments.subspan(1);
     }
   }
+  return {};
 }
 
 GroupId Launch::group_id(u64 number) const {
@@ -145,12 +177,9 @@ std::array<u32, 3> Launch::workitem_id(unsigned wave_number, unsigned lane) cons
   return {ids[0][lane], ids[1][lane], ids[2][lane]};
 }
 
-void Launch::start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const {
+void Launch::fill_sgprs(Wave& wave, const GroupId& group, u64 scratch_base) const {
   const KernelDescriptor& descriptor = kernel_->descriptor;
-  // A card leaves registers as the last wave had them. Zero makes every run alike.
-  std::fill_n(wave.slots.begin(), slot::end_of_file, 0);
-  wave.set<u32>(slot::scc, 0);
-
+  const Processor& processor = kernel_->image.processor();
   u16 next = 0;
   const auto give = [&](bool is_wanted, auto value) {
     if (is_wanted) wave.set(std::exchange(next, next + sizeof value / 4), value);
@@ -161,22 +190,48 @@ void Launch::start_wave(Wave& wave, const GroupId& group, u64 scratch_base) cons
   give(descriptor.wants(queue_pointer), data().base + queue_at);
   give(descriptor.wants(kernarg_pointer), data().base + arguments_at);
   give(descriptor.wants(dispatch_id), u64{0});
-  give(descriptor.wants(flat_scratch_init), scratch_base);
+  give(descriptor.wants(flat_scratch_init),
+       processor.has_scratch_offset() ? scratch_bytes_per_lane_ << 32 : scratch_base);
   give(descriptor.wants(private_segment_size), static_cast<u32>(scratch_bytes_per_lane_));
+  const u64 preloaded = data().base + arguments_at + 4 * descriptor.first_preloaded();
+  for (unsigned dword = 0; dword < descriptor.preloaded_count(); ++dword) {
+    give(true, load<u32>(pointer_to(preloaded + 4 * dword)));
+  }
 
   next = descriptor.user_sgpr_count();
   for (unsigned axis = 0; axis < 3; ++axis) give(descriptor.wants_workgroup_id(axis), group[axis]);
   give(descriptor.wants_workgroup_info(), u32{wave.number == 0} << 31 | waves_per_group());
-  give(descriptor.wants_scratch_offset(), static_cast<u32>(wave.number * scratch_bytes_per_wave()));
+  if (processor.has_architected_scratch()) {
+    wave.set(slot::flat_scratch, wave.memory.scratch.base);
+  } else {
+    give(descriptor.wants_scratch_offset(),
+         static_cast<u32>(wave.number * scratch_bytes_per_wave()));
+  }
+}
 
-  const unsigned id_rows = std::min(descriptor.workitem_id_axes(), 3U);
+void Launch::fill_vgprs(Wave& wave) const {
+  const auto& ids = workitem_ids_[wave.number];
+  const unsigned id_count = std::min(kernel_->descriptor.workitem_id_axes(), 3U);
+  const unsigned id_rows = kernel_->image.processor().packs_workitem_ids() ? 1 : id_count;
   Lanes* vgprs = &wave.rows[row::first_vgpr];
-  std::copy_n(workitem_ids_[wave.number].begin(), id_rows, vgprs);
-  std::memset(vgprs + id_rows, 0, (kernel_->vgprs - id_rows) * sizeof(Lanes));
+  std::copy_n(ids.begin(), id_rows, vgprs);
+  for (unsigned axis = id_rows; axis < id_count; ++axis) {
+    for (unsigned lane = 0; lane < wave_size; ++lane)
+      vgprs[0][lane] |= ids[axis][lane] << 10 * axis;
+  }
+  std::memset(vgprs + id_rows, 0, (kernel_->rows - id_rows) * sizeof(Lanes));
+}
+
+void Launch::start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const {
+  // A card leaves registers as the last wave had them. Zero makes every run alike.
+  std::fill_n(wave.slots.begin(), slot::end_of_file, 0);
+  wave.set<u32>(slot::scc, 0);
+  fill_sgprs(wave, group, scratch_base);
+  fill_vgprs(wave);
 
   const unsigned lanes = std::min(group_size() - wave.number * wave_size, wave_size);
   wave.set(slot::exec, all_lanes >> (wave_size - lanes));
-  wave.mode = Mode::from(descriptor);
+  wave.mode = Mode::from(kernel_->descriptor);
   wave.resume_at = kernel_->entry;
   wave.state = Wave::State::ready;
 }

@@ -2,7 +2,7 @@
 // instruction. In memory that is the AQL dispatch packet, the queue, and the arguments with their
 // hidden tail. In registers it is whatever the descriptor asks for, in a fixed order.
 //
-// Code objects v4 to v6 differ only in which hidden arguments they have, and the metadata lists
+// Code objects v3 to v6 differ only in which hidden arguments they have, and the metadata lists
 // those, so nothing here looks at the version.
 #pragma once
 
@@ -10,19 +10,26 @@
 #include <vector>
 
 #include "emu/loader/kernel.h"
+#include "emu/services/global_wave_sync.h"
+#include "emu/services/host_services.h"
 #include "wavekiln/runtime.h"
 
 namespace wavekiln::emu {
 
 using GroupId = std::array<u32, 3>;
 
+inline constexpr u32 default_stack_bytes = 16 * 1024;
+inline constexpr u32 max_scratch_bytes = 131'056;  // For each lane: 13 bits of KiB for each wave.
+
 class Launch {
  public:
   // The grid, block and arguments must have been checked. The arguments are copied.
   static Result<Launch> prepare(const Kernel& kernel, const LaunchConfig& config,
-                                std::span<const Argument> arguments);
+                                std::span<const Argument> arguments, HostServices& host);
 
   [[nodiscard]] const Kernel& kernel() const { return *kernel_; }
+  [[nodiscard]] HostServices& host() const { return *host_; }
+  [[nodiscard]] GlobalWaveSync* global_sync() const { return global_sync_.get(); }
   [[nodiscard]] u64 group_count() const {
     return u64{config_.grid.x} * config_.grid.y * config_.grid.z;
   }
@@ -41,17 +48,26 @@ class Launch {
   void start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const;
 
  private:
-  Launch(const Kernel& kernel, const LaunchConfig& config) : kernel_(&kernel), config_(config) {}
+  Launch(const Kernel& kernel, const LaunchConfig& config, HostServices& host)
+      : kernel_(&kernel), config_(config), host_(&host) {}
 
   [[nodiscard]] unsigned group_size() const {
     return config_.block.x * config_.block.y * config_.block.z;
   }
-  [[nodiscard]] u64 hidden_value(std::string_view kind) const;
+  [[nodiscard]] Result<u64> hidden_value(std::string_view kind) const;
+  Result<> size_memory();
+  Result<> prepare_to_cooperate();
   void write_packet_and_queue();
-  void write_arguments(std::span<const Argument> arguments);
+  Result<> write_arguments(std::span<const Argument> arguments);
+  void number_workitems();
+  void fill_sgprs(Wave& wave, const GroupId& group, u64 scratch_base) const;
+  void fill_vgprs(Wave& wave) const;
 
   const Kernel* kernel_;
   LaunchConfig config_;
+  HostServices* host_;
+  std::unique_ptr<GlobalWaveSync> global_sync_;
+  std::unique_ptr<AddressSpace::Claim> grid_info_;
   u64 lds_used_ = 0;
   u64 scratch_bytes_per_lane_ = 0;
   std::vector<Lanes> data_;  // Of this type only for its alignment.

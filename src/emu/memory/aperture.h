@@ -2,9 +2,7 @@
 // a host process can have, so the upper half of an address says which memory it means.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <string_view>
 
 namespace wavekiln::emu {
 
@@ -12,18 +10,8 @@ namespace wavekiln::emu {
 inline constexpr std::uint32_t shared_aperture = 0x1'0000;
 inline constexpr std::uint32_t private_aperture = 0x2'0000;
 
-// Hidden arguments that point at services which the emulator does not provide are given addresses
-// in windows of their own, so that using one is reported by name instead of as a wild address.
-struct MissingService {
-  std::string_view hidden_argument;
-  std::string_view feature;
-  std::uint32_t aperture;
-};
-
-inline constexpr std::array<MissingService, 3> missing_services{{
-    {"hidden_hostcall_buffer", "calls to the host, such as printf, assert and malloc", 0x3'0000},
-    {"hidden_printf_buffer", "buffered printf", 0x4'0000},
-    {"hidden_heap_v1", "malloc in a kernel", 0x5'0000},
-}};
+// The emulator has no buffer for OpenCL's kind of printf. Kernels are given an address in a window
+// of its own, so that using it is reported by name instead of as a wild address.
+inline constexpr std::uint32_t printf_buffer_aperture = 0x4'0000;
 
 }  // namespace wavekiln::emu

@@ -38,13 +38,11 @@ const Region* look_up_region(Wave& wave, const Step& step, u64 address, u64 size
 }
 
 void refuse_access(const Wave& wave, const Step& step, u64 address, unsigned lane) {
-  for (const MissingService& service : missing_services) {
-    if (address >> 32 != service.aperture) continue;
+  if (address >> 32 == printf_buffer_aperture) {
     throw Fault{Status::not_supported,
                 "unsupported-feature",
-                cat("uses ", service.feature, " (", service.hidden_argument,
-                    "), which the emulator does not provide"),
-                "write the values to a buffer instead, or run the kernel on a card",
+                "uses buffered printf (hidden_printf_buffer), which the emulator does not provide",
+                "use HIP's usual printf, with -mprintf-kind=hostcall",
                 step.address,
                 lane};
   }

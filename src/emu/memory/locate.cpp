@@ -56,8 +56,7 @@ void set_lane(Wave& wave, unsigned lane, u64 address, unsigned dwords_in_range =
 
 // The hardware reads zero from beyond a workgroup's LDS and drops stores there, and real kernels
 // count on it. A store beyond any possible LDS, though, can only be a mistake.
-void set_lds_lane(Wave& wave, const Step& step, unsigned lane, u32 offset) {
-  const Region& lds = wave.memory.lds;
+void set_lds_lane(Wave& wave, const Step& step, const Region& lds, unsigned lane, u32 offset) {
   if (step.is_store && offset >= max_lds_bytes) refuse_lds(wave, step, offset, lane);
   if (fits(offset, step.bytes, lds.size)) set_lane(wave, lane, lds.base + offset);
 }
@@ -114,10 +113,9 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   });
 }
 
-[[gnu::always_inline]] inline void in_lds(auto batch, Wave& wave, const Step& step, u32 addend,
-                                          const Lanes& offsets) {
+[[gnu::always_inline]] inline void in_lds(auto batch, Wave& wave, const Step& step, Region lds,
+                                          u32 addend, const Lanes& offsets) {
   const LaneMask exec = wave.exec();
-  const Region lds = wave.memory.lds;
   const u32 first = offsets[first_lane(exec)] + addend;
   if (fits(first, step.bytes, lds.size)) {
     if (is_uniform(batch, offsets, exec))
@@ -136,8 +134,8 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
     if ((outside & exec) == 0) return set_pattern(wave, Pattern::scattered);
   }
   begin_irregular(wave);
-  for_each_lane_in(exec,
-                   [&](unsigned lane) { set_lds_lane(wave, step, lane, offsets[lane] + addend); });
+  for_each_lane_in(
+      exec, [&](unsigned lane) { set_lds_lane(wave, step, lds, lane, offsets[lane] + addend); });
 }
 
 [[gnu::always_inline]] inline void in_scratch(auto batch, Wave& wave, const Step& step, u64 base,
@@ -166,36 +164,48 @@ struct Global {
 
 struct Lds {
   static void run(auto batch, Wave& wave, const Step& step) {
-    in_lds(batch, wave, step, wave.read<u16>(step.scalar[0]) + step.offset, wave.rows[step.src[0]]);
+    Region lds = wave.memory.lds;
+    lds.size = std::min<u64>(lds.size, wave.read<u32>(step.scalar[1]));
+    in_lds(batch, wave, step, lds, wave.read<u16>(step.scalar[0]) + step.offset,
+           wave.rows[step.src[0]]);
   }
 };
 
+u64 scratch_by_address(const Wave& wave) { return wave.get<u64>(slot::flat_scratch); }
+
 struct Scratch {
   static void run(auto batch, Wave& wave, const Step& step) {
-    in_scratch(batch, wave, step, wave.get<u64>(slot::flat_scratch),
+    in_scratch(batch, wave, step, scratch_by_address(wave),
                wave.read<u32>(step.scalar[0]) + step.offset, wave.rows[step.src[0]]);
   }
 };
 
+// The high half counts 256-byte units from the workgroup's first wave.
+u64 scratch_by_offset(const Wave& wave) {
+  const Region& own = wave.memory.scratch;
+  return own.base - wave.number * own.size + u64{wave.get<u32>(slot::flat_scratch + 1)} * 256;
+}
+
+template <u64 (*ScratchBase)(const Wave&)>
 struct Flat {
   static void run(auto batch, Wave& wave, const Step& step) {
     const Lanes& low = wave.rows[step.src[0]];
     const Lanes& high = wave.rows[step.src[1]];
     const LaneMask exec = wave.exec();
-    const u64 scratch = wave.get<u64>(slot::flat_scratch);
+    const u64 scratch = ScratchBase(wave);
     const auto lanes_in = [&](u32 aperture) __attribute__((always_inline)) {
       return exec & lanes_where(batch, [&](unsigned lane) { return high[lane] == aperture; });
     };
     const LaneMask shared = lanes_in(shared_aperture);
     const LaneMask private_lanes = lanes_in(private_aperture);
     if ((shared | private_lanes) == 0) return in_global(batch, wave, step, step.offset, low, high);
-    if (shared == exec) return in_lds(batch, wave, step, step.offset, low);
+    if (shared == exec) return in_lds(batch, wave, step, wave.memory.lds, step.offset, low);
     if (private_lanes == exec) return in_scratch(batch, wave, step, scratch, step.offset, low);
 
     begin_irregular(wave);
     for_each_lane_in(exec, [&](unsigned lane) {
       if (has_lane(shared, lane)) {
-        set_lds_lane(wave, step, lane, low[lane] + step.offset);
+        set_lds_lane(wave, step, wave.memory.lds, lane, low[lane] + step.offset);
       } else if (has_lane(private_lanes, lane)) {
         set_scratch_lane(wave, step, lane, scratch, low[lane] + step.offset);
       } else {
@@ -255,7 +265,8 @@ struct Buffer {
 }  // namespace
 
 const Handlers locate_global = vectorised<Global>;
-const Handlers locate_flat = vectorised<Flat>;
+const Handlers locate_flat = vectorised<Flat<scratch_by_address>>;
+const Handlers locate_flat_by_scratch_offset = vectorised<Flat<scratch_by_offset>>;
 const Handlers locate_scratch = vectorised<Scratch>;
 const Handlers locate_lds = vectorised<Lds>;
 const Handlers locate_in_buffer = vectorised<Buffer>;

@@ -30,7 +30,7 @@ i32 memory_offset(const Emitter& emitter) {
 }
 
 void locate_lds_by_lane(Emitter& emitter, Step access) {
-  access.scalar[0].slot = slot::m0;
+  access.scalar = {{{.slot = slot::m0}, no_lds_limit}};
   access.src[0] = compute(emitter, simd<dword_of_lane>, {});
   emitter.emit(locate_lds, access);
 }
@@ -39,7 +39,7 @@ void emit_poll(Emitter& emitter) { emitter.emit(plain<poll>); }
 
 Lowering load_lowering(Locator locate, const TransferOp& op, Field destination) {
   return [=](Emitter& emitter) {
-    if (has_glc(emitter)) emit_poll(emitter);
+    if (is_coherent(emitter)) emit_poll(emitter);
     locate(emitter, {.bytes = op.transfer->bytes});
     if (emitter.has(isa::loads_to_lds)) return load_into_lds(emitter, *op.transfer);
     const Row to = emitter.vgpr(destination, op.transfer->dwords());

@@ -37,6 +37,8 @@ void locate_lds_by_lane(Emitter& emitter, Step access);
 // For a read that goes past the caches, and so may be waiting for another wave.
 void emit_poll(Emitter& emitter);
 
+// glc, or on CDNA 3 either of the scope bits sc0 and sc1.
+inline bool is_coherent(const Emitter& emitter) { return (emitter.bits(Field::cpol) & 0x11) != 0; }
 inline bool has_glc(const Emitter& emitter) { return (emitter.bits(Field::cpol) & 1) != 0; }
 
 }  // namespace wavekiln::emu

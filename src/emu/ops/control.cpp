@@ -84,6 +84,7 @@ constexpr std::string_view without_effect[] = {
     "s_dcache_inv_vol",
     "s_dcache_wb",
     "s_dcache_wb_vol",
+    "buffer_wbl2",
     "s_incperflevel",
     "s_decperflevel",
     "s_ttracedata",

@@ -20,6 +20,8 @@ void refuse_gds(const Emitter& emitter) {
 void locate_at(Emitter& emitter, Step access, Row address, u32 offset) {
   refuse_gds(emitter);
   access.src[0] = address;
+  access.scalar[1] =
+      emitter.processor().limits_lds_by_m0() ? Scalar{.slot = slot::m0} : no_lds_limit;
   access.offset = static_cast<i32>(offset);
   emitter.emit(locate_lds, access);
 }
@@ -88,11 +90,6 @@ Lowering write_pair(const Transfer& transfer, unsigned stride) {
       emitter.emit(transfer.store, {.src = {emitter.vgpr(data, transfer.dwords())}});
     }
   };
-}
-
-template <Float F>
-F flushed_add(F a, F b) {
-  return flush(flush(a) + flush(b));
 }
 
 Lowering atomic_lowering(Atomic operation, Atomic flushing) {
@@ -177,7 +174,10 @@ void add_lds_ops(OpcodeTable& table) {
   }
   add_size<u32, i32, f32>(table, transfer_b32);
   add_size<u64, i64, f64>(table, transfer_b64);
-  add_atomic(table, "add", "f32", atomic<add<f32>>, atomic<flushed_add<f32>>);
+  add_atomic(table, "add", "f32", atomic<add<f32>>, atomic<flushed_add>);
+  add_atomic(table, "add", "f64", atomic<add<f64>>);
+  add_atomic(table, "pk_add", "f16", atomic<add_f16_pairs>);
+  add_atomic(table, "pk_add", "bf16", atomic<add_bf16_pairs>);
   table.insert({
       {"ds_wrap_rtn_b32", atomic_lowering(atomic<subtract_or_add>, {})},
       {"ds_read_addtid_b32", load_lowering(by_lane, {"", &transfer_b32}, Field::vdst)},

@@ -7,6 +7,7 @@ namespace wavekiln::emu {
 
 void add_scalar_alu_ops(OpcodeTable& table);
 void add_control_ops(OpcodeTable& table);
+void add_signal_ops(OpcodeTable& table);
 void add_wave_state_ops(OpcodeTable& table);
 void add_scalar_memory_ops(OpcodeTable& table);
 void add_vector_integer_ops(OpcodeTable& table);

@@ -1,4 +1,5 @@
 // Vector moves, logic, shifts and bit fields.
+#include "emu/exec/rows.h"
 #include "emu/exec/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/bitwise.h"
@@ -11,6 +12,10 @@ using namespace sem;
 
 constexpr VectorOp ops[] = {
     {"v_mov_b32", hot<move<u32>>},
+    {"v_mov_b64", hot<move<u64>>},
+    {"v_accvgpr_mov_b32", hot<move<u32>>},
+    {"v_accvgpr_read_b32", hot<move<u32>>},
+    {"v_accvgpr_write_b32", hot<move<u32>>},
     {"v_cndmask_b32", hot<second_if<u32>>},
     {"v_not_b32", simd<bit_not<u32>>},
     {"v_and_b32", hot<bit_and<u32>>},
@@ -50,8 +55,22 @@ constexpr VectorOp ops[] = {
     {"v_perm_b32", simd<permute_bytes>},
 };
 
+// Takes one half from each of two register pairs.
+void lower_move_halves(Emitter& emitter) {
+  const auto half = [&](Field source, Field modifiers) {
+    const bool is_high = (emitter.bits(modifiers) & isa::modifier::op_sel) != 0;
+    const Row chosen = source_row(emitter, source, type_of<u64>) + (is_high ? 1 : 0);
+    return compute(emitter, simd<move<u32>>, {chosen});
+  };
+  const Row low = half(Field::src0, Field::src0_modifiers);
+  write_destination_pair(emitter, low, half(Field::src1, Field::src1_modifiers));
+}
+
 }  // namespace
 
-void add_vector_bitwise_ops(OpcodeTable& table) { add_ops(table, ops); }
+void add_vector_bitwise_ops(OpcodeTable& table) {
+  add_ops(table, ops);
+  table.emplace("v_pk_mov_b32", lower_move_halves);
+}
 
 }  // namespace wavekiln::emu

@@ -45,9 +45,7 @@ constexpr VectorOp ops[] = {
     {"v_cvt_pknorm_u16_f16", serial<convert_and_pack<f16, to_normalised<u16, f16>>>},
     {"v_cvt_pknorm_u16_f32", serial<convert_and_pack<f32, to_normalised<u16, f32>>>},
     {"v_cvt_pk_u8_f32", serial<float_into_byte>},
-    {"v_cvt_pkaccum_u8_f32",
-     serial<float_into_byte>,
-     {.sources = {Field::src0, Field::src1, Field::vdst}}},
+    {"v_cvt_pkaccum_u8_f32", serial<float_into_byte>, {.sources = accumulating}},
     {"v_sat_pk_u8_i16", serial<halves_to_bytes>},
 };
 

@@ -4,6 +4,7 @@
 #include "emu/ops/ops.h"
 #include "emu/semantics/integer.h"
 #include "emu/semantics/media.h"
+#include "support/text.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -44,6 +45,7 @@ constexpr VectorOp ops[] = {
     {"v_add3_u32", simd<add3>},
     {"v_xad_u32", simd<xor_add>},
     {"v_lshl_add_u32", simd<shift_add>},
+    {"v_lshl_add_u64", hot<shift_add_wide>},
     {"v_add_lshl_u32", simd<add_shift>},
 
     {"v_mul_lo_u32", hot<multiply<u32>>},
@@ -145,6 +147,10 @@ constexpr VectorOp ops[] = {
      simd<dot<u32, 4>>,
      {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 4>>}},
 
+    {"v_dot2c_i32_i16", simd<dot<i32, 16>>, {.sources = accumulating}},
+    {"v_dot4c_i32_i8", simd<dot<i32, 8>>, {.sources = accumulating}},
+    {"v_dot8c_i32_i4", simd<dot<i32, 4>>, {.sources = accumulating}},
+
     {"v_sad_u8", simd<sum_of_differences<8>>},
     {"v_sad_u16", serial<sum_of_differences<16>>},
     {"v_sad_u32", simd<sum_of_differences<32>>},
@@ -173,10 +179,25 @@ void lower_four_wide_sums(Emitter& emitter) {
   write_destination(emitter, results[0], 4);
 }
 
+// GCN 3 has only the additions that write a carry, and so has no "co" in their names.
+void add_gcn3_names(OpcodeTable& table) {
+  for (const char* name : {"addc", "subb", "subbrev"}) {
+    table.emplace(cat("v_", name, "_u32"), table.at(cat("v_", name, "_co_u32")));
+  }
+  for (const char* name : {"add", "sub", "subrev"}) {
+    Lowering& lowering = table.at(cat("v_", name, "_u32"));
+    lowering = [without_carry = lowering,
+                with_carry = table.at(cat("v_", name, "_co_u32"))](Emitter& emitter) {
+      (emitter.processor().always_writes_carry() ? with_carry : without_carry)(emitter);
+    };
+  }
+}
+
 }  // namespace
 
 void add_vector_integer_ops(OpcodeTable& table) {
   add_ops(table, ops);
+  add_gcn3_names(table);
   table.emplace("v_mqsad_u32_u8", lower_four_wide_sums);
 }
 

@@ -5,6 +5,7 @@
 #include "emu/ops/ops.h"
 #include "emu/semantics/atomic.h"
 #include "emu/semantics/bitwise.h"
+#include "emu/semantics/floating.h"
 #include "emu/semantics/integer.h"
 #include "support/text.h"
 
@@ -21,7 +22,9 @@ std::array<Row, 3> wide_address(const Emitter& emitter) {
 void flat(Emitter& emitter, Step access) {
   access.src = wide_address(emitter);
   access.offset = static_cast<i32>(bit_field(emitter.bits(Field::offset), 0, 12));
-  emitter.emit(locate_flat, access);
+  emitter.emit(
+      emitter.processor().has_scratch_offset() ? locate_flat_by_scratch_offset : locate_flat,
+      access);
 }
 
 void global(Emitter& emitter, Step access) {
@@ -112,6 +115,12 @@ constexpr std::pair<std::string_view, Atomic> atomics[] = {
     {"dec", atomic<decrement_from_limit<U>>},
 };
 
+constexpr std::pair<std::string_view, Atomic> float_atomics[] = {
+    {"add_f64", atomic<add<f64>>},           {"min_f64", atomic<min<f64>>},
+    {"max_f64", atomic<max<f64>>},           {"pk_add_f16", atomic<add_f16_pairs>},
+    {"pk_add_bf16", atomic<add_bf16_pairs>},
+};
+
 Lowering atomic_lowering(const Addressing& addressing, const Atomic& operation) {
   return [&](Emitter& emitter) {
     const unsigned dwords = operation.signature.result.dwords();
@@ -125,6 +134,13 @@ Lowering atomic_lowering(const Addressing& addressing, const Atomic& operation) 
   };
 }
 
+Lowering float_add_lowering(const Addressing& addressing) {
+  return [&](Emitter& emitter) {
+    const bool flushes = emitter.processor().flushes_in_memory_atomics();
+    atomic_lowering(addressing, flushes ? atomic<flushed_add> : atomic<add<f32>>)(emitter);
+  };
+}
+
 }  // namespace
 
 void add_vector_memory_ops(OpcodeTable& table) {
@@ -132,6 +148,10 @@ void add_vector_memory_ops(OpcodeTable& table) {
     const auto [prefix, locate, destination, has_atomics] = addressing;
     for (const TransferOp& op : loads) {
       table.emplace(cat(prefix, "load_", op.name), load_lowering(locate, op, destination));
+      // CDNA 3 spells the lds bit in the mnemonic.
+      if (op.half == Half::both && op.transfer->bytes <= 4) {
+        table.emplace(cat(prefix, "load_lds_", op.name), load_lowering(locate, op, destination));
+      }
     }
     for (const TransferOp& op : stores) {
       table.emplace(cat(prefix, "store_", op.name), store_lowering(locate, op, Field::vdata));
@@ -143,9 +163,14 @@ void add_vector_memory_ops(OpcodeTable& table) {
     for (const auto& [name, operation] : atomics<u64>) {
       table.emplace(cat(prefix, "atomic_", name, "_x2"), atomic_lowering(addressing, operation));
     }
+    for (const auto& [name, operation] : float_atomics) {
+      table.emplace(cat(prefix, "atomic_", name), atomic_lowering(addressing, operation));
+    }
+    table.emplace(cat(prefix, "atomic_add_f32"), float_add_lowering(addressing));
   }
   // These are how a kernel acquires what other workgroups wrote.
-  table.insert({{"buffer_wbinvl1", emit_poll}, {"buffer_wbinvl1_vol", emit_poll}});
+  for (const char* name : {"wbinvl1", "wbinvl1_vol", "invl2", "inv"})
+    table.emplace(cat("buffer_", name), emit_poll);
 }
 
 }  // namespace wavekiln::emu

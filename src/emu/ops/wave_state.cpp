@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "emu/exec/control_flow.h"
+#include "emu/exec/rows.h"
 #include "emu/exec/scalar_op.h"
 #include "emu/memory/aperture.h"
 #include "emu/ops/ops.h"
@@ -13,7 +14,7 @@ namespace {
 
 using sem::Part;
 
-enum HardwareRegister : u8 { mode = 1, hardware_id = 4, memory_bases = 15 };
+enum HardwareRegister : u8 { mode = 1, trap_status = 3, hardware_id = 4, memory_bases = 15 };
 
 // The operand hwreg(id, offset, size).
 struct RegisterField {
@@ -22,6 +23,11 @@ struct RegisterField {
 
   explicit RegisterField(u32 bits)
       : id(bit_field(bits, 0, 6)), part(bit_field(bits, 6, 5), bit_field(bits, 11, 5) + 1) {}
+
+  // Code clears this bit and tests it to repeat a global barrier that failed. Here none does.
+  [[nodiscard]] bool is_memory_violation() const {
+    return id == trap_status && part.offset == 8 && part.size == 1;
+  }
 };
 
 void get_register(Wave& wave, const Step& step) {
@@ -29,6 +35,7 @@ void get_register(Wave& wave, const Step& step) {
   // Every workgroup appears to run alone on the first compute unit.
   u32 value = wave.number / 4 | wave.number % 4 << 4;
   if (field.id == mode) value = wave.mode.bits;
+  if (field.id == trap_status) value = 0;
   if (field.id == memory_bases) value = shared_aperture | private_aperture >> 16;
   wave.set(step.dst, sem::read_part(value, {field.part}));
 }
@@ -36,7 +43,8 @@ void get_register(Wave& wave, const Step& step) {
 void lower_getreg(Emitter& emitter) {
   const u16 bits = emitter.bits(Field::simm16);
   const u32 id = RegisterField(bits).id;
-  if (id != mode && id != hardware_id && id != memory_bases) {
+  if (id != mode && id != hardware_id && id != memory_bases &&
+      !RegisterField(bits).is_memory_violation()) {
     emitter.unsupported(cat("of hardware register ", id));
   }
   emitter.emit(plain<get_register>, {.offset = bits, .dst = emitter.sgpr(Field::sdst)});
@@ -62,6 +70,7 @@ void emit_mode_change(Emitter& emitter, Scalar value, Part part) {
 template <Field Source>
 void lower_setreg(Emitter& emitter) {
   const RegisterField field(emitter.bits(Field::simm16));
+  if (field.is_memory_violation()) return;
   if (field.id != mode) emitter.unsupported(cat("of hardware register ", field.id));
   emit_mode_change(emitter, emitter.scalar(Source, type_of<u32>), field.part);
 }
@@ -99,6 +108,29 @@ void lower_move_relative(Emitter& emitter) {
                 .dst = emitter.sgpr(Field::sdst, sizeof(T) / 4)});
 }
 
+// The same for VGPRs, of which scalar[0] are granted.
+template <bool IndexesSource, bool IndexesDestination>
+void move_vgpr_relative(Wave& wave, const Step& step) {
+  const u64 m0 = wave.get<u32>(slot::m0);
+  const u64 end = row::first_vgpr + step.scalar[0].constant;
+  const u64 from = step.src[0] + (IndexesSource ? m0 : 0);
+  const u64 to = step.dst + (IndexesDestination ? m0 : 0);
+  if (to >= end) return;
+  wave.rows[row::staging] = wave.rows[from < end ? from : row::first_vgpr];
+  wave.merge(wave, {.dst = static_cast<Row>(to)}, 1);
+}
+
+template <bool IndexesSource, bool IndexesDestination>
+void lower_move_vgpr_relative(Emitter& emitter) {
+  if (emitter.has(Field::dpp_ctrl) || emitter.has(Field::src0_sel))
+    emitter.unsupported("with DPP or SDWA");
+  const Row from =
+      IndexesSource ? emitter.vgpr(Field::src0) : source_row(emitter, Field::src0, type_of<u32>);
+  emitter.emit(
+      plain<move_vgpr_relative<IndexesSource, IndexesDestination>>,
+      {.scalar = {{{emitter.granted_vgprs()}}}, .dst = emitter.vgpr(Field::vdst), .src = {from}});
+}
+
 template <u64 NanosecondsPerTick>
 void read_clock(Wave& wave, const Step& step) {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
@@ -128,6 +160,9 @@ void add_wave_state_ops(OpcodeTable& table) {
       {"s_movrels_b64", lower_move_relative<u64, true>},
       {"s_movreld_b32", lower_move_relative<u32, false>},
       {"s_movreld_b64", lower_move_relative<u64, false>},
+      {"v_movrels_b32", lower_move_vgpr_relative<true, false>},
+      {"v_movreld_b32", lower_move_vgpr_relative<false, true>},
+      {"v_movrelsd_b32", lower_move_vgpr_relative<true, true>},
       {"s_memtime", lower_clock<1>},
       {"s_memrealtime", lower_clock<10>},
   });

@@ -15,7 +15,6 @@ using Clock = std::chrono::steady_clock;
 using Progress = Workgroup::Progress;
 using Groups = std::vector<std::unique_ptr<Workgroup>>;
 
-constexpr unsigned waves_per_compute_unit = 40;
 // Rounds of polling after which a thread starts more groups.
 constexpr unsigned patience = 4;
 
@@ -30,8 +29,7 @@ class Dispatch::Worker {
   explicit Worker(Dispatch& dispatch)
       : dispatch_(dispatch),
         machine_(dispatch.machine_),
-        most_resident_(Machine::compute_units * waves_per_compute_unit /
-                       dispatch.launch_.waves_per_group()) {}
+        most_resident_(Machine::resident_waves / dispatch.launch_.waves_per_group()) {}
 
   Result<> run() {
     TRY(admit());

@@ -21,9 +21,9 @@ Result<> reserve(Mapping& storage, u64 bytes) {
 
 u64 hash_of(auto span) { return std::hash<std::string_view>()(as_text(std::as_bytes(span))); }
 
-u64 hash_of_registers(const Wave& wave, unsigned vgprs) {
+u64 hash_of_registers(const Wave& wave, unsigned rows) {
   return address_of(wave.resume_at) ^ hash_of(std::span(wave.slots).first(slot::end_of_file)) ^
-         hash_of(std::span(wave.rows).subspan(row::first_vgpr, vgprs));
+         hash_of(std::span(wave.rows).subspan(row::first_vgpr, rows));
 }
 
 std::string triple(const std::array<u32, 3>& id) {
@@ -47,6 +47,8 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
     wave.number = number;
     wave.program = launch.kernel().program.get();
     wave.merge = merge_function(simd);
+    wave.host = &launch.host();
+    wave.global_sync = launch.global_sync();
     wave.remembered_regions = {};
     wave.saw_host_memory = false;
     wave.memory = {
@@ -112,7 +114,7 @@ Workgroup::Progress Workgroup::judge_progress() {
   bool all_looping = true;
   for (const Wave& wave : waves_) {
     if (wave.state != State::ready) continue;
-    watches_[wave.number].observe(lds ^ hash_of_registers(wave, launch_->kernel().vgprs));
+    watches_[wave.number].observe(lds ^ hash_of_registers(wave, launch_->kernel().rows));
     all_looping = all_looping && watches_[wave.number].is_looping;
   }
   if (all_looping) return Progress::stalled;

@@ -2,7 +2,7 @@
 // other files; these are the rest.
 #pragma once
 
-#include "emu/semantics/types.h"
+#include "emu/semantics/float_bits.h"
 
 namespace wavekiln::emu::sem {
 
@@ -25,6 +25,26 @@ T decrement_from_limit(T old, T limit) {
 template <class T>
 T clear_and_set(T old, T clear, T set) {
   return (old & ~clear) | set;
+}
+
+inline f32 flushed_add(f32 old, f32 value) { return flush(flush(old) + flush(value)); }
+
+inline u32 add_f16_pairs(u32 old, u32 value) {
+  const auto sum = [&](u32 at) {
+    return u32{bits_of<f16>(from_bits<f16>(old >> at) + from_bits<f16>(value >> at))};
+  };
+  return sum(0) | sum(16) << 16;
+}
+
+// A bf16 is the top half of an f32, which has more than twice its digits, so rounding twice is
+// safe.
+inline u32 add_bf16_pairs(u32 old, u32 value) {
+  const auto sum = [&](u32 at) {
+    const f32 wide = from_bits<f32>(old >> at << 16) + from_bits<f32>(value >> at << 16);
+    const u32 bits = bits_of(wide);
+    return (is_nan(wide) ? bits : bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+  };
+  return sum(0) | sum(16) << 16;
 }
 
 inline u32 subtract_or_add(u32 old, u32 down, u32 up) {

@@ -22,6 +22,7 @@ constexpr std::optional<int> dpp_source(u32 control, int lane) {
   if (control > 0x100 && control < 0x110) return column + count < 16 ? lane + count : no_lane;
   if (control > 0x110 && control < 0x120) return column >= count ? lane - count : no_lane;
   if (control > 0x120 && control < 0x130) return row + ((column - count) & 15);
+  if (control >= 0x150 && control < 0x160) return row + count;  // row_newbcast
   switch (control) {
     case 0x130: return lane < 63 ? lane + 1 : no_lane;  // wave_shl
     case 0x134: return (lane + 1) & 63;                 // wave_rol

@@ -45,6 +45,7 @@ T subtract_reversed_saturating(T a, T b) {
 inline u32 add3(u32 a, u32 b, u32 c) { return a + b + c; }
 inline u32 xor_add(u32 a, u32 b, u32 c) { return (a ^ b) + c; }
 inline u32 shift_add(u32 a, u32 count, u32 c) { return (a << (count & 31)) + c; }
+inline u64 shift_add_wide(u64 a, u32 count, u64 c) { return (a << (count & 7)) + c; }
 inline u32 add_shift(u32 a, u32 b, u32 count) { return (a + b) << (count & 31); }
 
 // The flag is the carry or borrow for unsigned T, and the overflow for signed T.
