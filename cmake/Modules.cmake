@@ -34,8 +34,11 @@ function(wavekiln_start_fast target)
   endif()
 endfunction()
 
-# Exports from a shared library only what the version script names, which keeps LLVM hidden.
-function(wavekiln_export_only target script)
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:-z,defs)
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
+# Exports from a shared library only what the version scripts name, which keeps LLVM hidden.
+function(wavekiln_export_only target)
+  target_link_options(${target} PRIVATE LINKER:-z,defs)
+  foreach(script IN LISTS ARGN)
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${script}")
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
+  endforeach()
 endfunction()

@@ -15,6 +15,7 @@ add_subdirectory(hip_abi)
 add_subdirectory(runtime)
 add_subdirectory(backends)
 add_subdirectory(shims/hip)
+add_subdirectory(cc)
 add_subdirectory(cli)
 
 # The C++ library: everything that include/wavekiln declares.

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_program(WAVEKILN_LIT NAMES lit llvm-lit lit-22 HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 
-set(drop_in "$<TARGET_SONAME_FILE:wavekiln_amdhip64>")
+set(drop_in "$<TARGET_FILE:wavekiln_amdhip64_6>")
 
 # Every test finds the tools the same way, and keeps its cache inside the build tree.
 function(wavekiln_test name)

@@ -1,4 +1,4 @@
-// Turns LLVM IR, AMD assembly and relocatable device objects into code that a device loads.
+// Turns HIP, LLVM IR, AMD assembly and relocatable device objects into code that a device loads.
 //
 // These functions may be called from many threads at once. The work happens in worker processes
 // that stay alive between calls, so a compiler abort costs the caller nothing but an error value.
@@ -29,6 +29,7 @@ enum class Format {
   llvm,     // Optimised LLVM IR text.
   fatbin,   // An offload bundle.
   bitcode,  // Optimised LLVM IR, as bitcode.
+  object,   // A relocatable device object, to be linked later.
 };
 
 struct CompileOptions {
@@ -37,12 +38,16 @@ struct CompileOptions {
   std::vector<std::string> more_targets{};
   Format format = Format::bin;
   int opt_level = 3;
-  // 4, 5 or 6. With 0, the input's own version, else the most widely loaded one.
+  // 3 to 6. With 0, the input's own version, else the most widely loaded one.
   int code_object_version = 0;
   std::vector<std::string> kernels{};     // Ordinary IR functions to make into kernels.
   std::vector<std::string> llvm_flags{};  // As after -mllvm.
   std::filesystem::path device_libs{};    // The folder of ocml.bc; searched for when empty.
   bool use_cache = true;
+  std::vector<std::string> hip_flags{};  // For clang, such as -I and -D, when a source is HIP.
+  std::filesystem::path rocm{};          // Where HIP's headers are; searched for when empty.
+  // Another LLVM's build or install folder, whose tools then compile and assemble.
+  std::filesystem::path llvm{};
 };
 
 struct Binary {

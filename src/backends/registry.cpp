@@ -53,6 +53,17 @@ Result<std::string> choose_device(std::span<const TargetId> targets) {
   return "emu:" + TRY(emulated_target_for(targets)).to_string();
 }
 
+std::vector<std::string> processors_of_cards() {
+  std::vector<std::string> names;
+  const auto cards = list_hip_devices();
+  if (!cards) return names;
+  for (const DeviceInfo& card : cards.value()) {
+    const std::string name = card.target.substr(0, card.target.find(':'));
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
 Result<Device> open_device_for(ByteView image, std::string_view name) {
   return open_device(TRY(choose_device(TRY(targets_in(image, name)))));
 }

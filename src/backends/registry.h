@@ -11,4 +11,7 @@ namespace wavekiln {
 // does. With no targets, any card will do, else the emulator that follows the code.
 Result<std::string> choose_device(std::span<const TargetId> targets);
 
+// Each once. Empty if there is no card.
+std::vector<std::string> processors_of_cards();
+
 }  // namespace wavekiln

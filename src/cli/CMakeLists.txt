@@ -1,5 +1,6 @@
 wavekiln_module(cli
-  SOURCES array.cpp build.cpp devices.cpp kernel_argument.cpp launch.cpp npy.cpp parser.cpp run.cpp
+  SOURCES array.cpp build.cpp cc.cpp devices.cpp kernel_argument.cpp launch.cpp npy.cpp parser.cpp
+          run.cpp
   EXPOSES support
   USES backends compile container doctor
   LINKS CLI11::CLI11)
@@ -10,4 +11,4 @@ add_executable(wavekiln-cli main.cpp)
 target_link_libraries(wavekiln-cli PRIVATE wavekiln_cli wavekiln_version)
 set_target_properties(wavekiln-cli PROPERTIES OUTPUT_NAME wavekiln)
 wavekiln_start_fast(wavekiln-cli)
-add_dependencies(wavekiln-cli wavekiln-worker wavekiln_amdhip64)
+add_dependencies(wavekiln-cli wavekiln-cc wavekiln-worker wavekiln_redirect)

@@ -1,7 +1,9 @@
 #include <cstdio>
 
 #include "cli/command.h"
+#include "support/depfile.h"
 #include "support/file.h"
+#include "support/program.h"
 #include "support/text.h"
 #include "support/try.h"
 #include "wavekiln/compile.h"
@@ -13,21 +15,12 @@ Result<Format> parse_format(std::string_view name) {
   constexpr std::pair<std::string_view, Format> formats[] = {{"bin", Format::bin},
                                                              {"isa", Format::isa},
                                                              {"llvm", Format::llvm},
+                                                             {"obj", Format::object},
                                                              {"fatbin", Format::fatbin}};
   for (const auto& [known, format] : formats) {
     if (name == known) return format;
   }
-  return usage_error(cat("there is no format ", quote(name)), "use bin, isa, llvm or fatbin");
-}
-
-std::string escaped_for_make(std::string_view path) {
-  std::string escaped;
-  for (const char c : path) {
-    if (c == ' ' || c == '#') escaped += '\\';
-    if (c == '$') escaped += '$';
-    escaped += c;
-  }
-  return escaped;
+  return usage_error(cat("there is no format ", quote(name)), "use bin, isa, llvm, obj or fatbin");
 }
 
 class Build final : public Command {
@@ -35,26 +28,34 @@ class Build final : public Command {
   Description describe() override {
     return {
         "build",
-        "Compile and link LLVM IR, AMD assembly or device objects into code that loads",
+        "Compile and link HIP, LLVM IR, AMD assembly or device objects into code that loads",
         {
-            {"SOURCES", "FILE...", &inputs_, ".ll, .bc, .s or relocatable .o files", required},
+            {"SOURCES", "FILE...", &inputs_, ".hip, .ll, .bc, .s or relocatable .o files",
+             required},
             {"-o,--output", "FILE", &output_,
              "Where to write; '-' is stdout, the default for text"},
             {"--target", "ID", &options_.more_targets,
              "gfx906, gfx90a:xnack-, gfx11-generic, ...; several give a bundle"},
-            {"--format", "NAME", &format_, "bin (default), isa, llvm or fatbin"},
+            {"--format", "NAME", &format_, "bin (default), isa, llvm, obj or fatbin"},
             {"-O", "LEVEL", &options_.opt_level, "0 to 3 (default 3)"},
             {"--kernel", "NAME", &options_.kernels, "Make this ordinary IR function a kernel"},
             {"--code-object-version", "N", &options_.code_object_version,
-             "4, 5 or 6 (default: the input's, else the most widely loaded)"},
+             "3 to 6 (default: the input's, else the most widely loaded)"},
             {"--mllvm", "FLAG", &options_.llvm_flags, "Pass a flag to LLVM; also written -mllvm"},
             {"--device-libs", "DIR", &device_libs_,
              "The folder of ocml.bc, if not in a usual place"},
+            {"-I", "DIR", &include_folders_, "Search here for a HIP source's headers"},
+            {"-D", "NAME[=VALUE]", &macros_, "Define a macro for HIP sources"},
+            {"--hip-flag", "FLAG", &options_.hip_flags,
+             "Pass any other flag to clang: --hip-flag=-std=c++20"},
+            {"--rocm-path", "DIR", &rocm_, "The ROCm whose HIP headers to use"},
+            {"--llvm", "DIR", &llvm_, "Compile and assemble with this LLVM build"},
             {"--depfile", "FILE", &depfile_, "Write the files that were read, for Make or Ninja"},
             {"--no-cache", "", &no_cache_, "Neither read nor write the cache"},
         },
         R"(Examples:
   wavekiln build saxpy.ll --target gfx906 -o saxpy.hsaco
+  wavekiln build kernel.hip --target gfx942 --format isa -o kernel.s
   wavekiln build kernel.s -o kernel.hsaco
   wavekiln build a.ll b.bc --target gfx900 --target gfx942 -o both.hipfb
   wavekiln build plain.ll --kernel saxpy --target gfx906 --format isa)"};
@@ -65,6 +66,10 @@ class Build final : public Command {
     if (options_.format == Format::llvm && output_.ends_with(".bc"))
       options_.format = Format::bitcode;
     options_.device_libs = device_libs_;
+    options_.rocm = rocm_;
+    options_.llvm = llvm_;
+    for (const std::string& folder : include_folders_) append(options_.hip_flags, {"-I", folder});
+    for (const std::string& macro : macros_) append(options_.hip_flags, {"-D", macro});
     options_.use_cache = !no_cache_;
     if (output_.empty() && options_.format != Format::isa && options_.format != Format::llvm) {
       return usage_error("a binary needs a file to go to", "add -o FILE");
@@ -97,17 +102,19 @@ class Build final : public Command {
   }
 
   [[nodiscard]] Result<> write_depfile(const Binary& binary) const {
-    std::string rule = escaped_for_make(output_) + ':';
-    for (const auto* files : {&inputs_, &binary.dependencies}) {
-      for (const std::string& file : *files) rule += ' ' + escaped_for_make(file);
-    }
-    return write_file(depfile_, as_bytes(rule + '\n'));
+    Words files = inputs_;
+    append(files, binary.dependencies);
+    return write_file(depfile_, as_bytes(make_rule(escaped_for_make(output_), files)));
   }
 
   std::vector<std::string> inputs_;
   std::string output_;
   std::string format_ = "bin";
   std::string device_libs_;
+  std::string rocm_;
+  std::string llvm_;
+  Words include_folders_;
+  Words macros_;
   std::string depfile_;
   bool no_cache_ = false;
   CompileOptions options_;

@@ -29,6 +29,7 @@ struct Description {
   std::string examples;
   // If set, takes everything from the first positional argument on, untouched.
   std::vector<std::string>* command_line = nullptr;
+  bool parses_its_own_options = false;  // Then `command_line` gets every word.
 };
 
 class Command {
@@ -40,6 +41,7 @@ class Command {
 };
 
 std::unique_ptr<Command> build_command();
+std::unique_ptr<Command> cc_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> launch_command();
 std::unique_ptr<Command> devices_command();

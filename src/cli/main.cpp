@@ -2,21 +2,16 @@
 #include <cstdio>
 
 #include "cli/command.h"
+#include "support/exit_status.h"
 #include "support/file.h"
 #include "support/try.h"
 
 namespace wavekiln::cli {
 namespace {
 
-// 1 when the work failed, 2 when it could not be started.
-int exit_status(Status status) {
-  const bool is_bad_request = status == Status::invalid_argument ||
-                              status == Status::unreadable_input || status == Status::invalid_image;
-  return is_bad_request ? 2 : 1;
-}
-
 Result<> run(std::vector<std::string> words) {
-  const std::array commands{build_command(), run_command(), launch_command(), devices_command()};
+  const std::array commands{build_command(), cc_command(), run_command(), launch_command(),
+                            devices_command()};
   if (Command* command = TRY(parse_command_line(commands, std::move(words)))) TRY(command->run());
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};
   return Diagnostic{Status::system_error, "cannot-write",
@@ -45,7 +40,7 @@ int main(int argc, char** argv) {
     const Result<> result = cli::run({argv + 1, argv + argc});
     if (result) return 0;
     cli::report(result.error().to_string());
-    return cli::exit_status(result.error().status);
+    return exit_status(result.error().status);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error[system-error]: %s\n", error.what());
     return 1;

@@ -86,6 +86,10 @@ Result<Command*> parse_command_line(std::span<const std::unique_ptr<Command>> co
     names.push_back(description.name);
     if (description.name != first) continue;
     chosen = command.get();
+    if (description.parses_its_own_options) {
+      description.command_line->assign(words.begin() + 1, words.end());
+      return chosen;
+    }
     if (description.command_line != nullptr) *description.command_line = cut_command_line(words);
   }
   if (chosen == nullptr && !first.starts_with('-')) return unknown_command(first, names);

@@ -1,10 +1,14 @@
 # The calling side, which holds no code generator.
 wavekiln_module(compile
-  SOURCES cache.cpp compile.cpp device_libs_path.cpp message.cpp source.cpp worker_pool.cpp
-          worker_process.cpp
-  EXPOSES support
-  USES container target
+  SOURCES cache.cpp compile.cpp device_libs_path.cpp hip_front_end.cpp message.cpp source.cpp
+          toolchain.cpp worker_pool.cpp worker_process.cpp
+  EXPOSES support target
+  USES container
   LLVM Support
   LINKS Threads::Threads)
+
+set_source_files_properties(toolchain.cpp PROPERTIES
+  COMPILE_DEFINITIONS WAVEKILN_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
+configure_file(older_hip.h "${PROJECT_BINARY_DIR}/share/wavekiln/older_hip.h" COPYONLY)
 
 add_subdirectory(worker)

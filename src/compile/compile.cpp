@@ -8,7 +8,9 @@
 
 #include "compile/cache.h"
 #include "compile/device_libs_path.h"
+#include "compile/hip_front_end.h"
 #include "compile/source.h"
+#include "compile/toolchain.h"
 #include "compile/worker_pool.h"
 #include "compile/worker_process.h"
 #include "container/bundle.h"
@@ -39,6 +41,7 @@ Result<std::vector<std::string>> requested_targets(const CompileOptions& options
 Stage last_stage_for(Format format) {
   if (format == Format::llvm) return Stage::optimised_ir;
   if (format == Format::bitcode) return Stage::bitcode;
+  if (format == Format::object) return Stage::object;
   return format == Format::isa ? Stage::assembly : Stage::code_object;
 }
 
@@ -48,21 +51,23 @@ Result<Job> make_job(std::span<const Source> sources, const CompileOptions& opti
     return bad_option(cat("there is no optimisation level ", options.opt_level), "use 0 to 3");
   }
   const int version = options.code_object_version;
-  if (version != 0 && (version < 4 || version > 6)) {
-    return bad_option(cat("LLVM 22 cannot write code object version ", version), "use 4, 5 or 6");
+  if (version != 0 && (version < 3 || version > 6)) {
+    return bad_option(cat("cannot write code object version ", version), "use 3 to 6");
   }
   Job job{.last_stage = last_stage_for(options.format),
           .opt_level = options.opt_level,
           .code_object_version = version,
           .kernels = options.kernels,
           .llvm_flags = options.llvm_flags,
-          .device_libs_folders = device_libs_folders(options.device_libs)};
+          .device_libs_folders = device_libs_folders(options.device_libs, options.rocm)};
+  if (!options.llvm.empty()) job.llvm_tools = TRY(llvm_tools_in(options.llvm));
   for (const Source& source : sources) {
     const Input& input = job.inputs.emplace_back(TRY(prepare_input(source)));
-    if (job.last_stage != Stage::code_object && input.language != Language::ir) {
-      return bad_option(
-          cat("the isa and llvm formats are made from IR, and ", quote(input.name), " is not IR"),
-          "use --format bin or fatbin");
+    if (job.last_stage < Stage::object && input.language != Language::ir &&
+        input.language != Language::hip) {
+      return bad_option(cat("the isa and llvm formats are made from IR or HIP, and ",
+                            quote(input.name), " is neither"),
+                        "use --format bin or fatbin");
     }
   }
   return job;
@@ -73,8 +78,7 @@ struct Finished {
   bool from_cache = false;
 };
 
-Finished run(Job job, const std::string& target, bool use_cache) {
-  job.target = target;
+Finished run_job(const Job& job, bool use_cache) {
   const std::string worker = worker_path();
   if (!use_cache) return {run_on_worker(job, worker)};
 
@@ -85,12 +89,24 @@ Finished run(Job job, const std::string& target, bool use_cache) {
   return {std::move(outcome)};
 }
 
+Finished run(Job job, const std::string& target, const CompileOptions& options) {
+  job.target = target;
+  Outcome front_end;
+  if (const Result<> lowered = lower_hip_inputs(job, options, front_end); !lowered)
+    return {{.error = lowered.error()}};
+  // Another LLVM is likely to be one that keeps changing.
+  Finished finished = run_job(job, options.use_cache && job.llvm_tools.empty());
+  finished.outcome.log.insert(0, front_end.log);
+  append(finished.outcome.dependencies, front_end.dependencies);
+  return finished;
+}
+
 std::vector<Finished> run_all(const Job& job, std::span<const std::string> targets,
-                              bool use_cache) {
+                              const CompileOptions& options) {
   const auto policy = targets.size() > 1 ? std::launch::async : std::launch::deferred;
   std::vector<std::future<Finished>> running;
   for (const std::string& target : targets) {
-    running.push_back(std::async(policy, [&] { return run(job, target, use_cache); }));
+    running.push_back(std::async(policy, [&] { return run(job, target, options); }));
   }
   std::vector<Finished> finished(running.size());
   std::ranges::transform(running, finished.begin(), &std::future<Finished>::get);
@@ -110,11 +126,11 @@ void add_new(std::vector<T>& to, const std::vector<T>& items, auto key) {
 Result<Binary> compile(std::span<const Source> sources, const CompileOptions& options) {
   const auto targets = TRY(requested_targets(options));
   const Job job = TRY(make_job(sources, options));
-  if (targets.size() > 1 && job.last_stage != Stage::code_object) {
+  if (targets.size() > 1 && job.last_stage < Stage::object) {
     return bad_option("the isa and llvm formats hold one target", "build each target by itself");
   }
 
-  const std::vector<Finished> finished = run_all(job, targets, options.use_cache);
+  const std::vector<Finished> finished = run_all(job, targets, options);
   Binary binary{.from_cache = std::ranges::all_of(finished, &Finished::from_cache)};
   std::vector<BundleEntry> entries;
   for (const auto& [outcome, from_cache] : finished) {

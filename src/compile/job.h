@@ -8,12 +8,14 @@
 #include <tuple>
 #include <vector>
 
+#include "support/text.h"
 #include "wavekiln/result.h"
 
 namespace wavekiln {
 
-enum class Language : std::uint8_t { ir, assembly, object };
-enum class Stage : std::uint8_t { optimised_ir, bitcode, assembly, code_object };
+// HIP has become IR by the time a worker sees it.
+enum class Language : std::uint8_t { ir, assembly, object, hip };
+enum class Stage : std::uint8_t { optimised_ir, bitcode, assembly, object, code_object };
 
 struct Input {
   std::string name;
@@ -31,6 +33,7 @@ struct Job {
   std::vector<std::string> kernels;
   std::vector<std::string> llvm_flags;
   std::vector<std::string> device_libs_folders;  // In the order to search.
+  std::string llvm_tools;  // The folder of another LLVM's programs, if those are to be used.
 };
 
 struct Outcome {
@@ -44,6 +47,12 @@ struct Outcome {
   bool worker_is_spent = false;
 };
 
+inline Diagnostic no_target(const std::string& input) {
+  return {Status::invalid_argument, "no-target",
+          cat(quote(input), " does not say which processor it is for"),
+          "give a target, as in --target gfx906"};
+}
+
 inline auto fields(SourceLocation& it) { return std::tie(it.file, it.line, it.column); }
 
 inline auto fields(Diagnostic& it) {
@@ -54,7 +63,7 @@ inline auto fields(Input& it) { return std::tie(it.name, it.contents, it.languag
 
 inline auto fields(Job& it) {
   return std::tie(it.inputs, it.target, it.last_stage, it.opt_level, it.code_object_version,
-                  it.kernels, it.llvm_flags, it.device_libs_folders);
+                  it.kernels, it.llvm_flags, it.device_libs_folders, it.llvm_tools);
 }
 
 inline auto fields(Outcome& it) {

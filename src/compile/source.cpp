@@ -12,8 +12,9 @@ namespace wavekiln {
 namespace {
 
 Diagnostic unknown_language(const std::string& name, std::string_view problem) {
-  return {Status::unreadable_input, "unknown-language", cat(quote(name), ' ', problem),
-          "give LLVM IR (.ll, .bc), AMD assembly (.s) or a relocatable device object (.o)"};
+  return {
+      Status::unreadable_input, "unknown-language", cat(quote(name), ' ', problem),
+      "give HIP (.hip), LLVM IR (.ll, .bc), AMD assembly (.s) or a relocatable device object (.o)"};
 }
 
 std::string with_plain_line_ends(std::string_view text) {
@@ -36,13 +37,20 @@ bool has_line_starting(std::string_view text, std::initializer_list<std::string_
 std::optional<Language> language_of_text(const std::filesystem::path& name, std::string_view text) {
   const std::string extension = name.extension();
   if (extension == ".ll") return Language::ir;
+  if (is_hip_name(name)) return Language::hip;
   if (extension == ".s" || extension == ".S" || extension == ".asm") return Language::assembly;
   if (has_line_starting(text, {"define ", "declare ", "target triple"})) return Language::ir;
   if (has_line_starting(text, {".amdgcn_target", ".amdhsa_", ".text"})) return Language::assembly;
+  if (text.find("__global__") != std::string_view::npos) return Language::hip;
   return std::nullopt;
 }
 
 }  // namespace
+
+bool is_hip_name(const std::filesystem::path& name) {
+  constexpr std::string_view extensions[] = {".hip", ".cu", ".cuh", ".cpp", ".cxx", ".cc", ".C"};
+  return std::ranges::count(extensions, name.extension().string()) != 0;
+}
 
 Result<Source> read_source(const std::filesystem::path& file) {
   return Source{file, TRY(read_file(file))};

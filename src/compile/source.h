@@ -5,6 +5,9 @@
 
 namespace wavekiln {
 
+// As for hipcc, C++ counts as HIP.
+bool is_hip_name(const std::filesystem::path& name);
+
 // Tells the source's language, and makes text the same whichever editor saved it.
 Result<Input> prepare_input(const Source& source);
 

@@ -1,5 +1,7 @@
 #include "container/bundle.h"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <array>
 
@@ -19,10 +21,17 @@ Diagnostic damaged(std::string_view name, std::string_view reason) {
           "check that it was copied whole, or build it again"};
 }
 
+std::string label_for(const BundleEntry& entry) {
+  const bool is_version3 =
+      entry.contents.size() > EI_ABIVERSION && entry.contents[EI_ABIVERSION] == std::byte{1};
+  return is_version3 ? version3_label(entry.target)
+                     : cat("hipv4-", amdgpu_triple, "--", entry.target.to_string());
+}
+
 }  // namespace
 
 std::optional<TargetId> BundleRow::target() const {
-  const std::string_view kind = label.substr(0, label.find("-amdgcn-"));
+  const std::string_view kind = std::string_view(label).substr(0, label.find("-amdgcn-"));
   if (kind != "hip" && kind != "hipv4" && kind != "hcc") return std::nullopt;
   const auto parsed = TargetId::parse_after_triple(label);
   return parsed ? std::optional(parsed.value()) : std::nullopt;
@@ -43,7 +52,7 @@ Result<std::vector<BundleRow>> read_bundle_table(ByteView bytes, std::string_vie
     const auto [offset, size, label_size] = load<std::array<std::uint64_t, 3>>(&bytes[at]);
     at += row_header_bytes;
     if (!fits(at, label_size, limit)) return overrun();
-    rows.push_back({as_text(bytes.subspan(at, label_size)), offset, size});
+    rows.push_back({std::string(as_text(bytes.subspan(at, label_size))), offset, size});
     at += label_size;
   }
   return rows;
@@ -62,23 +71,30 @@ Result<std::vector<BundleEntry>> read_bundle(ByteView bytes, std::string_view na
   return entries;
 }
 
-Result<Bytes> write_bundle(std::span<const BundleEntry> entries) {
-  Bytes table = to_bytes(as_bytes(bundle_magic));
-  Bytes contents;
-  const auto add = [&](std::string_view label, ByteView entry) {
-    contents.resize(align_up(contents.size(), entry_alignment));
-    append_value<std::uint64_t>(table, max_bundle_table_bytes + contents.size());
-    append_value<std::uint64_t>(table, entry.size());
-    append_value<std::uint64_t>(table, label.size());
-    append(table, as_bytes(label));
-    append(contents, entry);
-  };
+std::string version3_label(const TargetId& target) {
+  return cat("hip-", amdgpu_triple, '-', target.processor->name);
+}
 
-  append_value<std::uint64_t>(table, entries.size() + 1);
-  add("host-x86_64-unknown-linux-gnu-", {});
-  for (const BundleEntry& entry : entries) {
-    add(cat("hipv4-", amdgpu_triple, "--", entry.target.to_string()), entry.contents);
+Bytes write_bundle_table(std::span<const BundleRow> rows) {
+  Bytes table = to_bytes(as_bytes(bundle_magic));
+  append_value<std::uint64_t>(table, rows.size());
+  for (const BundleRow& row : rows) {
+    append_value(table, std::array<std::uint64_t, 3>{row.offset, row.size, row.label.size()});
+    append(table, as_bytes(row.label));
   }
+  return table;
+}
+
+Result<Bytes> write_bundle(std::span<const BundleEntry> entries) {
+  std::vector<BundleRow> rows{{"host-x86_64-unknown-linux-gnu-", max_bundle_table_bytes}};
+  Bytes contents;
+  for (const BundleEntry& entry : entries) {
+    contents.resize(align_up(contents.size(), entry_alignment));
+    rows.push_back(
+        {label_for(entry), max_bundle_table_bytes + contents.size(), entry.contents.size()});
+    append(contents, entry.contents);
+  }
+  Bytes table = write_bundle_table(rows);
   if (table.size() > max_bundle_table_bytes) {
     return Diagnostic{Status::invalid_argument, "too-many-targets",
                       cat("the labels of ", entries.size(),

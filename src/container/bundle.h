@@ -20,7 +20,7 @@ inline constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
 inline constexpr std::size_t max_bundle_table_bytes = 4096;
 
 struct BundleRow {
-  std::string_view label;
+  std::string label;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
 
@@ -41,5 +41,10 @@ struct BundleEntry {
 // The entries for AMD targets.
 Result<std::vector<BundleEntry>> read_bundle(ByteView bytes, std::string_view name);
 Result<Bytes> write_bundle(std::span<const BundleEntry> entries);
+
+// ROCm 4.0 matches only this spelling, "hip-amdgcn-amd-amdhsa-gfx801". Later ones take it too.
+std::string version3_label(const TargetId& target);
+// The magic string and the entry table.
+Bytes write_bundle_table(std::span<const BundleRow> rows);
 
 }  // namespace wavekiln

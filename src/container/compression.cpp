@@ -1,5 +1,8 @@
 #include "container/compression.h"
 
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/MD5.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -46,6 +49,20 @@ Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view
     case 3: return CompressedHeader{method, 32, wide(8), wide(16)};
     default: return damaged(name, cat("its header has the unknown version ", version));
   }
+}
+
+Bytes compress_bundle(ByteView bundle) {
+  constexpr std::size_t header_bytes = 24;
+  Bytes stream(ZSTD_compressBound(bundle.size()));
+  stream.resize(ZSTD_compress(stream.data(), stream.size(), bundle.data(), bundle.size(),
+                              ZSTD_CLEVEL_DEFAULT));
+  Bytes compressed = to_bytes(as_bytes("CCOB"));
+  append_value(compressed, std::array<std::uint16_t, 2>{2, zstd_method});
+  append_value<std::uint32_t>(compressed, header_bytes + stream.size());
+  append_value<std::uint32_t>(compressed, bundle.size());
+  append_value(compressed, llvm::MD5::hash(llvm::arrayRefFromStringRef(as_text(bundle))).low());
+  append(compressed, stream);
+  return compressed;
 }
 
 Result<Bytes> expand_bundle(ByteView bytes, std::string_view name) {

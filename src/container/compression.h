@@ -23,6 +23,9 @@ inline bool is_compressed_bundle(ByteView bytes) { return as_text(bytes).starts_
 
 Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view name);
 
+// With zstd, under a version 2 header, which every ROCm that reads compressed bundles takes.
+Bytes compress_bundle(ByteView bundle);
+
 // Bytes after the compressed stream are ignored.
 Result<Bytes> expand_bundle(ByteView bytes, std::string_view name);
 

@@ -3,9 +3,11 @@
 #include <llvm/Object/ELF.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "container/image_size.h"
+
 namespace wavekiln {
 
-std::optional<Bytes> read_fat_binary_section(const std::string& path) {
+std::optional<Bytes> read_first_bundle(const std::string& path) {
   const auto file =
       llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file || !(*file)->getBuffer().starts_with(llvm::ELF::ElfMagic)) return std::nullopt;
@@ -17,7 +19,8 @@ std::optional<Bytes> read_fat_binary_section(const std::string& path) {
   for (const auto& section : *sections) {
     if (llvm::expectedToOptional(elf->getSectionName(section)) != ".hip_fatbin") continue;
     const auto contents = llvm::expectedToOptional(elf->getSectionContents(section));
-    if (contents) return to_bytes(std::as_bytes(std::span(contents->data(), contents->size())));
+    if (contents)
+      return to_bytes(first_image_in(std::as_bytes(std::span(contents->data(), contents->size()))));
   }
   return std::nullopt;
 }

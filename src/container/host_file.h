@@ -7,7 +7,7 @@
 
 namespace wavekiln {
 
-// The .hip_fatbin section of a host program or library. It starts with the first of its bundles.
-std::optional<Bytes> read_fat_binary_section(const std::string& path);
+// The first bundle in the .hip_fatbin section of a host program or library.
+std::optional<Bytes> read_first_bundle(const std::string& path);
 
 }  // namespace wavekiln

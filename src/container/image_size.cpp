@@ -39,14 +39,24 @@ std::uint64_t compressed_size(ByteView prefix) {
                                       ZSTD_compressBound(header->expanded_bytes));
 }
 
-}  // namespace
-
+// How many bytes an image has, as far as its first bytes tell.
 std::uint64_t image_size_so_far(ByteView prefix) {
   if (prefix.size() < sizeof(Elf64_Ehdr)) return sizeof(Elf64_Ehdr);
   if (as_text(prefix).starts_with(ELFMAG)) return elf_size(prefix);
   if (is_bundle(prefix)) return bundle_size(prefix);
   if (is_compressed_bundle(prefix)) return compressed_size(prefix);
   return prefix.size();
+}
+
+}  // namespace
+
+ByteView first_image_in(ByteView readable) {
+  ByteView known = readable.first(0);
+  while (true) {
+    const std::size_t size = std::min<std::uint64_t>(image_size_so_far(known), readable.size());
+    if (size <= known.size()) return known;
+    known = readable.first(size);
+  }
 }
 
 }  // namespace wavekiln

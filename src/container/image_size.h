@@ -7,8 +7,7 @@
 namespace wavekiln {
 
 // HIP's load calls take an address and no length, so the length has to come from the headers.
-// Given the first bytes of an image, says how many it has as far as those bytes tell. Read that
-// many and ask again, until the answer stops growing.
-std::uint64_t image_size_so_far(ByteView prefix);
+// Gives the code object or bundle at the start of `readable`, and touches nothing after it.
+ByteView first_image_in(ByteView readable);
 
 }  // namespace wavekiln

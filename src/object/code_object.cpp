@@ -32,10 +32,11 @@ TargetId target_in(const Processor& processor, std::uint32_t flags, int version)
             setting_in(flags, EF_AMDGPU_FEATURE_SRAMECC_ON_V4, EF_AMDGPU_FEATURE_SRAMECC_OFF_V4),
             setting_in(flags, EF_AMDGPU_FEATURE_XNACK_ON_V4, EF_AMDGPU_FEATURE_XNACK_OFF_V4)};
   }
-  // Older versions have one bit for each setting, and so cannot say "either".
+  // Older versions have one bit for each setting. Compilers set it for code that runs either way.
   TargetId target{&processor};
-  if (processor.has_sramecc) target.sramecc = setting_in(flags, EF_AMDGPU_FEATURE_SRAMECC_V3, 0);
-  if (processor.has_xnack) target.xnack = setting_in(flags, EF_AMDGPU_FEATURE_XNACK_V3, 0);
+  if (processor.has_sramecc && (flags & EF_AMDGPU_FEATURE_SRAMECC_V3) == 0)
+    target.sramecc = Setting::off;
+  if (processor.has_xnack && (flags & EF_AMDGPU_FEATURE_XNACK_V3) == 0) target.xnack = Setting::off;
   return target;
 }
 

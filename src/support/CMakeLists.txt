@@ -1,4 +1,4 @@
 wavekiln_module(support
-  SOURCES diagnostic.cpp file.cpp host.cpp mapping.cpp text.cpp
+  SOURCES diagnostic.cpp file.cpp host.cpp depfile.cpp mapping.cpp program.cpp text.cpp
   LLVM Support
   LINKS ${CMAKE_DL_LIBS})

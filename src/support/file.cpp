@@ -1,6 +1,7 @@
 #include "support/file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,17 @@ bool Descriptor::write_all(ByteView bytes) const {
 }
 
 std::string errno_text() { return std::generic_category().message(errno); }
+
+Result<Descriptor> file_in_memory(std::string_view contents) {
+  Descriptor file(memfd_create("wavekiln", MFD_CLOEXEC));
+  if (file && file.write_all(as_bytes(contents)) && lseek(file.get(), 0, SEEK_SET) == 0)
+    return file;
+  return Diagnostic{Status::system_error, "cannot-write",
+                    cat("cannot hold a file in memory: ", errno_text()),
+                    "raise the limit on open files or memory"};
+}
+
+bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 Result<std::string> read_file(const std::string& path) {
   const auto failed = [&] {

@@ -34,6 +34,10 @@ class Descriptor {
   int number_;
 };
 
+// Positioned at its start.
+Result<Descriptor> file_in_memory(std::string_view contents);
+
+bool file_exists(const std::string& path);
 Result<std::string> read_file(const std::string& path);
 
 // Readers see the old contents or the new, never a part. Devices and pipes are written in place.

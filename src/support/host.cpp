@@ -20,7 +20,10 @@ std::filesystem::path find_install_root() {
   std::error_code ignored;
   const auto file =
       std::filesystem::canonical(in_library ? module->l_name : "/proc/self/exe", ignored);
-  return file.parent_path().parent_path();
+  const auto folder = file.parent_path();
+  // The drop-in libraries are in lib/wavekiln.
+  return (in_library && folder.filename() == "wavekiln" ? folder.parent_path() : folder)
+      .parent_path();
 }
 
 }  // namespace

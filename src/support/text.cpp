@@ -36,6 +36,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return {pieces.begin(), pieces.end()};
 }
 
+std::string replace_all(std::string text, std::string_view old_part, std::string_view new_part) {
+  for (auto at = text.find(old_part); at != std::string::npos;
+       at = text.find(old_part, at + new_part.size())) {
+    text.replace(at, old_part.size(), new_part);
+  }
+  return text;
+}
+
 std::string_view trim(std::string_view text) { return llvm::StringRef(text).trim(); }
 
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates,

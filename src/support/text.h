@@ -33,6 +33,7 @@ std::string count_of(std::uint64_t count, std::string_view noun);
 std::string join(std::span<const std::string> pieces, std::string_view separator = ", ");
 
 std::vector<std::string_view> split(std::string_view text, char separator);
+std::string replace_all(std::string text, std::string_view old_part, std::string_view new_part);
 std::string_view trim(std::string_view text);
 
 // The candidate with the fewest edits from `word`, if it is within `max_edits`.

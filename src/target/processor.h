@@ -22,6 +22,8 @@ struct Processor {
   bool has_sramecc = false;
   bool has_wave32 = false;
 
+  // As the device libraries number it: 9010 is gfx90a.
+  [[nodiscard]] unsigned isa_version() const { return major * 1000 + minor * 100 + stepping; }
   [[nodiscard]] bool is_emulated() const { return family != Family::other; }
   [[nodiscard]] bool is_generic() const { return name.ends_with("-generic"); }
 
@@ -31,6 +33,9 @@ struct Processor {
   [[nodiscard]] bool has_code_object_v3() const {
     return !is_generic() && major <= 10 && !(major == 9 && minor >= 4);
   }
+
+  // Without these, code reads the bases of LDS and scratch from memory.
+  [[nodiscard]] bool has_aperture_registers() const { return major >= 9; }
 
   // The rest hold only for emulated processors.
 

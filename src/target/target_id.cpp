@@ -76,7 +76,9 @@ Result<TargetId> TargetId::parse(std::string_view text) {
 Result<TargetId> TargetId::parse_after_triple(std::string_view text) {
   // Triples come with three or four parts, some empty, so counting dashes does not work.
   const std::size_t start = text.find("-gfx");
-  return parse(start != std::string_view::npos ? text.substr(start + 1) : text);
+  if (start != std::string_view::npos) text.remove_prefix(start + 1);
+  // Code object v3 wrote "gfx906+xnack+sram-ecc" for code that runs either way.
+  return parse(text.find(':') == std::string_view::npos ? text.substr(0, text.find('+')) : text);
 }
 
 std::string TargetId::to_string() const {

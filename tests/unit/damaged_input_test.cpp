@@ -46,12 +46,8 @@ TEST(DamagedInput, AChangedImageLoadsOrIsExplained) {
 
 TEST(DamagedInput, AnImageIsMeasuredWithoutReadingPastIt) {
   for (const Bytes& whole : {image(Format::bin), image(Format::fatbin)}) {
-    std::size_t known = 0;
-    for (std::size_t size = 0; (size = image_size_so_far(ByteView(whole).first(known))) > known;
-         known = size) {
-      ASSERT_LE(size, whole.size());
-    }
-    EXPECT_EQ(known, whole.size());
+    // The address sanitizer sees any read of the bytes that are only claimed to be there.
+    EXPECT_EQ(first_image_in({whole.data(), whole.size() + 100'000}).size(), whole.size());
   }
 }
 

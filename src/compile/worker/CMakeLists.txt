@@ -1,7 +1,7 @@
 # The compiling side: the only code that holds a code generator, an assembler or a linker.
 wavekiln_module(worker
   SOURCES assembler.cpp assembly_header.cpp code_generator.cpp device_libs.cpp ir_reader.cpp
-          ir_repair.cpp linker.cpp llvm_flags.cpp pipeline.cpp report.cpp settle.cpp
+          ir_repair.cpp linker.cpp llvm_flags.cpp other_llvm.cpp pipeline.cpp report.cpp settle.cpp
   EXPOSES compile target
   USES doctor object
   LLVM AMDGPUAsmParser AMDGPUCodeGen IRReader Linker LTO DTLTO Option Passes

@@ -54,8 +54,7 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   sources.setDiagHandler(record_diagnostic, &outcome);
   set_assembler_code_object_version(version);
 
-  // Directives such as .amdhsa_reserve_xnack_mask have to match the text's own settings.
-  const TargetId own_target = assembly.claims.target.value_or(target);
+  const TargetId own_target = assembly.own_target(target);
   const llvm::Triple triple(amdgpu_triple);
   std::string unused;
   const llvm::Target& amdgpu = *llvm::TargetRegistry::lookupTarget(triple, unused);

@@ -64,6 +64,20 @@ Result<TargetId> target_at(StringRef text, const SourceLocation& location) {
   return error;
 }
 
+// LLVM 15 wrote `,#alloc,#write`, which LLVM 22 reads only as `,"aw"`. `copy` is the line's text.
+void modernise_section_flags(StringRef line, char* copy) {
+  const std::size_t start = line.find(",#");
+  if (start == StringRef::npos) return;
+  constexpr std::pair<StringRef, char> spellings[] = {
+      {"#alloc", 'a'}, {"#write", 'w'}, {"#execinstr", 'x'}, {"#exclude", 'e'}};
+  std::string flags = ",\"";
+  for (const auto& [word, letter] : spellings) {
+    if (line.substr(start).contains(word)) flags += letter;
+  }
+  (flags += '"').resize(line.size() - start, ' ');
+  flags.copy(copy + start, flags.size());
+}
+
 }  // namespace
 
 Result<Assembly> read_assembly(const Input& input) {
@@ -85,6 +99,10 @@ Result<Assembly> read_assembly(const Input& input) {
       if (declared_version != 0) blank(*line);
     } else if (const auto wave32 = after(*line, ".amdhsa_wavefront_size32")) {
       assembly.is_wave64 = *wave32 == "0";
+    } else if (const auto xnack_mask = after(*line, ".amdhsa_reserve_xnack_mask")) {
+      assembly.rules_out_xnack = *xnack_mask == "0";
+    } else if (line->starts_with(".section")) {
+      modernise_section_flags(*line, &assembly.text[line->data() - input.contents.data()]);
     } else if (const auto noted_target = after(*line, "amdhsa.target:")) {
       if (!claims.target) claims.target = TRY(target_at(*noted_target, here()));
     } else if (const auto noted_version = after(*line, "amdhsa.version:")) {
@@ -95,13 +113,20 @@ Result<Assembly> read_assembly(const Input& input) {
   if (declared_version != 0) claims.version = declared_version;
   if (claims.version > claims.newest_version) {
     return compile_error("version-mismatch", cat("there is no code object v", claims.version),
-                         "use 4, 5 or 6", input.name);
+                         "use 3 to 6", input.name);
   }
   // Hand-written metadata often says [1, 0] whatever it is built as, and v4 only added to it.
   assembly.has_v3_metadata = declared_version == 0 && claims.version == 3;
   if (assembly.has_v3_metadata) claims.version = 4;
   if (claims.version != 0) claims.tie_to_argument_layout();
   return assembly;
+}
+
+TargetId Assembly::own_target(const TargetId& settled) const {
+  TargetId target = claims.target.value_or(settled);
+  if (rules_out_xnack && target.processor->has_xnack && target.xnack == Setting::any)
+    target.xnack = Setting::off;
+  return target;
 }
 
 }  // namespace wavekiln

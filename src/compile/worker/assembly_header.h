@@ -13,9 +13,13 @@ struct Assembly {
   Claims claims;
   bool is_wave64 = false;
   bool has_v3_metadata = false;
+  bool rules_out_xnack = false;
   // The source with its target and version directives blanked, every line still in its place.
   // LLVM compares .amdgcn_target as text, and so refuses harmless spellings like "amdgcn--amdhsa".
   std::string text;
+
+  // Directives such as .amdhsa_reserve_xnack_mask have to match the settings it is assembled with.
+  [[nodiscard]] TargetId own_target(const TargetId& settled) const;
 };
 
 Result<Assembly> read_assembly(const Input& input);

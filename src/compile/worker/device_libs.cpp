@@ -34,17 +34,6 @@ bool is_core_function(const std::string& name) {
   return name.starts_with("__ocml_") || name.starts_with("__ockl_");
 }
 
-Diagnostic libraries_missing(const Job& job, const std::string& function) {
-  Diagnostic error = compile_error(
-      "no-device-libs",
-      cat("the IR calls ", quote(function), ", but ROCm's device libraries were not found"),
-      "install rocm-device-libs, or give the folder of ocml.bc with --device-libs");
-  for (const std::string& folder : job.device_libs_folders) {
-    error.detail += cat("looked in ", folder, '\n');
-  }
-  return error;
-}
-
 // Whether the library defined anything that the module lacked.
 Result<bool> link_library(llvm::Module& module, const fs::path& file, Outcome& outcome) {
   llvm::SMDiagnostic problem;
@@ -79,7 +68,7 @@ void define_control_constants(llvm::Module& module, const CodeSettings& settings
   const Processor& processor = *settings.target.processor;
   const bool wave64 = settings.wave64 || !processor.has_wave32;
   const std::pair<llvm::StringRef, unsigned> constants[] = {
-      {"__oclc_ISA_version", processor.major * 1000 + processor.minor * 100 + processor.stepping},
+      {"__oclc_ISA_version", processor.isa_version()},
       {"__oclc_ABI_version", settings.version * 100},
       {"__oclc_wavefrontsize64", wave64},
       {"__oclc_wavefrontsize_log2", wave64 ? 6 : 5},
@@ -121,15 +110,14 @@ Result<> link_libraries(llvm::Module& module, const fs::path& folder, Outcome& o
 Result<> link_device_libs(llvm::Module& module, const Job& job, const CodeSettings& settings,
                           Outcome& outcome) {
   const std::vector<std::string> missing = undefined_functions(module);
-  const auto folder = std::ranges::find_if(job.device_libs_folders, [](const fs::path& candidate) {
-    std::error_code ignored;
-    return fs::exists(candidate / "ocml.bc", ignored);
-  });
-  if (folder != job.device_libs_folders.end()) {
-    TRY(link_libraries(module, *folder, outcome));
-  } else if (const auto core = std::ranges::find_if(missing, is_core_function);
-             core != missing.end()) {
-    return libraries_missing(job, *core);
+  const auto core = std::ranges::find_if(missing, is_core_function);
+  const auto folder = find_device_libs(
+      job.device_libs_folders, cat("the IR calls ", quote(core != missing.end() ? *core : ""),
+                                   ", but ROCm's device libraries"));
+  if (folder) {
+    TRY(link_libraries(module, folder.value(), outcome));
+  } else if (core != missing.end()) {
+    return folder.error();
   }
   define_control_constants(module, settings);
   return {};

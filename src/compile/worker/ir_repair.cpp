@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -70,6 +71,21 @@ Diagnostic no_such_function(const llvm::Module& module, const std::string& name)
                              : "give --kernel the name that follows '@' in a define line");
 }
 
+llvm::StringRef name_of(const llvm::Type& type) {
+  if (type.isHalfTy()) return "half";
+  if (type.isFloatTy()) return "float";
+  if (type.isDoubleTy()) return "double";
+  if (type.isIntegerTy(16)) return "short";
+  if (type.isIntegerTy(32)) return "int";
+  return type.isIntegerTy(64) ? "long" : "";
+}
+
+bool needs_aperture(const llvm::Value* value) {
+  const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastOperator>(value);
+  return cast != nullptr && (cast->getSrcAddressSpace() == space::LOCAL_ADDRESS ||
+                             cast->getSrcAddressSpace() == space::PRIVATE_ADDRESS);
+}
+
 }  // namespace
 
 void move_to_gpu_address_spaces(llvm::Module& module) {
@@ -126,6 +142,38 @@ void export_kernels(llvm::Module& module) {
     function.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
     function.setVisibility(llvm::GlobalValue::ProtectedVisibility);
   }
+}
+
+void name_argument_types(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    // clang's own may pass a small struct as an integer.
+    if (!is_kernel(function) || function.hasMetadata("kernel_arg_type") ||
+        module.getNamedMetadata("llvm.ident") != nullptr)
+      continue;
+    std::vector<llvm::Metadata*> names;
+    for (const llvm::Argument& argument : function.args()) {
+      names.push_back(llvm::MDString::get(module.getContext(), name_of(*argument.getType())));
+    }
+    function.setMetadata("kernel_arg_type", llvm::MDNode::get(module.getContext(), names));
+  }
+}
+
+Result<> refuse_apertures_in_functions(const llvm::Module& module, const TargetId& target) {
+  for (const llvm::Function& function : module) {
+    if (is_kernel(function)) continue;
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (!needs_aperture(&instruction) &&
+          llvm::none_of(instruction.operand_values(), needs_aperture))
+        continue;
+      return compile_error("version-mismatch",
+                           cat(quote(function.getName()),
+                               " takes the address of a local or shared variable, which LLVM 22 "
+                               "compiles wrongly for ",
+                               target.processor->name, " from code object v5 on"),
+                           "build it as version 4");
+    }
+  }
+  return {};
 }
 
 Result<> require_a_kernel(const llvm::Module& module) {

@@ -20,6 +20,14 @@ Result<> promote_to_kernels(llvm::Module& module, std::span<const std::string> n
 // A hidden or internal kernel would compile, and then be invisible to the loader.
 void export_kernels(llvm::Module& module);
 
+// Puts the types of scalar arguments into the metadata, where a host's declaration can be checked
+// against them.
+void name_argument_types(llvm::Module& module);
+
+// On GCN 3 from version 5 on, LLVM 22 makes a function that is not a kernel look for the bases of
+// LDS and scratch at a null address. Fails if any would.
+Result<> refuse_apertures_in_functions(const llvm::Module& module, const TargetId& target);
+
 // Fails if no function is a kernel.
 Result<> require_a_kernel(const llvm::Module& module);
 

@@ -2,7 +2,6 @@
 
 #include <lld/Common/Driver.h>
 #include <llvm/Support/raw_ostream.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "compile/worker/report.h"
@@ -14,14 +13,6 @@ LLD_HAS_DRIVER(elf)
 
 namespace wavekiln {
 namespace {
-
-Result<Descriptor> file_in_memory(std::string_view contents) {
-  Descriptor file(memfd_create("object", MFD_CLOEXEC));
-  if (file && file.write_all(as_bytes(contents))) return file;
-  return Diagnostic{Status::system_error, "cannot-write",
-                    cat("cannot hold an object in memory: ", errno_text()),
-                    "raise the limit on open files or memory"};
-}
 
 // Given a name, lld writes a temporary file beside it. Only stdout can be a file in memory.
 lld::Result run_lld(llvm::ArrayRef<const char*> arguments, const Descriptor& output,
@@ -41,11 +32,7 @@ std::string with_input_names(std::string text, std::span<const std::string> path
                              std::span<const Input> objects) {
   // Backwards, so that descriptor 1 does not match the start of descriptor 10.
   for (std::size_t index = paths.size(); index-- > 0;) {
-    const std::string& name = objects[index].name;
-    for (auto at = text.find(paths[index]); at != std::string::npos;
-         at = text.find(paths[index], at + name.size())) {
-      text.replace(at, paths[index].size(), name);
-    }
+    text = replace_all(std::move(text), paths[index], objects[index].name);
   }
   return text;
 }

@@ -11,9 +11,11 @@
 #include "compile/worker/ir_repair.h"
 #include "compile/worker/linker.h"
 #include "compile/worker/llvm_flags.h"
+#include "compile/worker/other_llvm.h"
 #include "compile/worker/report.h"
 #include "doctor/loader_rules.h"
 #include "doctor/lookup.h"
+#include "object/version3.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -28,11 +30,16 @@ Result<Claims> claims_of_object(const Input& input) {
         cat(quote(input.name), " is a finished code object, and cannot be linked again"),
         "load it as it is, or give its source or relocatable object"};
   }
+  const int layout = object.version == 3 ? 4 : object.version;
   return Claims{.input = input.name,
                 .target = object.target,
                 .version = object.version,
-                .oldest_version = object.version,
-                .newest_version = object.version};
+                .oldest_version = layout,
+                .newest_version = layout};
+}
+
+Result<> to_version3(std::string& object, std::string_view name) {
+  return rewrite_as_version3(std::as_writable_bytes(std::span(object)), name);
 }
 
 Result<> check_product(const std::string& product) {
@@ -48,34 +55,72 @@ class Pipeline {
   }
 
   Result<std::string> run() {
-    TRY(apply_llvm_flags(job_.llvm_flags));
+    if (job_.llvm_tools.empty()) TRY(apply_llvm_flags(job_.llvm_flags));
     for (const Input& input : job_.inputs) claims_.push_back(TRY(read(input)));
     const TargetId target = TRY(settle_target(job_, claims_));
     const int version = TRY(settle_version(job_, target, claims_));
     outcome_.target = target.to_string();
 
+    TRY(translate(target, version));
+    if (job_.last_stage == Stage::code_object) return link(version);
+    if (products_.size() == 1) return products_.front().contents;
+    return Diagnostic{Status::invalid_argument, "bad-option",
+                      "these inputs cannot be joined without linking them",
+                      "build each by itself, or use --format bin"};
+  }
+
+ private:
+  Result<Claims> read(const Input& input) {
+    if (input.language == Language::assembly) {
+      return assemblies_.emplace_back(TRY(read_assembly(input))).claims;
+    }
+    if (input.language == Language::object) return claims_of_object(products_.emplace_back(input));
+    if (job_.llvm_tools.empty()) return modules_.emplace_back(TRY(read_ir(input, context_))).claims;
+    return Claims{.input = unread_ir_.emplace_back(&input)->name};
+  }
+
+  // Turns every input into a product: an object, or text if the job ends earlier.
+  Result<> translate(const TargetId& target, int wanted_version) {
+    const int version = std::max(wanted_version, 4);
     if (!modules_.empty()) {
       std::string name = modules_.front().claims.input;
-      std::string code = TRY(compile_ir(target, version));
-      if (job_.last_stage != Stage::code_object) return code;
-      objects_.push_back({std::move(name), std::move(code)});
+      products_.push_back({std::move(name), TRY(compile_ir(target, version))});
     } else if (!job_.kernels.empty()) {
-      return Diagnostic{Status::invalid_argument, "bad-option",
-                        "only a function in IR can be made into a kernel, and no input is IR",
-                        "in assembly, write an .amdhsa_kernel block and its metadata"};
+      return Diagnostic{
+          Status::invalid_argument, "bad-option",
+          "only a function in IR that LLVM 22 compiles can be made into a kernel",
+          "give it the amdgpu_kernel calling convention, or in assembly an .amdhsa_kernel block"};
+    }
+    for (const Input* ir : unread_ir_) {
+      products_.push_back(
+          {ir->name, TRY(compile_with_other_llvm(*ir, job_, target, version, outcome_))});
     }
     for (const Assembly& assembly : assemblies_) {
-      if (assembly.has_v3_metadata) {
+      if (assembly.has_v3_metadata && job_.code_object_version == 0 && wanted_version != 3) {
         warn(compile_error(
-            "version-mismatch",
-            "the metadata is that of code object v3, which LLVM 22 cannot write, so this is v4",
-            "set amdhsa.version to [1, 1]", assembly.claims.input));
+            "version-mismatch", "the metadata is that of code object v3, but this is built as v4",
+            "ask for version 3, or set amdhsa.version to [1, 1]", assembly.claims.input));
       }
-      objects_.push_back(
-          {assembly.claims.input, TRY(assemble(assembly, target, version, outcome_))});
+      products_.push_back(
+          {assembly.claims.input,
+           TRY(job_.llvm_tools.empty()
+                   ? assemble(assembly, target, version, outcome_)
+                   : assemble_with_other_llvm(assembly, job_, target, version, outcome_))});
     }
 
-    std::string product = TRY(link_objects(objects_, outcome_));
+    if (wanted_version != 3) return {};
+    if (job_.last_stage < Stage::object) {
+      warn(compile_error("version-mismatch", "LLVM 22's text cannot say v3, so this says v4",
+                         "ask for version 3 again when you build it"));
+      return {};
+    }
+    for (Input& object : products_) TRY(to_version3(object.contents, quote(object.name)));
+    return {};
+  }
+
+  Result<std::string> link(int version) {
+    std::string product = TRY(link_objects(products_, outcome_));
+    if (version == 3) TRY(to_version3(product, "the output"));
     if (const Result<> checked = check_product(product); !checked) {
       const Diagnostic& problem = checked.error();
       return compile_error(problem.rule, problem.message, problem.fix,
@@ -84,22 +129,12 @@ class Pipeline {
     return product;
   }
 
- private:
-  Result<Claims> read(const Input& input) {
-    if (input.language == Language::ir) {
-      return modules_.emplace_back(TRY(read_ir(input, context_))).claims;
-    }
-    if (input.language == Language::assembly) {
-      return assemblies_.emplace_back(TRY(read_assembly(input))).claims;
-    }
-    return claims_of_object(objects_.emplace_back(input));
-  }
-
   Result<std::string> compile_ir(const TargetId& target, int version) {
     const auto module = TRY(link_ir(std::move(modules_), version, outcome_));
     if (includes_files(*module)) outcome_.is_cacheable = false;
     TRY(promote_to_kernels(*module, job_.kernels));
     export_kernels(*module);
+    name_argument_types(*module);
     TRY(check_for_kernels(*module));
 
     if (has_wave_size(*module, 32) && !target.processor->has_wave32) {
@@ -113,17 +148,19 @@ class Pipeline {
     retarget(*module, target, wave64);
     std::string code = generate_code(*module, job_, target, wave64);
     if (outcome_.error) return *outcome_.error;
+    if (version >= 5 && !target.processor->has_aperture_registers())
+      TRY(refuse_apertures_in_functions(*module, target));
     return code;
   }
 
   Result<> check_for_kernels(const llvm::Module& module) {
     const bool kernel_may_be_elsewhere =
-        !assemblies_.empty() || !objects_.empty() || !module.getModuleInlineAsm().empty();
+        !assemblies_.empty() || !products_.empty() || !module.getModuleInlineAsm().empty();
     Result<> found = require_a_kernel(module);
     if (found || kernel_may_be_elsewhere) return {};
     if (job_.last_stage == Stage::code_object) return found;
-    // Text may yet be built together with a kernel.
-    warn(found.error());
+    // It may yet be built together with a kernel.
+    if (job_.last_stage != Stage::object) warn(found.error());
     return {};
   }
 
@@ -138,7 +175,8 @@ class Pipeline {
   std::vector<Claims> claims_;
   std::vector<IrModule> modules_;
   std::vector<Assembly> assemblies_;
-  std::vector<Input> objects_;
+  std::vector<const Input*> unread_ir_;  // For another LLVM.
+  std::vector<Input> products_;
 };
 
 }  // namespace

@@ -9,8 +9,8 @@
 namespace wavekiln {
 
 void Claims::tie_to_argument_layout() {
-  oldest_version = std::min(version, 5);
-  newest_version = version < 5 ? version : 6;
+  oldest_version = version == 3 ? 4 : std::min(version, 5);
+  newest_version = version < 5 ? oldest_version : 6;
 }
 
 Result<TargetId> settle_target(const Job& job, std::span<const Claims> claims) {
@@ -35,20 +35,18 @@ Result<TargetId> settle_target(const Job& job, std::span<const Claims> claims) {
     }
   }
   if (settled) return *settled;
-  return Diagnostic{Status::invalid_argument, "no-target",
-                    cat(quote(job.inputs.front().name), " does not say which processor it is for"),
-                    "give a target, as in --target gfx906"};
+  return no_target(job.inputs.front().name);
 }
 
 Result<int> settle_version(const Job& job, const TargetId& target, std::span<const Claims> claims) {
   const int oldest = target.processor->oldest_code_object_version();
-  if (job.code_object_version != 0 && job.code_object_version < oldest) {
+  int version = job.code_object_version == 3 ? 4 : job.code_object_version;
+  if (version != 0 && version < oldest) {
     return Diagnostic{Status::invalid_argument, "version-mismatch",
                       cat(target.processor->name, " needs code object version ", oldest),
                       "leave out --code-object-version"};
   }
 
-  int version = job.code_object_version;
   if (version == 0) {
     // The newest that is claimed, unless another input cannot follow it there.
     int ceiling = 6;
@@ -65,11 +63,14 @@ Result<int> settle_version(const Job& job, const TargetId& target, std::span<con
         "version-mismatch",
         cat(quote(claim.input), " is written for code object v", claim.version,
             " and would be wrong in the v", version, " that this build needs"),
-        claim.version < 4
-            ? "make it again as v4 or later: LLVM 22 cannot write older versions"
-            : cat("make it again as v", version, ", or build everything as v", claim.version));
+        cat("make it again as v", version,
+            claim.version < 3 ? "" : cat(", or build everything as v", claim.version)));
   }
-  return version;
+  const bool was_version3 = std::ranges::count(claims, 3, &Claims::version) != 0;
+  return job.code_object_version == 3 ||
+                 (job.code_object_version == 0 && was_version3 && version == 4)
+             ? 3
+             : version;
 }
 
 }  // namespace wavekiln

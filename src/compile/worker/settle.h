@@ -17,7 +17,8 @@ struct Claims {
   std::optional<TargetId> target;
   bool can_retarget = false;  // IR can; assembly and objects cannot.
   int version = 0;            // Declared or implied; 0 if neither.
-  // The versions under which it would still be right. Version 5 moved the hidden arguments.
+  // The versions under which it would still be right. Version 5 moved the hidden arguments, and
+  // version 3 counts as 4, from which it is made.
   int oldest_version = 4;
   int newest_version = 6;
 

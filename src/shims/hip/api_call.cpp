@@ -3,11 +3,16 @@
 #include <cstdio>
 
 #include "hip_abi/status.h"
+#include "shims/hip/release.h"
 #include "support/text.h"
 
 namespace wavekiln::hip {
 
-Reply::Reply(const Diagnostic& problem) : code(error_for(problem)), explanation(problem) {}
+Reply::Reply(const Diagnostic& problem) : code(error_for(problem)), explanation(problem) {
+  if (release() < 6) return;
+  if (problem.rule == "block-too-large") code = hipErrorInvalidValue;
+  if (problem.rule == "empty-launch") code = hipErrorInvalidConfiguration;
+}
 
 Error& last_error() {
   thread_local Error error = hipSuccess;
@@ -19,7 +24,7 @@ Error finish_call(const char* function, const Reply& reply) {
     std::fprintf(stderr, "wavekiln: %s returns %d (%s)\n%s\n", function, reply.code,
                  name_of(reply.code), reply.explanation->to_string().c_str());
   }
-  // As in ROCm 5, a call that succeeds overwrites it too.
+  // As in ROCm 5 and 6, a call that succeeds overwrites it too.
   return last_error() = reply.code;
 }
 

@@ -12,6 +12,8 @@
 
 namespace wavekiln::hip {
 
+using Size = std::size_t;
+
 // How a call ended. A bare code is returned quietly, since programs provoke many on purpose.
 struct Reply {
   Reply(Error error) : code(error) {}
@@ -42,6 +44,12 @@ Reply give(T* out, std::type_identity_t<T> value) {
   if (out == nullptr) return hipErrorInvalidValue;
   *out = value;
   return hipSuccess;
+}
+
+// For a result that the caller need not want.
+template <class T>
+void offer(T* out, std::type_identity_t<T> value) {
+  if (out != nullptr) *out = value;
 }
 
 Diagnostic not_implemented(std::string_view what);

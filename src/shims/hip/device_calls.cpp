@@ -1,43 +1,53 @@
-// The device, and the contexts that stand for it in driver-style programs.
+// Choosing a device, and asking about it.
 #include <cstdio>
-
+#include "shims/hip/capture.h"
 #include "shims/hip/device_properties.h"
 #include "shims/hip/process.h"
 
 namespace wavekiln::hip {
 namespace {
 
-// ROCm 5.2.3, whose interface this is.
-constexpr int hip_version = 50'221'153;
 // The scheduling flags, hipDeviceMapHost and hipDeviceLmemResizeToMax. All are only hints.
 constexpr unsigned known_device_flags = 0x1f;
+constexpr Size most_stack_bytes = 131'056;
 
-// For the calls that take a device number.
-template <class Body>
-Error numbered_call(int device, Body body, const char* function = __builtin_FUNCTION()) {
+DeviceProperties properties(const DeviceState& device) {
+  return properties_of(device.device.info(), device.number);
+}
+
+Reply give_text(char* out, int size, const std::string& text) {
+  if (out == nullptr || size <= 0) return hipErrorInvalidValue;
+  std::snprintf(out, size, "%s", text.c_str());
+  return hipSuccess;
+}
+
+std::string bus_id(const DeviceState& device) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "0000:%02x:00.0", properties(device).pci_bus);
+  return text.data();
+}
+
+// The first device that has the memory and the generation asked for, else device 0.
+template <class Properties>
+Error choose(int* chosen, const Properties* wanted, const char* function = __builtin_FUNCTION()) {
   return device_call(
       [&](Process& process) -> Reply {
-        if (device != 0) return hipErrorInvalidDevice;
-        return body(properties_of(process.device.info()));
+        if (wanted == nullptr) return hipErrorInvalidValue;
+        for (const DeviceState& device : process.devices) {
+          const DeviceProperties has = properties(device);
+          if (std::pair(has.major, has.minor) >= std::pair(wanted->major, wanted->minor) &&
+              has.total_global_memory >= wanted->total_global_memory) {
+            return give(chosen, device.number);
+          }
+        }
+        return give(chosen, 0);
       },
       function);
 }
 
-Reply give_text(char* out, int size, const char* text) {
-  if (out == nullptr || size <= 0) return hipErrorInvalidValue;
-  std::snprintf(out, size, "%s", text);
-  return hipSuccess;
-}
-
-// As in ROCm, a device's only context is the device itself.
-void* context_of(Process& process) { return &process; }
-
-Reply check_context(Process& process, const void* context) {
-  return context == context_of(process) ? hipSuccess : hipErrorInvalidContext;
-}
-
-Reply give_context(Process& process, void** context, int device) {
-  return device == 0 ? give(context, context_of(process)) : hipErrorInvalidDevice;
+// AMD's caches and LDS cannot be configured, so ROCm too accepts these and changes nothing.
+Error preference(int value, int highest, const char* function = __builtin_FUNCTION()) {
+  return finish_call(function, value >= 0 && value <= highest ? hipSuccess : hipErrorInvalidValue);
 }
 
 }  // namespace
@@ -46,148 +56,151 @@ HIP_API Error hipInit(unsigned flags) {
   return device_call([&](Process&) { return flags == 0 ? hipSuccess : hipErrorInvalidValue; });
 }
 
-HIP_API Error hipDriverGetVersion(int* version) {
-  return api_call([&] { return give(version, hip_version); });
-}
-HIP_API Error hipRuntimeGetVersion(int* version) {
-  return api_call([&] { return give(version, hip_version); });
-}
-
 HIP_API Error hipGetDeviceCount(int* count) {
-  if (count != nullptr) *count = 0;
-  return device_call([&](Process&) { return give(count, 1); });
-}
-
-HIP_API Error hipGetDevice(int* device) {
-  return device_call([&](Process&) { return give(device, 0); });
-}
-
-HIP_API Error hipSetDevice(int device) {
-  return device_call([&](Process&) { return device == 0 ? hipSuccess : hipErrorInvalidDevice; });
-}
-
-HIP_API Error hipDeviceGet(int* device, int ordinal) {
-  return numbered_call(ordinal, [&](const auto&) { return give(device, ordinal); });
-}
-
-HIP_API Error hipChooseDevice(int* device, const DeviceProperties* wanted) {
+  offer(count, 0);
   return device_call(
-      [&](Process&) { return wanted != nullptr ? give(device, 0) : hipErrorInvalidValue; });
+      [&](Process& process) { return give(count, static_cast<int>(process.devices.size())); });
 }
 
-HIP_API Error hipGetDeviceProperties(DeviceProperties* out, int device) {
-  return numbered_call(device,
-                       [&](const DeviceProperties& properties) { return give(out, properties); });
+HIP_API Error hipGetDevice(int* number) {
+  return device_call([&](Process& process) { return give(number, process.current().number); });
 }
 
-HIP_API Error hipDeviceGetAttribute(int* out, int attribute, int device) {
-  return numbered_call(device, [&](const DeviceProperties& properties) -> Reply {
-    if (const auto value = attribute_of(properties, attribute)) return give(out, *value);
+HIP_API Error hipSetDevice(int number) {
+  return numbered_call(number, [](const DeviceState& device) {
+    Process::make_current(device);
+    return hipSuccess;
+  });
+}
+
+HIP_API Error hipDeviceGet(int* device, int number) {
+  return numbered_call(number, [&](const auto&) { return give(device, number); });
+}
+
+HIP_API Error hipChooseDevice(int* number, const DeviceProperties* wanted) {
+  return choose(number, wanted);
+}
+HIP_API Error hipChooseDeviceR0000(int* number, const DeviceProperties* wanted) {
+  return choose(number, wanted);
+}
+HIP_API Error hipChooseDeviceR0600(int* number, const DeviceProperties6* wanted) {
+  return choose(number, wanted);
+}
+
+HIP_API Error hipGetDeviceProperties(DeviceProperties* out, int number) {
+  return numbered_call(number,
+                       [&](const DeviceState& device) { return give(out, properties(device)); });
+}
+HIP_API Error hipGetDevicePropertiesR0000(DeviceProperties* out, int number) {
+  return hipGetDeviceProperties(out, number);
+}
+HIP_API Error hipGetDevicePropertiesR0600(DeviceProperties6* out, int number) {
+  return numbered_call(number, [&](const DeviceState& device) {
+    return give(out, in_layout_6(properties(device)));
+  });
+}
+
+HIP_API Error hipDeviceGetAttribute(int* out, int attribute, int number) {
+  return numbered_call(number, [&](const DeviceState& device) -> Reply {
+    if (const auto value = attribute_of(properties(device), attribute)) return give(out, *value);
     return Diagnostic{Status::invalid_argument, "unsupported-call",
                       cat("the emulated device has no attribute ", attribute),
                       "do without it, or run the program on a card"};
   });
 }
 
-HIP_API Error hipDeviceGetName(char* name, int size, int device) {
-  return numbered_call(device, [&](const DeviceProperties& properties) {
-    return give_text(name, size, properties.name.data());
+HIP_API Error hipDeviceGetName(char* name, int size, int number) {
+  return numbered_call(number, [&](const DeviceState& device) {
+    return give_text(name, size, device.device.info().name);
   });
 }
 
-HIP_API Error hipDeviceGetPCIBusId(char* id, int size, int device) {
-  return numbered_call(device, [&](const auto&) { return give_text(id, size, "0000:00:00.0"); });
-}
-
-HIP_API Error hipDeviceTotalMem(std::size_t* bytes, int device) {
-  return numbered_call(device, [&](const DeviceProperties& properties) {
-    return give(bytes, properties.total_global_memory);
+HIP_API Error hipDeviceGetUuid(std::array<char, 16>* uuid, int number) {
+  return numbered_call(number, [&](const DeviceState& device) {
+    return give(uuid, in_layout_6(properties(device)).uuid);
   });
 }
 
-HIP_API Error hipDeviceComputeCapability(int* major, int* minor, int device) {
-  return numbered_call(device, [&](const DeviceProperties& properties) -> Reply {
+HIP_API Error hipDeviceGetPCIBusId(char* id, int size, int number) {
+  return numbered_call(
+      number, [&](const DeviceState& device) { return give_text(id, size, bus_id(device)); });
+}
+
+HIP_API Error hipDeviceGetByPCIBusId(int* number, const char* id) {
+  return device_call([&](Process& process) -> Reply {
+    for (const DeviceState& device : process.devices) {
+      if (id != nullptr && bus_id(device) == id) return give(number, device.number);
+    }
+    return hipErrorInvalidValue;
+  });
+}
+
+HIP_API Error hipDeviceTotalMem(Size* bytes, int number) {
+  return numbered_call(number, [&](const DeviceState& device) {
+    return give(bytes, device.device.info().memory_bytes);
+  });
+}
+
+HIP_API Error hipDeviceComputeCapability(int* major, int* minor, int number) {
+  return numbered_call(number, [&](const DeviceState& device) -> Reply {
     if (major == nullptr) return hipErrorInvalidValue;
-    *major = properties.major;
-    return give(minor, properties.minor);
+    *major = properties(device).major;
+    return give(minor, properties(device).minor);
   });
 }
 
-// A device is not its own peer.
-HIP_API Error hipDeviceCanAccessPeer(int* can_access, int device, int peer) {
-  return numbered_call(device | peer, [&](const auto&) { return give(can_access, 0); });
-}
-
-HIP_API Error hipDeviceGetLimit(std::size_t* value, int limit) {
-  constexpr int heap_size = 2;
-  return device_call([&](Process& process) {
-    return limit == heap_size ? give(value, process.device.info().memory_bytes)
+HIP_API Error hipDeviceGetLimit(Size* value, Limit limit) {
+  return device_call([&](Process& process) -> Reply {
+    if (limit == stack_size) return give(value, process.current().stack_bytes);
+    return limit == heap_size ? give(value, process.current().device.info().memory_bytes)
                               : hipErrorUnsupportedLimit;
   });
+}
+
+// The heap grows as it is needed, up to the whole of the device's memory.
+HIP_API Error hipDeviceSetLimit(Limit limit, Size value) {
+  return device_call([&](Process& process) {
+    DeviceState& device = process.current();
+    if (limit == heap_size)
+      return value <= device.device.info().memory_bytes ? hipSuccess : hipErrorInvalidValue;
+    if (limit != stack_size) return hipErrorUnsupportedLimit;
+    if (value > most_stack_bytes) return hipErrorInvalidValue;
+    device.stack_bytes = value;
+    return hipSuccess;
+  });
+}
+
+HIP_API Error hipDeviceSetCacheConfig(int choice) { return preference(choice, 3); }
+HIP_API Error hipDeviceSetSharedMemConfig(int choice) { return preference(choice, 2); }
+// No preference, and banks of four bytes.
+HIP_API Error hipDeviceGetCacheConfig(int* choice) {
+  return api_call([&] { return give(choice, 0); });
+}
+HIP_API Error hipDeviceGetSharedMemConfig(int* choice) {
+  return api_call([&] { return give(choice, 1); });
 }
 
 HIP_API Error hipSetDeviceFlags(unsigned flags) {
   return device_call([&](Process& process) {
     if ((flags & ~known_device_flags) != 0) return hipErrorInvalidValue;
-    process.device_flags = flags;
+    process.current().flags = flags;
     return hipSuccess;
   });
 }
 
 HIP_API Error hipGetDeviceFlags(unsigned* flags) {
-  return device_call([&](Process& process) { return give(flags, process.device_flags); });
+  return device_call([&](Process& process) { return give(flags, process.current().flags); });
 }
 
 HIP_API Error hipDeviceSynchronize() {
-  return device_call([](Process& process) { return process.device.synchronize(); });
+  return device_call([](Process& process) -> Reply {
+    TRY(refuse_during_any_capture(process));
+    return process.current().device.synchronize();
+  });
 }
 
 HIP_API Error hipDeviceReset() {
-  return device_call([](Process& process) {
-    Result<> finished = process.device.synchronize();
-    process.reset();
-    return finished;
-  });
-}
-
-HIP_API Error hipCtxCreate(void** context, unsigned /*flags*/, int device) {
-  return device_call([&](Process& process) { return give_context(process, context, device); });
-}
-
-HIP_API Error hipDevicePrimaryCtxRetain(void** context, int device) {
-  return device_call([&](Process& process) { return give_context(process, context, device); });
-}
-
-HIP_API Error hipDevicePrimaryCtxRelease(int device) {
-  return numbered_call(device, [](const auto&) { return hipSuccess; });
-}
-
-HIP_API Error hipCtxGetCurrent(void** context) {
-  return device_call([&](Process& process) { return give_context(process, context, 0); });
-}
-
-HIP_API Error hipCtxSetCurrent(void* context) {
-  return device_call([&](Process& process) {
-    return context == nullptr ? hipSuccess : check_context(process, context);
-  });
-}
-
-HIP_API Error hipCtxPushCurrent(void* context) {
-  return device_call([&](Process& process) { return check_context(process, context); });
-}
-
-HIP_API Error hipCtxPopCurrent(void** context) {
-  return device_call([&](Process& process) {
-    return context == nullptr ? hipSuccess : give_context(process, context, 0);
-  });
-}
-
-HIP_API Error hipCtxDestroy(void* context) {
-  return device_call([&](Process& process) { return check_context(process, context); });
-}
-
-HIP_API Error hipCtxGetDevice(int* device) {
-  return device_call([&](Process&) { return give(device, 0); });
+  return device_call([](Process& process) { return process.reset(process.current()); });
 }
 
 }  // namespace wavekiln::hip

@@ -1,14 +1,48 @@
+#include <cctype>
+#include <map>
+#include <mutex>
+#include <string>
 #include <utility>
-
 #include "hip_abi/status.h"
 #include "shims/hip/api_call.h"
+#include "shims/hip/release.h"
 
 namespace wavekiln::hip {
+namespace {
+
+// "hipErrorOutOfMemory" reads "out of memory".
+const char* in_words(Error error) {
+  if (error == hipSuccess) return "no error";
+  if (error == hipErrorNoBinaryForGpu)
+    return "no kernel image is available for execution on the device";
+  static std::mutex mutex;
+  static auto& texts = *new std::map<std::string_view, std::string>;
+  const std::string_view name = name_of(error);
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = texts.try_emplace(name);
+  for (Size at = std::string_view("hipError").size(); is_new && at < name.size(); ++at) {
+    if (std::isupper(name[at]) != 0 && std::islower(name[at - 1]) != 0 && !entry->second.empty())
+      entry->second += ' ';
+    entry->second += static_cast<char>(std::tolower(name[at]));
+  }
+  return entry->second.c_str();
+}
+
+}  // namespace
 
 HIP_API Error hipGetLastError() { return std::exchange(last_error(), hipSuccess); }
+HIP_API Error hipExtGetLastError() { return hipGetLastError(); }
 HIP_API Error hipPeekAtLastError() { return last_error(); }
 HIP_API const char* hipGetErrorName(Error error) { return name_of(error); }
 // ROCm 5.2 gives the name here too.
-HIP_API const char* hipGetErrorString(Error error) { return name_of(error); }
+HIP_API const char* hipGetErrorString(Error error) {
+  return release() < 6 ? name_of(error) : in_words(error);
+}
+HIP_API Error hipDrvGetErrorName(Error error, const char** name) {
+  return give(name, name_of(error)).code;
+}
+HIP_API Error hipDrvGetErrorString(Error error, const char** text) {
+  return give(text, in_words(error)).code;
+}
 
 }  // namespace wavekiln::hip

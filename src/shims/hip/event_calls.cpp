@@ -1,3 +1,4 @@
+#include "shims/hip/capture.h"
 #include "shims/hip/streams.h"
 
 namespace wavekiln::hip {
@@ -5,7 +6,9 @@ namespace {
 
 constexpr unsigned interprocess = 4;
 constexpr unsigned release_scopes = 0xc000'0000;
-constexpr unsigned known_flags = 1 | event_without_timing | interprocess | release_scopes;
+constexpr unsigned no_system_fence = 0x2000'0000;
+constexpr unsigned known_flags =
+    1 | no_system_fence | event_without_timing | interprocess | release_scopes;
 
 Reply create(Process& process, Event* event, unsigned flags) {
   const bool is_timed = (flags & event_without_timing) == 0;
@@ -13,7 +16,16 @@ Reply create(Process& process, Event* event, unsigned flags) {
       (flags & release_scopes) == release_scopes || ((flags & interprocess) != 0 && is_timed)) {
     return hipErrorInvalidValue;
   }
-  return give(event, process.events.add(std::make_shared<EventState>(is_timed)));
+  return give(event,
+              process.events.add(std::make_shared<EventState>(process.current().number, is_timed)));
+}
+
+// Empty if it was never recorded.
+Result<std::optional<wavekiln::Event>> latest(Process& process, Event event) {
+  const auto state = TRY(process.events.find(event));
+  TRY(refuse_if_captured(process, *state));
+  const auto marker = state->latest();
+  return marker ? std::optional(marker->event) : std::nullopt;
 }
 
 }  // namespace
@@ -34,19 +46,19 @@ HIP_API Error hipEventDestroy(Event event) {
 }
 
 HIP_API Error hipEventRecord(Event event, Stream stream) {
-  return device_call([&](Process& process) { return record_event(process, event, stream); });
+  return submit_call(RecordEvent{event}, queued_on(stream));
 }
 
 HIP_API Error hipEventQuery(Event event) {
   return device_call([&](Process& process) -> Reply {
-    const auto recorded = TRY(process.events.find(event))->latest();
+    const auto recorded = TRY(latest(process, event));
     return !recorded || TRY(recorded->is_reached()) ? hipSuccess : hipErrorNotReady;
   });
 }
 
 HIP_API Error hipEventSynchronize(Event event) {
   return device_call([&](Process& process) -> Reply {
-    const auto recorded = TRY(process.events.find(event))->latest();
+    const auto recorded = TRY(latest(process, event));
     return recorded ? recorded->synchronize() : Result<>();
   });
 }
@@ -56,9 +68,9 @@ HIP_API Error hipEventElapsedTime(float* milliseconds, Event start, Event stop) 
     if (milliseconds == nullptr) return hipErrorInvalidValue;
     const auto first = TRY(process.events.find(start));
     const auto second = TRY(process.events.find(stop));
-    const auto from = first->latest();
-    const auto to = second->latest();
-    if (!from || !to || !first->is_timed() || !second->is_timed()) return hipErrorInvalidHandle;
+    const auto from = TRY(latest(process, start));
+    const auto to = TRY(latest(process, stop));
+    if (!from || !to || !first->is_timed || !second->is_timed) return hipErrorInvalidHandle;
     if (!TRY(from->is_reached()) || !TRY(to->is_reached())) return hipErrorNotReady;
     return give(milliseconds,
                 std::chrono::duration<float, std::milli>(TRY(to->since(*from))).count());

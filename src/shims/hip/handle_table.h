@@ -32,6 +32,13 @@ class HandleTable {
     return found->second;
   }
 
+  // Whether or not it is still live.
+  bool has_given(Handle handle) const {
+    const std::scoped_lock lock(mutex_);
+    const auto number = reinterpret_cast<std::uintptr_t>(handle);
+    return number > first && number <= next_;
+  }
+
   // The caller drops the object outside the lock, since that may wait for the device.
   Result<std::shared_ptr<T>> take(Handle handle) {
     const std::scoped_lock lock(mutex_);
@@ -40,9 +47,12 @@ class HandleTable {
     return node.mapped();
   }
 
-  std::map<Handle, std::shared_ptr<T>> take_all() {
+  void remove_if(auto predicate) {
+    std::vector<std::shared_ptr<T>> removed;
     const std::scoped_lock lock(mutex_);
-    return std::exchange(objects_, {});
+    std::erase_if(objects_, [&](const auto& entry) {
+      return predicate(*entry.second) && removed.emplace_back(entry.second);
+    });
   }
 
   std::vector<std::shared_ptr<T>> all() const {
@@ -59,11 +69,13 @@ class HandleTable {
             cat("check that the ", noun_, " was created, and has not been destroyed")};
   }
 
+  static constexpr std::uintptr_t first = 0x10000;
+
   const char* noun_;
   const char* rule_;
   mutable std::mutex mutex_;
   std::map<Handle, std::shared_ptr<T>> objects_;
-  std::uintptr_t next_ = 0x10000;
+  std::uintptr_t next_ = first;
 };
 
 }  // namespace wavekiln::hip

@@ -1,6 +1,9 @@
 #include "shims/hip/launch.h"
 
-#include "shims/hip/streams.h"
+#include <algorithm>
+
+#include "runtime/launch_checks.h"
+#include "shims/hip/registry.h"
 #include "support/bytes.h"
 
 namespace wavekiln::hip {
@@ -40,12 +43,32 @@ Result<std::vector<Argument>> gather(const KernelInfo& kernel, LaunchArguments g
 
 }  // namespace
 
-Reply launch(Process& process, Function function, const LaunchConfig& config, Stream stream,
-             LaunchArguments arguments) {
-  if (function == nullptr) return hipErrorInvalidImage;
-  const auto kernel = TRY(process.functions.find(function));
-  const std::vector<Argument> values = TRY(gather(kernel->info(), arguments));
-  return TRY(stream_for_work(process, stream)).launch_with(*kernel, config, values);
+Result<std::shared_ptr<FunctionState>> find_kernel(Process& process, DeviceState& device,
+                                                   const void* function) {
+  const auto handle = static_cast<Function>(const_cast<void*>(function));
+  if (!registry().knows(function) && process.functions.has_given(handle))
+    return process.functions.find(handle);
+  return process.functions.find(TRY(registry().function(process, device, function)));
+}
+
+Result<Launch> make_launch(Process& process, DeviceState& device, const void* function,
+                           const LaunchConfig& config, LaunchArguments arguments) {
+  const auto state = TRY(find_kernel(process, device, function));
+  const KernelInfo& kernel = state->kernel.info();
+  const std::vector<Argument> values = TRY(gather(kernel, arguments));
+  TRY(check_launch(device.device.info(), kernel, config, values));
+
+  const auto block = std::make_shared<ArgumentBlock>();
+  for (const ParameterInfo& parameter : kernel.parameters) {
+    block->bytes.resize(
+        std::max<Size>(block->bytes.size(), Size{parameter.offset} + parameter.size));
+  }
+  for (const ParameterInfo& parameter : kernel.parameters) {
+    std::byte* place = block->bytes.data() + parameter.offset;
+    std::ranges::copy(values[block->pointers.size()].bytes(), place);
+    block->pointers.push_back(place);
+  }
+  return Launch{function, config, block};
 }
 
 }  // namespace wavekiln::hip

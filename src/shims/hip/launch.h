@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shims/hip/process.h"
+#include "shims/hip/operation.h"
 
 namespace wavekiln::hip {
 
@@ -10,12 +10,14 @@ struct LaunchArguments {
   void** extra = nullptr;
 };
 
-Reply launch(Process& process, Function function, const LaunchConfig& config, Stream stream,
-             LaunchArguments arguments);
+// For a hipFunction_t, or the host's address of a registered kernel.
+Result<std::shared_ptr<FunctionState>> find_kernel(Process& process, DeviceState& device,
+                                                   const void* function);
+
+Result<Launch> make_launch(Process& process, DeviceState& device, const void* function,
+                           const LaunchConfig& config, LaunchArguments arguments);
 
 // Saturates, so that an absurd size is refused instead of wrapping.
-inline std::uint32_t lds_size(std::size_t bytes) {
-  return std::min<std::size_t>(bytes, UINT32_MAX);
-}
+inline std::uint32_t lds_size(Size bytes) { return std::min<Size>(bytes, UINT32_MAX); }
 
 }  // namespace wavekiln::hip

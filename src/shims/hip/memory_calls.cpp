@@ -1,5 +1,7 @@
-// Allocating, freeing and asking about memory.
-#include "shims/hip/process.h"
+// Allocating and freeing memory.
+#include "hip_abi/parameters.h"
+#include "shims/hip/capture.h"
+#include "shims/hip/streams.h"
 #include "support/bytes.h"
 
 namespace wavekiln::hip {
@@ -7,18 +9,41 @@ namespace {
 
 using Kind = Allocation::Kind;
 
-constexpr std::size_t pitch_alignment = 256;
+constexpr Size pitch_alignment = 256;
 constexpr unsigned coherent_and_not = 0xc000'0000;
 
-Reply allocate(Process& process, void** address, std::size_t size, Kind kind, unsigned flags = 0) {
+Reply allocate(Process& process, DeviceState& device, void** address, Size size, Kind kind,
+               unsigned flags) {
   if (address == nullptr || (flags & coherent_and_not) == coherent_and_not)
     return hipErrorInvalidValue;
   *address = nullptr;
   if (size == 0) return hipSuccess;
   const Buffer buffer = TRY(
-      process.device.allocate(size, kind == Kind::device ? MemoryKind::device : MemoryKind::host));
-  process.allocations.add({buffer, kind, flags});
+      device.device.allocate(size, kind == Kind::device ? MemoryKind::device : MemoryKind::host));
+  TRY(process.allocations.add({buffer, kind, device.number, flags}));
   return give(address, buffer.address());
+}
+
+Error allocate_call(void** address, Size size, Kind kind, unsigned flags = 0,
+                    const char* function = __builtin_FUNCTION()) {
+  return device_call(
+      [&](Process& process) -> Reply {
+        TRY(refuse_during_any_capture(process));
+        return allocate(process, process.current(), address, size, kind, flags);
+      },
+      function);
+}
+
+Error pitched_call(void** address, Size* pitch, Size3 extent,
+                   const char* function = __builtin_FUNCTION()) {
+  if (pitch == nullptr) return finish_call(function, hipErrorInvalidValue);
+  *pitch = align_up(extent.x, pitch_alignment);
+  Size size = 0;
+  if (*pitch < extent.x || __builtin_mul_overflow(*pitch, extent.y, &size) ||
+      __builtin_mul_overflow(size, extent.z, &size)) {
+    return finish_call(function, hipErrorOutOfMemory);
+  }
+  return allocate_call(address, size, Kind::device, 0, function);
 }
 
 // ROCm lets any of its free calls release any kind of allocation.
@@ -26,82 +51,107 @@ Reply release(Process& process, void* address) {
   if (address == nullptr) return hipSuccess;
   const auto allocation = process.allocations.holding(address);
   if (!allocation || allocation->buffer.address() != address ||
-      allocation->kind == Kind::registered || allocation->kind == Kind::variable) {
+      (allocation->kind != Kind::device && allocation->kind != Kind::pinned &&
+       allocation->kind != Kind::managed)) {
     return Diagnostic{Status::invalid_argument, "bad-address",
                       cat(hex(reinterpret_cast<std::uintptr_t>(address)),
                           " is not the start of a live allocation"),
                       "free each allocation once, by the address that HIP gave"};
   }
+  // Its own device is waited for when it goes, but another may be copying it.
+  for (const DeviceState& other : process.devices) {
+    if (other.number != allocation->device) TRY(other.device.synchronize());
+  }
   process.allocations.remove(address);
   return hipSuccess;
 }
 
+Error free_call(void* address, const char* function = __builtin_FUNCTION()) {
+  return device_call(
+      [&](Process& process) -> Reply {
+        if (address != nullptr) TRY(refuse_during_any_capture(process));
+        return release(process, address);
+      },
+      function);
+}
+
+Result<DeviceState*> device_for_pool(Process& process, Stream stream) {
+  const auto state = TRY(find_stream(process, stream));
+  const std::scoped_lock lock(process.graph_mutex);
+  if (state->capture) return not_implemented("allocation nodes in graphs");
+  return state->device;
+}
+
 }  // namespace
 
-HIP_API Error hipMalloc(void** address, std::size_t size) {
-  return device_call(
-      [&](Process& process) { return allocate(process, address, size, Kind::device); });
+HIP_API Error hipMalloc(void** address, Size size) {
+  return allocate_call(address, size, Kind::device);
 }
 
 // The flags choose how memory is cached, and the emulator has no caches.
-HIP_API Error hipExtMallocWithFlags(void** address, std::size_t size, unsigned flags) {
-  return device_call([&](Process& process) {
-    return flags <= 2 ? allocate(process, address, size, Kind::device, flags)
-                      : hipErrorInvalidValue;
-  });
+HIP_API Error hipExtMallocWithFlags(void** address, Size size, unsigned flags) {
+  return flags <= 4 ? allocate_call(address, size, Kind::device, flags)
+                    : finish_call(__func__, hipErrorInvalidValue);
 }
 
-HIP_API Error hipMallocPitch(void** address, std::size_t* pitch, std::size_t width,
-                             std::size_t height) {
+HIP_API Error hipMallocPitch(void** address, Size* pitch, Size width, Size height) {
+  return pitched_call(address, pitch, {width, height, 1});
+}
+HIP_API Error hipMemAllocPitch(void** address, Size* pitch, Size width, Size height,
+                               unsigned /*element_size*/) {
+  return pitched_call(address, pitch, {width, height, 1});
+}
+
+HIP_API Error hipMalloc3D(Pitched* memory, Size3 extent) {
+  if (memory == nullptr) return finish_call(__func__, hipErrorInvalidValue);
+  *memory = {.width = extent.x, .height = extent.y};
+  return pitched_call(&memory->start, &memory->pitch, extent);
+}
+
+HIP_API Error hipMallocManaged(void** address, Size size, unsigned flags) {
+  const bool is_valid = size != 0 && (flags == 1 || flags == 2);
+  return is_valid ? allocate_call(address, size, Kind::managed, flags)
+                  : finish_call(__func__, hipErrorInvalidValue);
+}
+
+HIP_API Error hipHostMalloc(void** address, Size size, unsigned flags) {
+  return allocate_call(address, size, Kind::pinned, flags);
+}
+HIP_API Error hipHostAlloc(void** address, Size size, unsigned flags) {
+  return allocate_call(address, size, Kind::pinned, flags);
+}
+HIP_API Error hipMallocHost(void** address, Size size) {
+  return allocate_call(address, size, Kind::pinned);
+}
+HIP_API Error hipMemAllocHost(void** address, Size size) {
+  return allocate_call(address, size, Kind::pinned);
+}
+
+HIP_API Error hipFree(void* address) { return free_call(address); }
+HIP_API Error hipHostFree(void* address) { return free_call(address); }
+HIP_API Error hipFreeHost(void* address) { return free_call(address); }
+
+// Allocating early and freeing after a wait both keep to the stream's order.
+
+HIP_API Error hipMallocAsync(void** address, Size size, Stream stream) {
   return device_call([&](Process& process) -> Reply {
-    if (pitch == nullptr) return hipErrorInvalidValue;
-    *pitch = align_up(width, pitch_alignment);
-    std::size_t size = 0;
-    if (*pitch < width || __builtin_mul_overflow(*pitch, height, &size)) return hipErrorOutOfMemory;
-    return allocate(process, address, size, Kind::device);
+    return allocate(process, *TRY(device_for_pool(process, stream)), address, size, Kind::device,
+                    0);
   });
 }
 
-HIP_API Error hipMemAllocPitch(void** address, std::size_t* pitch, std::size_t width,
-                               std::size_t height, unsigned /*element_size*/) {
-  return hipMallocPitch(address, pitch, width, height);
-}
-
-HIP_API Error hipMallocManaged(void** address, std::size_t size, unsigned flags) {
-  return device_call([&](Process& process) {
-    const bool is_valid = size != 0 && (flags == 1 || flags == 2);
-    return is_valid ? allocate(process, address, size, Kind::managed, flags) : hipErrorInvalidValue;
-  });
-}
-
-HIP_API Error hipHostMalloc(void** address, std::size_t size, unsigned flags) {
-  return device_call(
-      [&](Process& process) { return allocate(process, address, size, Kind::pinned, flags); });
-}
-
-HIP_API Error hipHostAlloc(void** address, std::size_t size, unsigned flags) {
-  return hipHostMalloc(address, size, flags);
-}
-HIP_API Error hipMallocHost(void** address, std::size_t size) {
-  return hipHostMalloc(address, size, 0);
-}
-HIP_API Error hipMemAllocHost(void** address, std::size_t size) {
-  return hipHostMalloc(address, size, 0);
-}
-
-HIP_API Error hipFree(void* address) {
-  return device_call([&](Process& process) { return release(process, address); });
-}
-HIP_API Error hipHostFree(void* address) {
-  return device_call([&](Process& process) { return release(process, address); });
-}
-HIP_API Error hipFreeHost(void* address) { return hipHostFree(address); }
-
-HIP_API Error hipHostRegister(void* address, std::size_t size, unsigned flags) {
+HIP_API Error hipFreeAsync(void* address, Stream stream) {
   return device_call([&](Process& process) -> Reply {
-    process.allocations.add(
-        {TRY(process.device.map_host_memory(address, size)), Kind::registered, flags});
-    return hipSuccess;
+    TRY(device_for_pool(process, stream));
+    return release(process, address);
+  });
+}
+
+HIP_API Error hipHostRegister(void* address, Size size, unsigned flags) {
+  return device_call([&](Process& process) -> Reply {
+    const DeviceState& device = process.current();
+    return process.allocations.add({TRY(device.device.map_host_memory(address, size)),
+                                    Kind::registered, device.number, flags});
   });
 }
 
@@ -115,59 +165,13 @@ HIP_API Error hipHostUnregister(void* address) {
   });
 }
 
-HIP_API Error hipHostGetDevicePointer(void** device_address, void* address, unsigned flags) {
+HIP_API Error hipMemGetInfo(Size* free_bytes, Size* total_bytes) {
   return device_call([&](Process& process) {
-    return flags == 0 && process.allocations.holding(address) ? give(device_address, address)
-                                                              : hipErrorInvalidValue;
-  });
-}
-
-HIP_API Error hipHostGetFlags(unsigned* flags, void* address) {
-  return device_call([&](Process& process) {
-    const auto allocation = process.allocations.holding(address);
-    return allocation && allocation->is_host_memory() ? give(flags, allocation->flags)
-                                                      : hipErrorInvalidValue;
-  });
-}
-
-HIP_API Error hipMemGetInfo(std::size_t* free_bytes, std::size_t* total_bytes) {
-  return device_call([&](Process& process) {
-    const std::size_t total = process.device.info().memory_bytes;
-    if (free_bytes != nullptr)
-      *free_bytes = total - std::min(total, process.allocations.total_bytes());
-    if (total_bytes != nullptr) *total_bytes = total;
+    const DeviceState& device = process.current();
+    const Size total = device.device.info().memory_bytes;
+    offer(free_bytes, total - std::min(total, process.allocations.bytes_used_on(device.number)));
+    offer(total_bytes, total);
     return hipSuccess;
-  });
-}
-
-HIP_API Error hipMemGetAddressRange(void** start, std::size_t* size, void* address) {
-  return device_call([&](Process& process) {
-    const auto allocation = process.allocations.holding(address);
-    if (!allocation) return hipErrorInvalidDevicePointer;
-    if (start != nullptr) *start = allocation->buffer.address();
-    if (size != nullptr) *size = allocation->buffer.size();
-    return hipSuccess;
-  });
-}
-
-HIP_API Error hipMemPtrGetInfo(void* address, std::size_t* size) {
-  return device_call([&](Process& process) {
-    const auto allocation = process.allocations.holding(address);
-    return allocation ? give(size, allocation->buffer.size()) : hipErrorInvalidValue;
-  });
-}
-
-HIP_API Error hipPointerGetAttributes(PointerAttributes* attributes, void* address) {
-  return device_call([&](Process& process) -> Reply {
-    const auto allocation = process.allocations.holding(address);
-    if (!allocation) return hipErrorInvalidValue;
-    const bool is_managed = allocation->kind == Kind::managed;
-    const bool is_on_host = is_managed || allocation->is_host_memory();
-    return give(attributes, {.is_device_memory = is_on_host ? 0 : 1,
-                             .device_pointer = address,
-                             .host_pointer = is_on_host ? address : nullptr,
-                             .is_managed = is_managed ? 1 : 0,
-                             .allocation_flags = allocation->flags});
   });
 }
 

@@ -1,45 +1,42 @@
 #include "shims/hip/process.h"
-
 #include <cstdlib>
-
 #include "backends/emu/emu_backend.h"
 #include "container/image_size.h"
+#include "shims/hip/streams.h"
 #include "support/host.h"
 #include "support/mapping.h"
 
 namespace wavekiln::hip {
 namespace {
 
+thread_local int current_device = 0;
+
 // A program that never waits for its kernel would otherwise never hear of its fault.
-void report_unheard_fault() {
-  if (const auto idle = this_process().value()->device.default_stream().is_idle(); !idle) {
-    finish_call("the program ends; its next wait for the device", idle.error());
+void report_unheard_faults() {
+  for (const DeviceState& device : this_process().value()->devices) {
+    if (const auto idle = device.null_stream->stream.is_idle(); !idle) {
+      finish_call("the program ends; its next wait for the device", idle.error());
+    }
   }
 }
 
 Result<Process*> open_process() {
-  const std::string id = environment("WAVEKILN_DEVICE");
-  if (!id.empty() && id != "emu" && !id.starts_with("emu:")) {
-    return Diagnostic{Status::no_device, "no-device",
-                      cat("WAVEKILN_DEVICE is ", quote(id), ", but this library is the emulator"),
-                      "start the program with `wavekiln run --device emu:gfx906 -- PROGRAM`"};
+  const std::string list = environment("WAVEKILN_DEVICE");
+  std::vector<Device> devices;
+  for (const std::string_view id : split(list, ',')) {
+    if (!id.empty() && id != "emu" && !id.starts_with("emu:")) {
+      return Diagnostic{
+          Status::no_device, "no-device",
+          cat("WAVEKILN_DEVICE is ", quote(list), ", but this library is the emulator"),
+          "start the program with `wavekiln run --device emu:gfx906 -- PROGRAM`"};
+    }
+    const Result<Device> device = open_emulator(id.size() > 4 ? id.substr(4) : "");
+    if (!device)
+      return Diagnostic{Status::no_device, "no-device", device.error().message, device.error().fix};
+    devices.push_back(device.value());
   }
-  const Result<Device> device = open_emulator(id.size() > 4 ? id.substr(4) : "");
-  if (!device)
-    return Diagnostic{Status::no_device, "no-device", device.error().message, device.error().fix};
-  std::atexit(report_unheard_fault);
-  return new Process(device.value());
-}
-
-// Stops short where a damaged header points outside the process's memory.
-ByteView measure(const void* image) {
-  const std::size_t readable = accessible_bytes(image, SIZE_MAX, /*for_writing=*/false);
-  ByteView known(static_cast<const std::byte*>(image), 0);
-  while (true) {
-    const std::size_t size = std::min<std::uint64_t>(image_size_so_far(known), readable);
-    if (size <= known.size()) return known;
-    known = {known.data(), size};
-  }
+  std::atexit(report_unheard_faults);
+  return new Process(devices);
 }
 
 }  // namespace
@@ -49,12 +46,30 @@ Result<Process*> this_process() {
   return opened;
 }
 
-Result<Module> Process::load_module(const void* image, std::string_view name) {
-  return add_module(measure(image), name);
+Process::Process(const std::vector<Device>& opened) : allocations(opened) {
+  for (const Device& device : opened) devices.emplace_back(devices.size(), device);
 }
 
-Result<Module> Process::add_module(ByteView image, std::string_view name) {
-  return modules.add(std::make_shared<ModuleState>(TRY(device.load(image, name))));
+DeviceState& Process::current() { return devices[current_device]; }
+void Process::make_current(const DeviceState& device) { current_device = device.number; }
+
+Result<DeviceState*> Process::numbered(int number) {
+  if (number >= 0 && number < std::ssize(devices)) return &devices[number];
+  return Diagnostic{Status::no_device, "unknown-device",
+                    cat("there is no device ", number, ": the program has ", devices.size()),
+                    "give `wavekiln run` one --device for each"};
+}
+
+Result<Module> Process::load_module(DeviceState& device, const void* image, std::string_view name) {
+  // Stops short where a damaged header points outside the process's memory.
+  const ByteView readable(static_cast<const std::byte*>(image),
+                          accessible_bytes(image, SIZE_MAX, /*for_writing=*/false));
+  return add_module(device, first_image_in(readable), name);
+}
+
+Result<Module> Process::add_module(DeviceState& device, ByteView image, std::string_view name) {
+  return modules.add(
+      std::make_shared<ModuleState>(TRY(device.device.load(image, name)), device.number));
 }
 
 Result<> Process::unload_module(Module handle) {
@@ -70,7 +85,8 @@ Result<Function> Process::find_function(Module handle, std::string_view name) {
   const std::scoped_lock lock(state->mutex);
   if (const auto found = state->functions.find(name); found != state->functions.end())
     return found->second;
-  Function function = functions.add(std::make_shared<Kernel>(TRY(state->module.kernel(name))));
+  Function function = functions.add(std::make_shared<FunctionState>(
+      FunctionState{TRY(state->module.kernel(name)), state->device}));
   state->functions.emplace(name, function);
   return function;
 }
@@ -80,18 +96,23 @@ Result<Buffer> Process::find_variable(Module handle, std::string_view name) {
   Buffer buffer = TRY(state->module.variable(name));
   const std::scoped_lock lock(state->mutex);
   if (!allocations.holding(buffer.address())) {
-    allocations.add({buffer, Allocation::Kind::variable});
+    TRY(allocations.add({buffer, Allocation::Kind::variable, state->device}));
     state->variables.push_back(buffer.address());
   }
   return buffer;
 }
 
-void Process::reset() {
-  streams.take_all();
-  events.take_all();
-  functions.take_all();
-  modules.take_all();
-  allocations.clear();
+Result<> Process::reset(DeviceState& device) {
+  Result<> finished = device.device.synchronize();
+  const auto is_its = [&](const auto& object) { return object.device == device.number; };
+  streams.remove_if([&](const StreamState& stream) { return stream.device == &device; });
+  events.remove_if(is_its);
+  functions.remove_if(is_its);
+  modules.remove_if(is_its);
+  allocations.remove_all_of(device.number);
+  for (const DeviceState& peer : devices)
+    TRY(allocations.set_peer_access(device.number, peer.number, false));
+  return finished;
 }
 
 }  // namespace wavekiln::hip

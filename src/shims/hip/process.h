@@ -1,12 +1,11 @@
-// Everything that the drop-in library holds for the process: one emulated device, named by
-// $WAVEKILN_DEVICE, and the objects behind the handles that it has given out.
+// Everything that the drop-in library holds for the process: the emulated devices that
+// $WAVEKILN_DEVICE lists, and the objects behind the handles that it has given out.
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <map>
 #include <mutex>
-#include <optional>
-
 #include "shims/hip/allocations.h"
 #include "shims/hip/api_call.h"
 #include "shims/hip/handle_table.h"
@@ -15,69 +14,101 @@
 
 namespace wavekiln::hip {
 
+struct Capture;
+struct DeviceState;
+struct EventState;
+struct GraphState;
+
 struct StreamState {
   wavekiln::Stream stream;
+  DeviceState* device;
   unsigned flags = 0;
   int priority = 0;
+  // While it is being captured: the nodes that the next one will depend on.
+  std::shared_ptr<Capture> capture;
+  std::vector<GraphNode> frontier;
 };
 
-class EventState {
- public:
-  explicit EventState(bool is_timed) : is_timed_(is_timed) {}
+struct DeviceState {
+  DeviceState(int ordinal, const Device& opened)
+      : number(ordinal),
+        device(opened),
+        null_stream(std::make_shared<StreamState>(StreamState{opened.default_stream(), this})) {}
 
-  [[nodiscard]] bool is_timed() const { return is_timed_; }
-  // Empty until it is recorded.
-  [[nodiscard]] std::optional<wavekiln::Event> latest() const {
-    const std::scoped_lock lock(mutex_);
-    return latest_;
-  }
-  void set_latest(const wavekiln::Event& event) {
-    const std::scoped_lock lock(mutex_);
-    latest_ = event;
-  }
-
- private:
-  bool is_timed_;
-  mutable std::mutex mutex_;
-  std::optional<wavekiln::Event> latest_;
+  int number;
+  Device device;
+  std::shared_ptr<StreamState> null_stream;
+  std::atomic<unsigned> flags = 0;
+  std::atomic<std::uint32_t> stack_bytes = 16 * 1024;
 };
 
 struct ModuleState {
-  explicit ModuleState(wavekiln::Module loaded) : module(std::move(loaded)) {}
+  ModuleState(wavekiln::Module loaded, int on_device)
+      : module(std::move(loaded)), device(on_device) {}
 
   wavekiln::Module module;
+  int device;
   std::mutex mutex;
   std::map<std::string, Function, std::less<>> functions;
   std::vector<const void*> variables;
 };
 
-struct Process {
-  explicit Process(Device opened) : device(std::move(opened)) {}
+struct FunctionState {
+  Kernel kernel;
+  int device;
+};
 
-  Device device;
+struct Process {
+  explicit Process(const std::vector<Device>& opened);
+
+  std::deque<DeviceState> devices;
   Allocations allocations;
   HandleTable<Stream, StreamState> streams{"stream", "unknown-stream"};
   HandleTable<Event, EventState> events{"event", "bad-handle"};
   HandleTable<Module, ModuleState> modules{"module", "bad-handle"};
-  HandleTable<Function, Kernel> functions{"function", "bad-handle"};
-  std::atomic<unsigned> device_flags = 0;
+  HandleTable<Function, FunctionState> functions{"function", "bad-handle"};
+
+  // Guards graphs, and everything about captures.
+  std::recursive_mutex graph_mutex;
+  HandleTable<Graph, GraphState> graphs{"graph", "bad-graph"};
+  HandleTable<GraphNode, Graph> node_owners{"graph node", "bad-graph"};
+  HandleTable<GraphExec, GraphState> executables{"executable graph", "bad-graph"};
+  std::vector<std::shared_ptr<Capture>> captures;
+
+  // Each thread has its own.
+  DeviceState& current();
+  static void make_current(const DeviceState& device);
+  Result<DeviceState*> numbered(int number);
 
   // `image` has no length; its own headers give it.
-  Result<Module> load_module(const void* image, std::string_view name);
-  Result<Module> add_module(std::span<const std::byte> image, std::string_view name);
+  Result<Module> load_module(DeviceState& device, const void* image, std::string_view name);
+  Result<Module> add_module(DeviceState& device, std::span<const std::byte> image,
+                            std::string_view name);
   Result<> unload_module(Module handle);
   Result<Function> find_function(Module handle, std::string_view name);
   Result<Buffer> find_variable(Module handle, std::string_view name);
-  void reset();
+  Result<> reset(DeviceState& device);
 };
 
 // Opened at the first call and never destroyed, because programs call HIP from their destructors.
 Result<Process*> this_process();
 
-// An api_call whose body needs the device.
+// An api_call whose body needs the devices.
 template <class Body>
 Error device_call(Body body, const char* function = __builtin_FUNCTION()) noexcept {
   return api_call([&]() -> Reply { return body(*TRY(this_process())); }, function);
+}
+
+// One whose body needs the device with that number.
+template <class Body>
+Error numbered_call(int number, Body body, const char* function = __builtin_FUNCTION()) noexcept {
+  return device_call(
+      [&](Process& process) -> Reply {
+        // Programs count upwards until they get this, so it comes with no explanation.
+        const auto device = process.numbered(number);
+        return device ? Reply(body(*device.value())) : hipErrorInvalidDevice;
+      },
+      function);
 }
 
 }  // namespace wavekiln::hip

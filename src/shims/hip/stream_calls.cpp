@@ -1,5 +1,5 @@
 #include <algorithm>
-
+#include "shims/hip/capture.h"
 #include "shims/hip/streams.h"
 
 namespace wavekiln::hip {
@@ -9,40 +9,43 @@ namespace {
 constexpr int highest_priority = -1;
 constexpr int lowest_priority = 1;
 
-Reply create(Process& process, Stream* stream, unsigned flags, int priority) {
-  if (stream == nullptr || flags > non_blocking_stream) return hipErrorInvalidValue;
-  StreamState state{TRY(process.device.create_stream()), flags,
-                    std::clamp(priority, highest_priority, lowest_priority)};
-  return give(stream, process.streams.add(std::make_shared<StreamState>(std::move(state))));
+Error create(Stream* stream, unsigned flags, int priority,
+             const char* function = __builtin_FUNCTION()) {
+  return device_call(
+      [&](Process& process) -> Reply {
+        if (stream == nullptr || flags > non_blocking_stream) return hipErrorInvalidValue;
+        DeviceState& device = process.current();
+        StreamState state{TRY(device.device.create_stream()), &device, flags,
+                          std::clamp(priority, highest_priority, lowest_priority)};
+        return give(stream, process.streams.add(std::make_shared<StreamState>(std::move(state))));
+      },
+      function);
 }
 
 // Waiting for the null stream means waiting for the blocking streams too.
 Result<std::vector<wavekiln::Stream>> streams_to_wait_for(Process& process, Stream handle) {
   const auto state = TRY(find_stream(process, handle));
+  TRY(refuse_if_capturing(process, *state));
   std::vector<wavekiln::Stream> streams;
-  if (handle == nullptr) streams = streams_before(process, *state, handle);
+  if (is_null_stream(*state)) streams = streams_before(process, *state);
   streams.push_back(state->stream);
   return streams;
 }
 
 }  // namespace
 
-HIP_API Error hipStreamCreate(Stream* stream) {
-  return device_call([&](Process& process) { return create(process, stream, 0, 0); });
-}
-
+HIP_API Error hipStreamCreate(Stream* stream) { return create(stream, 0, 0); }
 HIP_API Error hipStreamCreateWithFlags(Stream* stream, unsigned flags) {
-  return device_call([&](Process& process) { return create(process, stream, flags, 0); });
+  return create(stream, flags, 0);
 }
-
 HIP_API Error hipStreamCreateWithPriority(Stream* stream, unsigned flags, int priority) {
-  return device_call([&](Process& process) { return create(process, stream, flags, priority); });
+  return create(stream, flags, priority);
 }
 
 HIP_API Error hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return api_call([&] {
-    if (least != nullptr) *least = lowest_priority;
-    if (greatest != nullptr) *greatest = highest_priority;
+    offer(least, lowest_priority);
+    offer(greatest, highest_priority);
     return hipSuccess;
   });
 }
@@ -50,7 +53,8 @@ HIP_API Error hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
 HIP_API Error hipStreamDestroy(Stream stream) {
   return device_call([&](Process& process) -> Reply {
     if (reinterpret_cast<std::uintptr_t>(stream) <= per_thread_stream) return hipErrorInvalidHandle;
-    TRY(process.streams.take(stream));
+    const auto state = TRY(process.streams.take(stream));
+    abandon_capture(process, *state);
     return hipSuccess;
   });
 }
@@ -65,6 +69,18 @@ HIP_API Error hipStreamGetPriority(Stream stream, int* priority) {
   return device_call([&](Process& process) -> Reply {
     return give(priority, TRY(find_stream(process, stream))->priority);
   });
+}
+
+HIP_API Error hipStreamGetDevice(Stream stream, int* device) {
+  return device_call([&](Process& process) -> Reply {
+    return give(device, TRY(find_stream(process, stream))->device->number);
+  });
+}
+
+HIP_API int hipGetStreamDeviceId(Stream stream) {
+  int device = -1;
+  hipStreamGetDevice(stream, &device);
+  return device;
 }
 
 HIP_API Error hipStreamQuery(Stream stream) {
@@ -85,21 +101,22 @@ HIP_API Error hipStreamSynchronize(Stream stream) {
 }
 
 HIP_API Error hipStreamWaitEvent(Stream stream, Event event, unsigned flags) {
-  return device_call([&](Process& process) -> Reply {
-    const auto recorded = TRY(process.events.find(event))->latest();
-    if (flags != 0) return hipErrorInvalidValue;
-    const auto state = TRY(find_stream(process, stream));
-    return recorded ? state->stream.wait(*recorded) : Result<>();
-  });
+  return flags == 0 ? submit_call(WaitForEvent{event}, queued_on(stream))
+                    : finish_call(__func__, hipErrorInvalidValue);
+}
+
+HIP_API Error hipLaunchHostFunc(Stream stream, HostFunction function, void* user_data) {
+  return submit_call(HostCall{function, user_data}, queued_on(stream));
 }
 
 HIP_API Error hipStreamAddCallback(Stream stream, StreamCallback callback, void* user_data,
                                    unsigned flags) {
   return device_call([&](Process& process) -> Reply {
     if (callback == nullptr || flags != 0) return hipErrorInvalidValue;
-    return TRY(stream_for_work(process, stream)).call([=] {
-      callback(stream, hipSuccess, user_data);
-    });
+    const auto state = TRY(find_stream(process, stream));
+    TRY(refuse_if_capturing(process, *state));
+    TRY(wait_for_earlier_streams(process, *state));
+    return state->stream.call([=] { callback(stream, hipSuccess, user_data); });
   });
 }
 

@@ -3,61 +3,59 @@
 namespace wavekiln::hip {
 namespace {
 
-bool is_blocking(const StreamState& state) { return (state.flags & non_blocking_stream) == 0; }
+// hipStreamLegacy, which is the null stream even where the default is the thread's own.
+constexpr std::uintptr_t legacy_stream = 1;
 
-struct ThreadStream {
+thread_local bool default_is_per_thread = false;
+
+struct ThreadStreams {
   Process* owner = nullptr;
-  Stream handle = nullptr;
+  std::map<int, Stream> by_device;
 
-  ~ThreadStream() {
-    if (owner != nullptr) std::ignore = owner->streams.take(handle);
+  ~ThreadStreams() {
+    for (const auto& [device, handle] : by_device) std::ignore = owner->streams.take(handle);
   }
 };
 
 Result<std::shared_ptr<StreamState>> this_threads_stream(Process& process) {
-  thread_local ThreadStream own;
-  if (auto state = process.streams.find(own.handle)) return state;
-  auto state = std::make_shared<StreamState>(StreamState{TRY(process.device.create_stream())});
-  own.owner = &process;
-  own.handle = process.streams.add(state);
+  thread_local ThreadStreams own{&process};
+  DeviceState& device = process.current();
+  Stream& handle = own.by_device[device.number];
+  if (auto state = process.streams.find(handle)) return state;
+  auto state =
+      std::make_shared<StreamState>(StreamState{TRY(device.device.create_stream()), &device});
+  handle = process.streams.add(state);
   return state;
 }
 
 }  // namespace
 
+PerThreadDefault::PerThreadDefault() { default_is_per_thread = true; }
+PerThreadDefault::~PerThreadDefault() { default_is_per_thread = false; }
+
 Result<std::shared_ptr<StreamState>> find_stream(Process& process, Stream handle) {
-  if (handle == nullptr)
-    return std::make_shared<StreamState>(StreamState{process.device.default_stream()});
-  if (reinterpret_cast<std::uintptr_t>(handle) == per_thread_stream)
+  const auto number = reinterpret_cast<std::uintptr_t>(handle);
+  if (number == per_thread_stream || (number == 0 && default_is_per_thread))
     return this_threads_stream(process);
+  if (number <= legacy_stream) return process.current().null_stream;
   return process.streams.find(handle);
 }
 
-std::vector<wavekiln::Stream> streams_before(Process& process, const StreamState& state,
-                                             Stream handle) {
+std::vector<wavekiln::Stream> streams_before(Process& process, const StreamState& state) {
   std::vector<wavekiln::Stream> earlier;
-  if (handle != nullptr) {
-    if (is_blocking(state)) earlier.push_back(process.device.default_stream());
+  if (!is_null_stream(state)) {
+    if (is_blocking(state)) earlier.push_back(state.device->null_stream->stream);
     return earlier;
   }
   for (const auto& other : process.streams.all()) {
-    if (is_blocking(*other)) earlier.push_back(other->stream);
+    if (other->device == state.device && is_blocking(*other)) earlier.push_back(other->stream);
   }
   return earlier;
 }
 
-Result<wavekiln::Stream> stream_for_work(Process& process, Stream handle) {
-  const auto state = TRY(find_stream(process, handle));
-  for (const wavekiln::Stream& other : streams_before(process, *state, handle)) {
-    TRY(state->stream.wait(TRY(other.record())));
-  }
-  return state->stream;
-}
-
-Result<> record_event(Process& process, Event event, Stream stream) {
-  const auto state = TRY(process.events.find(event));
-  const wavekiln::Stream queue = TRY(stream_for_work(process, stream));
-  state->set_latest(TRY(queue.record()));
+Result<> wait_for_earlier_streams(Process& process, const StreamState& state) {
+  for (const wavekiln::Stream& other : streams_before(process, state))
+    TRY(state.stream.wait(TRY(other.record())));
   return {};
 }
 

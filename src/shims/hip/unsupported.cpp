@@ -14,8 +14,6 @@ constexpr std::string_view without_status[] = {
     "amd_dbgapi_get_build_id", "amd_dbgapi_get_build_name",
     "amd_dbgapi_get_git_hash", "hipApiName",
     "hipCreateChannelDesc",    "hipGetCmdName",
-    "hipGetStreamDeviceId",    "hipKernelNameRefByPtr",
-    "hiprtcGetErrorString",
 };
 
 Error refuse(const char* function) {

@@ -1,0 +1,12 @@
+wavekiln_module(cc
+  SOURCES arguments.cpp declarations.cpp device_code.cpp driver.cpp link_inputs.cpp signature.cpp
+          stubs.cpp
+  EXPOSES compile object
+  USES backends container
+  LLVM BitReader Demangle ObjCopy Object)
+
+# A program of its own, because CMake and many Makefiles want a compiler to be one word.
+add_executable(wavekiln-cc main.cpp)
+target_link_libraries(wavekiln-cc PRIVATE wavekiln_cc)
+wavekiln_start_fast(wavekiln-cc)
+add_dependencies(wavekiln-cc wavekiln-worker)

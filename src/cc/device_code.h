@@ -1,0 +1,31 @@
+// The device's side of kernels that come as assembly, IR or objects.
+#pragma once
+
+#include "cc/signature.h"
+#include "object/code_object.h"
+#include "wavekiln/compile.h"
+
+namespace wavekiln::cc {
+
+// A relocatable object, or a bundle of one for each target. Assembly that names its target is for
+// that one alone; anything else is built for all that were asked for, or else for `fallback`.
+Result<Binary> compile_kernel_source(const Source& source, CompileOptions options,
+                                     std::span<const TargetId> asked,
+                                     std::span<const TargetId> fallback);
+
+struct DeviceCode {
+  Bytes bundle;
+  std::vector<TargetId> targets;
+  std::vector<Definition> kernels;  // Once for each target.
+  std::vector<Symbol> variables;
+  int newest_version = 0;
+};
+
+// Links the objects target by target.
+Result<DeviceCode> link_device_objects(std::span<const Source> objects, CompileOptions options,
+                                       std::span<const TargetId> asked);
+
+// Rewrites, in place, every code object and bundle in a file that clang wrote as version 4.
+Result<> rewrite_file_as_version3(const std::string& path);
+
+}  // namespace wavekiln::cc

@@ -1,0 +1,74 @@
+// The work that a stream can be given, as values. A call builds one and submits it, and whether it
+// then runs or becomes a node of a graph is decided in one place.
+#pragma once
+
+#include <variant>
+#include "hip_abi/parameters.h"
+#include "shims/hip/process.h"
+
+namespace wavekiln::hip {
+
+// A kernel's arguments, copied.
+struct ArgumentBlock {
+  std::vector<std::byte> bytes;
+  std::vector<void*> pointers;  // Into `bytes`.
+};
+
+struct Launch {
+  const void* function;  // A hipFunction_t, or the host's address of a registered kernel.
+  LaunchConfig config;
+  std::shared_ptr<ArgumentBlock> arguments;
+};
+
+struct Nothing {};
+struct WaitForEvent {
+  Event event;
+};
+struct RecordEvent {
+  Event event;
+};
+
+struct Node;
+
+struct ChildGraph {
+  Graph graph = nullptr;                           // The node's own copy.
+  std::shared_ptr<const std::vector<Node>> nodes;  // In running order, once instantiated.
+};
+
+// In the order of hipGraphNodeType.
+using Operation =
+    std::variant<Launch, Copy, Fill, HostCall, ChildGraph, Nothing, WaitForEvent, RecordEvent>;
+
+struct Node {
+  GraphNode handle;
+  Operation operation;
+  std::vector<GraphNode> dependencies;
+  GraphNode original = nullptr;  // In a clone.
+  bool is_enabled = true;
+};
+
+Copy flat_copy(void* to, const void* from, Size size, CopyKind kind);
+Copy pitched_copy(void* to, Size to_pitch, const void* from, Size from_pitch, Size width,
+                  Size height, CopyKind kind);
+
+// Refuses what could not run.
+Result<> check(Process& process, const Operation& operation);
+
+// When a call returns.
+struct Timing {
+  Stream stream = nullptr;
+  bool waits = true;
+};
+
+inline Timing queued_on(Stream stream) { return {stream, false}; }
+
+Result<> submit(Process& process, const Operation& operation, Timing timing);
+
+// For the many calls that do nothing else.
+inline Error submit_call(const Operation& operation, Timing timing = {},
+                         const char* function = __builtin_FUNCTION()) {
+  return device_call([&](Process& process) { return submit(process, operation, timing); },
+                     function);
+}
+
+}  // namespace wavekiln::hip

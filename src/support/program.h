@@ -1,0 +1,54 @@
+// Running other programs.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavekiln/result.h"
+
+namespace wavekiln {
+
+using Words = std::vector<std::string>;
+
+inline void append(Words& to, const Words& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+// The name itself if it has a slash, else the first match on the PATH.
+std::optional<std::string> find_program(const std::string& name);
+
+struct Finish {
+  int status = 0;  // As a shell gives it: a signal counts from 128.
+  std::string output;
+  std::string errors;
+};
+
+// No shell is involved, so every word arrives as it is.
+Result<Finish> run_captured(const Words& command, std::string_view input = {});
+// With this process's own streams. Gives the status.
+Result<int> run_attached(const Words& command);
+
+// Replaces this process, so it returns only to say why it could not.
+Diagnostic become(Words command);
+
+// Removed with all that it holds.
+class TemporaryFolder {
+ public:
+  static Result<TemporaryFolder> create();
+
+  TemporaryFolder(TemporaryFolder&& other) noexcept : path_(std::move(other.path_)) {
+    other.path_.clear();
+  }
+  TemporaryFolder& operator=(TemporaryFolder&&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] std::string operator/(std::string_view name) const { return path_ / name; }
+
+ private:
+  explicit TemporaryFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+  std::filesystem::path path_;
+};
+
+}  // namespace wavekiln
