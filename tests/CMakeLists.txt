@@ -4,6 +4,11 @@ find_program(WAVEKILN_LIT NAMES lit llvm-lit lit-22 HINTS "${LLVM_TOOLS_BINARY_D
 
 set(drop_in "$<TARGET_FILE:wavekiln_amdhip64_6>")
 
+# A program built without the sanitizers needs their runtime to load a library built with them.
+if(WAVEKILN_SANITIZE)
+  set(sanitizer_link_flags "-Wl,${WAVEKILN_ASAN_RUNTIME},-rpath,${CMAKE_BUILD_RPATH}")
+endif()
+
 # Every test finds the tools the same way, and keeps its cache inside the build tree.
 function(wavekiln_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
@@ -14,6 +19,7 @@ function(wavekiln_test name)
     "LLVM_BIN=${LLVM_TOOLS_BINARY_DIR}"
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support"
+    "HIPCC_LINK_FLAGS_APPEND=${sanitizer_link_flags}"
     PYTHONDONTWRITEBYTECODE=1
     ${arg_ENVIRONMENT})
 endfunction()
@@ -51,17 +57,40 @@ endforeach()
 wavekiln_test(conformance-hip-drop-in COMMAND conformance-tests
   ENVIRONMENT CONFORMANCE_DEVICE=hip:0 WAVEKILN_DEVICE=emu:gfx906 "WAVEKILN_HIP_LIBRARY=${drop_in}")
 
-# An ordinary HIP program, compiled against the vendor's headers and linked to its library.
-wavekiln_test_program(hip-api-tests SOURCES hip/api_test.cpp LINKS wavekiln_vendor_hip)
-wavekiln_test(hip-api-kernels
+# An ordinary HIP program, compiled against the vendor's headers. One copy is linked to the vendor's
+# library, and one to release 6, whose headers Debian lacks.
+add_library(hip-test-objects OBJECT hip/api_test.cpp hip/rtc_test.cpp)
+target_include_directories(hip-test-objects PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(hip-test-objects PRIVATE wavekiln_vendor_hip GTest::gtest)
+target_compile_options(hip-test-objects PRIVATE -O0)
+set(hip_objects $<TARGET_OBJECTS:hip-test-objects>)
+foreach(name graph_test kernel_test)
+  add_custom_command(OUTPUT ${name}.o
+    COMMAND wavekiln-cc --offload-arch=gfx906,gfx942 -std=c++17 -O1 -MD -MF ${name}.d
+            -I "${CMAKE_CURRENT_SOURCE_DIR}" -c "${CMAKE_CURRENT_SOURCE_DIR}/hip/${name}.hip" -o ${name}.o
+    DEPENDS hip/${name}.hip wavekiln-cc
+    DEPFILE ${name}.d)
+  list(APPEND hip_objects ${name}.o)
+endforeach()
+wavekiln_test(hip-kernels
   COMMAND wavekiln-cli build "${CMAKE_CURRENT_SOURCE_DIR}/conformance/kernels.ll" --target gfx906
           -o kernels.hsaco)
-wavekiln_test(hip-api
-  COMMAND wavekiln-cli run --device emu:gfx906 -- $<TARGET_FILE:hip-api-tests>)
-set_tests_properties(hip-api-kernels PROPERTIES FIXTURES_SETUP kernels)
-set_tests_properties(hip-api PROPERTIES FIXTURES_REQUIRED kernels)
+set_tests_properties(hip-kernels PROPERTIES FIXTURES_SETUP kernels)
+set(hip_5_library "${WAVEKILN_HIP_LIBRARY}")
+set(hip_6_library "${drop_in}")
+foreach(release 5 6)
+  add_executable(hip-${release}-tests ${hip_objects})
+  target_link_libraries(hip-${release}-tests PRIVATE "${hip_${release}_library}" GTest::gtest_main)
+  set_target_properties(hip-${release}-tests PROPERTIES
+    LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_dependencies(hip-${release}-tests wavekiln-cli)
+  wavekiln_test(hip-${release}
+    COMMAND wavekiln-cli run --device emu:gfx906 --device emu:gfx942 -- $<TARGET_FILE:hip-${release}-tests>
+    ENVIRONMENT HIP_RELEASE=${release})
+  set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
+endforeach()
 
-foreach(suite isa differential)
+foreach(suite isa differential programs)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py")
 endforeach()

@@ -199,6 +199,8 @@ class Parser {
     if (starts_with_any(
             name, {"--hipcc-func-supp", "--hipcc-no-func-supp", "-parallel-jobs", "--emit-stubs"}))
       return;
+    // Makefiles name ROCm's headers in this way, and a distribution's are among the system's.
+    if (name == "-isystem" && is_system_include_folder(flag.back())) return;
     const bool is_side_output = starts_with_any(
         name, {"-MD", "-MMD", "-MF", "-MT", "-MQ", "-MP", "-MJ", "-Wp,-M", "-save-temps",
                "--save-temps", "-ftime-trace", "--serialize-diagnostics"});

@@ -73,6 +73,24 @@ std::string demangled_part(const std::string& symbol,
   return text ? text.get() : "";
 }
 
+std::vector<std::string> parameter_types(const std::string& symbol) {
+  const std::string list =
+      demangled_part(symbol, &llvm::ItaniumPartialDemangler::getFunctionParameters);
+  if (list.size() <= 2) return {};
+  std::vector<std::string> types(1);
+  int depth = 0;
+  for (const char c : list.substr(1, list.size() - 2)) {
+    if (c == '<' || c == '(') ++depth;
+    if (c == '>' || c == ')') --depth;
+    if (c == ',' && depth == 0) {
+      types.emplace_back();
+    } else if (c != ' ' || !types.back().empty()) {
+      types.back() += c;
+    }
+  }
+  return types;
+}
+
 }  // namespace
 
 Result<std::vector<Declaration>> declarations_in_bitcode(const std::string& path,
@@ -95,19 +113,20 @@ Result<std::vector<Declaration>> declarations_in_bitcode(const std::string& path
 
 std::optional<Declaration> declaration_from_name(const std::string& stub,
                                                  const std::string& source) {
-  const std::string list =
-      demangled_part(stub, &llvm::ItaniumPartialDemangler::getFunctionParameters);
-  // Such types have commas of their own.
-  if (list.empty() || list.find_first_of("<(", 1) != std::string::npos) return std::nullopt;
+  if (!stub.starts_with("_Z")) return std::nullopt;
   Declaration declaration{stub, source};
-  if (list == "()") return declaration;
-  for (const std::string_view type :
-       split(std::string_view(list).substr(1, list.size() - 2), ',')) {
-    const auto value = built_in(trim(type));
+  for (const std::string& type : parameter_types(stub)) {
+    const auto value = built_in(type);
     if (!value) return std::nullopt;
     declaration.values.push_back(*value);
   }
   return declaration;
+}
+
+std::vector<bool> parameters_of_own_types(const std::string& symbol) {
+  std::vector<bool> are_own;
+  for (const std::string& type : parameter_types(symbol)) are_own.push_back(!built_in(type));
+  return are_own;
 }
 
 // A record is a list of fields, each ended by a zero byte: the stub, the source, and for each value

@@ -53,6 +53,9 @@ Result<> record_declarations(const std::string& object_path,
                              std::span<const Declaration> declarations);
 std::vector<Declaration> recorded_declarations(std::string_view section);
 
+// For each parameter in a mangled name, whether its type is one that the program defines.
+std::vector<bool> parameters_of_own_types(const std::string& symbol);
+
 // "_Z1kPf" has the stub "_Z16__device_stub__kPf".
 std::string stub_symbol(const std::string& kernel);
 // Without the stub's prefix. The name alone has no scope and no parameters.

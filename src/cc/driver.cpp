@@ -121,7 +121,7 @@ class Driver {
     const int version =
         it_.version != 0 ? std::max(it_.version, 4) : toolchain_.usual_version(targets);
     hip_flags_ =
-        TRY(toolchain_.compile_flags(targets, version, it_.has("-mwavefrontsize64"), scratch_));
+        TRY(toolchain_.compile_flags({targets, version, command_with({Role::flag})}, scratch_));
     if (it_.opt_level < 0)
       append(hip_flags_, {"--start-no-unused-arguments", "-O3", "--end-no-unused-arguments"});
     return {};

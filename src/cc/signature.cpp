@@ -47,23 +47,30 @@ bool make_up(std::span<const HostValue> values, const ArgumentMetadata& argument
   }
 }
 
-// An empty struct takes a byte on the device and nothing on the host. Only a mangled name can
-// vouch for there being one.
-bool find_grouping(std::span<const HostValue> values, std::span<const ArgumentMetadata> arguments,
-                   bool may_be_empty, Grouping& grouping) {
-  if (arguments.empty()) return values.empty();
-  for (const unsigned count : {1, 2, 0}) {
-    const bool fits =
-        count == 0 ? may_be_empty && arguments.front().size <= 1
-                   : count <= values.size() && make_up(values.first(count), arguments.front());
-    if (!fits) continue;
-    grouping.push_back(count);
-    if (find_grouping(values.subspan(count), arguments.subspan(1), may_be_empty, grouping))
-      return true;
-    grouping.pop_back();
+// Finds the ways in which the host's values could be the kernel's arguments.
+struct Search {
+  std::vector<ArgumentMetadata> arguments;
+  // An empty struct takes a byte on the device and nothing on the host. Only a mangled name can
+  // vouch for there being one.
+  std::vector<bool> may_be_empty;
+  std::vector<Grouping> found;
+
+  void extend(const Grouping& start, std::span<const HostValue> values) {
+    const std::size_t index = start.size();
+    if (index == arguments.size() && values.empty()) found.push_back(start);
+    if (index == arguments.size() || found.size() > 1) return;
+    for (const unsigned count : {0, 1, 2}) {
+      const bool fits =
+          count == 0
+              ? index < may_be_empty.size() && may_be_empty[index] && arguments[index].size <= 1
+              : count <= values.size() && make_up(values.first(count), arguments[index]);
+      if (!fits) continue;
+      Grouping longer = start;
+      longer.push_back(count);
+      extend(longer, values.subspan(count));
+    }
   }
-  return false;
-}
+};
 
 bool is_mangled(std::string_view symbol) { return symbol.starts_with("_Z"); }
 
@@ -96,12 +103,14 @@ std::string signature_text(const std::string& symbol, const std::vector<T>& para
 }  // namespace
 
 Result<Grouping> match(const Declaration& declaration, const Definition& definition) {
-  Grouping grouping;
-  if (find_grouping(declaration.values, visible_arguments(definition.kernel),
-                    is_mangled(declaration.stub), grouping)) {
-    return grouping;
-  }
-  return mismatch(declaration, definition);
+  Search search{visible_arguments(definition.kernel), parameters_of_own_types(declaration.stub)};
+  search.extend({}, declaration.values);
+  if (search.found.empty()) return mismatch(declaration, definition);
+  if (search.found.size() == 1) return search.found.front();
+  return Diagnostic{Status::compile_failed, "no-declaration",
+                    cat("cannot tell which one-byte parameters of ",
+                        quote(readable_signature(declaration.stub)), " are empty structs"),
+                    "give the empty ones a member, or move them apart from the others"};
 }
 
 Diagnostic mismatch(const Declaration& declaration, const Definition& definition) {

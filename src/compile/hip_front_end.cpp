@@ -30,8 +30,8 @@ Result<> lower(Input& input, Words command, const TemporaryFolder& scratch, Outc
   const std::string folder = std::filesystem::path(input.name).parent_path();
   if (!is_file && !folder.empty()) append(command, {"-iquote", folder});
   // The id keeps apart the static variables of different sources, and would otherwise be random.
-  append(command, {cat("-cuid=", std::hash<std::string>()(input.name)), "-o", bitcode, "-x", "hip",
-                   is_file ? input.name : "-"});
+  append(command, {cat("-cuid=", std::hash<std::string>()(input.name + input.contents)), "-o",
+                   bitcode, "-x", "hip", is_file ? input.name : "-"});
   // The driver keeps -MD from the device's side.
   for (const std::string& word :
        Words{"-dependency-file", depfile, "-MT", "device", "-sys-header-deps"})
@@ -64,9 +64,8 @@ Result<> lower_hip_inputs(Job& job, const CompileOptions& options, Outcome& outc
 
   const int version = job.code_object_version != 0 ? std::max(job.code_object_version, 4)
                                                    : toolchain.usual_version(target);
-  const bool wave64 = std::ranges::count(options.hip_flags, "-mwavefrontsize64") != 0;
   Words command = toolchain.driver();
-  append(command, TRY(toolchain.compile_flags(target, version, wave64, scratch)));
+  append(command, TRY(toolchain.compile_flags({target, version, options.hip_flags}, scratch)));
   append(command, {cat("-O", job.opt_level), "--cuda-device-only", "-c", "-emit-llvm", "-Xclang",
                    "-disable-llvm-passes"});
   if (job.inputs.size() > 1) command.emplace_back("-fgpu-rdc");

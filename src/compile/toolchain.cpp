@@ -57,36 +57,51 @@ std::vector<fs::path> rocm_roots(const fs::path& chosen) {
   return roots;
 }
 
-// A library whose one constant tells the others what they are being compiled for.
+// A library of constants that tell the others what they are being compiled for.
 struct ControlLibrary {
   std::string file;
-  std::string_view constant;
-  unsigned value;
+  std::string ir;
 };
 
-std::vector<ControlLibrary> control_libraries(std::span<const TargetId> targets, int version) {
+std::string constant(std::string_view name, std::string_view type, unsigned value) {
+  return cat("@__oclc_", name, " = linkonce_odr hidden addrspace(4) constant ", type, ' ', value,
+             '\n');
+}
+
+std::vector<ControlLibrary> control_libraries(const HipRequest& request,
+                                              const fs::path& installed) {
+  // clang 22 no longer links the libraries of the last two, so they ride along with the first.
   std::vector<ControlLibrary> libraries{
-      {cat("oclc_abi_version_", version * 100, ".bc"), "__oclc_ABI_version", version * 100U}};
-  for (const TargetId& target : targets) {
-    libraries.push_back({cat("oclc_isa_version_", target.processor->name.substr(3), ".bc"),
-                         "__oclc_ISA_version", target.processor->isa_version()});
+      {cat("oclc_abi_version_", request.version * 100, ".bc"),
+       constant("ABI_version", "i32", request.version * 100) +
+           constant("daz_opt", "i8", request.has("-fgpu-flush-denormals-to-zero") ? 1 : 0) +
+           constant("correctly_rounded_sqrt32", "i8",
+                    request.has("-fno-hip-fp32-correctly-rounded-divide-sqrt") ? 0 : 1)}};
+  for (const TargetId& target : request.targets) {
+    std::string file = cat("oclc_isa_version_", target.processor->name.substr(3), ".bc");
+    if (file_exists(installed / file)) continue;
+    libraries.push_back(
+        {std::move(file), constant("ISA_version", "i32", target.processor->isa_version())});
   }
   return libraries;
 }
 
 Result<> generate(const ControlLibrary& library, const std::string& clang,
                   const std::string& path) {
-  const std::string ir = cat('@', library.constant,
-                             " = linkonce_odr hidden addrspace(4) constant i32 ", library.value);
   const Finish made = TRY(run_captured({clang, cat("--target=", amdgpu_triple), "-nogpulib", "-w",
                                         "-c", "-emit-llvm", "-x", "ir", "-", "-o", path},
-                                       ir));
+                                       library.ir));
   if (made.status == 0) return {};
   return missing("no-compiler", cat(quote(clang), " cannot compile for AMD GPUs"),
                  "use an LLVM that was built with the AMDGPU target", made.errors);
 }
 
 }  // namespace
+
+bool is_system_include_folder(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::equivalent(folder, fs::path(system_root) / "include", ignored);
+}
 
 Result<std::string> llvm_tools_in(const fs::path& llvm) {
   for (const fs::path& folder : {llvm / "bin", llvm}) {
@@ -142,43 +157,40 @@ Words Toolchain::driver() const {
   return words;
 }
 
-Result<std::string> Toolchain::complete_device_libs(std::span<const TargetId> targets, int version,
+Result<std::string> Toolchain::complete_device_libs(const HipRequest& request,
                                                     const TemporaryFolder& scratch) const {
   const fs::path installed =
       TRY(find_device_libs(device_libs_, "HIP needs ROCm's device libraries, but they"));
-  std::vector<ControlLibrary> lacking = control_libraries(targets, version);
-  std::erase_if(lacking,
-                [&](const ControlLibrary& it) { return file_exists(installed / it.file); });
-  if (lacking.empty()) return installed.string();
-
   const fs::path completed = scratch / "bitcode";
   std::error_code ignored;
   fs::create_directory(completed, ignored);
+  for (const ControlLibrary& library : control_libraries(request, installed))
+    TRY(generate(library, clang_, completed / library.file));
+  // A link does not replace a file that is there.
   for (const auto& file : fs::directory_iterator(installed, ignored)) {
     fs::create_symlink(file, completed / file.path().filename(), ignored);
   }
-  for (const ControlLibrary& library : lacking)
-    TRY(generate(library, clang_, completed / library.file));
   return completed.string();
 }
 
-Result<Words> Toolchain::compile_flags(std::span<const TargetId> targets, int version, bool wave64,
+Result<Words> Toolchain::compile_flags(const HipRequest& request,
                                        const TemporaryFolder& scratch) const {
-  const std::string libraries = TRY(complete_device_libs(targets, version, scratch));
+  const std::string libraries = TRY(complete_device_libs(request, scratch));
   Words flags{"--start-no-unused-arguments", cat("--rocm-device-lib-path=", libraries),
-              cat("-mcode-object-version=", version), "-include",
+              cat("-mcode-object-version=", request.version), "-include",
               installed_path("share/wavekiln/older_hip.h")};
-  if (wave64) flags.emplace_back("-DWAVEKILN_WAVE64");
+  if (request.has("-mwavefrontsize64")) flags.emplace_back("-DWAVEKILN_WAVE64");
   // clang would search it after /usr/include, where another HIP may be.
-  if (root_ != system_root) append(flags, {"-isystem", root_ / "include"});
-  for (const TargetId& target : targets) flags.push_back("--offload-arch=" + target.to_string());
+  if (!is_system_include_folder(root_ / "include")) append(flags, {"-isystem", root_ / "include"});
+  for (const TargetId& target : request.targets)
+    flags.push_back("--offload-arch=" + target.to_string());
   flags.emplace_back("--end-no-unused-arguments");
   return flags;
 }
 
 Words Toolchain::link_flags() const {
   Words flags{"--start-no-unused-arguments", "--hip-link"};
-  if (root_ != system_root)
+  if (!is_system_include_folder(root_ / "include"))
     append(flags, {"-L", root_ / "lib", "-Xlinker", "-rpath", "-Xlinker", root_ / "lib"});
   append(flags, {"-lamdhip64", "-pthread", "--end-no-unused-arguments"});
   return flags;

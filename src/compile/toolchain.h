@@ -6,6 +6,7 @@
 // versions that are missing.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <span>
 
@@ -17,6 +18,9 @@ namespace wavekiln {
 // The folder with the programs of an LLVM build or installation.
 Result<std::string> llvm_tools_in(const std::filesystem::path& llvm);
 
+// Naming that one with -isystem puts it before the C++ headers, which then cannot find the C ones.
+bool is_system_include_folder(const std::filesystem::path& folder);
+
 struct HipRelease {
   int major = 0, minor = 0, patch = 0;
 
@@ -25,6 +29,16 @@ struct HipRelease {
   // What its runtime can load.
   [[nodiscard]] int newest_code_object_version() const;
   [[nodiscard]] bool reads_compressed_bundles() const { return *this >= HipRelease{6, 2}; }
+};
+
+struct HipRequest {
+  std::span<const TargetId> targets;
+  int version = 0;
+  Words flags;  // The user's own, which are only looked at.
+
+  [[nodiscard]] bool has(std::string_view flag) const {
+    return std::ranges::count(flags, flag) != 0;
+  }
 };
 
 class Toolchain {
@@ -44,13 +58,12 @@ class Toolchain {
   // The start of every command line.
   [[nodiscard]] Words driver() const;
   // For HIP sources. Generated libraries go into `scratch`.
-  [[nodiscard]] Result<Words> compile_flags(std::span<const TargetId> targets, int version,
-                                            bool wave64, const TemporaryFolder& scratch) const;
+  [[nodiscard]] Result<Words> compile_flags(const HipRequest& request,
+                                            const TemporaryFolder& scratch) const;
   [[nodiscard]] Words link_flags() const;
 
  private:
-  [[nodiscard]] Result<std::string> complete_device_libs(std::span<const TargetId> targets,
-                                                         int version,
+  [[nodiscard]] Result<std::string> complete_device_libs(const HipRequest& request,
                                                          const TemporaryFolder& scratch) const;
 
   std::string clang_;

@@ -24,7 +24,9 @@ Result<Machine::Settings> Machine::Settings::from_environment() {
   const HostSimd simd = TRY(choose_host_simd());
   const unsigned threads = TRY(positive_setting("WAVEKILN_EMU_THREADS", usable_cores(), 1024U));
   const double seconds = TRY(positive_setting("WAVEKILN_EMU_DEADLOCK_SECONDS", 2.0, 1e6));
-  return Settings{simd, threads, std::chrono::duration<double>(seconds)};
+  const u64 mebibytes =
+      TRY(positive_setting("WAVEKILN_EMU_MEMORY_MIB", physical_memory_bytes() >> 20, u64{1} << 20));
+  return Settings{simd, threads, std::chrono::duration<double>(seconds), mebibytes << 20};
 }
 
 Result<> Machine::run(const Launch& launch) {

@@ -20,8 +20,9 @@ class Machine {
     HostSimd simd;
     unsigned threads;
     std::chrono::duration<double> deadlock_timeout;
+    u64 memory_bytes;
 
-    // From the host, and from WAVEKILN_EMU_SIMD, _THREADS and _DEADLOCK_SECONDS.
+    // From the host, and from WAVEKILN_EMU_SIMD, _THREADS, _DEADLOCK_SECONDS and _MEMORY_MIB.
     static Result<Settings> from_environment();
   };
 
@@ -38,6 +39,7 @@ class Machine {
   HostServices& host() { return host_; }
   [[nodiscard]] HostSimd simd() const { return settings_.simd; }
   [[nodiscard]] unsigned threads() const { return settings_.threads; }
+  [[nodiscard]] u64 memory_bytes() const { return settings_.memory_bytes; }
   [[nodiscard]] auto deadlock_timeout() const { return settings_.deadlock_timeout; }
 
   // Whether anything has happened that a stalled workgroup could be waiting for. The flag is only

@@ -1,11 +1,12 @@
 // An ordinary HIP program, run under the drop-in library. Its types and constants are the vendor's,
 // so it checks wavekiln's copy of the interface. The expected codes are those in the source of
-// ROCm 5.2.3's runtime, or of a later one where that has no check.
-#include <gtest/gtest.h>
-#include <hip/hip_runtime_api.h>
+// the runtimes of ROCm 5.2.3 and 6.2, or of the later one where the earlier has no check.
+#include <dlfcn.h>
 
 #include <array>
 #include <future>
+
+#include "hip/common.h"
 
 // From hip_ext.h, which only a HIP compiler can include.
 hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,
@@ -14,8 +15,6 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t,
                                     uint32_t);
 
 namespace {
-
-#define OK(call) ASSERT_EQ(call, hipSuccess)
 
 using Ints = std::array<int, 64>;
 
@@ -47,20 +46,13 @@ struct Hip : testing::Test {
   int* values = nullptr;
 };
 
-void hold(hipStream_t stream, std::promise<void>& gate) {
-  const auto wait = [](hipStream_t, hipError_t, void* promise) {
-    static_cast<std::promise<void>*>(promise)->get_future().wait();
-  };
-  OK(hipStreamAddCallback(stream, wait, &gate, 0));
-}
-
 TEST_F(Hip, DescribesTheDevice) {
   int number = 0;
   OK(hipGetDeviceCount(&number));
-  EXPECT_EQ(number, 1);
-  EXPECT_EQ(hipSetDevice(1), hipErrorInvalidDevice);
+  EXPECT_EQ(number, 2);
+  EXPECT_EQ(hipSetDevice(2), hipErrorInvalidDevice);
   OK(hipRuntimeGetVersion(&number));
-  EXPECT_EQ(number / 10'000'000, 5);
+  EXPECT_EQ(number / 10'000'000, release());
 
   hipDeviceProp_t device;
   OK(hipGetDeviceProperties(&device, 0));
@@ -90,10 +82,10 @@ TEST_F(Hip, DescribesTheDevice) {
 }
 
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
-TEST_F(Hip, HasOneContext) {
+TEST_F(Hip, HasAContextForEachDevice) {
   hipCtx_t created = nullptr;
   hipCtx_t popped = nullptr;
-  EXPECT_EQ(hipCtxCreate(&created, 0, 1), hipErrorInvalidDevice);
+  EXPECT_EQ(hipCtxCreate(&created, 0, 2), hipErrorInvalidDevice);
   OK(hipCtxCreate(&created, 0, 0));
   OK(hipCtxPushCurrent(created));
   OK(hipCtxPopCurrent(&popped));
@@ -125,8 +117,9 @@ TEST_F(Hip, GivesTheRealCodesForModules) {
 }
 
 TEST_F(Hip, GivesTheRealCodesForLaunches) {
-  EXPECT_EQ(launch(1, nullptr, 0), hipErrorInvalidValue);
-  EXPECT_EQ(launch(1, nullptr, 1, {64, 32}), hipErrorInvalidConfiguration);
+  EXPECT_EQ(launch(1, nullptr, 0), by_release(hipErrorInvalidValue, hipErrorInvalidConfiguration));
+  EXPECT_EQ(launch(1, nullptr, 1, {64, 32}),
+            by_release(hipErrorInvalidConfiguration, hipErrorInvalidValue));
   EXPECT_EQ(launch(1, nullptr, 1, 64, 65537), hipErrorInvalidValue);
   EXPECT_EQ(launch(1, nullptr, 1U << 26), hipErrorInvalidConfiguration);
   EXPECT_EQ(hipModuleLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr),
@@ -199,17 +192,93 @@ TEST_F(Hip, CopiesAndFillsRectangles) {
   EXPECT_EQ(text, "*bc*ef");
 }
 
+TEST_F(Hip, CopiesAndFillsBoxes) {
+  hipPitchedPtr box{};
+  OK(hipMalloc3D(&box, make_hipExtent(3, 2, 2)));
+  OK(hipMemset3D(box, '.', make_hipExtent(3, 2, 2)));
+  std::string source = "abcdefgh";
+  hipMemcpy3DParms in{};
+  in.srcPtr = make_hipPitchedPtr(source.data(), 2, 2, 2);
+  in.srcPos = make_hipPos(0, 1, 0);
+  in.dstPtr = box;
+  in.dstPos = make_hipPos(1, 0, 0);
+  in.extent = make_hipExtent(2, 1, 2);
+  in.kind = hipMemcpyHostToDevice;
+  OK(hipMemcpy3DAsync(&in, nullptr));
+
+  std::string text(12, ' ');
+  hipMemcpy3DParms out{};
+  out.srcPtr = box;
+  out.dstPtr = make_hipPitchedPtr(text.data(), 3, 3, 2);
+  out.extent = make_hipExtent(3, 2, 2);
+  out.kind = hipMemcpyDeviceToHost;
+  OK(hipMemcpy3D(&out));
+  EXPECT_EQ(text, ".cd....gh...");
+  out.extent.depth = 3;
+  EXPECT_EQ(hipMemcpy3D(&out), hipErrorInvalidValue);
+
+  hip_Memcpy2D flat{};
+  flat.srcMemoryType = static_cast<hipMemoryType>(by_release(1, 2));
+  flat.srcDevice = box.ptr;
+  flat.srcPitch = 2 * box.pitch;
+  flat.srcXInBytes = 2;
+  flat.dstMemoryType = static_cast<hipMemoryType>(by_release(0, 1));
+  flat.dstHost = text.data();
+  flat.dstPitch = flat.WidthInBytes = 1;
+  flat.Height = 2;
+  OK(hipMemcpyParam2D(&flat));
+  EXPECT_EQ(text.substr(0, 2), "dh");
+}
+
+TEST_F(Hip, CopiesPinnedMemoryInTheStreamsOrder) {
+  int* pinned = nullptr;
+  hipStream_t stream = nullptr;
+  OK(hipHostMalloc(&pinned, sizeof(Ints)));
+  OK(hipStreamCreate(&stream));
+  std::promise<void> gate;
+  hold(stream, gate);
+  OK(hipMemcpyAsync(values, pinned, sizeof(int), hipMemcpyHostToDevice, stream));
+  OK(launch(3, stream));
+  OK(hipMemcpyAsync(pinned + 1, values, sizeof(int), hipMemcpyDeviceToHost, stream));
+  pinned[0] = 14;
+  gate.set_value();
+  OK(hipStreamSynchronize(stream));
+  EXPECT_EQ(pinned[1], 42);
+}
+
+// The offsets are those that the headers of ROCm 6.2 give.
+TEST_F(Hip, HasTheLayoutOfRelease6OnlyThere) {
+  using Query = hipError_t (*)(void*, int);
+  const auto query =
+      reinterpret_cast<Query>(dlvsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600", "hip_6.0"));
+  ASSERT_EQ(query != nullptr, release() == 6);
+  if (query == nullptr) return;
+  alignas(8) std::array<int, 1472 / 4 + 1> words{};
+  words.back() = -1;
+  OK(query(words.data(), 1));
+  EXPECT_EQ(words[296 / 4], 65536);  // sharedMemPerBlock
+  EXPECT_EQ(words[308 / 4], 64);     // warpSize
+  EXPECT_EQ(words[360 / 4], 9);      // major
+  EXPECT_EQ(words[624 / 4], 2048);   // maxThreadsPerMultiProcessor
+  EXPECT_EQ(words[688 / 4], 1);      // cooperativeLaunch
+  EXPECT_STREQ(reinterpret_cast<const char*>(&words[1160 / 4]),
+               "gfx942:sramecc+:xnack-");  // gcnArchName
+  EXPECT_EQ(words.back(), -1);
+}
+
 TEST_F(Hip, KnowsItsPointers) {
   hipPointerAttribute_t attributes{};
   OK(hipPointerGetAttributes(&attributes, values + 3));
-  EXPECT_EQ(attributes.memoryType, hipMemoryTypeDevice);
+  EXPECT_EQ(static_cast<int>(attributes.memoryType), by_release(1, 2));
   EXPECT_EQ(attributes.devicePointer, values + 3);
-  EXPECT_EQ(hipPointerGetAttributes(&attributes, &attributes), hipErrorInvalidValue);
+  EXPECT_EQ(hipPointerGetAttributes(&attributes, &attributes),
+            by_release(hipErrorInvalidValue, hipSuccess));
 
   void* start = nullptr;
   std::size_t size = 0;
   OK(hipMemGetAddressRange(&start, &size, values + 3));
-  EXPECT_EQ(hipMemGetAddressRange(&start, &size, &size), hipErrorInvalidDevicePointer);
+  EXPECT_EQ(hipMemGetAddressRange(&start, &size, &size),
+            by_release(hipErrorInvalidDevicePointer, hipErrorNotFound));
   EXPECT_EQ(start, values);
   EXPECT_EQ(size, sizeof(Ints));
 
@@ -270,10 +339,10 @@ TEST_F(Hip, TimesOnlyEventsThatCanBeTimed) {
 }
 
 TEST_F(Hip, NamesWhatItDoesNotImplement) {
-  hipGraph_t graph = nullptr;
+  hipIpcMemHandle_t handle{};
   testing::internal::CaptureStderr();
-  EXPECT_EQ(hipGraphCreate(&graph, 0), hipErrorNotSupported);
-  EXPECT_NE(testing::internal::GetCapturedStderr().find("does not implement hipGraphCreate"),
+  EXPECT_EQ(hipIpcGetMemHandle(&handle, values), hipErrorNotSupported);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("does not implement hipIpcGetMemHandle"),
             std::string::npos);
 }
 

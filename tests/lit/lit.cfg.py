@@ -1,6 +1,7 @@
 # ruff: noqa: F821
 import ctypes.util
 import os
+import shutil
 from pathlib import Path
 
 import lit.formats
@@ -13,7 +14,8 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".test"]
 config.test_exec_root = str(build / "tests" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), os.environ["LLVM_BIN"], os.environ["PATH"]])
-config.environment["XDG_CACHE_HOME"] = os.environ["XDG_CACHE_HOME"]
+for name in ["XDG_CACHE_HOME", "HIPCC_LINK_FLAGS_APPEND"]:
+    config.environment[name] = os.environ[name]
 
 # A program built without the sanitizers needs their runtime before it can load a library built with them.
 runtime = os.environ.get("WAVEKILN_SANITIZER_RUNTIME")
@@ -22,6 +24,13 @@ if not Path("/dev/kfd").exists():
     config.available_features.add("no-card")
 if ctypes.util.find_library("amd_comgr"):
     config.available_features.add("comgr")
+llvm_15 = Path("/usr/lib/llvm-15")
+if shutil.which("hipcc") and (llvm_15 / "bin/llvm-mc").exists():
+    config.available_features.add("hipcc")
+# scripts/setup --lint puts it there.
+hip_6_library = root / ".tools/rocm-6/lib/libamdhip64.so.6"
+if hip_6_library.exists():
+    config.available_features.add("rocm-6")
 
 config.substitutions += [
     # Starts a test in a new folder that holds the parts of its file.
@@ -32,6 +41,10 @@ config.substitutions += [
     ("%exits", "sh -c 'want=$1; shift; \"$@\" 2>&1; test $? = $want' exits"),
     ("%saxpy", f'"{root}/examples/saxpy.ll"'),
     ("%examples", f'"{root}/examples"'),
+    ("%root", f'"{root}"'),
+    ("%llvm_15", str(llvm_15)),
+    ("%hip_6_library", f'"{hip_6_library}"'),
+    ("%hip_include", f'"{hip_include}"'),
     ("%build", f'"{build}"'),
     (
         "%check_saxpy",

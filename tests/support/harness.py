@@ -15,7 +15,9 @@ def run(*command, **environment):
         [str(word) for word in command], capture_output=True, env=os.environ | environment, check=False
     )
     if done.returncode != 0:
-        raise AssertionError(f"{' '.join(map(str, command))} gave {done.returncode}:\n{done.stderr.decode()}")
+        raise AssertionError(
+            f"{' '.join(map(str, command))} gave {done.returncode}:\n{done.stdout.decode()}{done.stderr.decode()}"
+        )
     return done.stdout
 
 

@@ -33,10 +33,11 @@ Result<Device> open_emulator(std::string_view target) {
 }
 
 Result<std::vector<DeviceInfo>> list_emulators() {
+  const std::uint64_t memory_bytes = TRY(emu::Machine::Settings::from_environment()).memory_bytes;
   std::vector<DeviceInfo> devices;
   for (const Processor& processor : all_processors()) {
     if (processor.is_emulated())
-      devices.push_back(describe_emulator(TargetId{&processor}.as_device()));
+      devices.push_back(describe_emulator(TargetId{&processor}.as_device(), memory_bytes));
   }
   return devices;
 }

@@ -5,7 +5,6 @@
 #include "backends/emu/emu_stream.h"
 #include "doctor/loader_rules.h"
 #include "emu/memory/locate.h"
-#include "support/host.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -30,13 +29,13 @@ class EmuDevice::Memory final : public backend::Memory {
   std::unique_ptr<emu::AddressSpace::Claim> claim_;
 };
 
-DeviceInfo describe_emulator(const TargetId& target) {
+DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes) {
   const bool has_default_settings = target == TargetId{target.processor}.as_device();
   return {.id = cat("emu:", has_default_settings ? std::string(target.processor->name)
                                                  : target.to_string()),
           .name = cat("wavekiln ", target.processor->name, " emulator"),
           .target = target.to_string(),
-          .memory_bytes = physical_memory_bytes(),
+          .memory_bytes = memory_bytes,
           .compute_units = emu::Machine::compute_units,
           .wave_size = emu::wave_size,
           .max_workgroup_size = 1024,
@@ -46,8 +45,8 @@ DeviceInfo describe_emulator(const TargetId& target) {
 EmuDevice::EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings)
     : machine_(settings),
       target_(target),
-      info_(
-          describe_emulator(target.value_or(TargetId{&default_emulated_processor()}.as_device()))),
+      info_(describe_emulator(target.value_or(TargetId{&default_emulated_processor()}.as_device()),
+                              settings.memory_bytes)),
       default_stream_(add_stream()) {}
 
 DeviceInfo EmuDevice::info() const {
@@ -59,7 +58,7 @@ Result<TargetId> EmuDevice::settle_target(ByteView image, std::string_view name)
   const std::scoped_lock lock(mutex_);
   if (target_) return *target_;
   const TargetId target = TRY(emulated_target_for(TRY(targets_in(image, name))));
-  info_ = describe_emulator(target);
+  info_ = describe_emulator(target, machine_.memory_bytes());
   return target_.emplace(target);
 }
 

@@ -12,7 +12,7 @@
 
 namespace wavekiln {
 
-DeviceInfo describe_emulator(const TargetId& target);
+DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes);
 
 class EmuDevice final : public backend::Device {
  public:

@@ -3,6 +3,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
@@ -81,9 +82,14 @@ llvm::StringRef name_of(const llvm::Type& type) {
 }
 
 bool needs_aperture(const llvm::Value* value) {
-  const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastOperator>(value);
-  return cast != nullptr && (cast->getSrcAddressSpace() == space::LOCAL_ADDRESS ||
-                             cast->getSrcAddressSpace() == space::PRIVATE_ADDRESS);
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(value);
+  const bool is_cast =
+      llvm::isa<llvm::AddrSpaceCastOperator>(value) ||
+      (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::amdgcn_addrspacecast_nonnull);
+  if (!is_cast) return false;
+  const unsigned from =
+      llvm::cast<llvm::User>(value)->getOperand(0)->getType()->getPointerAddressSpace();
+  return from == space::LOCAL_ADDRESS || from == space::PRIVATE_ADDRESS;
 }
 
 }  // namespace

@@ -1,0 +1,93 @@
+#include <hip/hiprtc.h>
+
+#include <array>
+#include <vector>
+
+#include "hip/common.h"
+
+// From the headers of ROCm 6.
+extern "C" {
+[[gnu::weak]] hiprtcResult hiprtcGetBitcodeSize(hiprtcProgram, size_t*);
+[[gnu::weak]] hiprtcResult hiprtcGetBitcode(hiprtcProgram, char*);
+[[gnu::weak]] hiprtcResult hiprtcLinkCreate(unsigned, void*, void**, void**);
+[[gnu::weak]] hiprtcResult hiprtcLinkAddData(void*, int, void*, size_t, const char*, unsigned,
+                                             void*, void**);
+[[gnu::weak]] hiprtcResult hiprtcLinkComplete(void*, void**, size_t*);
+}
+
+namespace {
+
+#define RTC_OK(call) ASSERT_EQ(call, HIPRTC_SUCCESS)
+
+struct Rtc : WithValues {
+  void launch(const void* code, const char* name) {
+    hipModule_t module = nullptr;
+    hipFunction_t function = nullptr;
+    OK(hipModuleLoadData(&module, code));
+    OK(hipModuleGetFunction(&function, module, name));
+    std::array<void*, 1> arguments{static_cast<void*>(&values)};
+    OK(hipModuleLaunchKernel(function, 1, 1, 1, 4, 1, 1, 0, nullptr, arguments.data(), nullptr));
+    OK(hipDeviceSynchronize());
+  }
+
+  hiprtcProgram program = nullptr;
+  size_t size = 0;
+};
+
+TEST_F(Rtc, CompilesForTheCurrentDeviceAndNamesTemplates) {
+  const char* header = "__device__ inline float root(float x) { return sqrtf(x); }";
+  const char* header_name = "math/root.h";
+  const char* source = R"(#include "math/root.h"
+    __device__ int unused;
+    template <int Factor> __global__ void fill(int* out) { out[threadIdx.x] = root(BASE) * Factor * threadIdx.x; })";
+  OK(hipSetDevice(1));
+  RTC_OK(hiprtcCreateProgram(&program, source, "fill.cu", 1, &header, &header_name));
+  RTC_OK(hiprtcAddNameExpression(program, "fill<5>"));
+  RTC_OK(hiprtcAddNameExpression(program, "&unused"));
+  const char* option = "-DBASE=49";
+  RTC_OK(hiprtcCompileProgram(program, 1, &option));
+
+  const char* name = nullptr;
+  RTC_OK(hiprtcGetLoweredName(program, "&unused", &name));
+  EXPECT_STREQ(name, "unused");
+  RTC_OK(hiprtcGetLoweredName(program, "fill<5>", &name));
+  EXPECT_STREQ(name, "_Z4fillILi5EEvPi");
+  RTC_OK(hiprtcGetCodeSize(program, &size));
+  std::vector<char> code(size);
+  RTC_OK(hiprtcGetCode(program, code.data()));
+  launch(code.data(), name);
+  EXPECT_EQ(values[3], 7 * 5 * 3);
+  RTC_OK(hiprtcDestroyProgram(&program));
+}
+
+TEST_F(Rtc, LogsAnErrorAtItsLine) {
+  RTC_OK(hiprtcCreateProgram(&program, "\n__global__ void k() { missing(); }", "bad.hip", 0,
+                             nullptr, nullptr));
+  EXPECT_EQ(hiprtcCompileProgram(program, 0, nullptr), HIPRTC_ERROR_COMPILATION);
+  RTC_OK(hiprtcGetProgramLogSize(program, &size));
+  std::string log(size, ' ');
+  RTC_OK(hiprtcGetProgramLog(program, log.data()));
+  EXPECT_NE(log.find("bad.hip:2:23: error"), std::string::npos) << log;
+}
+
+TEST_F(Rtc, LinksBitcode) {
+  void* link = nullptr;
+  RTC_OK(hiprtcLinkCreate(0, nullptr, nullptr, &link));
+  for (const char* source : {"__device__ int answer() { return 42; }",
+                             "__device__ int answer(); extern \"C\" __global__ void ask(int* out) "
+                             "{ *out = answer(); }"}) {
+    const char* option = "-fgpu-rdc";
+    RTC_OK(hiprtcCreateProgram(&program, source, nullptr, 0, nullptr, nullptr));
+    RTC_OK(hiprtcCompileProgram(program, 1, &option));
+    RTC_OK(hiprtcGetBitcodeSize(program, &size));
+    std::vector<char> bitcode(size);
+    RTC_OK(hiprtcGetBitcode(program, bitcode.data()));
+    RTC_OK(hiprtcLinkAddData(link, 100, bitcode.data(), size, "part", 0, nullptr, nullptr));
+  }
+  void* code = nullptr;
+  RTC_OK(hiprtcLinkComplete(link, &code, &size));
+  launch(code, "ask");
+  EXPECT_EQ(values[0], 42);
+}
+
+}  // namespace

@@ -1,0 +1,63 @@
+"""Whole HIP programs, built by Debian's hipcc and by `wavekiln cc`, on every emulated generation."""
+
+import os
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import WAVEKILN, run
+
+HERE = Path(__file__).parent
+OLDER_TARGETS = ["gfx801", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a"]
+# Without its flag, hipcc inlines everything and cannot compile recursion.
+COMPILERS = {
+    "hipcc": (["hipcc", "--hipcc-func-supp"], OLDER_TARGETS),
+    "cc": ([WAVEKILN, "cc"], [*OLDER_TARGETS, "gfx942"]),
+}
+PRINTED = "%d|%5s|%-4x|%.2f|%c|%d|%*d|%e|%%|%s\n" % (  # noqa: UP031
+    *(-42, "ab", 255, 2.5, "z", 1 << 40, 3, 7, 1e-3),
+    "a string that is too long to travel in a single packet of seven words",
+)
+
+
+def outputs(source, compiler, flags, targets):
+    with tempfile.TemporaryDirectory() as scratch:
+        # hipcc cannot take a path with a space.
+        copy, program = Path(scratch) / source, Path(scratch) / "program"
+        copy.write_text((HERE / source).read_text())
+        run(*compiler, "-std=c++17", *(f"--offload-arch={target}" for target in targets), copy, *flags, "-o", program)
+        return {target: run(WAVEKILN, "run", "--device", f"emu:{target}", "--", program).decode() for target in targets}
+
+
+class Programs(unittest.TestCase):
+    def check(self, source, expected, builds):
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            started = [
+                (name, flags, pool.submit(outputs, source, COMPILERS[name][0], flags, targets))
+                for name, flags, targets in builds
+            ]
+            for name, flags, finished in started:
+                with self.subTest(compiler=name, flags=flags):
+                    for target, output in finished.result().items():
+                        self.assertEqual(output, expected, target)
+
+    def test_device_code(self):
+        builds = [(name, [level], targets) for name, (_, targets) in COMPILERS.items() for level in ["-O0", "-O2"]]
+        builds += [
+            ("cc", [level, f"-mcode-object-version={version}"], [target])
+            for level, version, target in [("-O0", 3, "gfx801"), ("-O0", 5, "gfx90a"), ("-O2", 6, "gfx942")]
+        ]
+        self.check("device_code.hip", PRINTED, builds)
+
+    def test_rocrand(self):
+        expected = "philox 4096\nxorwow 4096\nmrg32k3a 4096\n"
+        self.check("rocrand.hip", expected, [("cc", ["-lrocrand"], ["gfx803", "gfx906", "gfx908", "gfx90a"])])
+
+    def test_rocprim(self):
+        builds = [("hipcc", [], ["gfx803", "gfx90a"]), ("cc", [], ["gfx801", "gfx908", "gfx942"])]
+        self.check("rocprim.hip", "sort matches\nscan matches\nreduce matches\n", builds)
+
+
+if __name__ == "__main__":
+    unittest.main()
