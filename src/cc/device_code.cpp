@@ -1,5 +1,7 @@
 #include "cc/device_code.h"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -94,6 +96,16 @@ Result<Binary> compile_kernel_source(const Source& source, CompileOptions option
   }
   options.more_targets = names_of(asked.empty() ? fallback : asked);
   return compile_and_report({&source, 1}, options);
+}
+
+void lower_version_label(Source& object, int newest_loadable) {
+  const Result<CodeObject> parsed = parse(object);
+  if (!parsed || parsed->is_linked || parsed->metadata_version == 0) return;
+  const int oldest =
+      std::max(parsed->metadata_version, parsed->target.processor->oldest_code_object_version());
+  if (parsed->version > oldest && (parsed->version > newest_loadable || oldest == 4)) {
+    object.contents[EI_ABIVERSION] = static_cast<char>(oldest - 2);
+  }
 }
 
 Result<DeviceCode> link_device_objects(std::span<const Source> objects, CompileOptions options,

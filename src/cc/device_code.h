@@ -13,6 +13,10 @@ Result<Binary> compile_kernel_source(const Source& source, CompileOptions option
                                      std::span<const TargetId> asked,
                                      std::span<const TargetId> fallback);
 
+// Stock clang 22 labels whatever it assembles as version 6, even text written for version 4. This
+// gives a relocatable object the oldest label that is true, if its own is too new for the runtime.
+void lower_version_label(Source& object, int newest_loadable);
+
 struct DeviceCode {
   Bytes bundle;
   std::vector<TargetId> targets;

@@ -237,7 +237,9 @@ class Driver {
     Words command = command_with({Role::flag, Role::side_output});
     append(command, input.words);
     append(command, {"-c", "-o", object});
-    if (is_part_of_link) command.emplace_back("-Qunused-arguments");
+    // clang would make the id from the command line, which here names a temporary file.
+    if (is_part_of_link)
+      append(command, {"-Qunused-arguments", cat("-cuid=", input.path(), objects_)});
     TRY(run(command));
     if (input.role != Role::hip_source) return {};
     TRY(settle_version(object));
@@ -313,6 +315,8 @@ class Driver {
       return usage("--emit-stubs has no kernel to write stubs for",
                    "add the kernels as .s, .ll or device objects");
     }
+    for (const std::string& alias : inputs.bundle_aliases())
+      it_.arguments.push_back({Role::flag, {"-Xlinker", "--defsym=" + alias}});
     if (has_input(Role::hip_source) || it_.has("-fgpu-rdc")) TRY(prepare_for_hip());
     TRY(run(whole_command(/*links=*/true)));
     return settle_version(it_.output.empty() ? "a.out" : it_.output);
@@ -322,6 +326,8 @@ class Driver {
   Result<std::string> compile_stubs(LinkInputs& inputs) {
     CompileOptions options = device_options();
     options.llvm_flags.clear();
+    for (Source& object : inputs.device_objects)
+      lower_version_label(object, toolchain_.release().newest_code_object_version());
     DeviceCode code = TRY(link_device_objects(inputs.device_objects, options, it_.targets));
     kernel_targets_ = code.targets;
     if (code.newest_version > toolchain_.release().newest_code_object_version()) {

@@ -5,6 +5,7 @@
 #include <llvm/Object/ELFObjectFile.h>
 
 #include "container/bundle.h"
+#include "container/compression.h"
 #include "object/code_object.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -37,11 +38,23 @@ Result<std::optional<std::string>> LinkInputs::add(const std::string& path,
   return TRY(add_member(contents, name)) ? std::nullopt : std::optional(path);
 }
 
+Words LinkInputs::bundle_aliases() const {
+  const std::string plain = "__hip_fatbin";
+  Words aliases;
+  for (const auto& [symbol, user] : undefined) {
+    if (symbol.starts_with(plain + '_') && !defined.contains(symbol) && defined.contains(plain))
+      aliases.push_back(cat(symbol, '=', plain));
+  }
+  return aliases;
+}
+
 Result<bool> LinkInputs::add_member(std::string_view contents, const std::string& name) {
   if (is_amdgpu_elf(as_bytes(contents))) {
     device_objects.push_back({name, std::string(contents)});
     return true;
   }
+  if (is_compressed_bundle(as_bytes(contents)))
+    return add_member(as_text(TRY(expand_bundle(as_bytes(contents), quote(name)))), name);
   if (is_bundle(as_bytes(contents))) {
     // With -fgpu-rdc, clang's own bundles hold bitcode, and are clang's to link.
     const auto entries = TRY(read_bundle(as_bytes(contents), quote(name)));

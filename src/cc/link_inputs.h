@@ -19,6 +19,10 @@ class LinkInputs {
   // without its device objects, or nothing. Diagnostics call it `name`.
   Result<std::optional<std::string>> add(const std::string& path, const std::string& name);
 
+  // A host-only object asks for its bundle under a name with a hash in it, while Makefiles that
+  // embed a bundle themselves still give it the plain name of older clangs. Gives "HASHED=PLAIN".
+  [[nodiscard]] Words bundle_aliases() const;
+
   std::vector<Source> device_objects;
   std::vector<Declaration> declarations;
   std::map<std::string, std::string> undefined;  // With the first input that needs each.

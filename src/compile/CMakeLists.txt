@@ -1,7 +1,7 @@
 # The calling side, which holds no code generator.
 wavekiln_module(compile
-  SOURCES cache.cpp compile.cpp device_libs_path.cpp hip_front_end.cpp message.cpp source.cpp
-          toolchain.cpp worker_pool.cpp worker_process.cpp
+  SOURCES cache.cpp compile.cpp control_libraries.cpp device_libs_path.cpp hip_front_end.cpp
+          message.cpp source.cpp toolchain.cpp worker_pool.cpp worker_process.cpp
   EXPOSES support target
   USES container
   LLVM Support

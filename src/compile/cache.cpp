@@ -20,12 +20,20 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t digest_digits = 64;
 
+// A flag may name a file to read or write, which a cache hit would not do.
+bool may_name_a_file(std::string_view flag) {
+  const std::string_view value = flag.substr(flag.find('=') + 1);
+  std::error_code ignored;
+  return flag.starts_with('@') || value.find('/') != std::string_view::npos ||
+         fs::exists(value, ignored);
+}
+
+}  // namespace
+
 std::string digest(std::string_view bytes) {
   return llvm::toHex(llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(bytes)), /*LowerCase=*/true);
 }
 
-// Stands for the contents of a file that is too large to hash on every build. The change time
-// cannot be set back, so no edit goes unseen.
 std::string identity_of(const fs::path& file) {
   struct stat status{};
   if (stat(file.c_str(), &status) != 0) return "absent;";
@@ -40,16 +48,6 @@ fs::path cache_folder() {
   const fs::path home = environment("HOME");
   return home.empty() ? home : home / ".cache" / "wavekiln";
 }
-
-// A flag may name a file to read or write, which a cache hit would not do.
-bool may_name_a_file(std::string_view flag) {
-  const std::string_view value = flag.substr(flag.find('=') + 1);
-  std::error_code ignored;
-  return flag.starts_with('@') || value.find('/') != std::string_view::npos ||
-         fs::exists(value, ignored);
-}
-
-}  // namespace
 
 CacheEntry::CacheEntry(const Job& job, const std::string& worker_path) {
   const fs::path folder = cache_folder();

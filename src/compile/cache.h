@@ -3,12 +3,21 @@
 // The cache is only ever a short cut: one that cannot be read or written is passed over.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
 #include "compile/job.h"
 
 namespace wavekiln {
+
+// Empty if the environment names none.
+std::filesystem::path cache_folder();
+// In hexadecimal.
+std::string digest(std::string_view bytes);
+// Stands for the contents of a file that is too large to hash on every build. The change time
+// cannot be set back, so no edit goes unseen.
+std::string identity_of(const std::filesystem::path& file);
 
 class CacheEntry {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compile/cache.h"
 #include "compile/toolchain.h"
 #include "support/depfile.h"
 #include "support/file.h"
@@ -30,8 +31,8 @@ Result<> lower(Input& input, Words command, const TemporaryFolder& scratch, Outc
   const std::string folder = std::filesystem::path(input.name).parent_path();
   if (!is_file && !folder.empty()) append(command, {"-iquote", folder});
   // The id keeps apart the static variables of different sources, and would otherwise be random.
-  append(command, {cat("-cuid=", std::hash<std::string>()(input.name + input.contents)), "-o",
-                   bitcode, "-x", "hip", is_file ? input.name : "-"});
+  append(command, {cat("-cuid=", digest(input.name + input.contents)), "-o", bitcode, "-x", "hip",
+                   is_file ? input.name : "-"});
   // The driver keeps -MD from the device's side.
   for (const std::string& word :
        Words{"-dependency-file", depfile, "-MT", "device", "-sys-header-deps"})

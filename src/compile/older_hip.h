@@ -35,5 +35,16 @@ extern "C" __device__ __attribute__((always_inline)) inline void __atomic_work_i
     __scoped_atomic_thread_fence(order, __MEMORY_SCOPE_SYSTEM);
 }
 
+// atomicInc and atomicDec each declare an intrinsic that LLVM has dropped, and then call it. The
+// last argument tells the two uses apart: the declaration becomes an idle one, and the call a
+// builtin.
+#define __builtin_amdgcn_atomic_inc(address, limit, order, scope, last) \
+  __wavekiln_##last(inc, address, limit)
+#define __builtin_amdgcn_atomic_dec(address, limit, order, scope, last) \
+  __wavekiln_##last(dec, address, limit)
+#define __wavekiln_bool(operation, address, limit) __wavekiln_idle_##operation()
+#define __wavekiln_false(operation, address, limit) \
+  __builtin_amdgcn_atomic_##operation##32(address, limit, __ATOMIC_RELAXED, "agent")
+
 #endif
 #endif

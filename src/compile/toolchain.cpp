@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compile/control_libraries.h"
 #include "compile/device_libs_path.h"
 #include "support/file.h"
 #include "support/host.h"
@@ -55,45 +56,6 @@ std::vector<fs::path> rocm_roots(const fs::path& chosen) {
                               system_root};
   std::erase(roots, fs::path());
   return roots;
-}
-
-// A library of constants that tell the others what they are being compiled for.
-struct ControlLibrary {
-  std::string file;
-  std::string ir;
-};
-
-std::string constant(std::string_view name, std::string_view type, unsigned value) {
-  return cat("@__oclc_", name, " = linkonce_odr hidden addrspace(4) constant ", type, ' ', value,
-             '\n');
-}
-
-std::vector<ControlLibrary> control_libraries(const HipRequest& request,
-                                              const fs::path& installed) {
-  // clang 22 no longer links the libraries of the last two, so they ride along with the first.
-  std::vector<ControlLibrary> libraries{
-      {cat("oclc_abi_version_", request.version * 100, ".bc"),
-       constant("ABI_version", "i32", request.version * 100) +
-           constant("daz_opt", "i8", request.has("-fgpu-flush-denormals-to-zero") ? 1 : 0) +
-           constant("correctly_rounded_sqrt32", "i8",
-                    request.has("-fno-hip-fp32-correctly-rounded-divide-sqrt") ? 0 : 1)}};
-  for (const TargetId& target : request.targets) {
-    std::string file = cat("oclc_isa_version_", target.processor->name.substr(3), ".bc");
-    if (file_exists(installed / file)) continue;
-    libraries.push_back(
-        {std::move(file), constant("ISA_version", "i32", target.processor->isa_version())});
-  }
-  return libraries;
-}
-
-Result<> generate(const ControlLibrary& library, const std::string& clang,
-                  const std::string& path) {
-  const Finish made = TRY(run_captured({clang, cat("--target=", amdgpu_triple), "-nogpulib", "-w",
-                                        "-c", "-emit-llvm", "-x", "ir", "-", "-o", path},
-                                       library.ir));
-  if (made.status == 0) return {};
-  return missing("no-compiler", cat(quote(clang), " cannot compile for AMD GPUs"),
-                 "use an LLVM that was built with the AMDGPU target", made.errors);
 }
 
 }  // namespace
@@ -157,25 +119,11 @@ Words Toolchain::driver() const {
   return words;
 }
 
-Result<std::string> Toolchain::complete_device_libs(const HipRequest& request,
-                                                    const TemporaryFolder& scratch) const {
-  const fs::path installed =
-      TRY(find_device_libs(device_libs_, "HIP needs ROCm's device libraries, but they"));
-  const fs::path completed = scratch / "bitcode";
-  std::error_code ignored;
-  fs::create_directory(completed, ignored);
-  for (const ControlLibrary& library : control_libraries(request, installed))
-    TRY(generate(library, clang_, completed / library.file));
-  // A link does not replace a file that is there.
-  for (const auto& file : fs::directory_iterator(installed, ignored)) {
-    fs::create_symlink(file, completed / file.path().filename(), ignored);
-  }
-  return completed.string();
-}
-
 Result<Words> Toolchain::compile_flags(const HipRequest& request,
                                        const TemporaryFolder& scratch) const {
-  const std::string libraries = TRY(complete_device_libs(request, scratch));
+  const std::string installed =
+      TRY(find_device_libs(device_libs_, "HIP needs ROCm's device libraries, but they"));
+  const std::string libraries = TRY(complete_device_libs(installed, request, clang_, scratch));
   Words flags{"--start-no-unused-arguments", cat("--rocm-device-lib-path=", libraries),
               cat("-mcode-object-version=", request.version), "-include",
               installed_path("share/wavekiln/older_hip.h")};

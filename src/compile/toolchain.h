@@ -57,15 +57,12 @@ class Toolchain {
 
   // The start of every command line.
   [[nodiscard]] Words driver() const;
-  // For HIP sources. Generated libraries go into `scratch`.
+  // For HIP sources. They hold for as long as `scratch` does.
   [[nodiscard]] Result<Words> compile_flags(const HipRequest& request,
                                             const TemporaryFolder& scratch) const;
   [[nodiscard]] Words link_flags() const;
 
  private:
-  [[nodiscard]] Result<std::string> complete_device_libs(const HipRequest& request,
-                                                         const TemporaryFolder& scratch) const;
-
   std::string clang_;
   std::filesystem::path root_;
   HipRelease release_;

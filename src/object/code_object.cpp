@@ -164,7 +164,9 @@ class Parser {
     }
     if (error) return damaged(llvm::toString(std::move(error)));
     for (const ByteView note : notes) {
-      std::ranges::move(TRY(parse_metadata(note)), std::back_inserter(object_.kernels));
+      Metadata metadata = TRY(parse_metadata(note));
+      object_.metadata_version = std::max(object_.metadata_version, metadata.version);
+      std::ranges::move(metadata.kernels, std::back_inserter(object_.kernels));
     }
     return {};
   }

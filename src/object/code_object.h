@@ -50,6 +50,7 @@ struct CodeObject {
   Bytes bytes;
   TargetId target;
   int version = 0;
+  int metadata_version = 0;  // The oldest that has such metadata. 0 if there is none.
   bool is_linked = false;
   std::vector<Segment> segments;
   std::vector<Symbol> symbols;  // The dynamic ones first.

@@ -114,17 +114,20 @@ Result<KernelMetadata> parse_kernel(Node node) {
 
 }  // namespace
 
-Result<std::vector<KernelMetadata>> parse_metadata(ByteView note) {
+Result<Metadata> parse_metadata(ByteView note) {
   msgpack::Document document;
   if (!has_only_string_keys(as_text(note)) ||
       !document.readFromBlob(as_text(note), /*Multi=*/false)) {
     return bad_metadata("is not valid MessagePack");
   }
-  std::vector<KernelMetadata> kernels;
-  for (const Node node : Node(&document.getRoot())["amdhsa.kernels"].items()) {
-    kernels.push_back(TRY(parse_kernel(node)));
+  const Node root(&document.getRoot());
+  Metadata metadata;
+  if (const std::vector<Node> version = root["amdhsa.version"].items(); version.size() == 2) {
+    metadata.version = 3 + static_cast<int>(std::min(version[1].number(), 2U));
   }
-  return kernels;
+  for (const Node node : root["amdhsa.kernels"].items())
+    metadata.kernels.push_back(TRY(parse_kernel(node)));
+  return metadata;
 }
 
 }  // namespace wavekiln

@@ -40,6 +40,12 @@ struct KernelMetadata {
 // The most argument bytes that a kernel may declare.
 inline constexpr std::uint32_t max_kernarg_bytes = 1 << 20;
 
-Result<std::vector<KernelMetadata>> parse_metadata(ByteView note);
+struct Metadata {
+  // Of the code object: amdhsa.version is [1, 0] in v3, [1, 1] in v4, and [1, 2] in v5 and v6.
+  int version = 0;
+  std::vector<KernelMetadata> kernels;
+};
+
+Result<Metadata> parse_metadata(ByteView note);
 
 }  // namespace wavekiln

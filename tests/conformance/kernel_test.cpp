@@ -20,6 +20,43 @@ TEST_F(Conformance, RunsEveryCodeObjectVersionAndBundles) {
   }
 }
 
+TEST_F(Conformance, GivesARecursiveKernelTheStackThatItAsksFor) {
+  const Source source{"deep.ll", R"(
+    define internal i32 @depth(i32 %levels) noinline optnone {
+      %frame = alloca [250 x i32], addrspace(5)
+      store volatile i32 %levels, ptr addrspace(5) %frame
+      %done = icmp eq i32 %levels, 0
+      br i1 %done, label %bottom, label %deeper
+    deeper:
+      %fewer = sub i32 %levels, 1
+      %below = call i32 @depth(i32 %fewer)
+      %own = load volatile i32, ptr addrspace(5) %frame
+      %sum = add i32 %below, %own
+      ret i32 %sum
+    bottom:
+      ret i32 0
+    }
+    define amdgpu_kernel void @deep(ptr addrspace(1) %out) {
+      %sum = call i32 @depth(i32 50)
+      store i32 %sum, ptr addrspace(1) %out
+      ret void
+    })"};
+  const Binary code =
+      compile(source, {.target = device.info().target, .code_object_version = 5}).value();
+  const Buffer out = device.allocate(sizeof(int)).value();
+  device.load(code)->kernel("deep")->launch({.stack_bytes = 60'000}, out).value();
+  EXPECT_EQ(out.read<int>().value(), std::vector{50 * 51 / 2});
+}
+
+TEST_F(Conformance, RunsACooperativeLaunchOnlyIfAllOfItFits) {
+  const Buffer values = device.upload(count_up(128)).value();
+  scale.launch({.grid = {2}, .block = {64}, .cooperative = true}, values, 1).value();
+  EXPECT_EQ(values.read<int>().value(), count_up(128, 2));
+  EXPECT_TRUE(
+      fails(scale.launch({.grid = {1'000'000}, .block = {64}, .cooperative = true}, values, 1),
+            Status::invalid_launch, "cooperative-too-large"));
+}
+
 TEST_F(Conformance, DescribesKernels) {
   EXPECT_EQ(module.kernel_names(),
             (std::vector<std::string>{"scale", "sum", "visit", "reverse", "count", "trap"}));

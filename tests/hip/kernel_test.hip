@@ -15,6 +15,7 @@ __managed__ int shared_total = 7;
 extern "C" void* __hipRegisterFatBinary(const void*);
 extern "C" void __hipRegisterFunction(void*, const void*, const char*, const char*);
 extern "C" void __hipUnregisterFatBinary(void*);
+extern "C" hipError_t hipMemset_spt(void*, int, size_t);
 
 namespace {
 
@@ -169,6 +170,29 @@ TEST_F(Kernels, AllocateMemoryThatOutlivesThem) {
   sum_and_free<<<1, 64>>>(blocks, values);
   OK(hipDeviceSynchronize());
   for (int own = 0; own < 64; ++own) EXPECT_EQ(values[own], own * (1 + own * own));
+}
+
+TEST_F(Kernels, RunOnTheThreadsOwnStreamWhenAskedTo) {
+  std::promise<void> gate;
+  hipStream_t other = nullptr;
+  OK(hipStreamCreate(&other));
+  hold(other, gate);
+  // The null stream would wait for the held one.
+  OK(hipMemset_spt(values, 1, 4));
+  EXPECT_EQ(values[0], 0x01010101);
+  gate.set_value();
+  OK(hipStreamSynchronize(other));
+}
+
+TEST_F(Kernels, UseMemoryFromAStream) {
+  int* temporary = nullptr;
+  OK(hipMallocAsync(&temporary, sizeof(int), stream));
+  OK(hipMemsetD32Async(temporary, 40, 1, stream));
+  add<<<1, 1, 0, stream>>>(temporary, 2);
+  OK(hipMemcpyAsync(values, temporary, sizeof(int), hipMemcpyDefault, stream));
+  OK(hipFreeAsync(temporary, stream));
+  OK(hipStreamSynchronize(stream));
+  EXPECT_EQ(values[0], 42);
 }
 
 TEST_F(Devices, EachRunsItsOwnCodeAndCountsItsOwnRegisters) {

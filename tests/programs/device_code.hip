@@ -62,6 +62,18 @@ struct Recursion {
   }
 };
 
+#if __clang_major__ > 15
+struct DynamicStack {
+  __host__ __device__ double operator()(int index) const {
+    const int count = 1 + index % 50;
+    auto* cells = static_cast<volatile int*>(__builtin_alloca(count * sizeof(int)));
+    for (int cell = 0; cell < count; ++cell) cells[cell] = cell * index;
+    const int start[2] = {cells[count / 2], 1};
+    return descend(3, start) + cells[count - 1];
+  }
+};
+#endif
+
 struct Shape {
   __host__ __device__ virtual int area(int side) const { return side * side; }
 };
@@ -148,7 +160,7 @@ void test_sharing() {
 
 struct Totals {
   int sum, largest;
-  unsigned mask, swapped;
+  unsigned mask, swapped, up, down;
   unsigned long long wide;
   float single;
   double twice;
@@ -166,6 +178,8 @@ __global__ void accumulate(Totals* totals) {
   atomicOr(&totals->mask, 1U << index % 20);
   for (unsigned old = 0, seen = 0; (seen = atomicCAS(&totals->swapped, old, old + 2)) != old;)
     old = seen;
+  atomicInc(&totals->up, 99);
+  atomicDec(&totals->down, 99);
   atomicAdd(&totals->wide, 1ULL << 33);
   atomicAdd(&totals->single, 0.5F);
   atomicAdd(&totals->twice, 0.25);
@@ -179,6 +193,8 @@ void test_atomics() {
   expect("largest", 0, totals->largest, size - 1);
   expect("mask", 0, totals->mask, 0xfffff);
   expect("swapped", 0, totals->swapped, 2 * size);
+  expect("up", 0, totals->up, size % 100);
+  expect("down", 0, totals->down, 100 - size % 100);
   expect("wide", 0, static_cast<double>(totals->wide), size * 0x1p33);
   expect("single", 0, totals->single, size * 0.5);
   expect("twice", 0, totals->twice, size * 0.25);
@@ -220,6 +236,9 @@ __global__ void print(int number) {
 
 int main() {
   compare<Recursion>("recursion");
+#if __clang_major__ > 15
+  compare<DynamicStack>("dynamic stack");
+#endif
   compare<VirtualCalls>("virtual");
   compare<Integers>("integers");
   compare<Doubles>("doubles");

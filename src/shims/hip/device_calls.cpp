@@ -200,7 +200,12 @@ HIP_API Error hipDeviceSynchronize() {
 }
 
 HIP_API Error hipDeviceReset() {
-  return device_call([](Process& process) { return process.reset(process.current()); });
+  return device_call([](Process& process) {
+    for (const auto& stream : process.streams.all()) {
+      if (stream->device == &process.current()) abandon_capture(process, *stream);
+    }
+    return process.reset(process.current());
+  });
 }
 
 }  // namespace wavekiln::hip
