@@ -80,7 +80,9 @@ set(hip_5_library "${WAVEKILN_HIP_LIBRARY}")
 set(hip_6_library "${drop_in}")
 foreach(release 5 6)
   add_executable(hip-${release}-tests ${hip_objects})
-  target_link_libraries(hip-${release}-tests PRIVATE "${hip_${release}_library}" GTest::gtest_main)
+  # Given as a library, CMake would turn the drop-in's path into -lamdhip64.
+  target_link_options(hip-${release}-tests PRIVATE "${hip_${release}_library}")
+  target_link_libraries(hip-${release}-tests PRIVATE GTest::gtest_main)
   set_target_properties(hip-${release}-tests PROPERTIES
     LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_dependencies(hip-${release}-tests wavekiln-cli)
