@@ -26,6 +26,15 @@ function(wavekiln_module name)
   target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_USES} ${arg_LLVM} ${arg_LINKS})
 endfunction()
 
+# A library for LD_AUDIT. It is loaded before anything else, so it may need only the C library.
+function(wavekiln_auditor name source)
+  add_library(wavekiln_${name} MODULE ${source})
+  target_compile_options(wavekiln_${name} PRIVATE -fno-sanitize=all -fno-exceptions)
+  target_link_options(wavekiln_${name} PRIVATE -fno-sanitize=all -nostdlib++ LINKER:-z,defs)
+  set_target_properties(wavekiln_${name} PROPERTIES
+    OUTPUT_NAME ${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln")
+endfunction()
+
 # Programs that hold LLVM start several milliseconds sooner with no relocations to apply.
 function(wavekiln_start_fast target)
   target_link_options(${target} PRIVATE -no-pie)

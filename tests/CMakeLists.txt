@@ -38,7 +38,7 @@ function(wavekiln_test_program name)
 endfunction()
 
 wavekiln_test_program(unit-tests
-  SOURCES unit/damaged_input_test.cpp unit/target_test.cpp
+  SOURCES unit/damaged_input_test.cpp unit/line_diff_test.cpp unit/target_test.cpp
   LINKS wavekiln_compile wavekiln_container wavekiln_doctor wavekiln_isa)
 wavekiln_test(unit COMMAND unit-tests)
 

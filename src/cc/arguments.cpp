@@ -107,13 +107,11 @@ Argument classify_input(const std::string& path, const std::string& language) {
   return {may_be_kernel ? Role::other_source : Role::linker_input, {"-x", "none", path}};
 }
 
-Result<Words> with_response_files(const Words& words) {
+Result<Words> with_response_files(const Words& words, bool links) {
   llvm::BumpPtrAllocator storage;
   llvm::StringSaver saver(storage);
   llvm::SmallVector<const char*> expanded;
   for (const std::string& word : words) expanded.push_back(word.c_str());
-  const bool links =
-      std::ranges::none_of(words, [](auto& word) { return is_any(word, {"-c", "-S", "-E"}); });
   llvm::cl::TokenizeGNUCommandLine(environment("HIPCC_COMPILE_FLAGS_APPEND"), saver, expanded);
   if (links)
     llvm::cl::TokenizeGNUCommandLine(environment("HIPCC_LINK_FLAGS_APPEND"), saver, expanded);
@@ -259,7 +257,9 @@ Words Invocation::values_of(std::string_view flag) const {
 }
 
 Result<Invocation> parse_arguments(const Words& words) {
-  return Parser().parse(TRY(with_response_files(words)));
+  Invocation invocation = TRY(Parser().parse(TRY(with_response_files(words, /*links=*/false))));
+  if (invocation.goal != Goal::link) return invocation;
+  return Parser().parse(TRY(with_response_files(words, /*links=*/true)));
 }
 
 }  // namespace wavekiln::cc

@@ -1,8 +1,10 @@
 wavekiln_module(cli
-  SOURCES array.cpp build.cpp cc.cpp devices.cpp kernel_argument.cpp launch.cpp npy.cpp parser.cpp
-          run.cpp
+  SOURCES array.cpp build.cpp cc.cpp devices.cpp diff.cpp disasm.cpp extract.cpp files.cpp
+          inspect.cpp inspection_json.cpp inspection_text.cpp kernel_argument.cpp launch.cpp npy.cpp
+          parser.cpp patch.cpp replace.cpp run.cpp
   EXPOSES support
-  USES backends compile container doctor
+  USES backends compile container doctor patch shim_swap
+  LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -11,4 +13,4 @@ add_executable(wavekiln-cli main.cpp)
 target_link_libraries(wavekiln-cli PRIVATE wavekiln_cli wavekiln_version)
 set_target_properties(wavekiln-cli PROPERTIES OUTPUT_NAME wavekiln)
 wavekiln_start_fast(wavekiln-cli)
-add_dependencies(wavekiln-cli wavekiln-cc wavekiln-worker wavekiln_redirect)
+add_dependencies(wavekiln-cli wavekiln-cc wavekiln-worker wavekiln_redirect wavekiln_swap)

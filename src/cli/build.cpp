@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "cli/command.h"
+#include "cli/files.h"
 #include "support/depfile.h"
 #include "support/file.h"
 #include "support/program.h"
@@ -81,7 +82,7 @@ class Build final : public Command {
     const Binary binary = TRY(compile(sources, options_));
     TRY(protect(binary.dependencies));
     std::fputs(binary.log.c_str(), stderr);
-    for (const Diagnostic& warning : binary.warnings) report(warning.to_string());
+    report(binary.warnings);
     if (!depfile_.empty()) TRY(write_depfile(binary));
     if (!output_.empty() && output_ != "-") return write_file(output_, binary);
     std::fwrite(binary.bytes.data(), 1, binary.bytes.size(), stdout);
@@ -90,15 +91,8 @@ class Build final : public Command {
 
  private:
   [[nodiscard]] Result<> protect(std::span<const std::string> files) const {
-    for (const std::string& file : files) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(file, output_, ignored) ||
-          std::filesystem::equivalent(file, depfile_, ignored)) {
-        return usage_error(cat(quote(file), " is an input, and would be overwritten"),
-                           "write to another file");
-      }
-    }
-    return {};
+    TRY(refuse_to_overwrite(files, output_));
+    return refuse_to_overwrite(files, depfile_);
   }
 
   [[nodiscard]] Result<> write_depfile(const Binary& binary) const {

@@ -42,6 +42,11 @@ class Command {
 
 std::unique_ptr<Command> build_command();
 std::unique_ptr<Command> cc_command();
+std::unique_ptr<Command> inspect_command();
+std::unique_ptr<Command> extract_command();
+std::unique_ptr<Command> disasm_command();
+std::unique_ptr<Command> patch_command();
+std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> launch_command();
 std::unique_ptr<Command> devices_command();
@@ -58,5 +63,8 @@ inline Diagnostic usage_error(std::string message, std::string fix) {
 // A line for stdout, and one for stderr.
 void print(std::string_view line);
 void report(std::string_view line);
+void report(std::span<const Diagnostic> diagnostics);
+// For stdout, with no newline added.
+void print_part(std::string_view text);
 
 }  // namespace wavekiln::cli

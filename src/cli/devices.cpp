@@ -5,11 +5,6 @@
 namespace wavekiln::cli {
 namespace {
 
-std::string padded(std::string text, std::size_t width) {
-  text.resize(std::max(width, text.size() + 1), ' ');
-  return text;
-}
-
 class Devices final : public Command {
  public:
   Description describe() override {

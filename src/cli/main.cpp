@@ -4,14 +4,16 @@
 #include "cli/command.h"
 #include "support/exit_status.h"
 #include "support/file.h"
+#include "support/progress.h"
 #include "support/try.h"
 
 namespace wavekiln::cli {
 namespace {
 
 Result<> run(std::vector<std::string> words) {
-  const std::array commands{build_command(), cc_command(), run_command(), launch_command(),
-                            devices_command()};
+  const std::array commands{
+      build_command(), cc_command(),   inspect_command(), extract_command(), disasm_command(),
+      patch_command(), diff_command(), run_command(),     launch_command(),  devices_command()};
   if (Command* command = TRY(parse_command_line(commands, std::move(words)))) TRY(command->run());
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};
   return Diagnostic{Status::system_error, "cannot-write",
@@ -21,15 +23,25 @@ Result<> run(std::vector<std::string> words) {
 
 }  // namespace
 
+void print_part(std::string_view text) {
+  Progress::clear();
+  std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
 void print(std::string_view line) {
-  std::fwrite(line.data(), 1, line.size(), stdout);
+  print_part(line);
   std::fputc('\n', stdout);
 }
 
 void report(std::string_view line) {
+  Progress::clear();
   std::fflush(stdout);
   std::fwrite(line.data(), 1, line.size(), stderr);
   std::fputc('\n', stderr);
+}
+
+void report(std::span<const Diagnostic> diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics) report(diagnostic.to_string());
 }
 
 }  // namespace wavekiln::cli

@@ -15,6 +15,8 @@ constexpr const char* overview = R"(Examples:
   wavekiln run --device emu:gfx906 -- ./host_program saxpy.hsaco
   wavekiln launch saxpy.hsaco --grid 1 --block 4 \
       --arg f32:3 --arg 'f32[4]:iota' --arg 'f32[4]:1' --arg i32:4 --print 2
+  wavekiln disasm prog --target gfx942 -o k.s
+  wavekiln patch prog k.s -o prog.new
 
 `wavekiln COMMAND --help` has more. The exit status is 0 when done, 1 when the
 work failed, and 2 for wrong usage or unreadable input.)";
@@ -48,11 +50,12 @@ void rewrite_mllvm(std::vector<std::string>& words) {
 }
 
 // Cuts off the other program's words, which start after "--" or at the first that is no option.
-std::vector<std::string> cut_command_line(std::vector<std::string>& words) {
+std::vector<std::string> cut_command_line(std::vector<std::string>& words,
+                                          const CLI::App& command) {
   auto end = words.begin() + 1;
   while (end != words.end() && end->starts_with('-') && *end != "--") {
-    const bool value_follows =
-        *end != "-h" && *end != "--help" && end->find('=') == std::string::npos;
+    const CLI::Option* option = command.get_option_no_throw(*end);
+    const bool value_follows = option != nullptr && option->get_expected_min() > 0;
     end += value_follows && end + 1 != words.end() ? 2 : 1;
   }
   std::vector<std::string> rest(end != words.end() && *end == "--" ? end + 1 : end, words.end());
@@ -90,7 +93,8 @@ Result<Command*> parse_command_line(std::span<const std::unique_ptr<Command>> co
       description.command_line->assign(words.begin() + 1, words.end());
       return chosen;
     }
-    if (description.command_line != nullptr) *description.command_line = cut_command_line(words);
+    if (description.command_line != nullptr)
+      *description.command_line = cut_command_line(words, subcommand);
   }
   if (chosen == nullptr && !first.starts_with('-')) return unknown_command(first, names);
 

@@ -1,14 +1,13 @@
 // `run` sets up the environment and then becomes the program, so its status, signals and streams
 // are the program's own.
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
 #include "backends/registry.h"
 #include "cli/command.h"
-#include "container/bundle.h"
-#include "container/compression.h"
-#include "container/host_file.h"
+#include "cli/replace.h"
+#include "container/device_file.h"
 #include "doctor/loader_rules.h"
 #include "support/file.h"
 #include "support/host.h"
@@ -26,43 +25,44 @@ void prepend(const char* variable, const std::string& item) {
   setenv(variable, (old.empty() ? item : cat(item, ':', old)).c_str(), /*overwrite=*/1);
 }
 
-// The device code in or of a file. Arguments may be large data files, so look before reading.
-std::optional<Bytes> device_code_in(const std::string& file) {
-  if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return std::nullopt;
-  if (auto section = read_first_bundle(file)) return section;
-  std::string start(64, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  const ByteView head = as_bytes(start);
-  if (!is_amdgpu_elf(head) && !is_bundle(head) && !is_compressed_bundle(head)) return std::nullopt;
-  const auto whole = read_file(file);
-  return whole ? std::optional(to_bytes(as_bytes(whole.value()))) : std::nullopt;
+// The program and those of its arguments that hold device code.
+std::vector<DeviceFile> device_files_in(Words command_line) {
+  command_line.front() = find_program(command_line.front()).value_or("");
+  std::vector<DeviceFile> files;
+  for (const std::string& word : command_line) {
+    // Reading a pipe would take what is meant for the program.
+    if (std::error_code ignored; !fs::is_regular_file(word, ignored)) continue;
+    if (auto file = DeviceFile::open(word)) files.push_back(std::move(file).value());
+  }
+  return files;
 }
 
-// Those of the program's own kernels, or of the first code object among its arguments.
-std::vector<TargetId> targets_of(std::vector<std::string> command_line) {
-  command_line.front() = find_program(command_line.front()).value_or("");
-  for (const std::string& word : command_line) {
-    const auto code = device_code_in(word);
-    if (!code) continue;
-    if (const auto targets = targets_in(*code, word)) return targets.value();
+std::vector<TargetId> first_targets_in(std::span<const DeviceFile> files) {
+  for (const DeviceFile& file : files) {
+    if (const auto targets = targets_in(file.images().front().bytes, "")) return targets.value();
   }
   return {};
 }
 
-Result<> use_drop_in_library(const std::string& devices) {
-  const std::string redirect = installed_path("lib/wavekiln/redirect.so");
+Result<> add_auditor(std::string_view name) {
+  const std::string path = installed_path(cat("lib/wavekiln/", name));
   // LD_AUDIT is a list, and has no way to spell its separator.
-  const bool has_colon = redirect.find(':') != std::string::npos;
-  if (has_colon || !file_exists(redirect)) {
+  const bool has_colon = path.find(':') != std::string::npos;
+  if (has_colon || !file_exists(path)) {
     return Diagnostic{
         Status::system_error, "no-hip-library",
-        cat("cannot load ", quote(redirect), " into the program"),
+        cat("cannot load ", quote(path), " into the program"),
         has_colon ? "move wavekiln to a path with no ':' in it" : "keep lib/ beside bin/"};
   }
-  setenv("WAVEKILN_DEVICE", devices.c_str(), /*overwrite=*/1);
-  prepend("LD_AUDIT", redirect);
+  prepend("LD_AUDIT", path);
   // With an auditor, the loader sizes thread-local storage before it has seen the libraries.
   prepend("GLIBC_TUNABLES", cat("glibc.rtld.optional_static_tls=", 16 * 1024));
+  return {};
+}
+
+Result<> use_drop_in_library(const std::string& devices) {
+  TRY(add_auditor("redirect.so"));
+  setenv("WAVEKILN_DEVICE", devices.c_str(), /*overwrite=*/1);
   // Some programs search this themselves, for a file to open.
   prepend("LD_LIBRARY_PATH", installed_path("lib/wavekiln"));
   return {};
@@ -88,11 +88,18 @@ class Run final : public Command {
         "Run an unmodified HIP program on a device: wavekiln run [OPTIONS] -- PROGRAM [ARGS...]",
         {{"--device", "ID", &devices_,
           "emu:gfx906, hip:0, ...; repeat it for several (default: a card that fits the code, else "
-          "the emulator)"}},
+          "the emulator)"},
+         {"--replace", "FILE", &edits_,
+          "Swap this code in as it is loaded; it takes what `patch` does"},
+         {"--replace-in", "FILE", &libraries_,
+          "A library or code object that holds the code to replace"},
+         {"--fit-registers", "", &patch_options_.fit_registers,
+          "With --replace, raise a descriptor that grants too few registers"}},
         R"(Examples:
   wavekiln run --device emu:gfx906 -- ./host_program saxpy.hsaco
   wavekiln run --device emu:gfx906:xnack+ -- python3 launch.py
   wavekiln run --device emu:gfx942 --device emu:gfx942 -- ./two_gpus
+  wavekiln run --replace k.s -- ./prog
 
 The exit status is the program's.)",
         &command_line_};
@@ -102,8 +109,8 @@ The exit status is the program's.)",
     if (command_line_.empty())
       return usage_error("there is no program to run", "add -- PROGRAM [ARGS...]");
     if (devices_.empty()) {
-      const std::string& chosen =
-          devices_.emplace_back(TRY(choose_device(targets_of(command_line_))));
+      const std::string& chosen = devices_.emplace_back(
+          TRY(choose_device(first_targets_in(device_files_in(command_line_)))));
       report(
           cat("wavekiln: running on ",
               chosen == "emu" ? "the emulator, for the target of the first code loaded" : chosen));
@@ -116,6 +123,7 @@ The exit status is the program's.)",
       std::string opened = TRY(open_device(id)).info().id;
       if (!opened.starts_with("emu:")) cards.push_back(std::move(opened));
     }
+    if (!edits_.empty()) TRY(swap_code_in());
     if (cards.empty()) {
       TRY(use_drop_in_library(devices));
     } else if (cards.size() == ids.size()) {
@@ -127,7 +135,18 @@ The exit status is the program's.)",
   }
 
  private:
+  Result<> swap_code_in() {
+    std::vector<DeviceFile> files;
+    for (const std::string& path : libraries_) files.push_back(TRY(DeviceFile::open(path)));
+    std::ranges::move(device_files_in(command_line_), std::back_inserter(files));
+    TRY(prepare_swaps(edits_, std::move(files), patch_options_));
+    return add_auditor("swap.so");
+  }
+
   Words devices_;
+  Words edits_;
+  Words libraries_;
+  PatchOptions patch_options_;
   std::vector<std::string> command_line_;
 };
 

@@ -42,6 +42,11 @@ class Pool {
     turn_free_.notify_one();
   }
 
+  void stop_idle() {
+    const std::scoped_lock lock(mutex_);
+    idle_.clear();
+  }
+
  private:
   struct Idle {
     Kind kind;
@@ -55,12 +60,18 @@ class Pool {
   std::list<Idle> idle_;  // The most recently used first.
 };
 
-}  // namespace
-
-Outcome run_on_worker(const Job& job, const std::string& worker) {
+Pool& the_pool() {
   // Never destroyed, so that calls during exit work. Workers leave when their sockets close.
   static Pool& pool = *new Pool;
+  return pool;
+}
 
+}  // namespace
+
+void stop_idle_workers() { the_pool().stop_idle(); }
+
+Outcome run_on_worker(const Job& job, const std::string& worker) {
+  Pool& pool = the_pool();
   Kind kind{worker, job.llvm_flags};
   std::unique_ptr<WorkerProcess> process = pool.check_out(kind);
   Outcome outcome;

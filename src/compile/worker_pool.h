@@ -10,4 +10,7 @@ namespace wavekiln {
 // callers wait their turn.
 Outcome run_on_worker(const Job& job, const std::string& worker);
 
+// For a process that is about to become another program, which would inherit them as children.
+void stop_idle_workers();
+
 }  // namespace wavekiln

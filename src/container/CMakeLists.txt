@@ -1,5 +1,6 @@
 wavekiln_module(container
-  SOURCES bundle.cpp compression.cpp host_file.cpp image_size.cpp
+  SOURCES archive.cpp bundle.cpp compression.cpp device_file.cpp host_file.cpp host_rewrite.cpp
+          image_size.cpp
   EXPOSES support target
-  LLVM Object
+  LLVM Support
   LINKS ZLIB::ZLIB ${WAVEKILN_ZSTD})

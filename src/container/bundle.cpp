@@ -21,14 +21,21 @@ Diagnostic damaged(std::string_view name, std::string_view reason) {
           "check that it was copied whole, or build it again"};
 }
 
+Diagnostic too_many_targets(std::size_t count) {
+  return {Status::invalid_argument, "too-many-targets",
+          cat("the labels of ", count,
+              " targets do not fit in the 4096 bytes of a bundle that HIP reads"),
+          "use generic targets such as gfx11-generic, or build several bundles"};
+}
+
+}  // namespace
+
 std::string label_for(const BundleEntry& entry) {
   const bool is_version3 =
       entry.contents.size() > EI_ABIVERSION && entry.contents[EI_ABIVERSION] == std::byte{1};
   return is_version3 ? version3_label(entry.target)
                      : cat("hipv4-", amdgpu_triple, "--", entry.target.to_string());
 }
-
-}  // namespace
 
 std::optional<TargetId> BundleRow::target() const {
   const std::string_view kind = std::string_view(label).substr(0, label.find("-amdgcn-"));
@@ -71,6 +78,26 @@ Result<std::vector<BundleEntry>> read_bundle(ByteView bytes, std::string_view na
   return entries;
 }
 
+Result<std::vector<LabelledEntry>> read_every_entry(ByteView bytes, std::string_view name) {
+  std::vector<LabelledEntry> entries;
+  for (BundleRow& row : TRY(read_bundle_table(bytes, name))) {
+    if (!fits(row.offset, row.size, bytes.size()))
+      return damaged(name, cat("the entry ", quote(row.label), " lies past its end"));
+    entries.push_back({std::move(row.label), bytes.subspan(row.offset, row.size)});
+  }
+  return entries;
+}
+
+Result<std::uint64_t> plain_bundle_size(ByteView bytes, std::string_view name) {
+  std::uint64_t table_end = first_row;
+  std::uint64_t end = 0;
+  for (const auto& [label, contents] : TRY(read_every_entry(bytes, name))) {
+    table_end += row_header_bytes + label.size();
+    end = std::max<std::uint64_t>(end, contents.data() + contents.size() - bytes.data());
+  }
+  return std::max(end, table_end);
+}
+
 std::string version3_label(const TargetId& target) {
   return cat("hip-", amdgpu_triple, '-', target.processor->name);
 }
@@ -85,25 +112,25 @@ Bytes write_bundle_table(std::span<const BundleRow> rows) {
   return table;
 }
 
+Result<Patchwork> lay_out_bundle(std::span<const LabelledEntry> entries) {
+  std::vector<BundleRow> rows;
+  Patchwork bundle;
+  bundle.pad_to(max_bundle_table_bytes);
+  for (const auto& [label, contents] : entries) {
+    bundle.pad_to(align_up(bundle.size(), entry_alignment));
+    rows.push_back({label, bundle.size(), contents.size()});
+    bundle.add(Patchwork(contents));
+  }
+  const Patchwork table = Patchwork::owning(write_bundle_table(rows));
+  if (table.size() > max_bundle_table_bytes) return too_many_targets(entries.size() - 1);
+  bundle.replace(0, table.size(), table);
+  return bundle;
+}
+
 Result<Bytes> write_bundle(std::span<const BundleEntry> entries) {
-  std::vector<BundleRow> rows{{"host-x86_64-unknown-linux-gnu-", max_bundle_table_bytes}};
-  Bytes contents;
-  for (const BundleEntry& entry : entries) {
-    contents.resize(align_up(contents.size(), entry_alignment));
-    rows.push_back(
-        {label_for(entry), max_bundle_table_bytes + contents.size(), entry.contents.size()});
-    append(contents, entry.contents);
-  }
-  Bytes table = write_bundle_table(rows);
-  if (table.size() > max_bundle_table_bytes) {
-    return Diagnostic{Status::invalid_argument, "too-many-targets",
-                      cat("the labels of ", entries.size(),
-                          " targets do not fit in the 4096 bytes of a bundle that HIP reads"),
-                      "use generic targets such as gfx11-generic, or build several bundles"};
-  }
-  table.resize(max_bundle_table_bytes);
-  append(table, contents);
-  return table;
+  std::vector<LabelledEntry> labelled{{host_label}};
+  for (const BundleEntry& entry : entries) labelled.push_back({label_for(entry), entry.contents});
+  return TRY(lay_out_bundle(labelled)).joined();
 }
 
 }  // namespace wavekiln

@@ -10,12 +10,14 @@
 #include <vector>
 
 #include "support/bytes.h"
+#include "support/patchwork.h"
 #include "target/target_id.h"
 #include "wavekiln/result.h"
 
 namespace wavekiln {
 
 inline constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
+inline constexpr const char* host_label = "host-x86_64-unknown-linux-gnu-";
 // HIP reads only this much to find the entry table.
 inline constexpr std::size_t max_bundle_table_bytes = 4096;
 
@@ -41,6 +43,18 @@ struct BundleEntry {
 // The entries for AMD targets.
 Result<std::vector<BundleEntry>> read_bundle(ByteView bytes, std::string_view name);
 Result<Bytes> write_bundle(std::span<const BundleEntry> entries);
+std::string label_for(const BundleEntry& entry);
+
+// Any entry, be it for the host or for a target that is not known here.
+struct LabelledEntry {
+  std::string label;
+  ByteView contents;
+};
+
+Result<std::vector<LabelledEntry>> read_every_entry(ByteView bytes, std::string_view name);
+Result<Patchwork> lay_out_bundle(std::span<const LabelledEntry> entries);
+// Of the bundle at the start of `bytes`.
+Result<std::uint64_t> plain_bundle_size(ByteView bytes, std::string_view name);
 
 // ROCm 4.0 matches only this spelling, "hip-amdgcn-amd-amdhsa-gfx801". Later ones take it too.
 std::string version3_label(const TargetId& target);

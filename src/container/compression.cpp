@@ -13,8 +13,8 @@
 namespace wavekiln {
 namespace {
 
-constexpr std::uint16_t zlib_method = 0;
-constexpr std::uint16_t zstd_method = 1;
+using enum Compression::Method;
+
 constexpr std::size_t longest_header = 32;
 
 Diagnostic damaged(std::string_view name, std::string_view reason) {
@@ -23,17 +23,58 @@ Diagnostic damaged(std::string_view name, std::string_view reason) {
           "check that it was copied whole, or build it again without compression"};
 }
 
-bool expand_zlib(ByteView from, Bytes& into) {
+// These two give the length of the stream, or 0 if it is damaged.
+
+std::size_t expand_zlib(ByteView from, Bytes& into) {
   uLongf size = into.size();
-  return uncompress(reinterpret_cast<Bytef*>(into.data()), &size,
-                    reinterpret_cast<const Bytef*>(from.data()), from.size()) == Z_OK &&
-         size == into.size();
+  uLong used = from.size();
+  const int status = uncompress2(reinterpret_cast<Bytef*>(into.data()), &size,
+                                 reinterpret_cast<const Bytef*>(from.data()), &used);
+  return status == Z_OK && size == into.size() ? used : 0;
 }
 
-bool expand_zstd(ByteView from, Bytes& into) {
+std::size_t expand_zstd(ByteView from, Bytes& into) {
   const std::size_t frame = ZSTD_findFrameCompressedSize(from.data(), from.size());
-  return ZSTD_isError(frame) == 0 &&
-         ZSTD_decompress(into.data(), into.size(), from.data(), frame) == into.size();
+  if (ZSTD_isError(frame) != 0) return 0;
+  return ZSTD_decompress(into.data(), into.size(), from.data(), frame) == into.size() ? frame : 0;
+}
+
+Bytes zlib_stream(ByteView from) {
+  Bytes stream(compressBound(from.size()));
+  uLongf size = stream.size();
+  if (compress(reinterpret_cast<Bytef*>(stream.data()), &size,
+               reinterpret_cast<const Bytef*>(from.data()), from.size()) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  stream.resize(size);
+  return stream;
+}
+
+Bytes zstd_stream(ByteView from) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  // The entries for two targets are much alike, and far apart.
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_enableLongDistanceMatching, 1);
+  Bytes stream(ZSTD_compressBound(from.size()));
+  const std::size_t size =
+      ZSTD_compress2(context.get(), stream.data(), stream.size(), from.data(), from.size());
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  stream.resize(size);
+  return stream;
+}
+
+// Gives how many of the bytes it took.
+Result<std::uint64_t> expand_into(Bytes& expanded, ByteView bytes, std::string_view name) {
+  const CompressedHeader header = TRY(read_compressed_header(bytes, name));
+  if (header.expanded_bytes > max_input_bytes) {
+    return damaged(name, "it would expand past the limit of 4 GiB");
+  }
+  expanded.resize(header.expanded_bytes);
+  const auto expand = header.compression.method == zlib ? expand_zlib : expand_zstd;
+  const std::size_t used = expand(bytes.subspan(header.header_bytes), expanded);
+  if (used == 0) return damaged(name, "its data is damaged or cut short");
+  return header.header_bytes + used;
 }
 
 }  // namespace
@@ -42,42 +83,46 @@ Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view
   if (bytes.size() < longest_header) return damaged(name, "it is cut short");
   const auto narrow = [&](std::size_t at) { return load<std::uint32_t>(&bytes[at]); };
   const auto wide = [&](std::size_t at) { return load<std::uint64_t>(&bytes[at]); };
-  const auto method = load<std::uint16_t>(&bytes[6]);
-  switch (const auto version = load<std::uint16_t>(&bytes[4])) {
-    case 1: return CompressedHeader{method, 20, std::nullopt, narrow(8)};
-    case 2: return CompressedHeader{method, 24, narrow(8), narrow(12)};
-    case 3: return CompressedHeader{method, 32, wide(8), wide(16)};
-    default: return damaged(name, cat("its header has the unknown version ", version));
+  const auto compression = load<Compression>(&bytes[4]);
+  if (compression.method != zlib && compression.method != zstd)
+    return damaged(name, cat("it uses the unknown method ", static_cast<int>(compression.method)));
+  switch (compression.version) {
+    case 1: return CompressedHeader{compression, 20, std::nullopt, narrow(8)};
+    case 2: return CompressedHeader{compression, 24, narrow(8), narrow(12)};
+    case 3: return CompressedHeader{compression, 32, wide(8), wide(16)};
+    default: return damaged(name, cat("its header has the unknown version ", compression.version));
   }
 }
 
-Bytes compress_bundle(ByteView bundle) {
-  constexpr std::size_t header_bytes = 24;
-  Bytes stream(ZSTD_compressBound(bundle.size()));
-  stream.resize(ZSTD_compress(stream.data(), stream.size(), bundle.data(), bundle.size(),
-                              ZSTD_CLEVEL_DEFAULT));
+Bytes compress_bundle(ByteView bundle, Compression compression) {
+  const Bytes stream = compression.method == zlib ? zlib_stream(bundle) : zstd_stream(bundle);
   Bytes compressed = to_bytes(as_bytes("CCOB"));
-  append_value(compressed, std::array<std::uint16_t, 2>{2, zstd_method});
-  append_value<std::uint32_t>(compressed, header_bytes + stream.size());
-  append_value<std::uint32_t>(compressed, bundle.size());
+  append_value(compressed, compression);
+  if (compression.version == 3) {
+    append_value(compressed, std::array<std::uint64_t, 2>{32 + stream.size(), bundle.size()});
+  } else {
+    if (compression.version == 2) append_value<std::uint32_t>(compressed, 24 + stream.size());
+    append_value<std::uint32_t>(compressed, bundle.size());
+  }
   append_value(compressed, llvm::MD5::hash(llvm::arrayRefFromStringRef(as_text(bundle))).low());
   append(compressed, stream);
   return compressed;
 }
 
-Result<Bytes> expand_bundle(ByteView bytes, std::string_view name) {
+Result<std::uint64_t> compressed_bundle_size(ByteView bytes, std::string_view name) {
   const CompressedHeader header = TRY(read_compressed_header(bytes, name));
-  if (header.method != zlib_method && header.method != zstd_method) {
-    return damaged(name, cat("it uses the unknown method ", header.method));
+  if (!header.total_bytes) {
+    Bytes expanded;
+    return expand_into(expanded, bytes, name);
   }
-  if (header.expanded_bytes > max_input_bytes) {
-    return damaged(name, "it would expand past the limit of 4 GiB");
-  }
-  Bytes expanded(header.expanded_bytes);
-  const auto expand = header.method == zlib_method ? expand_zlib : expand_zstd;
-  if (!expand(bytes.subspan(header.header_bytes), expanded)) {
-    return damaged(name, "its data is damaged or cut short");
-  }
+  if (*header.total_bytes < longest_header || *header.total_bytes > bytes.size())
+    return damaged(name, "it is cut short");
+  return *header.total_bytes;
+}
+
+Result<Bytes> expand_bundle(ByteView bytes, std::string_view name) {
+  Bytes expanded;
+  TRY(expand_into(expanded, bytes, name));
   return expanded;
 }
 

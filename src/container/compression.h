@@ -12,8 +12,20 @@
 
 namespace wavekiln {
 
+struct Compression {
+  enum class Method : std::uint16_t { zlib, zstd };
+
+  // The default is what every ROCm that reads compressed bundles takes.
+  std::uint16_t version = 2;
+  Method method = Method::zstd;
+
+  [[nodiscard]] std::string_view method_name() const {
+    return method == Method::zlib ? "zlib" : "zstd";
+  }
+};
+
 struct CompressedHeader {
-  std::uint16_t method = 0;
+  Compression compression;
   std::uint64_t header_bytes = 0;
   std::optional<std::uint64_t> total_bytes;
   std::uint64_t expanded_bytes = 0;
@@ -23,8 +35,10 @@ inline bool is_compressed_bundle(ByteView bytes) { return as_text(bytes).starts_
 
 Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view name);
 
-// With zstd, under a version 2 header, which every ROCm that reads compressed bundles takes.
-Bytes compress_bundle(ByteView bundle);
+Bytes compress_bundle(ByteView bundle, Compression compression = {});
+
+// Of the compressed bundle at the start of `bytes`.
+Result<std::uint64_t> compressed_bundle_size(ByteView bytes, std::string_view name);
 
 // Bytes after the compressed stream are ignored.
 Result<Bytes> expand_bundle(ByteView bytes, std::string_view name);

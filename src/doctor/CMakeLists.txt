@@ -1,5 +1,4 @@
 wavekiln_module(doctor
   SOURCES loader_rules.cpp lookup.cpp
   EXPOSES object
-  USES container
-  LLVM Demangle)
+  USES container)

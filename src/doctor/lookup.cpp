@@ -1,11 +1,8 @@
 #include "doctor/lookup.h"
 
-#include <llvm/Demangle/Demangle.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
+#include "object/names.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -13,18 +10,6 @@ namespace {
 
 Diagnostic not_found(std::string rule, std::string message, std::string fix) {
   return {Status::not_found, std::move(rule), std::move(message), std::move(fix)};
-}
-
-// "_ZN2ns5saxpyEfPf" is a mangling of both "ns::saxpy" and "saxpy".
-bool is_mangling_of(const std::string& symbol, std::string_view name) {
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction()) return false;
-  const auto matches = [&](char* text) {
-    const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
-    return text != nullptr && name == text;
-  };
-  return matches(demangler.getFunctionName(nullptr, nullptr)) ||
-         matches(demangler.getFunctionBaseName(nullptr, nullptr));
 }
 
 std::string suggest(std::string_view name, std::span<const std::string> known,
@@ -72,8 +57,13 @@ Result<const KernelMetadata*> look_up_kernel(const CodeObject& object, std::stri
 
   std::vector<std::string> names;
   for (const KernelMetadata& kernel : object.kernels) names.push_back(kernel.name);
-  return not_found("kernel-not-found", cat(object.name, " has no kernel named ", quote(name)),
-                   suggest(name, names, "kernel"));
+  return no_such_kernel(object.name, name, names);
+}
+
+Diagnostic no_such_kernel(std::string_view place, std::string_view name,
+                          std::span<const std::string> known) {
+  return not_found("kernel-not-found", cat(place, " has no kernel named ", quote(name)),
+                   suggest(name, known, "kernel"));
 }
 
 Result<const Symbol*> look_up_variable(const CodeObject& object, std::string_view name) {

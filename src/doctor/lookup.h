@@ -10,6 +10,9 @@ namespace wavekiln {
 Result<const KernelMetadata*> look_up_kernel(const CodeObject& object, std::string_view name);
 Result<const Symbol*> look_up_variable(const CodeObject& object, std::string_view name);
 
+Diagnostic no_such_kernel(std::string_view place, std::string_view name,
+                          std::span<const std::string> known);
+
 // Fails if there is nothing in the object that HIP could launch.
 Result<> check_has_kernel(const CodeObject& object);
 

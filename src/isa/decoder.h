@@ -10,20 +10,25 @@
 
 namespace wavekiln::isa {
 
+struct MachineCode;
+
 // LLVM's disassembler for one processor. Safe on any bytes, but not from several threads.
 class Decoder {
  public:
-  explicit Decoder(const Processor& processor);
+  explicit Decoder(const Processor& processor, std::string_view features = "");
   ~Decoder();
 
   // The instruction at the start of `code`, if there is a valid one.
   std::optional<Instruction> decode(ByteView code);
   // Its assembly text, or its first word as a .long.
   std::string print(ByteView code);
+  // The text of the one that decode() gave last.
+  std::string print_last();
+
+  MachineCode& machine_code() { return *llvm_; }
 
  private:
-  struct Llvm;
-  std::unique_ptr<Llvm> llvm_;
+  std::unique_ptr<MachineCode> llvm_;
 };
 
 }  // namespace wavekiln::isa

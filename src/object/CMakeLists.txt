@@ -1,4 +1,5 @@
 wavekiln_module(object
-  SOURCES code_object.cpp metadata.cpp version3.cpp
+  SOURCES code_object.cpp listing_header.cpp metadata.cpp metadata_edit.cpp names.cpp
+          occupancy.cpp register_grant.cpp sections.cpp version2.cpp version3.cpp
   EXPOSES support target
-  LLVM BinaryFormat Object)
+  LLVM BinaryFormat Demangle Object)

@@ -42,11 +42,35 @@ TargetId target_in(const Processor& processor, std::uint32_t flags, int version)
 
 class Parser {
  public:
-  explicit Parser(CodeObject& object) : object_(object) {}
+  enum class Depth : std::uint8_t { header, notes, everything };
 
-  Result<> parse() {
-    const Elf elf = TRY(checked(Elf::create(as_text(object_.bytes))));
+  static Result<CodeObject> parse(ByteView bytes, std::string_view name, Depth depth) {
+    if (!is_elf(bytes)) {
+      return not_a_code_object(
+          cat(name,
+              bytes.empty() ? " is empty" : " is neither a code object nor an offload bundle"),
+          "compile IR and assembly first, with `wavekiln build`");
+    }
+    Parser parser;
+    parser.object_.name = name;
+    // A bundle's entries need not be aligned, and LLVM reads the headers where they are.
+    if (depth == Depth::header) bytes = bytes.first(std::min(bytes.size(), sizeof(Elf64_Ehdr)));
+    if (depth != Depth::notes || reinterpret_cast<std::uintptr_t>(bytes.data()) % 8 != 0)
+      bytes = parser.object_.bytes = to_bytes(bytes);
+    TRY(parser.read(bytes, depth));
+    return std::move(parser.object_);
+  }
+
+ private:
+  Result<> read(ByteView bytes, Depth depth) {
+    const Elf elf = TRY(checked(Elf::create(as_text(bytes))));
     TRY(read_header(elf.getHeader()));
+    if (depth == Depth::header) return {};
+    for (const Section& section : TRY(checked(elf.sections()))) {
+      if (section.sh_type == SHT_NOTE) TRY(read_notes(elf, section));
+    }
+    if (depth == Depth::notes) return {};
+
     TRY(read_segments(elf));
     const auto sections = TRY(checked(elf.sections()));
     for (const unsigned type : {SHT_DYNSYM, SHT_SYMTAB}) {
@@ -57,12 +81,10 @@ class Parser {
     for (const Section& section : sections) {
       const bool is_dynamic = (section.sh_flags & SHF_ALLOC) != 0;
       if (section.sh_type == SHT_RELA && is_dynamic) TRY(read_relocations(elf, section));
-      if (section.sh_type == SHT_NOTE) TRY(read_notes(elf, section));
     }
     return {};
   }
 
- private:
   [[nodiscard]] Diagnostic damaged(std::string_view reason) const {
     return not_a_code_object(cat(object_.name, " is a damaged ELF file: ", reason),
                              "check that it was copied whole, or build it again");
@@ -155,23 +177,25 @@ class Parser {
   Result<> read_notes(const Elf& elf, const Section& section) {
     TRY(checked(elf.getSectionContents(section)));
     if (section.sh_offset % 4 != 0) return damaged("a note section is misaligned");
-    std::vector<ByteView> notes;
+    std::vector<Result<Metadata>> notes;
     llvm::Error error = llvm::Error::success();
     for (const auto note : elf.notes(section, error)) {
-      if (note.getType() == NT_AMDGPU_METADATA && note.getName() == "AMDGPU") {
-        notes.push_back(as_bytes(note.getDescAsStringRef(4)));
-      }
+      const ByteView contents = as_bytes(note.getDescAsStringRef(4));
+      if (note.getType() == NT_AMDGPU_METADATA && note.getName() == "AMDGPU")
+        notes.push_back(parse_metadata(contents));
+      if (note.getType() == NT_AMD_HSA_METADATA && note.getName() == "AMD" && object_.version == 2)
+        notes.push_back(parse_version2_metadata(contents));
     }
     if (error) return damaged(llvm::toString(std::move(error)));
-    for (const ByteView note : notes) {
-      Metadata metadata = TRY(parse_metadata(note));
+    for (Result<Metadata>& note : notes) {
+      Metadata metadata = TRY(std::move(note));
       object_.metadata_version = std::max(object_.metadata_version, metadata.version);
       std::ranges::move(metadata.kernels, std::back_inserter(object_.kernels));
     }
     return {};
   }
 
-  CodeObject& object_;
+  CodeObject object_;
 };
 
 template <class T>
@@ -187,22 +211,23 @@ bool is_amdgpu_elf(ByteView bytes) {
          load<Elf64_Ehdr>(bytes.data()).e_machine == EM_AMDGPU;
 }
 
+Result<TargetId> target_of_object(ByteView bytes, std::string_view name) {
+  return TRY(Parser::parse(bytes, name, Parser::Depth::header)).target;
+}
+
+Result<CodeObjectSummary> CodeObjectSummary::read(ByteView bytes, std::string_view name) {
+  return TRY(Parser::parse(bytes, name, Parser::Depth::notes));
+}
+
 Result<CodeObject> CodeObject::parse(ByteView bytes, std::string_view name) {
-  if (!is_elf(bytes)) {
-    return not_a_code_object(
-        cat(name, bytes.empty() ? " is empty" : " is neither a code object nor an offload bundle"),
-        "compile IR and assembly first, with `wavekiln build`");
-  }
-  CodeObject object{.name = std::string(name), .bytes = to_bytes(bytes)};
-  TRY(Parser(object).parse());
-  return object;
+  return Parser::parse(bytes, name, Parser::Depth::everything);
 }
 
 const Symbol* CodeObject::find_symbol(std::string_view symbol_name) const {
   return find_if(symbols, [&](const Symbol& symbol) { return symbol.name == symbol_name; });
 }
 
-const KernelMetadata* CodeObject::find_kernel(std::string_view kernel_name) const {
+const KernelMetadata* CodeObjectSummary::find_kernel(std::string_view kernel_name) const {
   return find_if(kernels, [&](const KernelMetadata& kernel) { return kernel.name == kernel_name; });
 }
 

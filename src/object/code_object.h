@@ -45,27 +45,36 @@ struct Relocation {
   Symbol symbol;  // Unnamed if the relocation has none.
 };
 
-struct CodeObject {
+// What the header and the notes say.
+struct CodeObjectSummary {
   std::string name;  // For diagnostics.
-  Bytes bytes;
   TargetId target;
   int version = 0;
   int metadata_version = 0;  // The oldest that has such metadata. 0 if there is none.
   bool is_linked = false;
+  std::vector<KernelMetadata> kernels;
+
+  // Touches nothing else in the file.
+  static Result<CodeObjectSummary> read(ByteView bytes, std::string_view name);
+
+  [[nodiscard]] const KernelMetadata* find_kernel(std::string_view kernel_name) const;
+};
+
+struct CodeObject : CodeObjectSummary {
+  Bytes bytes;
   std::vector<Segment> segments;
   std::vector<Symbol> symbols;  // The dynamic ones first.
   std::vector<Relocation> relocations;
-  std::vector<KernelMetadata> kernels;
 
   static Result<CodeObject> parse(ByteView bytes, std::string_view name);
 
   [[nodiscard]] const Symbol* find_symbol(std::string_view symbol_name) const;
-  [[nodiscard]] const KernelMetadata* find_kernel(std::string_view kernel_name) const;
   [[nodiscard]] const Symbol* function_at(std::uint64_t address) const;
   [[nodiscard]] const Segment* segment_holding(std::uint64_t address, std::uint64_t size) const;
 };
 
-// Needs only the first bytes.
+// These need only the first bytes.
 bool is_amdgpu_elf(ByteView bytes);
+Result<TargetId> target_of_object(ByteView bytes, std::string_view name);
 
 }  // namespace wavekiln

@@ -37,6 +37,7 @@ struct KernelDescriptor {
 
   // The size of a block depends on the processor.
   [[nodiscard]] unsigned vgpr_blocks() const { return bit_field(rsrc1, 0, 6) + 1; }
+  [[nodiscard]] unsigned sgpr_blocks() const { return bit_field(rsrc1, 6, 4) + 1; }
   [[nodiscard]] unsigned accumulator_offset() const { return (bit_field(rsrc3, 0, 6) + 1) * 4; }
   [[nodiscard]] unsigned float_mode() const { return bit_field(rsrc1, 12, 8); }
   [[nodiscard]] bool dx10_clamp() const { return bit_field(rsrc1, 21, 1) != 0; }
@@ -54,6 +55,7 @@ struct KernelDescriptor {
   [[nodiscard]] bool wants(UserSgpr value) const {
     return bit_field(properties, static_cast<unsigned>(value), 1) != 0;
   }
+  [[nodiscard]] bool is_wave32() const { return bit_field(properties, 10, 1) != 0; }
   [[nodiscard]] bool uses_dynamic_stack() const { return bit_field(properties, 11, 1) != 0; }
 
   // Which dwords of the arguments follow the other user SGPRs.

@@ -29,11 +29,16 @@ struct KernelMetadata {
   std::uint32_t kernarg_bytes = 0;
   std::uint32_t lds_bytes = 0;
   std::uint32_t scratch_bytes = 0;
-  std::uint32_t vgprs = 0;
+  std::uint32_t vgprs = 0;  // With the AGPRs, where the two share a file.
+  std::uint32_t agprs = 0;
   std::uint32_t sgprs = 0;
+  std::uint32_t spilled_vgprs = 0;
+  std::uint32_t spilled_sgprs = 0;
+  std::uint32_t wave_size = 64;
   std::uint32_t max_workgroup_size = 0;
   bool uses_dynamic_stack = false;
 
+  [[nodiscard]] bool is_wave32() const { return wave_size == 32; }
   [[nodiscard]] bool is_run_by_loader() const { return kind == "init" || kind == "fini"; }
 };
 
@@ -47,5 +52,7 @@ struct Metadata {
 };
 
 Result<Metadata> parse_metadata(ByteView note);
+// Version 2 had YAML, with other names.
+Result<Metadata> parse_version2_metadata(ByteView note);
 
 }  // namespace wavekiln

@@ -1,4 +1,5 @@
 wavekiln_module(support
-  SOURCES diagnostic.cpp file.cpp host.cpp depfile.cpp mapping.cpp program.cpp text.cpp
+  SOURCES depfile.cpp diagnostic.cpp file.cpp host.cpp line_diff.cpp mapped_file.cpp mapping.cpp
+          patchwork.cpp program.cpp progress.cpp text.cpp
   LLVM Support
   LINKS ${CMAKE_DL_LIBS})

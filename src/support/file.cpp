@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "support/text.h"
+#include "support/try.h"
 
 namespace wavekiln {
 namespace {
@@ -93,28 +94,52 @@ Result<std::string> read_file(const std::string& path) {
   return too_large();
 }
 
-Result<> write_file(const std::string& path, ByteView contents) {
+Result<OutputFile> OutputFile::create(const std::string& path, std::optional<unsigned> mode) {
+  OutputFile output(path);
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
   if (exists && !S_ISREG(status.st_mode)) {
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file || !file.write_all(contents)) return cannot_write(path);
-    return {};
+    output.file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!output.file_) return cannot_write(path);
+    return output;
   }
 
   // Replace what a symbolic link points to, not the link.
   std::error_code unresolved;
-  std::filesystem::path destination = std::filesystem::canonical(path, unresolved);
-  if (unresolved) destination = path;
+  output.destination_ = std::filesystem::canonical(path, unresolved);
+  if (unresolved) output.destination_ = path;
 
-  std::string temporary;
-  const Descriptor file = create_beside(destination, temporary);
-  if (!file) return cannot_write(path);
-  if (exists) fchmod(file.get(), status.st_mode & 0777);
-  if (file.write_all(contents) && rename(temporary.c_str(), destination.c_str()) == 0) return {};
-  Diagnostic error = cannot_write(path);
-  unlink(temporary.c_str());
-  return error;
+  output.file_ = create_beside(output.destination_, output.temporary_);
+  if (!output.file_) return cannot_write(path);
+  if (mode || exists) fchmod(output.file_.get(), mode.value_or(status.st_mode) & 0777);
+  return output;
+}
+
+OutputFile::OutputFile(OutputFile&& other) noexcept
+    : path_(std::move(other.path_)),
+      destination_(std::move(other.destination_)),
+      temporary_(std::exchange(other.temporary_, {})),
+      file_(std::move(other.file_)) {}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+Result<> OutputFile::write(ByteView bytes) {
+  return file_.write_all(bytes) ? Result<>() : cannot_write(path_);
+}
+
+Result<> OutputFile::finish() {
+  if (!temporary_.empty() && rename(temporary_.c_str(), destination_.c_str()) != 0)
+    return cannot_write(path_);
+  temporary_.clear();
+  return {};
+}
+
+Result<> write_file(const std::string& path, ByteView contents) {
+  OutputFile output = TRY(OutputFile::create(path));
+  TRY(output.write(contents));
+  return output.finish();
 }
 
 }  // namespace wavekiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -41,6 +42,28 @@ bool file_exists(const std::string& path);
 Result<std::string> read_file(const std::string& path);
 
 // Readers see the old contents or the new, never a part. Devices and pipes are written in place.
+class OutputFile {
+ public:
+  // Without a mode, a file that is replaced keeps its own.
+  static Result<OutputFile> create(const std::string& path, std::optional<unsigned> mode = {});
+
+  OutputFile(OutputFile&& other) noexcept;
+  OutputFile& operator=(OutputFile&&) = delete;
+  ~OutputFile();
+
+  Result<> write(ByteView bytes);
+  // Until this, the path holds what it held before.
+  Result<> finish();
+
+ private:
+  explicit OutputFile(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+  std::string destination_;
+  std::string temporary_;
+  Descriptor file_;
+};
+
 Result<> write_file(const std::string& path, ByteView contents);
 
 // The text for the current errno.

@@ -9,21 +9,29 @@ namespace wavekiln {
 
 std::string hex(std::uint64_t value) { return "0x" + llvm::utohexstr(value, /*LowerCase=*/true); }
 
-std::string quote(std::string_view text) {
-  std::string quoted = "'";
+std::string printable(std::string_view text) {
+  std::string shown;
+  shown.reserve(text.size());
   for (const char c : text) {
     const auto code = static_cast<unsigned char>(c);
     if (code < 0x20 || code == 0x7f) {
-      quoted += "\\x" + llvm::utohexstr(code, /*LowerCase=*/true, /*Width=*/2);
+      shown += "\\x" + llvm::utohexstr(code, /*LowerCase=*/true, /*Width=*/2);
     } else {
-      quoted += c;
+      shown += c;
     }
   }
-  return quoted + "'";
+  return shown;
 }
+
+std::string quote(std::string_view text) { return cat('\'', printable(text), '\''); }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
   return cat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+std::string padded(std::string text, std::size_t width) {
+  text.resize(std::max(width, text.size() + 1), ' ');
+  return text;
 }
 
 std::string join(std::span<const std::string> pieces, std::string_view separator) {

@@ -26,10 +26,14 @@ template <class... Pieces>
 }
 
 std::string hex(std::uint64_t value);
-// In single quotes, with control characters escaped so that a file cannot drive the terminal.
+// With control characters escaped, so that a file cannot drive the terminal or start a line.
+std::string printable(std::string_view text);
+// The same in single quotes.
 std::string quote(std::string_view text);
 // "1 byte", "2 bytes".
 std::string count_of(std::uint64_t count, std::string_view noun);
+// At least `width` long, and ending in a space.
+std::string padded(std::string text, std::size_t width);
 std::string join(std::span<const std::string> pieces, std::string_view separator = ", ");
 
 std::vector<std::string_view> split(std::string_view text, char separator);

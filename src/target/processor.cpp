@@ -98,7 +98,60 @@ const Processor* find_by(const auto& value, auto field) {
   return found != all_processors().end() ? &*found : nullptr;
 }
 
+// Files of ROCm 5.5 to 6.3 have code for these, so they can be read though not built for.
+const Processor* find_retired(std::uint8_t machine) {
+  const auto retired = [](std::string_view name, std::uint8_t number) {
+    Processor processor = *find_processor("gfx942");
+    processor.name = name;
+    processor.elf_machine = number;
+    processor.generic = {};
+    processor.family = other;
+    return processor;
+  };
+  static const std::array processors{retired("gfx940", 0x40), retired("gfx941", 0x4b)};
+  const auto* found = std::ranges::find(processors, machine, &Processor::elf_machine);
+  return found != processors.end() ? found : nullptr;
+}
+
+bool is_gfx125(const Processor& processor) { return processor.isa_version() >= 12500; }
+
+// With half as many VGPRs again as the rest of their generation.
+bool has_more_vgprs(const Processor& processor) {
+  constexpr std::string_view names[] = {"gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"};
+  return std::ranges::count(names, processor.name) != 0;
+}
+
 }  // namespace
+
+const Processor& Processor::in_llvm() const {
+  return find_retired(elf_machine) != nullptr ? *find_processor("gfx942") : *this;
+}
+
+unsigned Processor::vgpr_granule(bool wave32) const {
+  if (has_unified_registers()) return 8;
+  return (is_gfx125(*this) ? 8 : 4) * (wave32 ? 2 : 1);
+}
+
+unsigned Processor::vgpr_allocation(bool wave32) const {
+  if (isa_version() < 10300) return vgpr_granule(wave32);
+  return (has_more_vgprs(*this) ? 12 : 8) * (wave32 ? 2 : 1);
+}
+
+unsigned Processor::vgprs_per_simd(bool wave32) const {
+  if (major < 10) return has_unified_registers() ? 512 : 256;
+  return (has_more_vgprs(*this) ? 768 : 512) * (wave32 ? 2 : 1);
+}
+
+unsigned Processor::waves_per_simd() const {
+  if (major < 10) return has_unified_registers() ? 8 : 10;
+  return isa_version() < 10300 ? 20 : 16;
+}
+
+unsigned Processor::shared_lds_bytes() const {
+  if (is_gfx125(*this)) return 320 << 10;
+  if (major >= 10) return 128 << 10;
+  return name == "gfx950" ? 160 << 10 : 64 << 10;
+}
 
 std::span<const Processor> all_processors() {
   static const auto processors = [] {
@@ -116,7 +169,8 @@ const Processor* find_processor(std::string_view name) {
 }
 
 const Processor* find_processor_by_elf_machine(std::uint8_t machine) {
-  return find_by(machine, &Processor::elf_machine);
+  const Processor* processor = find_by(machine, &Processor::elf_machine);
+  return processor != nullptr ? processor : find_retired(machine);
 }
 
 const Processor& default_emulated_processor() { return *find_processor("gfx906"); }

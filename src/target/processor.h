@@ -37,20 +37,43 @@ struct Processor {
   // Without these, code reads the bases of LDS and scratch from memory.
   [[nodiscard]] bool has_aperture_registers() const { return major >= 9; }
 
+  // What LLVM 22 assembles its code as. It has dropped two forerunners of gfx942.
+  [[nodiscard]] const Processor& in_llvm() const;
+  // LLVM cannot decode GFX6 and GFX7.
+  [[nodiscard]] bool has_disassembler() const { return major >= 8; }
+
+  // GFX12.5 gave several of the descriptor's bits new meanings.
+  [[nodiscard]] bool has_classic_descriptor() const { return isa_version() < 12500; }
+
+  [[nodiscard]] bool has_agprs() const { return isa_version() == 9008 || has_unified_registers(); }
+  // The AGPRs are the VGPRs from the descriptor's accumulator offset on.
+  [[nodiscard]] bool has_unified_registers() const {
+    return isa_version() == 9010 || (major == 9 && minor >= 4);
+  }
+  [[nodiscard]] bool preloads_arguments() const { return has_unified_registers(); }
+  // FLAT_SCRATCH is set before the kernel starts, and not by its first instructions.
+  [[nodiscard]] bool has_architected_scratch() const {
+    return major >= 11 || (major == 9 && minor >= 4);
+  }
+  // From GFX10 on, every wave has all the SGPRs.
+  [[nodiscard]] bool allocates_sgprs() const { return major < 10; }
+  // A hardware fault makes every kernel ask for 96.
+  [[nodiscard]] bool has_fixed_sgpr_count() const {
+    return isa_version() == 8002 || isa_version() == 8005;
+  }
+
+  // How many VGPRs a descriptor's count stands for, and how many are really taken at a time.
+  [[nodiscard]] unsigned vgpr_granule(bool wave32 = false) const;
+  [[nodiscard]] unsigned vgpr_allocation(bool wave32) const;
+  [[nodiscard]] unsigned vgprs_per_simd(bool wave32 = false) const;
+  [[nodiscard]] unsigned waves_per_simd() const;
+  // What four SIMDs share: a compute unit, or from GFX10 on a workgroup processor.
+  [[nodiscard]] unsigned shared_lds_bytes() const;
+
   // The rest hold only for emulated processors.
 
-  [[nodiscard]] bool has_agprs() const { return family >= Family::cdna1; }
-  // The AGPRs are the VGPRs from the descriptor's accumulator offset on.
-  [[nodiscard]] bool has_unified_registers() const { return family >= Family::cdna2; }
-  [[nodiscard]] unsigned vgpr_granule() const { return has_unified_registers() ? 8 : 4; }
-  [[nodiscard]] unsigned vgprs_per_simd() const { return has_unified_registers() ? 512 : 256; }
-  [[nodiscard]] unsigned waves_per_simd() const { return has_unified_registers() ? 8 : 10; }
-
   [[nodiscard]] bool packs_workitem_ids() const { return family >= Family::cdna2; }
-  [[nodiscard]] bool preloads_arguments() const { return family >= Family::cdna2; }
   [[nodiscard]] bool has_dpp_row_broadcast() const { return family >= Family::cdna2; }
-  // FLAT_SCRATCH is set before the kernel starts, and not by its first instructions.
-  [[nodiscard]] bool has_architected_scratch() const { return family >= Family::cdna3; }
   [[nodiscard]] bool flushes_in_memory_atomics() const { return family < Family::cdna3; }
 
   // FLAT_SCRATCH holds a size and an offset instead of an address.

@@ -1,9 +1,10 @@
 # The compiling side: the only code that holds a code generator, an assembler or a linker.
 wavekiln_module(worker
   SOURCES assembler.cpp assembly_header.cpp code_generator.cpp device_libs.cpp ir_reader.cpp
-          ir_repair.cpp linker.cpp llvm_flags.cpp other_llvm.cpp pipeline.cpp report.cpp settle.cpp
-  EXPOSES compile target
-  USES doctor object
+          ir_repair.cpp linker.cpp listing_link.cpp llvm_flags.cpp other_llvm.cpp pipeline.cpp
+          report.cpp settle.cpp
+  EXPOSES compile object target
+  USES doctor
   LLVM AMDGPUAsmParser AMDGPUCodeGen IRReader Linker LTO DTLTO Option Passes
   LINKS ${WAVEKILN_LLD_ELF} ${WAVEKILN_LLD_COMMON} ZLIB::ZLIB ${WAVEKILN_ZSTD})
 

@@ -31,7 +31,13 @@ std::unique_ptr<T> own(T* pointer) {
 }
 
 void record_diagnostic(const llvm::SMDiagnostic& diagnostic, void* outcome) {
-  record(*static_cast<Outcome*>(outcome), from_llvm(diagnostic, "syntax"));
+  Diagnostic found = from_llvm(diagnostic, "syntax");
+  if (found.message == "branch size exceeds simm16") {
+    found.rule = "branch-out-of-range";
+    found.message = "this branch's target is more than the 128 KiB away that a branch can reach";
+    found.fix = "branch to an s_branch placed on the way, or jump with s_getpc_b64 and s_setpc_b64";
+  }
+  record(*static_cast<Outcome*>(outcome), std::move(found));
 }
 
 void note_included_files(const llvm::SourceMgr& sources, Outcome& outcome) {

@@ -110,6 +110,8 @@ Result<Assembly> read_assembly(const Input& input) {
     }
   }
 
+  assembly.listing = TRY(ListingHeader::read(input.contents, input.name));
+  if (assembly.listing) assembly.is_wave64 = assembly.listing->is_wave64;
   if (declared_version != 0) claims.version = declared_version;
   if (claims.version > claims.newest_version) {
     return compile_error("version-mismatch", cat("there is no code object v", claims.version),

@@ -6,11 +6,13 @@
 
 #include "compile/job.h"
 #include "compile/worker/settle.h"
+#include "object/listing_header.h"
 
 namespace wavekiln {
 
 struct Assembly {
   Claims claims;
+  std::optional<ListingHeader> listing;
   bool is_wave64 = false;
   bool has_v3_metadata = false;
   bool rules_out_xnack = false;

@@ -56,7 +56,8 @@ Diagnostic explain(llvm::StringRef complaint) {
 
 }  // namespace
 
-Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome) {
+Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome,
+                                 std::span<const std::string> flags) {
   const Descriptor output = TRY(file_in_memory(""));
   std::vector<Descriptor> files;
   std::vector<std::string> paths;
@@ -66,6 +67,7 @@ Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcom
   // Nothing can replace a symbol of a code object, and IR that says dso_local counts on that.
   std::vector<const char*> arguments{"ld.lld",         "-shared",     "-Bsymbolic",
                                      "--no-undefined", "--threads=1", "-o-"};
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
   for (const std::string& path : paths) arguments.push_back(path.c_str());
 
   std::string complaint;

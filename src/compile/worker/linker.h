@@ -8,6 +8,7 @@
 namespace wavekiln {
 
 // Links relocatable objects into a code object, with lld, in memory.
-Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome);
+Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome,
+                                 std::span<const std::string> flags = {});
 
 }  // namespace wavekiln

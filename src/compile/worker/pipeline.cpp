@@ -10,6 +10,7 @@
 #include "compile/worker/ir_reader.h"
 #include "compile/worker/ir_repair.h"
 #include "compile/worker/linker.h"
+#include "compile/worker/listing_link.h"
 #include "compile/worker/llvm_flags.h"
 #include "compile/worker/other_llvm.h"
 #include "compile/worker/report.h"
@@ -42,10 +43,10 @@ Result<> to_version3(std::string& object, std::string_view name) {
   return rewrite_as_version3(std::as_writable_bytes(std::span(object)), name);
 }
 
-Result<> check_product(const std::string& product) {
+Result<> check_product(const std::string& product, bool needs_kernel) {
   const CodeObject object = TRY(CodeObject::parse(as_bytes(product), "the output"));
   TRY(check_loadable(object));
-  return check_has_kernel(object);
+  return needs_kernel ? check_has_kernel(object) : Result<>();
 }
 
 class Pipeline {
@@ -72,7 +73,9 @@ class Pipeline {
  private:
   Result<Claims> read(const Input& input) {
     if (input.language == Language::assembly) {
-      return assemblies_.emplace_back(TRY(read_assembly(input))).claims;
+      const Assembly& assembly = assemblies_.emplace_back(TRY(read_assembly(input)));
+      if (assembly.listing) TRY(check_buildable(input, *assembly.listing, job_.last_stage));
+      return assembly.claims;
     }
     if (input.language == Language::object) return claims_of_object(products_.emplace_back(input));
     if (job_.llvm_tools.empty()) return modules_.emplace_back(TRY(read_ir(input, context_))).claims;
@@ -119,9 +122,14 @@ class Pipeline {
   }
 
   Result<std::string> link(int version) {
-    std::string product = TRY(link_objects(products_, outcome_));
+    const auto listing = job_.inputs.size() == 1 && assemblies_.size() == 1
+                             ? assemblies_.front().listing
+                             : std::nullopt;
+    std::string product = TRY(listing ? link_listing(products_.front(), *listing, outcome_)
+                                      : link_objects(products_, outcome_));
     if (version == 3) TRY(to_version3(product, "the output"));
-    if (const Result<> checked = check_product(product); !checked) {
+    // A library's object may hold nothing but variables.
+    if (const Result<> checked = check_product(product, /*needs_kernel=*/!listing); !checked) {
       const Diagnostic& problem = checked.error();
       return compile_error(problem.rule, problem.message, problem.fix,
                            job_.inputs.size() == 1 ? job_.inputs.front().name : "");

@@ -37,10 +37,5 @@ foreach(release 5 6)
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln")
 endforeach()
 
-# It is loaded into every process under `run`, before anything else, so it needs only the C library.
-add_library(wavekiln_redirect MODULE redirect.cpp)
-target_compile_options(wavekiln_redirect PRIVATE -fno-sanitize=all -fno-exceptions)
-target_link_options(wavekiln_redirect PRIVATE -fno-sanitize=all -nostdlib++)
-set_target_properties(wavekiln_redirect PROPERTIES
-  OUTPUT_NAME redirect PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln")
+wavekiln_auditor(redirect redirect.cpp)
 add_dependencies(wavekiln_redirect wavekiln_amdhip64_5 wavekiln_amdhip64_6)

@@ -1,0 +1,102 @@
+#include <filesystem>
+
+#include "cli/command.h"
+#include "cli/files.h"
+#include "disasm/listing.h"
+#include "support/file.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::cli {
+namespace {
+
+class Disasm final : public Command {
+ public:
+  Description describe() override {
+    return {
+        "disasm", "List device code as assembly that can be edited, built and patched back",
+        selecting_options(
+            input_, filter_,
+            {{"-o,--output", "FILE", &output_,
+              "Where to write (default: stdout); a folder gets a file for each code object"},
+             {"--summary", "", &wants_summary_, "Say on stderr how much is left as raw words"}}),
+        R"(Examples:
+  wavekiln disasm prog --target gfx942 -o k.s
+  wavekiln disasm librocsparse.so --target gfx90a:xnack- --kernel csr2coo -o k.s
+  wavekiln disasm librocrand.so -o listings/)"};
+  }
+
+  Result<> run() override {
+    const DeviceFile file = TRY(DeviceFile::open(input_));
+    const Selection selection = TRY(Selection::make(file, filter_));
+    kernels_ = selection.kernels();
+    std::error_code ignored;
+    const bool is_folder =
+        output_.ends_with('/') || std::filesystem::is_directory(output_, ignored);
+    TRY(is_folder ? list_apart(file, selection) : list_together(selection));
+    if (wants_summary_) {
+      report(cat(count_of(selection.size(), "code object"), ", ",
+                 count_of(counts_.instructions, "instruction"), ", ", counts_.raw,
+                 " as raw words"));
+    }
+    return {};
+  }
+
+ private:
+  Result<> list_apart(const DeviceFile& file, const Selection& selection) {
+    OutputFolder folder = TRY(OutputFolder::create(output_, file));
+    return selection.for_each([&](const FoundObject& object) -> Result<> {
+      const std::string path = TRY(folder.path_for(object, ".s"));
+      OutputFile output = TRY(OutputFile::create(path));
+      TRY(list(object, [&](std::string_view text) { return output.write(as_bytes(text)); }));
+      TRY(output.finish());
+      print(path);
+      return {};
+    });
+  }
+
+  Result<> list_together(const Selection& selection) {
+    if (selection.targets().size() > 1) {
+      return Diagnostic{Status::invalid_argument, "ambiguous",
+                        cat(quote(input_), " has code for ", names_of(selection.targets())),
+                        "choose one with --target, or list all of them with -o DIR/"};
+    }
+    std::optional<OutputFile> output;
+    if (!output_.empty() && output_ != "-") {
+      TRY(refuse_to_overwrite({&input_, 1}, output_));
+      output.emplace(TRY(OutputFile::create(output_)));
+    }
+    const disasm::Sink sink = [&](std::string_view text) -> Result<> {
+      if (output) return output->write(as_bytes(text));
+      print_part(text);
+      return {};
+    };
+    TRY(selection.for_each([&](const FoundObject& object) { return list(object, sink); }));
+    return output ? output->finish() : Result<>();
+  }
+
+  Result<> list(const FoundObject& object, const disasm::Sink& sink) {
+    auto outline = TRY(disasm::Outline::lift(object.bytes(), object.name, dictionaries_));
+    outline.header.origin = {fingerprint_of(object.bytes()), object.image->number, input_};
+    if (!kernels_.empty()) keep_only(outline, kernels_);
+    const disasm::Counts counts = TRY(write_listing(outline, dictionaries_, sink));
+    counts_.instructions += counts.instructions;
+    counts_.raw += counts.raw;
+    return {};
+  }
+
+  std::string input_;
+  Filter filter_;
+  std::string output_;
+  bool wants_summary_ = false;
+
+  std::span<const std::string> kernels_;
+  disasm::Dictionaries dictionaries_;
+  disasm::Counts counts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> disasm_command() { return std::make_unique<Disasm>(); }
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,38 @@
+// What the commands that read device code and write files have in common.
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "patch/catalogue.h"
+
+namespace wavekiln::cli {
+
+// FILE, --target, --kernel and --bundle, followed by `more`.
+std::vector<Option> selecting_options(std::string& file, Filter& filter,
+                                      const std::vector<Option>& more);
+
+Result<> refuse_to_overwrite(std::span<const std::string> inputs, const std::string& output);
+
+// Gives each code object a file such as "prog.3.gfx90a_xnack-.hsaco". No part of that name is text
+// from inside the input.
+class OutputFolder {
+ public:
+  // Makes the folder if need be.
+  static Result<OutputFolder> create(const std::string& path, const DeviceFile& input);
+
+  Result<std::string> path_for(const FoundObject& object, std::string_view extension);
+
+ private:
+  OutputFolder(std::string path, const DeviceFile& input)
+      : path_(std::move(path)), input_(&input) {}
+
+  std::string path_;
+  const DeviceFile* input_;
+  std::set<std::string> taken_;
+};
+
+}  // namespace wavekiln::cli

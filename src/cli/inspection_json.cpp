@@ -1,0 +1,98 @@
+// docs/editing.md describes the keys. They are a promise: add to them, and change none.
+#include <llvm/Support/JSON.h>
+
+#include "cli/command.h"
+#include "cli/inspection.h"
+#include "object/names.h"
+#include "object/occupancy.h"
+#include "support/try.h"
+
+namespace wavekiln::cli {
+namespace {
+
+using llvm::json::OStream;
+
+// Names and paths are bytes, and JSON has to be UTF-8.
+void add_text(OStream& json, llvm::StringRef key, llvm::StringRef text) {
+  if (llvm::json::isUTF8(text)) return json.attribute(key, text);
+  json.attribute(key, llvm::json::fixUTF8(text));
+}
+
+void add_argument(OStream& json, const ArgumentMetadata& argument) {
+  add_text(json, "name", argument.name);
+  add_text(json, "type", argument.type);
+  add_text(json, "kind", argument.kind);
+  json.attribute("offset", argument.offset);
+  json.attribute("size", argument.size);
+}
+
+void add_kernel(OStream& json, const KernelMetadata& kernel, const Processor& processor) {
+  add_text(json, "name", kernel.name);
+  add_text(json, "demangled", demangled(kernel.name));
+  json.attribute("vgprs", kernel.vgprs);
+  json.attribute("agprs", kernel.agprs);
+  json.attribute("sgprs", kernel.sgprs);
+  json.attribute("spilled_vgprs", kernel.spilled_vgprs);
+  json.attribute("spilled_sgprs", kernel.spilled_sgprs);
+  json.attribute("lds_bytes", kernel.lds_bytes);
+  json.attribute("scratch_bytes", kernel.scratch_bytes);
+  json.attribute("dynamic_stack", kernel.uses_dynamic_stack);
+  json.attribute("wave_size", kernel.wave_size);
+  json.attribute("max_workgroup_size", kernel.max_workgroup_size);
+  json.attributeObject("occupancy", [&] {
+    const Occupancy occupancy = occupancy_of(kernel, processor);
+    json.attribute("waves", occupancy.waves);
+    json.attribute("max_waves", occupancy.most_waves);
+    add_text(json, "limit", occupancy.limit);
+  });
+  json.attribute("kernarg_bytes", kernel.kernarg_bytes);
+  json.attributeArray("arguments", [&] {
+    for (const ArgumentMetadata& argument : kernel.arguments)
+      json.object([&] { add_argument(json, argument); });
+  });
+}
+
+void add_object(OStream& json, const FoundObject& object, const CodeObjectSummary& summary,
+                const Selection& selection) {
+  json.attribute("bundle", object.image->number);
+  add_text(json, "member", object.image->member);
+  add_text(json, "label", object.label());
+  const auto& compression = object.opened->compression;
+  add_text(json, "compression", compression ? compression->method_name() : "none");
+  add_text(json, "target", object.target.to_string());
+  json.attribute("version", summary.version);
+  json.attribute("linked", summary.is_linked);
+  json.attribute("bytes", object.bytes().size());
+  json.attributeArray("kernels", [&] {
+    for (const KernelMetadata& kernel : summary.kernels) {
+      if (selection.has_kernel(kernel.name))
+        json.object([&] { add_kernel(json, kernel, *summary.target.processor); });
+    }
+  });
+}
+
+}  // namespace
+
+Result<> print_as_json(const DeviceFile& file, const Selection& selection) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  OStream json(stream, /*IndentSize=*/2);
+  Result<> result;
+  json.object([&] {
+    add_text(json, "file", file.path());
+    add_text(json, "kind", file.kind());
+    json.attributeArray("objects", [&] {
+      result = selection.for_each([&](const FoundObject& object) -> Result<> {
+        const CodeObjectSummary summary = TRY(CodeObjectSummary::read(object.bytes(), object.name));
+        json.object([&] { add_object(json, object, summary, selection); });
+        print_part(std::exchange(text, {}));
+        return {};
+      });
+    });
+  });
+  // Left open after a failure, so that nothing takes it for the whole.
+  print(result ? text : "");
+  return result;
+}
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,91 @@
+// A cursor over MessagePack. LLVM's Document builds a tree of maps, which is ten times too slow for
+// a library with a hundred thousand kernels.
+#pragma once
+
+#include <llvm/BinaryFormat/MsgPackReader.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "support/bytes.h"
+
+namespace wavekiln {
+
+// Each call consumes one whole value. One of another type than was asked for reads as empty.
+class MessagePack {
+ public:
+  using Type = llvm::msgpack::Type;
+
+  explicit MessagePack(ByteView bytes) : reader_(as_text(bytes)) {}
+
+  // False after damage, or a key that is no string, on which LLVM's Document is undefined.
+  [[nodiscard]] bool is_sound() const { return is_sound_; }
+
+  // `visit(key)` has to consume the value.
+  void map(auto visit) {
+    const llvm::msgpack::Object head = next();
+    if (head.Kind != Type::Map) return skip_rest_of(head);
+    for (std::size_t left = head.Length; left > 0 && is_sound_; --left) visit(key());
+  }
+
+  void array(auto visit) {
+    const llvm::msgpack::Object head = next();
+    if (head.Kind != Type::Array) return skip_rest_of(head);
+    for (std::size_t left = head.Length; left > 0 && is_sound_; --left) visit();
+  }
+
+  std::string_view text() {
+    const llvm::msgpack::Object value = whole();
+    return value.Kind == Type::String ? value.Raw : "";
+  }
+
+  std::uint32_t number() {
+    const llvm::msgpack::Object value = whole();
+    if (value.Kind == Type::Boolean) return value.Bool ? 1 : 0;
+    if (value.Kind == Type::Int) return std::min<std::uint64_t>(value.Int, UINT32_MAX);
+    return value.Kind == Type::UInt ? std::min<std::uint64_t>(value.UInt, UINT32_MAX) : 0;
+  }
+
+  void skip() { whole(); }
+
+  // Only the head of a map or an array: its items are the values that follow.
+  llvm::msgpack::Object next() {
+    llvm::msgpack::Object value;
+    if (is_sound_ && llvm::expectedToOptional(reader_.read(value)).value_or(false)) return value;
+    is_sound_ = false;
+    value.Kind = Type::Nil;
+    return value;
+  }
+
+  std::string_view key() {
+    const llvm::msgpack::Object value = next();
+    is_sound_ = is_sound_ && value.Kind == Type::String;
+    return is_sound_ ? value.Raw : "";
+  }
+
+  static constexpr unsigned deepest_nesting = 64;
+
+ private:
+  llvm::msgpack::Object whole() {
+    const llvm::msgpack::Object head = next();
+    skip_rest_of(head);
+    return head;
+  }
+
+  void skip_rest_of(const llvm::msgpack::Object& head) {
+    if (head.Kind != Type::Map && head.Kind != Type::Array) return;
+    if (++depth_ > deepest_nesting) is_sound_ = false;
+    for (std::size_t left = head.Length; left > 0 && is_sound_; --left) {
+      if (head.Kind == Type::Map) key();
+      skip();
+    }
+    --depth_;
+  }
+
+  llvm::msgpack::Reader reader_;
+  unsigned depth_ = 0;
+  bool is_sound_ = true;
+};
+
+}  // namespace wavekiln

@@ -1,0 +1,15 @@
+// C++ kernels are stored under mangled names, and people know them by others.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace wavekiln {
+
+// The name itself if it is not mangled.
+std::string demangled(std::string_view symbol);
+
+// "_ZN2ns5saxpyEfPf" is a mangling of "ns::saxpy(float, float*)", "ns::saxpy" and "saxpy".
+bool is_mangling_of(const std::string& symbol, std::string_view name);
+
+}  // namespace wavekiln

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "object/code_object.h"
+#include "object/listing_header.h"
+
+namespace wavekiln {
+
+// New code for one code object: a listing, a compiler's assembly, or an object that is ready.
+struct Replacement {
+  std::string name;  // Of its file.
+  std::optional<ListingHeader> header;
+  Bytes object;  // Linked, unless it is a partial listing.
+  CodeObjectSummary summary;
+
+  [[nodiscard]] bool is_partial() const { return header && header->is_partial; }
+};
+
+// A file may hold several listings, or be a bundle. `target` is for a source that names none.
+Result<std::vector<Replacement>> build_replacements(std::span<const std::string> paths,
+                                                    const std::string& target,
+                                                    std::vector<Diagnostic>& warnings);
+
+}  // namespace wavekiln

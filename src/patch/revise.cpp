@@ -1,0 +1,205 @@
+#include "patch/revise.h"
+
+#include <algorithm>
+#include <set>
+
+#include "disasm/listing.h"
+#include "doctor/loader_rules.h"
+#include "object/sections.h"
+#include "patch/graft.h"
+#include "patch/interface_check.h"
+#include "patch/register_check.h"
+#include "support/text.h"
+#include "support/try.h"
+#include "wavekiln/compile.h"
+
+namespace wavekiln {
+namespace {
+
+using disasm::Outline;
+
+Result<Bytes> rebuild(const Outline& outline, const std::string& name) {
+  Result<Binary> built =
+      compile(Source{"patched.s", disasm::packed_listing(outline)}, {.use_cache = false});
+  if (built) return std::move(built->bytes);
+  Diagnostic error = built.error();
+  error.location = {name};
+  error.detail.clear();
+  return error;
+}
+
+// Whether it can stand for the whole object.
+bool is_complete(const Replacement& replacement, const CodeObject& old) {
+  if (replacement.header) return !replacement.is_partial();
+  return std::ranges::all_of(old.kernels, [&](const KernelMetadata& kernel) {
+    return kernel.is_run_by_loader() || replacement.summary.find_kernel(kernel.name) != nullptr;
+  });
+}
+
+// Version 5 moved the hidden arguments, and the runtime goes by the object's version.
+Result<> check_same_convention(const CodeObject& old, const Replacement& part) {
+  if ((old.version >= 5) == (part.summary.version >= 5)) return {};
+  return Diagnostic{Status::compile_failed, "version-mismatch",
+                    cat(quote(part.name), " is code object v", part.summary.version,
+                        ", and cannot join the v", old.version, " kernels of ", old.name),
+                    cat("compile it with -mcode-object-version=", std::max(old.version, 4))};
+}
+
+auto symbols_of(const CodeObject& object) {
+  std::set<std::tuple<std::string_view, std::uint64_t, std::uint64_t, bool>> symbols;
+  for (const Symbol& symbol : object.symbols) {
+    if (symbol.is_defined && (symbol.size != 0 || symbol.is_exported))
+      symbols.emplace(symbol.name, symbol.address, symbol.size, symbol.is_exported);
+  }
+  return symbols;
+}
+
+auto relocations_of(const CodeObject& object) {
+  std::set<std::tuple<std::uint64_t, std::string_view, std::uint64_t>> relocations;
+  for (const auto& [address, type, addend, symbol] : object.relocations)
+    relocations.emplace(address, symbol.is_defined ? "" : std::string_view(symbol.name),
+                        symbol.address + addend);
+  return relocations;
+}
+
+// The old file with the new contents, if nothing has moved. That keeps its debug information.
+std::optional<Bytes> overlay(const CodeObject& old, const CodeObject& edited) {
+  const auto own_sections = [](const CodeObject& object) {
+    std::vector<LoadedSection> sections = loaded_sections(object.bytes);
+    std::erase_if(sections, [](const auto& section) {
+      return section.is_made_by_linker || section.size == 0;
+    });
+    std::ranges::sort(sections, {}, &LoadedSection::name);
+    return sections;
+  };
+  const auto from = own_sections(edited);
+  const auto to = own_sections(old);
+  const auto place = [](const LoadedSection& section) {
+    return std::tuple(section.name, section.address, section.size, section.contents.size());
+  };
+  if (old.target != edited.target || old.version != edited.version ||
+      !std::ranges::equal(from, to, {}, place, place) || symbols_of(old) != symbols_of(edited) ||
+      relocations_of(old) != relocations_of(edited)) {
+    return std::nullopt;
+  }
+  Bytes bytes = old.bytes;
+  for (std::size_t index = 0; index < to.size(); ++index) {
+    if (!to[index].contents.empty())
+      std::ranges::copy(from[index].contents,
+                        bytes.begin() + (to[index].contents.data() - old.bytes.data()));
+  }
+  return bytes;
+}
+
+// Directives cannot say the SGPR count that LLVM 15 wrote where the hardware ignores it.
+void restore_ignored_bits(Bytes& bytes, const CodeObject& old) {
+  if (old.target.processor->allocates_sgprs()) return;
+  constexpr std::uint32_t sgpr_count_bits = 0xf << 6;
+  for (const Symbol& symbol : old.symbols) {
+    const Segment* segment = old.segment_holding(symbol.address, sizeof(KernelDescriptor));
+    if (!symbol.name.ends_with(".kd") || segment == nullptr) continue;
+    const std::uint64_t at = segment->file_offset + symbol.address - segment->address +
+                             offsetof(KernelDescriptor, rsrc1);
+    if (fits(at, 4, bytes.size()))
+      store(&bytes[at], load<std::uint32_t>(&bytes[at]) |
+                            (load<std::uint32_t>(&old.bytes[at]) & sgpr_count_bits));
+  }
+}
+
+Result<> check_may_move(const Outline& old) {
+  for (const disasm::Section& section : old.sections) {
+    const auto rigid = std::ranges::find_if(section.pieces, &disasm::Piece::is_rigid);
+    if (rigid == section.pieces.end()) continue;
+    return Diagnostic{Status::compile_failed, "fixed-layout",
+                      cat("the edit moves code or data, but ", quote(rigid->name()), " in ",
+                          old.summary.name, " may hold a distance that cannot be followed"),
+                      "keep the size of everything; or write its s_getpc distances with labels, "
+                      "and delete the listing's origin line"};
+  }
+  return {};
+}
+
+// A fault that the old code had too is not the edit's.
+void excuse_inherited(std::vector<Overflow>& overflows, std::span<const Overflow> inherited) {
+  std::erase_if(overflows, [&](const Overflow& now) {
+    return std::ranges::any_of(inherited, [&](const Overflow& old) {
+      return old.kernel.name == now.kernel.name && old.used == now.used &&
+             old.granted == now.granted;
+    });
+  });
+}
+
+Result<Bytes> with_checked_registers(Reviser& reviser, Bytes bytes, const std::string& name,
+                                     const CodeObject* old) {
+  Outline outline = TRY(Outline::lift(bytes, quote(name), reviser.dictionaries));
+  std::vector<Overflow> overflows = find_overflows(outline, reviser.dictionaries);
+  if (!overflows.empty() && old != nullptr && !reviser.fit_registers) {
+    Outline before = TRY(Outline::lift(old->bytes, old->name, reviser.dictionaries));
+    excuse_inherited(overflows, find_overflows(before, reviser.dictionaries));
+  }
+  if (overflows.empty()) return bytes;
+  if (!reviser.fit_registers) {
+    overflows.front().diagnostic.location = {name};
+    return overflows.front().diagnostic;
+  }
+  for (const Overflow& overflow : overflows) TRY(fit_registers(outline, overflow, reviser.notes));
+  return rebuild(outline, name);
+}
+
+}  // namespace
+
+Result<Bytes> Reviser::revise(const CodeObject& old,
+                              std::span<const Replacement* const> replacements) {
+  TRY(check_loadable(old));
+  const std::string& name = replacements.back()->name;
+  Bytes bytes = old.bytes;
+  bool keeps_old_code = false;
+  for (const Replacement* replacement : replacements) {
+    const bool is_whole = is_complete(*replacement, old);
+    keeps_old_code = !is_whole || (replacement->header && replacement->header->origin);
+    if (is_whole && replacements.size() > 1) {
+      return Diagnostic{Status::invalid_argument, "usage",
+                        cat(quote(replacement->name), " replaces all of ", old.name,
+                            ", and another file changes it too"),
+                        "make both edits in one listing, or list each kernel with --kernel"};
+    }
+    if (is_whole) bytes = replacement->object;
+  }
+  if (!is_complete(*replacements.front(), old)) {
+    Outline outline = TRY(Outline::lift(old.bytes, old.name, dictionaries));
+    for (const Replacement* part : replacements) {
+      TRY(check_same_convention(old, *part));
+      TRY(graft(outline, TRY(Outline::lift(part->object, quote(part->name), dictionaries)),
+                part->is_partial()));
+    }
+    bytes = TRY(rebuild(outline, name));
+  }
+
+  bytes = TRY(with_checked_registers(*this, std::move(bytes), name, &old));
+  const CodeObject edited = TRY(CodeObject::parse(bytes, quote(name)));
+  TRY(check_loadable(edited));
+  TRY(check_same_interface(old, edited));
+  if (!keeps_old_code) return bytes;
+
+  if (std::optional<Bytes> same_layout = overlay(old, edited)) {
+    restore_ignored_bits(*same_layout, old);
+    return std::move(*same_layout);
+  }
+  TRY(check_may_move(TRY(Outline::lift(old.bytes, old.name, dictionaries))));
+  if (has_debug_info(old.bytes)) {
+    notes.push_back({.rule = "debug-info-dropped",
+                     .message = cat(old.name, " loses its debug information, since code has moved"),
+                     .severity = Severity::note});
+  }
+  return bytes;
+}
+
+Result<Bytes> Reviser::admit(const CodeObject& sibling, const Replacement& replacement) {
+  Bytes bytes = TRY(with_checked_registers(*this, replacement.object, replacement.name, nullptr));
+  const CodeObject added = TRY(CodeObject::parse(bytes, quote(replacement.name)));
+  TRY(check_loadable(added));
+  TRY(check_same_interface(sibling, added));
+  return bytes;
+}
+
+}  // namespace wavekiln
