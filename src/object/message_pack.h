@@ -1,5 +1,5 @@
 // A cursor over MessagePack. LLVM's Document builds a tree of maps, which is ten times too slow for
-// a library with a hundred thousand kernels.
+// a library with a hundred thousand kernels. Even its Reader is left only the rarer encodings.
 #pragma once
 
 #include <llvm/BinaryFormat/MsgPackReader.h>
@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "support/bytes.h"
 
@@ -17,7 +18,7 @@ class MessagePack {
  public:
   using Type = llvm::msgpack::Type;
 
-  explicit MessagePack(ByteView bytes) : reader_(as_text(bytes)) {}
+  explicit MessagePack(ByteView bytes) : rest_(as_text(bytes)) {}
 
   // False after damage, or a key that is no string, on which LLVM's Document is undefined.
   [[nodiscard]] bool is_sound() const { return is_sound_; }
@@ -35,6 +36,16 @@ class MessagePack {
     for (std::size_t left = head.Length; left > 0 && is_sound_; --left) visit();
   }
 
+  // `read(item)` has to consume one value.
+  template <class T>
+  void array_into(std::vector<T>& items, auto read) {
+    const llvm::msgpack::Object head = next();
+    if (head.Kind != Type::Array) return skip_rest_of(head);
+    items.reserve(std::min<std::size_t>(head.Length, 1024));
+    for (std::size_t left = head.Length; left > 0 && is_sound_; --left)
+      read(*this, items.emplace_back());
+  }
+
   std::string_view text() {
     const llvm::msgpack::Object value = whole();
     return value.Kind == Type::String ? value.Raw : "";
@@ -50,11 +61,23 @@ class MessagePack {
   void skip() { whole(); }
 
   // Only the head of a map or an array: its items are the values that follow.
-  llvm::msgpack::Object next() {
+  [[gnu::always_inline]] llvm::msgpack::Object next() {
+    const unsigned first = rest_.empty() ? 0xff : static_cast<unsigned char>(rest_.front());
+    // Below 0xc0, one byte holds both the type and a small number or length.
+    if (first >= 0xc0 || (first >= 0xa0 && first - 0xa0 >= rest_.size())) return next_longer();
+    rest_.remove_prefix(1);
     llvm::msgpack::Object value;
-    if (is_sound_ && llvm::expectedToOptional(reader_.read(value)).value_or(false)) return value;
-    is_sound_ = false;
-    value.Kind = Type::Nil;
+    if (first >= 0xa0) {
+      value.Kind = Type::String;
+      value.Raw = {rest_.data(), first - 0xa0};
+      rest_.remove_prefix(value.Raw.size());
+    } else if (first >= 0x80) {
+      value.Kind = first >= 0x90 ? Type::Array : Type::Map;
+      value.Length = first & 15;
+    } else {
+      value.Kind = Type::UInt;
+      value.UInt = first;
+    }
     return value;
   }
 
@@ -67,9 +90,11 @@ class MessagePack {
   static constexpr unsigned deepest_nesting = 64;
 
  private:
-  llvm::msgpack::Object whole() {
+  llvm::msgpack::Object next_longer();
+
+  [[gnu::always_inline]] llvm::msgpack::Object whole() {
     const llvm::msgpack::Object head = next();
-    skip_rest_of(head);
+    if (head.Kind == Type::Map || head.Kind == Type::Array) skip_rest_of(head);
     return head;
   }
 
@@ -83,7 +108,7 @@ class MessagePack {
     --depth_;
   }
 
-  llvm::msgpack::Reader reader_;
+  std::string_view rest_;
   unsigned depth_ = 0;
   bool is_sound_ = true;
 };

@@ -42,8 +42,7 @@ void read_kernel(MessagePack& pack, KernelMetadata& kernel) {
     for (const auto& [name, field] : kernel_numbers) {
       if (key == name) return void(kernel.*field = pack.number());
     }
-    if (key == ".args")
-      return pack.array([&] { read_argument(pack, kernel.arguments.emplace_back()); });
+    if (key == ".args") return pack.array_into(kernel.arguments, read_argument);
     if (key == ".name") return void(kernel.name = pack.text());
     if (key == ".symbol") return void(kernel.symbol = pack.text());
     if (key == ".kind") return void(kernel.kind = pack.text());
@@ -74,8 +73,7 @@ Result<Metadata> parse_metadata(ByteView note) {
   MessagePack pack(note);
   pack.map([&](std::string_view key) {
     if (key == "amdhsa.version") return pack.array([&] { version.push_back(pack.number()); });
-    if (key == "amdhsa.kernels")
-      return pack.array([&] { read_kernel(pack, metadata.kernels.emplace_back()); });
+    if (key == "amdhsa.kernels") return pack.array_into(metadata.kernels, read_kernel);
     pack.skip();
   });
   if (!pack.is_sound()) return bad_metadata("is not valid MessagePack");

@@ -10,12 +10,12 @@ namespace wavekiln {
 std::string hex(std::uint64_t value) { return "0x" + llvm::utohexstr(value, /*LowerCase=*/true); }
 
 std::string printable(std::string_view text) {
+  const auto is_control = [](unsigned char c) { return c < 0x20 || c == 0x7f; };
+  if (std::ranges::count_if(text, is_control) == 0) return std::string(text);
   std::string shown;
-  shown.reserve(text.size());
   for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    if (code < 0x20 || code == 0x7f) {
-      shown += "\\x" + llvm::utohexstr(code, /*LowerCase=*/true, /*Width=*/2);
+    if (is_control(c)) {
+      shown += "\\x" + llvm::utohexstr(c, /*LowerCase=*/true, /*Width=*/2);
     } else {
       shown += c;
     }
