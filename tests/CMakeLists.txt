@@ -92,7 +92,7 @@ foreach(release 5 6)
   set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
 endforeach()
 
-foreach(suite isa differential programs)
+foreach(suite isa differential programs editing)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py")
 endforeach()

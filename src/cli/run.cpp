@@ -123,7 +123,6 @@ The exit status is the program's.)",
       std::string opened = TRY(open_device(id)).info().id;
       if (!opened.starts_with("emu:")) cards.push_back(std::move(opened));
     }
-    if (!edits_.empty()) TRY(swap_code_in());
     if (cards.empty()) {
       TRY(use_drop_in_library(devices));
     } else if (cards.size() == ids.size()) {
@@ -131,6 +130,8 @@ The exit status is the program's.)",
     } else {
       return usage_error("one program cannot have both cards and emulators", "name only one kind");
     }
+    // Last, to be the first auditor: glibc 2.36 shows dlsym to none that follows the other one.
+    if (!edits_.empty()) TRY(swap_code_in());
     return become(command_line_);
   }
 

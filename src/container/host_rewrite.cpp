@@ -9,6 +9,7 @@
 #include <set>
 
 #include "container/bundle.h"
+#include "container/compression.h"
 #include "container/host_file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -29,6 +30,10 @@ Patchwork placeholder(std::uint64_t room) {
   return bundle.size() <= room ? bundle : Patchwork();
 }
 
+bool is_all_of(const Elf64_Phdr& segment, const Elf64_Shdr& section) {
+  return section.sh_addr == segment.p_vaddr && section.sh_size == segment.p_memsz;
+}
+
 class Rewriter {
  public:
   Rewriter(const HostFile& file, std::span<const std::optional<Patchwork>> bundles)
@@ -41,15 +46,14 @@ class Rewriter {
       const Patchwork bundle = contents_of(index);
       if (bundle.size() <= file_.bundles[index].room) {
         fill_room(index, bundle);
+        trim_section(file_.bundles[index], bundle.size());
       } else {
         moving.insert(index);
       }
     }
-    if (moving.empty()) return output_;
-
     if (header_.e_type == ET_REL) {
       while (!moving.empty()) TRY(rewrite_section(file_.bundles[*moving.begin()].section, moving));
-    } else {
+    } else if (!moving.empty()) {
       TRY(move_to_new_segment(moving));
     }
     write_tables();
@@ -70,6 +74,20 @@ class Rewriter {
     const HostBundle& old = file_.bundles[index];
     contents.pad_to(old.room);
     output_.replace(old.offset, old.room, contents);
+  }
+
+  // clang-offload-bundler refuses a compressed bundle that anything follows, even zeros.
+  void trim_section(const HostBundle& old, std::uint64_t new_size) {
+    Elf64_Shdr& section = sections_[old.section];
+    const bool is_last = old.offset + old.bytes.size() == section.sh_offset + section.sh_size;
+    if (!is_last || !is_compressed_bundle(old.bytes) ||
+        !file_.name_of(section).starts_with(fatbin_section))
+      return;
+    const std::uint64_t size = old.offset + new_size - section.sh_offset;
+    for (Elf64_Phdr& segment : segments_) {
+      if (is_all_of(segment, section)) segment.p_filesz = segment.p_memsz = size;
+    }
+    section.sh_size = size;
   }
 
   [[nodiscard]] std::set<std::size_t> bundles_in(std::size_t section) const {
@@ -120,8 +138,7 @@ class Rewriter {
     const Elf64_Phdr& segment = last_load()[-1];
     for (const HostBundle& bundle : file_.bundles) {
       const Elf64_Shdr& section = sections_[bundle.section];
-      if (section.sh_addr == segment.p_vaddr && section.sh_size == segment.p_memsz &&
-          file_.name_of(section).starts_with(fatbin_section)) {
+      if (is_all_of(segment, section) && file_.name_of(section).starts_with(fatbin_section)) {
         return bundle.section;
       }
     }

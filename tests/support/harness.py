@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 WAVEKILN = os.environ["WAVEKILN"]
-CLANG = Path(os.environ["LLVM_BIN"]) / "clang"
+LLVM = Path(os.environ["LLVM_BIN"])
+CLANG = LLVM / "clang"
 HOST_SIMD = ["baseline", "avx2", "avx512"]
 
 

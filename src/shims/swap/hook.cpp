@@ -121,7 +121,7 @@ uintptr_t interpose(Function* ours, Function*& real, uintptr_t address) {
 [[gnu::destructor]] void report_unused() {
   for (const Row& row : rows()) {
     if (row.was_used == 0 && header().first_process == static_cast<std::uint64_t>(getpid()))
-      say("warning: the program never loaded ", row, ", so its new code did not run");
+      say("warning: the program was not seen to load ", row, ", so its new code did not run");
   }
 }
 
