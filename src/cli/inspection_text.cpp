@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "cli/command.h"
@@ -11,8 +12,15 @@
 namespace wavekiln::cli {
 namespace {
 
-void add_cell(std::string& row, std::string_view text, std::size_t width) {
-  row.append(width - std::min(width - 1, text.size()), ' ') += text;
+// Aligned to the right. It is written in place, since a large library has a million of them.
+void add_cell(std::string& row, std::uint32_t number, std::size_t width) {
+  std::array<char, 24> cell{};
+  cell.fill(' ');
+  auto* digit = cell.end();
+  do {
+    *--digit = static_cast<char>('0' + number % 10);
+  } while ((number /= 10) != 0);
+  row.append(std::min(digit - 1, cell.end() - width), cell.end());
 }
 
 std::string heading_of(const FoundObject& object, const CodeObjectSummary& summary) {
@@ -44,31 +52,34 @@ class Table {
  public:
   explicit Table(const Selection& selection) : selection_(selection) {}
 
-  Result<> print_object(const FoundObject& object) {
-    const CodeObjectSummary summary = TRY(CodeObjectSummary::read(object.bytes(), object.name));
-    if (object.image != std::exchange(image_, object.image)) names_.clear();
-    std::string text = heading_of(object, summary);
+  Result<> add(std::string& text, const FoundObject& object) {
+    const bool has_details = !selection_.kernels().empty();
+    const CodeObjectSummary summary = TRY(CodeObjectSummary::read(
+        object.bytes(), object.name, has_details ? Arguments::read : Arguments::skip));
+    text += heading_of(object, summary);
     if (!summary.kernels.empty())
       text += "\n  VGPRs  AGPRs  SGPRs  spills     LDS  scratch  occupancy  limit     kernel";
     for (const KernelMetadata& kernel : summary.kernels) {
       if (!selection_.has_kernel(kernel.name)) continue;
       add_row(text += '\n', kernel, *summary.target.processor);
-      if (!selection_.kernels().empty()) text += details_of(kernel);
+      if (has_details) text += details_of(kernel);
     }
-    print(text);
+    text += '\n';
     return {};
   }
 
  private:
   void add_row(std::string& row, const KernelMetadata& kernel, const Processor& processor) {
     const Occupancy occupancy = occupancy_of(kernel, processor);
-    add_cell(row, cat(kernel.vgprs), 7);
-    add_cell(row, cat(kernel.agprs), 7);
-    add_cell(row, cat(kernel.sgprs), 7);
-    add_cell(row, cat(kernel.spilled_vgprs + kernel.spilled_sgprs), 8);
-    add_cell(row, cat(kernel.lds_bytes), 8);
-    add_cell(row, cat(kernel.scratch_bytes, kernel.uses_dynamic_stack ? "+" : ""), 9);
-    add_cell(row, cat(occupancy.waves, '/', occupancy.most_waves), 11);
+    add_cell(row, kernel.vgprs, 7);
+    add_cell(row, kernel.agprs, 7);
+    add_cell(row, kernel.sgprs, 7);
+    add_cell(row, kernel.spilled_vgprs + kernel.spilled_sgprs, 8);
+    add_cell(row, kernel.lds_bytes, 8);
+    add_cell(row, kernel.scratch_bytes, 9);
+    row += kernel.uses_dynamic_stack ? '+' : ' ';
+    add_cell(row, occupancy.waves, occupancy.most_waves < 10 ? 8 : 7);
+    (row += '/') += std::to_string(occupancy.most_waves);
     const auto [name, is_new] = names_.try_emplace(kernel.name);
     if (is_new) name->second = printable(demangled(kernel.name));
     ((row += "  ") += padded(std::string(occupancy.limit), 10)) += name->second;
@@ -76,7 +87,6 @@ class Table {
 
   const Selection& selection_;
   // Each target of a bundle has the same kernels, and demangling is slow.
-  const Image* image_ = nullptr;
   std::unordered_map<std::string, std::string> names_;
 };
 
@@ -85,8 +95,13 @@ class Table {
 Result<> print_as_text(const DeviceFile& file, const Selection& selection) {
   print(cat(printable(file.path()), ": ", replace_all(std::string(file.kind()), "-", " "), " with ",
             count_of(selection.size(), "code object"), " for ", names_of(selection.targets())));
-  Table table(selection);
-  return selection.for_each([&](const FoundObject& object) { return table.print_object(object); });
+  const auto describe = [&](std::span<const FoundObject> objects) -> Result<std::string> {
+    Table table(selection);
+    std::string text;
+    for (const FoundObject& object : objects) TRY(table.add(text, object));
+    return text;
+  };
+  return selection.describe(describe, print_part);
 }
 
 }  // namespace wavekiln::cli

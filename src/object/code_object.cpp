@@ -44,7 +44,8 @@ class Parser {
  public:
   enum class Depth : std::uint8_t { header, notes, everything };
 
-  static Result<CodeObject> parse(ByteView bytes, std::string_view name, Depth depth) {
+  static Result<CodeObject> parse(ByteView bytes, std::string_view name, Depth depth,
+                                  Arguments arguments = Arguments::read) {
     if (!is_elf(bytes)) {
       return not_a_code_object(
           cat(name,
@@ -53,6 +54,7 @@ class Parser {
     }
     Parser parser;
     parser.object_.name = name;
+    parser.arguments_ = arguments;
     // A bundle's entries need not be aligned, and LLVM reads the headers where they are.
     if (depth == Depth::header) bytes = bytes.first(std::min(bytes.size(), sizeof(Elf64_Ehdr)));
     if (depth != Depth::notes || reinterpret_cast<std::uintptr_t>(bytes.data()) % 8 != 0)
@@ -182,7 +184,7 @@ class Parser {
     for (const auto note : elf.notes(section, error)) {
       const ByteView contents = as_bytes(note.getDescAsStringRef(4));
       if (note.getType() == NT_AMDGPU_METADATA && note.getName() == "AMDGPU")
-        notes.push_back(parse_metadata(contents));
+        notes.push_back(parse_metadata(contents, arguments_));
       if (note.getType() == NT_AMD_HSA_METADATA && note.getName() == "AMD" && object_.version == 2)
         notes.push_back(parse_version2_metadata(contents));
     }
@@ -190,12 +192,14 @@ class Parser {
     for (Result<Metadata>& note : notes) {
       Metadata metadata = TRY(std::move(note));
       object_.metadata_version = std::max(object_.metadata_version, metadata.version);
+      if (object_.kernels.empty()) object_.kernels.swap(metadata.kernels);
       std::ranges::move(metadata.kernels, std::back_inserter(object_.kernels));
     }
     return {};
   }
 
   CodeObject object_;
+  Arguments arguments_ = Arguments::read;
 };
 
 template <class T>
@@ -215,8 +219,9 @@ Result<TargetId> target_of_object(ByteView bytes, std::string_view name) {
   return TRY(Parser::parse(bytes, name, Parser::Depth::header)).target;
 }
 
-Result<CodeObjectSummary> CodeObjectSummary::read(ByteView bytes, std::string_view name) {
-  return TRY(Parser::parse(bytes, name, Parser::Depth::notes));
+Result<CodeObjectSummary> CodeObjectSummary::read(ByteView bytes, std::string_view name,
+                                                  Arguments arguments) {
+  return TRY(Parser::parse(bytes, name, Parser::Depth::notes, arguments));
 }
 
 Result<CodeObject> CodeObject::parse(ByteView bytes, std::string_view name) {

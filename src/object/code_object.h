@@ -55,7 +55,8 @@ struct CodeObjectSummary {
   std::vector<KernelMetadata> kernels;
 
   // Touches nothing else in the file.
-  static Result<CodeObjectSummary> read(ByteView bytes, std::string_view name);
+  static Result<CodeObjectSummary> read(ByteView bytes, std::string_view name,
+                                        Arguments arguments = Arguments::read);
 
   [[nodiscard]] const KernelMetadata* find_kernel(std::string_view kernel_name) const;
 };

@@ -1,6 +1,29 @@
 #include "object/message_pack.h"
 
+#include <utility>
+
 namespace wavekiln {
+
+void MessagePack::skip_unchecked() {
+  std::size_t at = 0;
+  std::uint64_t left = 1;
+  for (; left > 0 && at < rest_.size() && is_sound_; --left) {
+    const unsigned first = static_cast<unsigned char>(rest_[at++]);
+    if (first < 0x80) continue;
+    if (first < 0xa0) {
+      left += (first & 15) << (first < 0x90 ? 1 : 0);
+    } else if (first < 0xc0) {
+      at += first & 31;
+    } else {
+      rest_.remove_prefix(std::exchange(at, 0) - 1);
+      const llvm::msgpack::Object value = next_longer();
+      if (value.Kind == Type::Array) left += value.Length;
+      if (value.Kind == Type::Map) left += 2 * value.Length;
+    }
+  }
+  is_sound_ = is_sound_ && left == 0 && at <= rest_.size();
+  rest_.remove_prefix(std::min(at, rest_.size()));
+}
 
 llvm::msgpack::Object MessagePack::next_longer() {
   llvm::msgpack::Object value;

@@ -42,8 +42,7 @@ class MessagePack {
     const llvm::msgpack::Object head = next();
     if (head.Kind != Type::Array) return skip_rest_of(head);
     items.reserve(std::min<std::size_t>(head.Length, 1024));
-    for (std::size_t left = head.Length; left > 0 && is_sound_; --left)
-      read(*this, items.emplace_back());
+    for (std::size_t left = head.Length; left > 0 && is_sound_; --left) read(items.emplace_back());
   }
 
   std::string_view text() {
@@ -59,6 +58,9 @@ class MessagePack {
   }
 
   void skip() { whole(); }
+
+  // Faster, since it checks neither keys nor nesting.
+  void skip_unchecked();
 
   // Only the head of a map or an array: its items are the values that follow.
   [[gnu::always_inline]] llvm::msgpack::Object next() {

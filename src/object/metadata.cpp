@@ -37,12 +37,15 @@ void read_argument(MessagePack& pack, ArgumentMetadata& argument) {
   });
 }
 
-void read_kernel(MessagePack& pack, KernelMetadata& kernel) {
+void read_kernel(MessagePack& pack, KernelMetadata& kernel, Arguments arguments) {
   pack.map([&](std::string_view key) {
     for (const auto& [name, field] : kernel_numbers) {
       if (key == name) return void(kernel.*field = pack.number());
     }
-    if (key == ".args") return pack.array_into(kernel.arguments, read_argument);
+    if (key == ".args" && arguments == Arguments::skip) return pack.skip_unchecked();
+    if (key == ".args")
+      return pack.array_into(kernel.arguments,
+                             [&](auto& argument) { read_argument(pack, argument); });
     if (key == ".name") return void(kernel.name = pack.text());
     if (key == ".symbol") return void(kernel.symbol = pack.text());
     if (key == ".kind") return void(kernel.kind = pack.text());
@@ -67,13 +70,15 @@ Result<> complete(KernelMetadata& kernel) {
 
 }  // namespace
 
-Result<Metadata> parse_metadata(ByteView note) {
+Result<Metadata> parse_metadata(ByteView note, Arguments arguments) {
   Metadata metadata;
   std::vector<std::uint32_t> version;
   MessagePack pack(note);
   pack.map([&](std::string_view key) {
     if (key == "amdhsa.version") return pack.array([&] { version.push_back(pack.number()); });
-    if (key == "amdhsa.kernels") return pack.array_into(metadata.kernels, read_kernel);
+    if (key == "amdhsa.kernels")
+      return pack.array_into(metadata.kernels,
+                             [&](auto& kernel) { read_kernel(pack, kernel, arguments); });
     pack.skip();
   });
   if (!pack.is_sound()) return bad_metadata("is not valid MessagePack");

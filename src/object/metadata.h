@@ -51,7 +51,10 @@ struct Metadata {
   std::vector<KernelMetadata> kernels;
 };
 
-Result<Metadata> parse_metadata(ByteView note);
+// Arguments are most of a note, and a survey of a large library does without them.
+enum class Arguments : std::uint8_t { read, skip };
+
+Result<Metadata> parse_metadata(ByteView note, Arguments arguments = Arguments::read);
 // Version 2 had YAML, with other names.
 Result<Metadata> parse_version2_metadata(ByteView note);
 

@@ -1,10 +1,13 @@
 #include "patch/catalogue.h"
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <set>
 
 #include "doctor/lookup.h"
 #include "object/names.h"
+#include "support/host.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -104,7 +107,8 @@ Result<> Selection::keep_kernels(std::span<const std::string> patterns) {
   std::set<std::string> names;
   auto row = chosen_.begin();
   TRY(for_each([&](const FoundObject& object) -> Result<> {
-    for (KernelMetadata& kernel : TRY(CodeObjectSummary::read(object.bytes(), object.name)).kernels)
+    for (KernelMetadata& kernel :
+         TRY(CodeObjectSummary::read(object.bytes(), object.name, Arguments::skip)).kernels)
       names.insert(row->kernels.emplace_back(std::move(kernel.name)));
     ++row;
     return {};
@@ -126,19 +130,50 @@ bool Selection::has_kernel(const std::string& name) const {
   return kernels_.empty() || std::ranges::binary_search(kernels_, name);
 }
 
+std::vector<std::span<const Selection::Row>> Selection::rows_by_image() const {
+  std::vector<std::span<const Row>> groups;
+  for (auto row = chosen_.begin(); row != chosen_.end(); row += std::ssize(groups.back()))
+    groups.emplace_back(row, std::ranges::upper_bound(chosen_, row->image, {}, &Row::image));
+  return groups;
+}
+
+template <class Use>
+auto Selection::with_objects(std::span<const Row> rows, const Use& use) const -> decltype(use({})) {
+  const Image& image = file_->images()[rows.front().image];
+  const OpenImage opened = TRY(OpenImage::open(image));
+  std::vector<FoundObject> objects;
+  TRY(for_each_object(image, opened, [&](const FoundObject& object) {
+    if (std::ranges::count(rows, object.entry, &Row::entry) != 0) objects.push_back(object);
+    return Result<>();
+  }));
+  return use(objects);
+}
+
 Result<> Selection::for_each(const ObjectVisitor& visit) const {
   Progress progress("code objects", chosen_.size());
-  for (auto row = chosen_.begin(); row != chosen_.end();) {
-    const Image& image = file_->images()[row->image];
-    const auto visit_if_chosen = [&](const FoundObject& object) -> Result<> {
-      if (row == chosen_.end() || row->image != image.number || row->entry != object.entry)
-        return {};
+  const auto visit_all = [&](std::span<const FoundObject> objects) -> Result<> {
+    for (const FoundObject& object : objects) {
       TRY(visit(object));
-      ++row;
       progress.advance();
-      return {};
-    };
-    TRY(for_each_object(image, TRY(OpenImage::open(image)), visit_if_chosen));
+    }
+    return {};
+  };
+  for (const auto rows : rows_by_image()) TRY(with_objects(rows, visit_all));
+  return {};
+}
+
+Result<> Selection::describe(const Describer& describer,
+                             const std::function<void(std::string_view)>& take) const {
+  const auto groups = rows_by_image();
+  Progress progress("bundles", groups.size());
+  // More than there are cores, since bundles differ much in size.
+  const std::size_t most_running = std::min(4 * usable_cores(), 16U);
+  std::deque<std::future<Result<std::string>>> running;
+  for (auto next = groups.begin(); next != groups.end() || !running.empty(); running.pop_front()) {
+    for (; next != groups.end() && running.size() < most_running; ++next)
+      running.push_back(std::async([&, next] { return with_objects(*next, describer); }));
+    take(TRY(running.front().get()));
+    progress.advance();
   }
   return {};
 }

@@ -49,6 +49,11 @@ class Selection {
   // Shows its progress on a terminal.
   Result<> for_each(const ObjectVisitor& visit) const;
 
+  // Has several threads make a text from the objects of each image, and hands those on in order.
+  using Describer = std::function<Result<std::string>(std::span<const FoundObject>)>;
+  Result<> describe(const Describer& describer,
+                    const std::function<void(std::string_view)>& take) const;
+
  private:
   struct Row {
     std::size_t image = 0;
@@ -61,6 +66,9 @@ class Selection {
   Result<> keep_target(const std::string& name);
   Result<> keep_kernels(std::span<const std::string> patterns);
   void note_targets();
+  [[nodiscard]] std::vector<std::span<const Row>> rows_by_image() const;
+  template <class Use>
+  auto with_objects(std::span<const Row> rows, const Use& use) const -> decltype(use({}));
 
   const DeviceFile* file_;
   std::vector<Row> chosen_;

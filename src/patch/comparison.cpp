@@ -60,7 +60,8 @@ struct Side {
     const Selection selection = TRY(Selection::make(file, filter));
     Side side{&file, selection.kernels()};
     TRY(selection.for_each([&](const FoundObject& found) -> Result<> {
-      CodeObjectSummary summary = TRY(CodeObjectSummary::read(found.bytes(), found.name));
+      CodeObjectSummary summary =
+          TRY(CodeObjectSummary::read(found.bytes(), found.name, Arguments::skip));
       Object& object = side.objects.emplace_back(found.image->number, found.entry, found.target,
                                                  summary.version, fingerprint_of(found.bytes()));
       for (KernelMetadata& kernel : summary.kernels) object.kernels.insert(std::move(kernel.name));

@@ -63,7 +63,7 @@ Result<std::vector<Place>> find_relatives(const DeviceFile& file, const Replacem
   TRY(TRY(Selection::make(file, {.bundle = bundle}))
           .for_each([&](const FoundObject& object) -> Result<> {
             const CodeObjectSummary summary =
-                TRY(CodeObjectSummary::read(object.bytes(), object.name));
+                TRY(CodeObjectSummary::read(object.bytes(), object.name, Arguments::skip));
             const std::size_t shared =
                 std::ranges::count_if(replacement.summary.kernels, [&](const auto& kernel) {
                   return !kernel.is_run_by_loader() && summary.find_kernel(kernel.name) != nullptr;
