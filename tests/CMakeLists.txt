@@ -5,6 +5,7 @@ find_program(WAVEKILN_LIT NAMES lit llvm-lit lit-22 HINTS "${LLVM_TOOLS_BINARY_D
 set(drop_in "$<TARGET_FILE:wavekiln_amdhip64_6>")
 
 # A program built without the sanitizers needs their runtime to load a library built with them.
+# Flags from the environment come last, so that runtime is told not to insist on being first.
 if(WAVEKILN_SANITIZE)
   set(sanitizer_link_flags "-Wl,${WAVEKILN_ASAN_RUNTIME},-rpath,${CMAKE_BUILD_RPATH}")
 endif()
@@ -20,6 +21,7 @@ function(wavekiln_test name)
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support"
     "HIPCC_LINK_FLAGS_APPEND=${sanitizer_link_flags}"
+    ASAN_OPTIONS=verify_asan_link_order=0
     PYTHONDONTWRITEBYTECODE=1
     ${arg_ENVIRONMENT})
 endfunction()
@@ -38,8 +40,9 @@ function(wavekiln_test_program name)
 endfunction()
 
 wavekiln_test_program(unit-tests
-  SOURCES unit/damaged_input_test.cpp unit/line_diff_test.cpp unit/target_test.cpp
-  LINKS wavekiln_compile wavekiln_container wavekiln_doctor wavekiln_isa)
+  SOURCES unit/damaged_container_test.cpp unit/damaged_input_test.cpp unit/line_diff_test.cpp
+          unit/target_test.cpp
+  LINKS wavekiln_compile wavekiln_container wavekiln_doctor wavekiln_isa wavekiln_patch)
 wavekiln_test(unit COMMAND unit-tests)
 
 wavekiln_test_program(library-tests
