@@ -17,7 +17,9 @@ GROUPS = {
     "Graphics and external objects": "Graphics|hipGL|External",
     "Graphs and capture": "Graph|Capture|UserObject",
     "Between processes": "Ipc",
-    "Memory pools and virtual memory": "Pool|Shareable|hipMem(AddressF|AddressR|Create|Map|Unmap|Release|Retain|.etA[cl])",
+    "Memory pools and virtual memory": (
+        "Pool|Shareable|hipMem(AddressF|AddressR|Create|Map|Unmap|Release|Retain|.etA[cl])"
+    ),
     "Copies and fills": "Memcpy|Memset",
     "Launches and occupancy": "Launch|Occupancy|Configur|SetupArgument",
     "Streams and events": "Stream|Event",

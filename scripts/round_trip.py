@@ -93,7 +93,9 @@ def main() -> int:
         for file in arguments.files:
             objects = json.loads(run("wavekiln", "inspect", file, *only, "--json").stdout)["objects"]
             for bundle, target in sorted({(each["bundle"], each["target"]) for each in objects}):
-                jobs.append(pool.submit(check_objects, file, [f"--bundle={bundle}", f"--target={target}"], arguments.stock))
+                jobs.append(
+                    pool.submit(check_objects, file, [f"--bundle={bundle}", f"--target={target}"], arguments.stock)
+                )
     tallies = [job.result() for job in jobs]
     total = Tally(*(sum(vars(tally)[field] for tally in tallies) for field in vars(Tally())))
     print(

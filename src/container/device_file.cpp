@@ -120,12 +120,14 @@ Result<Patchwork> DeviceFile::with(const std::map<std::size_t, Patchwork>& image
   if (images.empty()) return Patchwork(file_.bytes());
   std::map<std::uint64_t, Patchwork> changed;
   for (const Part& part : parts_) {
-    std::vector<std::optional<Patchwork>> own(part.host ? part.host->bundles.size() : 1);
+    const HostFile* host = part.host ? &*part.host : nullptr;
+    std::vector<std::optional<Patchwork>> own(host != nullptr ? host->bundles.size() : 1);
     const auto first = images.lower_bound(part.first_image);
     const auto last = images.lower_bound(part.first_image + own.size());
     if (first == last) continue;
     for (auto it = first; it != last; ++it) own[it->first - part.first_image] = it->second;
-    changed[part.header_offset] = part.host ? TRY(replace_bundles(*part.host, own)) : first->second;
+    changed[part.header_offset] =
+        host != nullptr ? TRY(replace_bundles(*host, own)) : first->second;
   }
   if (is_archive(file_.bytes())) return replace_members(file_.bytes(), quote(path_), changed);
   return changed[0];

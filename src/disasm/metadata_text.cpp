@@ -24,7 +24,7 @@ bool is_plain(StringRef text) {
 bool may_read_as_other_type(StringRef text) {
   constexpr StringRef words[] = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"};
   const auto is_text = [&](StringRef word) { return text.equals_insensitive(word); };
-  return text.empty() || !(llvm::isAlpha(text[0]) || text[0] == '_') ||
+  return text.empty() || (!llvm::isAlpha(text[0]) && text[0] != '_') ||
          llvm::any_of(words, is_text) || text.starts_with_insensitive("inf") ||
          text.starts_with_insensitive("nan");
 }

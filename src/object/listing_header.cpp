@@ -60,7 +60,7 @@ Result<std::optional<ListingHeader>> ListingHeader::read(std::string_view text,
   const std::size_t start = find_first_line(text, 0);
   if (start == std::string_view::npos) return std::optional<ListingHeader>();
   const auto refuse = [&](StringRef line, std::string message, std::string fix) {
-    const unsigned number = std::count(text.data(), line.data(), '\n') + 1;
+    const unsigned number = std::count(text.begin(), line.begin(), '\n') + 1;
     return Diagnostic{.status = Status::unreadable_input,
                       .rule = "bad-listing",
                       .message = std::move(message),

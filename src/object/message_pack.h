@@ -71,7 +71,7 @@ class MessagePack {
     llvm::msgpack::Object value;
     if (first >= 0xa0) {
       value.Kind = Type::String;
-      value.Raw = {rest_.data(), first - 0xa0};
+      value.Raw = rest_.substr(0, first - 0xa0);
       rest_.remove_prefix(value.Raw.size());
     } else if (first >= 0x80) {
       value.Kind = first >= 0x90 ? Type::Array : Type::Map;

@@ -31,7 +31,7 @@ struct Processor {
   [[nodiscard]] int oldest_code_object_version() const { return is_generic() ? 6 : 4; }
   // The processors that LLVM knew while it could still write version 3.
   [[nodiscard]] bool has_code_object_v3() const {
-    return !is_generic() && major <= 10 && !(major == 9 && minor >= 4);
+    return !is_generic() && major <= 10 && (major != 9 || minor < 4);
   }
 
   // Without these, code reads the bases of LDS and scratch from memory.

@@ -57,7 +57,9 @@ def insert_20_kb(text):
     """Inverts the result an odd number of times, where a branch has to jump over it."""
     store = re.compile(r"\t(?:flat|global)_store_dword [^,]+, (v\d+)")
     return edit_function(
-        text, "mix", lambda code: store.sub(lambda found: f"\tv_not_b32 {found[1]}, {found[1]}\n" * 5121 + found[0], code)
+        text,
+        "mix",
+        lambda code: store.sub(lambda found: f"\tv_not_b32 {found[1]}, {found[1]}\n" * 5121 + found[0], code),
     )
 
 
@@ -211,7 +213,9 @@ class Containers(InScratch):
     def check_patching_again(self, case, program):
         """The bundle that has moved grows once more, and the other one joins it."""
         text = run(WAVEKILN, "disasm", program, "--target", case.target).decode()
-        text = edit_function(insert_20_kb(text), "apart", lambda code: code.replace("0x3e8", "0x3e9" + "\ns_nop 0" * 2000))
+        text = edit_function(
+            insert_20_kb(text), "apart", lambda code: code.replace("0x3e8", "0x3e9" + "\ns_nop 0" * 2000)
+        )
         listing, again = program.with_name("both.s"), program.with_name("again")
         listing.write_text(text)
         run(WAVEKILN, "patch", program, listing, "-o", again)
@@ -244,12 +248,19 @@ class NoOps(InScratch):
             # The program compares the device's results with the host's, and fails if they differ.
             self.assertEqual(run_on(target, new), run_on(target, old))
 
-        cases = [(1, HIPCC, "-O2", "gfx803"), (2, HIPCC, "-O0", "gfx906"), (3, CC, "-O2", "gfx942"), (4, CC, "-O0", "gfx90a")]
+        cases = [
+            (1, HIPCC, "-O2", "gfx803"),
+            (2, HIPCC, "-O0", "gfx906"),
+            (3, CC, "-O2", "gfx942"),
+            (4, CC, "-O0", "gfx90a"),
+        ]
         in_parallel(self, check, cases)
 
     def test_in_rocrand(self):
         program = self.scratch / "program"
-        run(*CC, "-std=c++17", "--offload-arch=gfx906", HERE.parent / "programs/rocrand.hip", "-lrocrand", "-o", program)
+        run(
+            *CC, "-std=c++17", "--offload-arch=gfx906", HERE.parent / "programs/rocrand.hip", "-lrocrand", "-o", program
+        )
         for seed, target in enumerate(["gfx803", "gfx906", "gfx90a:xnack-"]):
             self.patched(rocrand_library(), target, seed, self.scratch / "librocrand.so.1")
             output = run_on(target, program, LD_LIBRARY_PATH=str(self.scratch))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 
 #include "runtime/occupancy.h"
 #include "support/text.h"
@@ -112,12 +113,11 @@ DeviceProperties6 in_layout_6(const DeviceProperties& properties) {
   return converted;
 }
 
-std::optional<int> attribute_of(const DeviceProperties& properties, int attribute) {
-  // Textures and surfaces have no size, as there are none.
-  if (attribute >= 32 && attribute <= 54) return 0;
-  const DeviceProperties& it = properties;
-  const DeviceProperties6 later = in_layout_6(properties);
-  const std::pair<int, int> values[] = {
+namespace {
+
+std::map<int, int> attributes_of(const DeviceProperties& it) {
+  const DeviceProperties6 later = in_layout_6(it);
+  return {
       {0, it.ecc_enabled},
       {2, later.async_engine_count},
       {3, it.can_map_host_memory},
@@ -182,8 +182,16 @@ std::optional<int> attribute_of(const DeviceProperties& properties, int attribut
       {10016, 1},  // Fine-grained memory.
       {10017, wall_clock_khz},
   };
-  const auto* found = std::ranges::find(values, attribute, &std::pair<int, int>::first);
-  return found != std::end(values) ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<int> attribute_of(const DeviceProperties& properties, int attribute) {
+  // Textures and surfaces have no size, as there are none.
+  if (attribute >= 32 && attribute <= 54) return 0;
+  const std::map<int, int> values = attributes_of(properties);
+  const auto found = values.find(attribute);
+  return found != values.end() ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace wavekiln::hip

@@ -132,8 +132,8 @@ HIP_API Error hipExtModuleLaunchKernel(Function kernel, unsigned items_x, unsign
 
 // Its older name, which lacks only the flags at the end, and the names that ROCm 5's headers give
 // both by declaring them with C++ linkage.
-#define HIP_ALIAS(name, symbol)                               \
-  HIP_API decltype(hipExtModuleLaunchKernel) name asm(symbol) \
+#define HIP_ALIAS(name, symbol)                                \
+  HIP_API decltype(hipExtModuleLaunchKernel)(name) asm(symbol) \
       __attribute__((alias("hipExtModuleLaunchKernel")))
 HIP_ALIAS(hipHccModuleLaunchKernel, "hipHccModuleLaunchKernel");
 HIP_ALIAS(mangled_ext_launch,

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <span>
@@ -114,7 +115,7 @@ int load_data_ex(void* module, const void* image, unsigned count, void* options,
 template <class Function>
 uintptr_t interpose(Function* ours, Function*& real, uintptr_t address) {
   // dlsym's answer is shown to auditors too, and may be ours already.
-  if (address != reinterpret_cast<uintptr_t>(ours)) real = reinterpret_cast<Function*>(address);
+  if (address != reinterpret_cast<uintptr_t>(ours)) real = std::bit_cast<Function*>(address);
   return reinterpret_cast<uintptr_t>(ours);
 }
 
