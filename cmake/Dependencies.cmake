@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_library(WAVEKILN_ZSTD zstd REQUIRED)
+find_library(WAVEKILN_LZ4 lz4 REQUIRED)
 
 # LLVM's version file accepts only an exact minor version, so each one is asked for in turn.
 foreach(version 22.1 22.0)
@@ -22,6 +23,13 @@ set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSup
 # lld's own CMake targets would bring in the shared libLLVM.
 find_library(WAVEKILN_LLD_ELF liblldELF.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
 find_library(WAVEKILN_LLD_COMMON liblldCommon.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
+
+# So would MLIR's. lld takes from these only what is used, in any order.
+find_library(WAVEKILN_MLIR_SHARED MLIR HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
+find_library(WAVEKILN_MLIR_IR libMLIRIR.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
+cmake_path(GET WAVEKILN_MLIR_IR PARENT_PATH WAVEKILN_MLIR_LIBRARY_DIR)
+file(GLOB WAVEKILN_MLIR_STATIC "${WAVEKILN_MLIR_LIBRARY_DIR}/libMLIR*.a")
+list(FILTER WAVEKILN_MLIR_STATIC EXCLUDE REGEX "libMLIR[^/]*(Test|CAPI)[^/]*$")
 
 add_library(wavekiln_llvm_headers INTERFACE)
 target_include_directories(wavekiln_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})

@@ -43,6 +43,25 @@ function(wavekiln_start_fast target)
   endif()
 endfunction()
 
+# wavekiln_worker_program(<target> <LLVM targets that it uses>...)
+#
+# lld and MLIR refer to every target that LLVM was built with. Pointing those calls at an empty
+# function keeps some twenty code generators out of the program.
+function(wavekiln_worker_program program)
+  set_target_properties(${program} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")
+  wavekiln_start_fast(${program})
+  target_sources(${program} PRIVATE "${PROJECT_SOURCE_DIR}/src/compile/skip.cpp")
+  foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
+    if(NOT target IN_LIST ARGN)
+      foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
+        target_link_options(${program} PRIVATE
+          LINKER:--defsym=LLVMInitialize${target}${part}=wavekiln_skip)
+      endforeach()
+    endif()
+  endforeach()
+endfunction()
+
 # Exports from a shared library only what the version scripts name, which keeps LLVM hidden.
 function(wavekiln_export_only target)
   target_link_options(${target} PRIVATE LINKER:-z,defs)

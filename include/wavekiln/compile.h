@@ -1,4 +1,4 @@
-// Turns HIP, LLVM IR, AMD assembly and relocatable device objects into code that a device loads.
+// Turns HIP, MLIR, LLVM IR, assembly and relocatable device objects into code that a device loads.
 //
 // These functions may be called from many threads at once. The work happens in worker processes
 // that stay alive between calls, so a compiler abort costs the caller nothing but an error value.
@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,16 +25,31 @@ struct Source {
 WAVEKILN_API Result<Source> read_source(const std::filesystem::path& file);
 
 enum class Format {
-  bin,      // A code object, or an offload bundle if there are several targets.
-  isa,      // Assembly text.
+  bin,      // A code object, a cubin or SPIR-V. Several targets give a bundle or a fatbin.
+  isa,      // Assembly text, PTX, or MLIR's text for SPIR-V.
   llvm,     // Optimised LLVM IR text.
-  fatbin,   // An offload bundle.
+  fatbin,   // An offload bundle, or NVIDIA's fatbin with cubins and PTX.
   bitcode,  // Optimised LLVM IR, as bitcode.
   object,   // A relocatable device object, to be linked later.
+  exe,      // A whole MLIR program, which needs only libwavekiln_mlir.so.
+};
+
+struct MlirOptions {
+  // Passes to run first, as mlir-opt's --pass-pipeline takes them. The usual ones then lower
+  // whatever is left.
+  std::string pipeline{};
+  bool print_stages = false;  // Puts the IR after each stage into Binary::log.
+
+  // The rest are for Format::exe.
+  std::string entry = "main";
+  // By default a fatbin, or PTX if there is no CUDA toolkit.
+  std::optional<Format> device_format{};
+  std::vector<std::string> shared_libs{};
 };
 
 struct CompileOptions {
-  // A target id such as "gfx906" or "gfx90a:xnack-". May be empty if the input names its own.
+  // A target id such as "gfx906", "gfx90a:xnack-", "sm_90" or "spirv". May be empty if the input
+  // names its own.
   std::string target{};
   std::vector<std::string> more_targets{};
   Format format = Format::bin;
@@ -48,6 +64,8 @@ struct CompileOptions {
   std::filesystem::path rocm{};          // Where HIP's headers are; searched for when empty.
   // Another LLVM's build or install folder, whose tools then compile and assemble.
   std::filesystem::path llvm{};
+  std::filesystem::path toolkit{};  // CUDA's; searched for when empty.
+  MlirOptions mlir{};
 };
 
 struct Binary {

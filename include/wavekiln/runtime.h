@@ -222,7 +222,8 @@ class WAVEKILN_API Device {
 
   [[nodiscard]] DeviceInfo info() const;
 
-  // Takes a code object, or a plain or compressed offload bundle. Diagnostics call it `name`.
+  // Takes a code object or an offload bundle; on an NVIDIA card PTX, a cubin or a fatbin.
+  // Diagnostics call it `name`.
   Result<Module> load(std::span<const std::byte> image,
                       std::string_view name = "the code object") const;
 
@@ -246,8 +247,8 @@ class WAVEKILN_API Device {
   std::shared_ptr<backend::Device> device_;
 };
 
-// Opens "emu:gfx906", "emu:gfx906:xnack+" or "hip:0". Plain "emu" is an emulator that takes the
-// target of the first code it loads.
+// Opens "emu:gfx906", "emu:gfx906:xnack+", "hip:0" or "cuda:0". Plain "emu" is an emulator that
+// takes the target of the first code it loads.
 WAVEKILN_API Result<Device> open_device(std::string_view id);
 
 // The first card that accepts the image, else the emulator for the image's own target.

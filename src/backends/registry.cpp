@@ -3,9 +3,11 @@
 
 #include <algorithm>
 
+#include "backends/cuda/cuda_backend.h"
 #include "backends/emu/emu_backend.h"
 #include "backends/hip/hip_backend.h"
 #include "doctor/loader_rules.h"
+#include "nvidia/image.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -21,6 +23,7 @@ struct Backend {
 constexpr Backend backends[] = {
     {"emu", open_emulator, list_emulators},
     {"hip", open_hip_device, list_hip_devices},
+    {"cuda", open_cuda_device, list_cuda_devices},
 };
 
 bool runs_any(const DeviceInfo& card, std::span<const TargetId> targets) {
@@ -39,8 +42,9 @@ Result<Device> open_device(std::string_view id) {
     return backend->open(id.substr(std::min(name.size() + 1, id.size())));
   return Diagnostic{
       Status::invalid_argument, "unknown-device", cat("there is no backend named ", quote(name)),
-      TargetId::parse(id) ? cat("did you mean emu:", id, '?')
-                          : "use emu:TARGET or hip:NUMBER, as `wavekiln devices` lists them"};
+      TargetId::parse(id)
+          ? cat("did you mean emu:", id, '?')
+          : "use emu:TARGET, hip:NUMBER or cuda:NUMBER, as `wavekiln devices` lists them"};
 }
 
 Result<std::string> choose_device(std::span<const TargetId> targets) {
@@ -51,6 +55,25 @@ Result<std::string> choose_device(std::span<const TargetId> targets) {
   }
   if (targets.empty()) return std::string("emu");
   return "emu:" + TRY(emulated_target_for(targets)).to_string();
+}
+
+Result<DeviceInfo> describe_device(std::string_view id) {
+  for (const Backend& backend : backends) {
+    if (backend.list == list_emulators || !id.starts_with(cat(backend.name, ':'))) continue;
+    for (const DeviceInfo& card : TRY(backend.list())) {
+      if (card.id == id) return card;
+    }
+  }
+  return TRY(open_device(id)).info();
+}
+
+Result<std::string> choose_device_for_source(std::string_view target) {
+  if (vendor_of(target) == Vendor::nvidia) return TRY(list_cuda_devices()).front().id;
+  if (!target.empty()) return choose_device(std::array{TRY(TargetId::parse(target))});
+  for (const auto list : {list_hip_devices, list_cuda_devices}) {
+    if (const auto cards = list()) return cards->front().id;
+  }
+  return cat("emu:", default_emulated_processor().name);
 }
 
 std::vector<std::string> processors_of_cards() {
@@ -65,6 +88,15 @@ std::vector<std::string> processors_of_cards() {
 }
 
 Result<Device> open_device_for(ByteView image, std::string_view name) {
+  if (nvidia::is_image(image)) {
+    const std::vector<nvidia::Code> code = TRY(nvidia::code_in(image, name));
+    for (const DeviceInfo& card : TRY(list_cuda_devices())) {
+      if (nvidia::check_runs_on(code, TRY(NvidiaTarget::parse(card.target)), name))
+        return open_device(card.id);
+    }
+    // Loading it there explains why not.
+    return open_device("cuda:0");
+  }
   return open_device(TRY(choose_device(TRY(targets_in(image, name)))));
 }
 

@@ -1,9 +1,9 @@
 wavekiln_module(cli
-  SOURCES array.cpp build.cpp cc.cpp devices.cpp diff.cpp disasm.cpp extract.cpp files.cpp
-          inspect.cpp inspection_json.cpp inspection_text.cpp kernel_argument.cpp launch.cpp npy.cpp
-          parser.cpp patch.cpp replace.cpp run.cpp
+  SOURCES array.cpp build.cpp cc.cpp compile_flags.cpp devices.cpp diff.cpp disasm.cpp extract.cpp
+          files.cpp inspect.cpp inspection_json.cpp inspection_text.cpp kernel_argument.cpp
+          launch.cpp npy.cpp nvidia_file.cpp parser.cpp patch.cpp replace.cpp run.cpp run_mlir.cpp
   EXPOSES support
-  USES backends compile container doctor patch shim_swap
+  USES backends compile container doctor nvidia patch shim_swap
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
@@ -13,4 +13,5 @@ add_executable(wavekiln-cli main.cpp)
 target_link_libraries(wavekiln-cli PRIVATE wavekiln_cli wavekiln_version)
 set_target_properties(wavekiln-cli PROPERTIES OUTPUT_NAME wavekiln)
 wavekiln_start_fast(wavekiln-cli)
-add_dependencies(wavekiln-cli wavekiln-cc wavekiln-worker wavekiln_redirect wavekiln_swap)
+add_dependencies(wavekiln-cli wavekiln-cc wavekiln-mlir-worker wavekiln-worker wavekiln_mlir_plugin
+  wavekiln_redirect wavekiln_swap)

@@ -1,50 +1,39 @@
+#include <sys/stat.h>
+
 #include <cstdio>
 
 #include "cli/command.h"
+#include "cli/compile_flags.h"
 #include "cli/files.h"
 #include "support/depfile.h"
 #include "support/file.h"
 #include "support/program.h"
 #include "support/text.h"
 #include "support/try.h"
-#include "wavekiln/compile.h"
+#include "target/vendor.h"
 
 namespace wavekiln::cli {
 namespace {
 
-Result<Format> parse_format(std::string_view name) {
-  constexpr std::pair<std::string_view, Format> formats[] = {{"bin", Format::bin},
-                                                             {"isa", Format::isa},
-                                                             {"llvm", Format::llvm},
-                                                             {"obj", Format::object},
-                                                             {"fatbin", Format::fatbin}};
-  for (const auto& [known, format] : formats) {
-    if (name == known) return format;
-  }
-  return usage_error(cat("there is no format ", quote(name)), "use bin, isa, llvm, obj or fatbin");
-}
-
 class Build final : public Command {
  public:
   Description describe() override {
-    return {
+    Description description{
         "build",
-        "Compile and link HIP, LLVM IR, AMD assembly or device objects into code that loads",
+        "Compile and link HIP, MLIR, LLVM IR, assembly or device objects into code that loads",
         {
-            {"SOURCES", "FILE...", &inputs_, ".hip, .ll, .bc, .s or relocatable .o files",
-             required},
+            {"SOURCES", "FILE...", &inputs_,
+             ".hip, .mlir, .ll, .bc, .s, .ptx or relocatable .o files", required},
             {"-o,--output", "FILE", &output_,
              "Where to write; '-' is stdout, the default for text"},
             {"--target", "ID", &options_.more_targets,
-             "gfx906, gfx90a:xnack-, gfx11-generic, ...; several give a bundle"},
-            {"--format", "NAME", &format_, "bin (default), isa, llvm, obj or fatbin"},
-            {"-O", "LEVEL", &options_.opt_level, "0 to 3 (default 3)"},
+             "gfx906, gfx90a:xnack-, gfx11-generic, sm_90, spirv, ...; several give a bundle"},
+            {"--format", "NAME", &format_,
+             "bin, isa, llvm, obj, fatbin or exe (default bin, and for NVIDIA fatbin)"},
             {"--kernel", "NAME", &options_.kernels, "Make this ordinary IR function a kernel"},
             {"--code-object-version", "N", &options_.code_object_version,
              "3 to 6 (default: the input's, else the most widely loaded)"},
             {"--mllvm", "FLAG", &options_.llvm_flags, "Pass a flag to LLVM; also written -mllvm"},
-            {"--device-libs", "DIR", &device_libs_,
-             "The folder of ocml.bc, if not in a usual place"},
             {"-I", "DIR", &include_folders_, "Search here for a HIP source's headers"},
             {"-D", "NAME[=VALUE]", &macros_, "Define a macro for HIP sources"},
             {"--hip-flag", "FLAG", &options_.hip_flags,
@@ -52,26 +41,31 @@ class Build final : public Command {
             {"--rocm-path", "DIR", &rocm_, "The ROCm whose HIP headers to use"},
             {"--llvm", "DIR", &llvm_, "Compile and assemble with this LLVM build"},
             {"--depfile", "FILE", &depfile_, "Write the files that were read, for Make or Ninja"},
-            {"--no-cache", "", &no_cache_, "Neither read nor write the cache"},
         },
         R"(Examples:
   wavekiln build saxpy.ll --target gfx906 -o saxpy.hsaco
   wavekiln build kernel.hip --target gfx942 --format isa -o kernel.s
   wavekiln build kernel.s -o kernel.hsaco
   wavekiln build a.ll b.bc --target gfx900 --target gfx942 -o both.hipfb
-  wavekiln build plain.ll --kernel saxpy --target gfx906 --format isa)"};
+  wavekiln build plain.ll --kernel saxpy --target gfx906 --format isa
+  wavekiln build kernels.mlir --target sm_80 --target sm_90 -o kernels.fatbin
+  wavekiln build program.mlir --target gfx942 --format exe -o program)"};
+    flags_.describe(description.options, "--device-format");
+    return description;
   }
 
   Result<> run() override {
+    const bool is_nvidia = !options_.more_targets.empty() &&
+                           vendor_of(options_.more_targets.front()) == Vendor::nvidia;
+    if (format_.empty()) format_ = is_nvidia ? "fatbin" : "bin";
     options_.format = TRY(parse_format(format_));
+    TRY(flags_.apply(options_));
     if (options_.format == Format::llvm && output_.ends_with(".bc"))
       options_.format = Format::bitcode;
-    options_.device_libs = device_libs_;
     options_.rocm = rocm_;
     options_.llvm = llvm_;
     for (const std::string& folder : include_folders_) append(options_.hip_flags, {"-I", folder});
     for (const std::string& macro : macros_) append(options_.hip_flags, {"-D", macro});
-    options_.use_cache = !no_cache_;
     if (output_.empty() && options_.format != Format::isa && options_.format != Format::llvm) {
       return usage_error("a binary needs a file to go to", "add -o FILE");
     }
@@ -84,7 +78,7 @@ class Build final : public Command {
     std::fputs(binary.log.c_str(), stderr);
     report(binary.warnings);
     if (!depfile_.empty()) TRY(write_depfile(binary));
-    if (!output_.empty() && output_ != "-") return write_file(output_, binary);
+    if (!output_.empty() && output_ != "-") return write_output(binary);
     std::fwrite(binary.bytes.data(), 1, binary.bytes.size(), stdout);
     return {};
   }
@@ -95,6 +89,15 @@ class Build final : public Command {
     return refuse_to_overwrite(files, depfile_);
   }
 
+  [[nodiscard]] Result<> write_output(const Binary& binary) const {
+    if (options_.format != Format::exe) return write_file(output_, binary);
+    const mode_t mask = umask(0);
+    umask(mask);
+    OutputFile output = TRY(OutputFile::create(output_, 0777 & ~mask));
+    TRY(output.write(binary));
+    return output.finish();
+  }
+
   [[nodiscard]] Result<> write_depfile(const Binary& binary) const {
     Words files = inputs_;
     append(files, binary.dependencies);
@@ -103,14 +106,13 @@ class Build final : public Command {
 
   std::vector<std::string> inputs_;
   std::string output_;
-  std::string format_ = "bin";
-  std::string device_libs_;
+  std::string format_;
   std::string rocm_;
   std::string llvm_;
   Words include_folders_;
   Words macros_;
   std::string depfile_;
-  bool no_cache_ = false;
+  CompileFlags flags_;
   CompileOptions options_;
 };
 

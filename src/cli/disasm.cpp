@@ -44,9 +44,10 @@ class Disasm final : public Command {
 
  private:
   Result<> list_apart(const DeviceFile& file, const Selection& selection) {
-    OutputFolder folder = TRY(OutputFolder::create(output_, file));
+    OutputFolder folder = TRY(OutputFolder::create(output_, input_, file.images().size() > 1));
     return selection.for_each([&](const FoundObject& object) -> Result<> {
-      const std::string path = TRY(folder.path_for(object, ".s"));
+      const std::string path =
+          TRY(folder.path_for(object.image->number, object.target.to_string(), ".s"));
       OutputFile output = TRY(OutputFile::create(path));
       TRY(list(object, [&](std::string_view text) { return output.write(as_bytes(text)); }));
       TRY(output.finish());

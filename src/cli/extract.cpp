@@ -1,6 +1,8 @@
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/nvidia_file.h"
 #include "support/file.h"
+#include "support/text.h"
 #include "support/try.h"
 
 namespace wavekiln::cli {
@@ -18,18 +20,36 @@ class Extract final : public Command {
   }
 
   Result<> run() override {
-    const DeviceFile file = TRY(DeviceFile::open(input_));
-    const Selection selection = TRY(Selection::make(file, filter_));
-    OutputFolder folder = TRY(OutputFolder::create(folder_, file));
-    return selection.for_each([&](const FoundObject& object) -> Result<> {
-      const std::string path = TRY(folder.path_for(object, ".hsaco"));
-      TRY(write_file(path, object.bytes()));
-      print(path);
-      return {};
-    });
+    const Result<DeviceFile> opened = DeviceFile::open(input_);
+    if (opened) return extract(opened.value());
+    const NvidiaFile other = TRY(NvidiaFile::open(input_, filter_));
+    return other.code.empty() ? opened.error() : extract(other);
   }
 
  private:
+  static Result<> save(const std::string& path, ByteView bytes) {
+    TRY(write_file(path, bytes));
+    print(path);
+    return {};
+  }
+
+  Result<> extract(const DeviceFile& file) {
+    const Selection selection = TRY(Selection::make(file, filter_));
+    OutputFolder folder = TRY(OutputFolder::create(folder_, input_, file.images().size() > 1));
+    return selection.for_each([&](const FoundObject& object) -> Result<> {
+      return save(TRY(folder.path_for(object.image->number, object.target.to_string(), ".hsaco")),
+                  object.bytes());
+    });
+  }
+
+  Result<> extract(const NvidiaFile& file) {
+    OutputFolder folder = TRY(OutputFolder::create(folder_, input_, file.kind == "host-file"));
+    for (const nvidia::Code& code : file.code)
+      TRY(save(TRY(folder.path_for(code.bundle, code.target.to_string(), cat('.', code.format()))),
+               code.bytes));
+    return {};
+  }
+
   std::string input_;
   Filter filter_;
   std::string folder_;

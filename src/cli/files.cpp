@@ -32,23 +32,26 @@ Result<> refuse_to_overwrite(std::span<const std::string> inputs, const std::str
   return {};
 }
 
-Result<OutputFolder> OutputFolder::create(const std::string& path, const DeviceFile& input) {
+Result<OutputFolder> OutputFolder::create(const std::string& path, const std::string& input,
+                                          bool has_several_bundles) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);
-  if (!error) return OutputFolder(path, input);
+  if (!error) return OutputFolder(path, input, has_several_bundles);
   return Diagnostic{Status::system_error, "cannot-write",
                     cat("cannot make the folder ", quote(path), ": ", error.message()),
                     "name another"};
 }
 
-Result<std::string> OutputFolder::path_for(const FoundObject& object, std::string_view extension) {
-  std::string name = cat(fs::path(input_->path()).filename().string(), '.');
-  if (input_->images().size() > 1) name += cat(object.image->number, '.');
+Result<std::string> OutputFolder::path_for(std::size_t bundle, const std::string& target,
+                                           std::string_view extension) {
+  std::string stem = cat(fs::path(input_).filename().string(), '.');
+  if (has_several_bundles_) stem += cat(bundle, '.');
   // Make and the shell's completion both trip over colons.
-  name += replace_all(object.target.to_string(), ":", "_");
-  if (!taken_.insert(name).second) name += cat('.', object.entry);
-  std::string path = fs::path(path_) / cat(name, extension);
-  TRY(refuse_to_overwrite({&input_->path(), 1}, path));
+  stem += replace_all(target, ":", "_");
+  std::string name = cat(stem, extension);
+  for (int count = 2; !taken_.insert(name).second; ++count) name = cat(stem, '.', count, extension);
+  std::string path = fs::path(path_) / name;
+  TRY(refuse_to_overwrite({&input_, 1}, path));
   return path;
 }
 

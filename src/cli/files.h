@@ -22,16 +22,21 @@ Result<> refuse_to_overwrite(std::span<const std::string> inputs, const std::str
 class OutputFolder {
  public:
   // Makes the folder if need be.
-  static Result<OutputFolder> create(const std::string& path, const DeviceFile& input);
+  static Result<OutputFolder> create(const std::string& path, const std::string& input,
+                                     bool has_several_bundles);
 
-  Result<std::string> path_for(const FoundObject& object, std::string_view extension);
+  Result<std::string> path_for(std::size_t bundle, const std::string& target,
+                               std::string_view extension);
 
  private:
-  OutputFolder(std::string path, const DeviceFile& input)
-      : path_(std::move(path)), input_(&input) {}
+  OutputFolder(std::string path, std::string input, bool has_several_bundles)
+      : path_(std::move(path)),
+        input_(std::move(input)),
+        has_several_bundles_(has_several_bundles) {}
 
   std::string path_;
-  const DeviceFile* input_;
+  std::string input_;
+  bool has_several_bundles_;
   std::set<std::string> taken_;
 };
 

@@ -21,7 +21,14 @@ With --kernel, the symbol and the arguments are shown too.)"};
   }
 
   Result<> run() override {
-    const DeviceFile file = TRY(DeviceFile::open(input_));
+    const Result<DeviceFile> opened = DeviceFile::open(input_);
+    if (!opened) {
+      const NvidiaFile other = TRY(NvidiaFile::open(input_, filter_));
+      if (other.code.empty()) return opened.error();
+      wants_json_ ? print_as_json(other) : print_as_text(other, !filter_.kernels.empty());
+      return {};
+    }
+    const DeviceFile& file = opened.value();
     const Selection selection = TRY(Selection::make(file, filter_));
     return wants_json_ ? print_as_json(file, selection) : print_as_text(file, selection);
   }

@@ -26,9 +26,20 @@ void add_argument(OStream& json, const ArgumentMetadata& argument) {
   json.attribute("size", argument.size);
 }
 
-void add_kernel(OStream& json, const KernelMetadata& kernel, const Processor& processor) {
+void add_kernel(OStream& json, const KernelMetadata& kernel, llvm::function_ref<void()> add_needs) {
   add_text(json, "name", kernel.name);
   add_text(json, "demangled", demangled(kernel.name));
+  add_needs();
+  json.attribute("wave_size", kernel.wave_size);
+  json.attribute("max_workgroup_size", kernel.max_workgroup_size);
+  json.attribute("kernarg_bytes", kernel.kernarg_bytes);
+  json.attributeArray("arguments", [&] {
+    for (const ArgumentMetadata& argument : kernel.arguments)
+      json.object([&] { add_argument(json, argument); });
+  });
+}
+
+void add_resources(OStream& json, const KernelMetadata& kernel, const Processor& processor) {
   json.attribute("vgprs", kernel.vgprs);
   json.attribute("agprs", kernel.agprs);
   json.attribute("sgprs", kernel.sgprs);
@@ -37,24 +48,37 @@ void add_kernel(OStream& json, const KernelMetadata& kernel, const Processor& pr
   json.attribute("lds_bytes", kernel.lds_bytes);
   json.attribute("scratch_bytes", kernel.scratch_bytes);
   json.attribute("dynamic_stack", kernel.uses_dynamic_stack);
-  json.attribute("wave_size", kernel.wave_size);
-  json.attribute("max_workgroup_size", kernel.max_workgroup_size);
   json.attributeObject("occupancy", [&] {
     const Occupancy occupancy = occupancy_of(kernel, processor);
     json.attribute("waves", occupancy.waves);
     json.attribute("max_waves", occupancy.most_waves);
     add_text(json, "limit", occupancy.limit);
   });
-  json.attribute("kernarg_bytes", kernel.kernarg_bytes);
-  json.attributeArray("arguments", [&] {
-    for (const ArgumentMetadata& argument : kernel.arguments)
-      json.object([&] { add_argument(json, argument); });
+}
+
+void add_code(OStream& json, const nvidia::Code& code, std::span<const KernelMetadata> kernels) {
+  json.attribute("bundle", code.bundle);
+  add_text(json, "format", code.format());
+  add_text(json, "compression", code.compression);
+  add_text(json, "target", code.target.to_string());
+  json.attribute("bytes", code.bytes.size());
+  json.attributeArray("kernels", [&] {
+    for (const KernelMetadata& kernel : kernels) {
+      const auto add_needs = [&] {
+        if (code.is_ptx) return;
+        json.attribute("vgprs", kernel.vgprs);
+        json.attribute("lds_bytes", kernel.lds_bytes);
+        json.attribute("scratch_bytes", kernel.scratch_bytes);
+      };
+      json.object([&] { add_kernel(json, kernel, add_needs); });
+    }
   });
 }
 
 void add_object(OStream& json, const FoundObject& object, const CodeObjectSummary& summary,
                 const Selection& selection) {
   json.attribute("bundle", object.image->number);
+  add_text(json, "format", "code-object");
   add_text(json, "member", object.image->member);
   add_text(json, "label", object.label());
   const auto& compression = object.opened->compression;
@@ -66,7 +90,9 @@ void add_object(OStream& json, const FoundObject& object, const CodeObjectSummar
   json.attributeArray("kernels", [&] {
     for (const KernelMetadata& kernel : summary.kernels) {
       if (selection.has_kernel(kernel.name))
-        json.object([&] { add_kernel(json, kernel, *summary.target.processor); });
+        json.object([&] {
+          add_kernel(json, kernel, [&] { add_resources(json, kernel, *summary.target.processor); });
+        });
     }
   });
 }
@@ -93,6 +119,21 @@ Result<> print_as_json(const DeviceFile& file, const Selection& selection) {
   // Left open after a failure, so that nothing takes it for the whole.
   print(result ? text : "");
   return result;
+}
+
+void print_as_json(const NvidiaFile& file) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  OStream json(stream, /*IndentSize=*/2);
+  json.object([&] {
+    add_text(json, "file", file.path);
+    add_text(json, "kind", file.kind);
+    json.attributeArray("objects", [&] {
+      for (std::size_t index = 0; index < file.code.size(); ++index)
+        json.object([&] { add_code(json, file.code[index], file.kernels[index]); });
+    });
+  });
+  print(text);
 }
 
 }  // namespace wavekiln::cli

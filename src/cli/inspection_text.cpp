@@ -104,4 +104,26 @@ Result<> print_as_text(const DeviceFile& file, const Selection& selection) {
   return selection.describe(describe, print_part);
 }
 
+void print_as_text(const NvidiaFile& file, bool with_details) {
+  print(cat(printable(file.path), ": ", replace_all(std::string(file.kind), "-", " "),
+            " for NVIDIA GPUs"));
+  for (std::size_t index = 0; index < file.code.size(); ++index) {
+    const nvidia::Code& code = file.code[index];
+    std::string text = cat("\nbundle ", code.bundle, ", ", code.target.to_string(), ": ",
+                           code.format(), ", ", count_of(file.kernels[index].size(), "kernel"),
+                           ", ", count_of(code.bytes.size(), "byte"));
+    if (!code.is_ptx) text += "\n  registers  shared   stack  kernel";
+    for (const KernelMetadata& kernel : file.kernels[index]) {
+      text += '\n';
+      if (!code.is_ptx) {
+        add_cell(text, kernel.vgprs, 11);
+        add_cell(text, kernel.lds_bytes, 8);
+        add_cell(text, kernel.scratch_bytes, 8);
+      }
+      text += cat("  ", printable(demangled(kernel.name)), with_details ? details_of(kernel) : "");
+    }
+    print(text);
+  }
+}
+
 }  // namespace wavekiln::cli

@@ -6,7 +6,9 @@
 
 #include "backends/registry.h"
 #include "cli/command.h"
+#include "cli/nvidia_file.h"
 #include "cli/replace.h"
+#include "cli/run_mlir.h"
 #include "container/device_file.h"
 #include "doctor/loader_rules.h"
 #include "support/file.h"
@@ -42,6 +44,13 @@ std::vector<TargetId> first_targets_in(std::span<const DeviceFile> files) {
     if (const auto targets = targets_in(file.images().front().bytes, "")) return targets.value();
   }
   return {};
+}
+
+Result<std::string> device_for(const Words& command_line) {
+  const std::vector<TargetId> targets = first_targets_in(device_files_in(command_line));
+  const auto other = NvidiaFile::open(find_program(command_line.front()).value_or(""), {});
+  if (!targets.empty() || !other || other->code.empty()) return choose_device(targets);
+  return choose_device_for_source(other->code.front().target.to_string());
 }
 
 Result<> add_auditor(std::string_view name) {
@@ -83,52 +92,65 @@ void show_only_cards(const Words& ids) {
 class Run final : public Command {
  public:
   Description describe() override {
-    return {
-        "run",
-        "Run an unmodified HIP program on a device: wavekiln run [OPTIONS] -- PROGRAM [ARGS...]",
-        {{"--device", "ID", &devices_,
-          "emu:gfx906, hip:0, ...; repeat it for several (default: a card that fits the code, else "
-          "the emulator)"},
-         {"--replace", "FILE", &edits_,
-          "Swap this code in as it is loaded; it takes what `patch` does"},
-         {"--replace-in", "FILE", &libraries_,
-          "A library or code object that holds the code to replace"},
-         {"--fit-registers", "", &patch_options_.fit_registers,
-          "With --replace, raise a descriptor that grants too few registers"}},
-        R"(Examples:
+    Description description{"run",
+                            "Run an unmodified HIP program, or an MLIR one: wavekiln run [OPTIONS] "
+                            "-- PROGRAM [ARGS...]",
+                            {{"--device", "ID", &devices_,
+                              "emu:gfx906, hip:0, cuda:0, ...; repeat it for several (default: a "
+                              "card that fits the code, else "
+                              "the emulator)"},
+                             {"--replace", "FILE", &edits_,
+                              "Swap this code in as it is loaded; it takes what `patch` does"},
+                             {"--replace-in", "FILE", &libraries_,
+                              "A library or code object that holds the code to replace"},
+                             {"--fit-registers", "", &patch_options_.fit_registers,
+                              "With --replace, raise a descriptor that grants too few registers"}},
+                            R"(Examples:
   wavekiln run --device emu:gfx906 -- ./host_program saxpy.hsaco
   wavekiln run --device emu:gfx906:xnack+ -- python3 launch.py
   wavekiln run --device emu:gfx942 --device emu:gfx942 -- ./two_gpus
   wavekiln run --replace k.s -- ./prog
+  wavekiln run --device cuda:0 -- program.mlir
 
 The exit status is the program's.)",
-        &command_line_};
+                            &command_line_};
+    description.options.push_back(
+        {"--target", "ID", &target_,
+         "What to build an MLIR program for (default: the device's target)"});
+    flags_.describe(description.options, "--format");
+    return description;
   }
 
   Result<> run() override {
     if (command_line_.empty())
       return usage_error("there is no program to run", "add -- PROGRAM [ARGS...]");
+    if (is_mlir_file(command_line_.front())) return run_mlir();
     if (devices_.empty()) {
-      const std::string& chosen = devices_.emplace_back(
-          TRY(choose_device(first_targets_in(device_files_in(command_line_)))));
+      const std::string& chosen = devices_.emplace_back(TRY(device_for(command_line_)));
       report(
           cat("wavekiln: running on ",
               chosen == "emu" ? "the emulator, for the target of the first code loaded" : chosen));
     }
     const std::string devices = join(devices_, ",");
-    // Opening them here makes a wrong name this command's error and not the program's.
+    // Finding them here makes a wrong name this command's error and not the program's.
     Words cards;
     const auto ids = split(devices, ',');
     for (const std::string_view id : ids) {
-      std::string opened = TRY(open_device(id)).info().id;
+      std::string opened = TRY(describe_device(id)).id;
       if (!opened.starts_with("emu:")) cards.push_back(std::move(opened));
     }
+    const auto is_amd = [](const std::string& id) { return id.starts_with("hip:"); };
     if (cards.empty()) {
       TRY(use_drop_in_library(devices));
-    } else if (cards.size() == ids.size()) {
+    } else if (std::cmp_equal(std::ranges::count_if(cards, is_amd), ids.size())) {
       show_only_cards(cards);
+      setenv("WAVEKILN_DEVICE", "hip:0", /*overwrite=*/1);
+    } else if (ids.size() == 1) {
+      // Only programs that use our MLIR library can be run there.
+      setenv("WAVEKILN_DEVICE", cards.front().c_str(), /*overwrite=*/1);
     } else {
-      return usage_error("one program cannot have both cards and emulators", "name only one kind");
+      return usage_error("one program cannot have these devices together",
+                         "name emulators, or AMD cards, or one NVIDIA card");
     }
     // Last, to be the first auditor: glibc 2.36 shows dlsym to none that follows the other one.
     if (!edits_.empty()) TRY(swap_code_in());
@@ -136,6 +158,19 @@ The exit status is the program's.)",
   }
 
  private:
+  Result<> run_mlir() {
+    if (command_line_.size() > 1) {
+      return usage_error(
+          cat("an MLIR program takes no arguments, but ", quote(command_line_[1]), " follows it"),
+          "put options before the file");
+    }
+    if (devices_.size() > 1 || !edits_.empty()) {
+      return usage_error("an MLIR program takes one --device, and no --replace",
+                         "to edit its code, build it with --format exe first");
+    }
+    return run_mlir_program(command_line_.front(), join(devices_), target_, flags_);
+  }
+
   Result<> swap_code_in() {
     std::vector<DeviceFile> files;
     for (const std::string& path : libraries_) files.push_back(TRY(DeviceFile::open(path)));
@@ -145,6 +180,8 @@ The exit status is the program's.)",
   }
 
   Words devices_;
+  std::string target_;
+  CompileFlags flags_;
   Words edits_;
   Words libraries_;
   PatchOptions patch_options_;

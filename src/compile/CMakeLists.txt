@@ -1,7 +1,8 @@
 # The calling side, which holds no code generator.
 wavekiln_module(compile
-  SOURCES cache.cpp compile.cpp control_libraries.cpp device_libs_path.cpp hip_front_end.cpp
-          message.cpp source.cpp toolchain.cpp worker_pool.cpp worker_process.cpp
+  SOURCES cache.cpp compile.cpp control_libraries.cpp cuda_toolkit.cpp device_libs_path.cpp
+          hip_front_end.cpp job_runner.cpp job_server.cpp message.cpp mlir_front_end.cpp source.cpp
+          toolchain.cpp worker_pool.cpp worker_process.cpp
   EXPOSES support target
   USES container
   LLVM Support
@@ -11,4 +12,5 @@ set_source_files_properties(toolchain.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVEKILN_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
 configure_file(older_hip.h "${PROJECT_BINARY_DIR}/share/wavekiln/older_hip.h" COPYONLY)
 
+add_subdirectory(llvm)
 add_subdirectory(worker)

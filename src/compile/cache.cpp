@@ -50,7 +50,7 @@ fs::path cache_folder() {
 }
 
 CacheEntry::CacheEntry(const Job& job, const std::string& worker_path) {
-  const fs::path folder = cache_folder();
+  const fs::path folder = job.use_cache ? cache_folder() : "";
   if (folder.empty() || std::ranges::any_of(job.llvm_flags, may_name_a_file)) return;
 
   std::string everything = encode(job) + identity_of(worker_path);

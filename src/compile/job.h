@@ -9,13 +9,13 @@
 #include <vector>
 
 #include "support/text.h"
-#include "wavekiln/result.h"
+#include "wavekiln/compile.h"
 
 namespace wavekiln {
 
-// HIP has become IR by the time a worker sees it.
-enum class Language : std::uint8_t { ir, assembly, object, hip };
-enum class Stage : std::uint8_t { optimised_ir, bitcode, assembly, object, code_object };
+// HIP has become IR by the time a worker sees it, and MLIR has a worker of its own.
+enum class Language : std::uint8_t { ir, assembly, object, hip, mlir, ptx };
+enum class Stage : std::uint8_t { optimised_ir, bitcode, assembly, object, code_object, program };
 
 struct Input {
   std::string name;
@@ -34,6 +34,15 @@ struct Job {
   std::vector<std::string> llvm_flags;
   std::vector<std::string> device_libs_folders;  // In the order to search.
   std::string llvm_tools;  // The folder of another LLVM's programs, if those are to be used.
+  std::string libdevice;   // Empty if there is no CUDA toolkit.
+  std::vector<std::string> host_link_flags;
+
+  // For the MLIR worker, which compiles device code through the other.
+  MlirOptions mlir;
+  std::string toolkit;
+  bool use_cache = true;
+
+  std::string tools;  // Stands for the further files that the output depends on.
 };
 
 struct Outcome {
@@ -53,6 +62,10 @@ inline Diagnostic no_target(const std::string& input) {
           "give a target, as in --target gfx906"};
 }
 
+inline Diagnostic bad_option(std::string message, std::string fix) {
+  return {Status::invalid_argument, "bad-option", std::move(message), std::move(fix)};
+}
+
 inline auto fields(SourceLocation& it) { return std::tie(it.file, it.line, it.column); }
 
 inline auto fields(Diagnostic& it) {
@@ -61,9 +74,14 @@ inline auto fields(Diagnostic& it) {
 
 inline auto fields(Input& it) { return std::tie(it.name, it.contents, it.language); }
 
+inline auto fields(MlirOptions& it) {
+  return std::tie(it.pipeline, it.print_stages, it.entry, it.device_format, it.shared_libs);
+}
+
 inline auto fields(Job& it) {
   return std::tie(it.inputs, it.target, it.last_stage, it.opt_level, it.code_object_version,
-                  it.kernels, it.llvm_flags, it.device_libs_folders, it.llvm_tools);
+                  it.kernels, it.llvm_flags, it.device_libs_folders, it.llvm_tools, it.libdevice,
+                  it.host_link_flags, it.mlir, it.toolkit, it.use_cache, it.tools);
 }
 
 inline auto fields(Outcome& it) {

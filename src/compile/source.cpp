@@ -12,9 +12,9 @@ namespace wavekiln {
 namespace {
 
 Diagnostic unknown_language(const std::string& name, std::string_view problem) {
-  return {
-      Status::unreadable_input, "unknown-language", cat(quote(name), ' ', problem),
-      "give HIP (.hip), LLVM IR (.ll, .bc), AMD assembly (.s) or a relocatable device object (.o)"};
+  return {Status::unreadable_input, "unknown-language", cat(quote(name), ' ', problem),
+          "give HIP (.hip), MLIR (.mlir), LLVM IR (.ll, .bc), AMD assembly (.s), PTX (.ptx) or a "
+          "relocatable device object (.o)"};
 }
 
 std::string with_plain_line_ends(std::string_view text) {
@@ -37,8 +37,14 @@ bool has_line_starting(std::string_view text, std::initializer_list<std::string_
 std::optional<Language> language_of_text(const std::filesystem::path& name, std::string_view text) {
   const std::string extension = name.extension();
   if (extension == ".ll") return Language::ir;
+  if (extension == ".mlir") return Language::mlir;
+  if (extension == ".ptx") return Language::ptx;
   if (is_hip_name(name)) return Language::hip;
   if (extension == ".s" || extension == ".S" || extension == ".asm") return Language::assembly;
+  if (has_line_starting(text, {"func.func ", "gpu.module ", "llvm.func ", "module {",
+                               "module attributes", "\"builtin.module\""}))
+    return Language::mlir;
+  if (has_line_starting(text, {".target sm_"})) return Language::ptx;
   if (has_line_starting(text, {"define ", "declare ", "target triple"})) return Language::ir;
   if (has_line_starting(text, {".amdgcn_target", ".amdhsa_", ".text"})) return Language::assembly;
   if (text.find("__global__") != std::string_view::npos) return Language::hip;
@@ -63,6 +69,7 @@ Result<Input> prepare_input(const Source& source) {
   if (contents.starts_with("BC\xC0\xDE") || contents.starts_with("\xDE\xC0\x17\x0B")) {
     return Input{name, contents, Language::ir};
   }
+  if (contents.starts_with("ML\xEFR")) return Input{name, contents, Language::mlir};
   if (is_bundle(as_bytes(contents)) || is_compressed_bundle(as_bytes(contents))) {
     return unknown_language(name, "is an offload bundle, which is a finished product");
   }

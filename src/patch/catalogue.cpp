@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 #include <future>
-#include <set>
 
 #include "doctor/lookup.h"
 #include "object/names.h"
@@ -16,8 +15,8 @@ namespace wavekiln {
 namespace {
 
 // The first of these to match anything decides.
-std::vector<std::string> kernels_meant_by(const std::string& pattern,
-                                          const std::set<std::string>& names) {
+std::vector<std::string> matches_of(const std::string& pattern,
+                                    const std::set<std::string>& names) {
   if (names.contains(pattern)) return {pattern};
   std::vector<std::string> meant;
   std::ranges::copy_if(names, std::back_inserter(meant),
@@ -113,13 +112,7 @@ Result<> Selection::keep_kernels(std::span<const std::string> patterns) {
     ++row;
     return {};
   }));
-  for (const std::string& pattern : patterns) {
-    const std::vector<std::string> meant = kernels_meant_by(pattern, names);
-    if (meant.empty())
-      return no_such_kernel(quote(file_->path()), pattern, std::vector(names.begin(), names.end()));
-    kernels_.insert(kernels_.end(), meant.begin(), meant.end());
-  }
-  std::ranges::sort(kernels_);
+  kernels_ = TRY(kernels_meant_by(patterns, names, file_->path()));
   std::erase_if(chosen_, [&](const Row& other) {
     return std::ranges::none_of(other.kernels, [&](const auto& name) { return has_kernel(name); });
   });
@@ -176,6 +169,20 @@ Result<> Selection::describe(const Describer& describer,
     progress.advance();
   }
   return {};
+}
+
+Result<std::vector<std::string>> kernels_meant_by(std::span<const std::string> patterns,
+                                                  const std::set<std::string>& names,
+                                                  const std::string& path) {
+  std::vector<std::string> kernels;
+  for (const std::string& pattern : patterns) {
+    const std::vector<std::string> meant = matches_of(pattern, names);
+    if (meant.empty())
+      return no_such_kernel(quote(path), pattern, std::vector(names.begin(), names.end()));
+    kernels.insert(kernels.end(), meant.begin(), meant.end());
+  }
+  std::ranges::sort(kernels);
+  return kernels;
 }
 
 std::string names_of(std::span<const TargetId> targets) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -75,6 +76,11 @@ class Selection {
   std::vector<TargetId> targets_;
   std::vector<std::string> kernels_;
 };
+
+// The symbols that --kernel stands for, sorted. Fails if a pattern matches none.
+Result<std::vector<std::string>> kernels_meant_by(std::span<const std::string> patterns,
+                                                  const std::set<std::string>& names,
+                                                  const std::string& path);
 
 std::string names_of(std::span<const TargetId> targets);
 

@@ -6,6 +6,7 @@
 #include "doctor/loader_rules.h"
 #include "hip_abi/status.h"
 #include "runtime/amd_module.h"
+#include "runtime/card_choice.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -149,21 +150,8 @@ Result<std::vector<DeviceInfo>> list_hip_devices() {
 }
 
 Result<Device> open_hip_device(std::string_view number) {
-  const auto ordinal = number.empty() ? std::optional(0U) : parse_number<unsigned>(number);
-  if (!ordinal) {
-    return Diagnostic{Status::invalid_argument, "unknown-device",
-                      cat(quote(number), " is not a device number"),
-                      "write hip:0, hip:1 and so on"};
-  }
-  const std::vector<DeviceInfo> devices = TRY(list_hip_devices());
-  if (*ordinal >= devices.size()) {
-    return Diagnostic{Status::no_device, "no-device",
-                      cat("no device hip:", *ordinal, ": the HIP runtime has ",
-                          count_of(devices.size(), "device")),
-                      "choose one that `wavekiln devices` lists"};
-  }
-  const DeviceInfo& info = devices[*ordinal];
-  const Context hip{TRY(hip::open_library()), static_cast<int>(*ordinal)};
+  const auto [ordinal, info] = TRY(choose_card("hip", number, list_hip_devices));
+  const Context hip{TRY(hip::open_library()), ordinal};
   const TargetId target = TRY(TargetId::parse(info.target));
   return Device(std::make_shared<HipDevice>(hip, info, target, TRY(create_hip_stream(hip))));
 }

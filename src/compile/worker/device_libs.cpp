@@ -16,7 +16,6 @@
 #include "support/try.h"
 
 namespace wavekiln {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -30,11 +29,6 @@ std::vector<std::string> undefined_functions(const llvm::Module& module) {
   return names;
 }
 
-bool is_core_function(const std::string& name) {
-  return name.starts_with("__ocml_") || name.starts_with("__ockl_");
-}
-
-// Whether the library defined anything that the module lacked.
 Result<bool> link_library(llvm::Module& module, const fs::path& file, Outcome& outcome) {
   llvm::SMDiagnostic problem;
   auto library = llvm::getLazyIRFileModule(file.string(), problem, module.getContext());
@@ -62,6 +56,12 @@ Result<bool> link_library(llvm::Module& module, const fs::path& file, Outcome& o
   }
   outcome.dependencies.push_back(file);
   return true;
+}
+
+namespace {
+
+bool is_core_function(const std::string& name) {
+  return name.starts_with("__ocml_") || name.starts_with("__ockl_");
 }
 
 void define_control_constants(llvm::Module& module, const CodeSettings& settings) {

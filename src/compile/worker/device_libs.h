@@ -4,6 +4,8 @@
 // here instead, so that old libraries serve targets that are newer than they are.
 #pragma once
 
+#include <filesystem>
+
 #include "compile/job.h"
 #include "target/target_id.h"
 
@@ -18,6 +20,11 @@ struct CodeSettings {
   int version = 0;
   bool wave64 = false;
 };
+
+std::vector<std::string> undefined_functions(const llvm::Module& module);
+// Any bitcode library. Gives whether it defined anything that the module lacked.
+Result<bool> link_library(llvm::Module& module, const std::filesystem::path& file,
+                          Outcome& outcome);
 
 // Brings in only what the module calls, and nothing if it calls nothing.
 Result<> link_device_libs(llvm::Module& module, const Job& job, const CodeSettings& settings,

@@ -68,8 +68,8 @@ void report_into(Outcome& outcome, llvm::LLVMContext& context) {
   context.setDiagnosticHandler(std::make_unique<Reporter>(outcome));
 }
 
-Result<IrModule> read_ir(const Input& input, llvm::LLVMContext& context) {
-  const llvm::Triple triple(amdgpu_triple);
+Result<IrModule> read_ir(const Input& input, llvm::LLVMContext& context, const char* triple_name) {
+  const llvm::Triple triple(triple_name);
   // The parser needs the layout already, for default alignments.
   const llvm::ParserCallbacks callbacks(
       [&](llvm::StringRef, llvm::StringRef) { return triple.computeDataLayout(); });
@@ -78,13 +78,17 @@ Result<IrModule> read_ir(const Input& input, llvm::LLVMContext& context) {
   if (!module) return from_llvm(problem, "syntax");
 
   const llvm::Triple& given = module->getTargetTriple();
-  if (given.getArch() != llvm::Triple::UnknownArch && !given.isAMDGCN()) {
+  if (given.getArch() != llvm::Triple::UnknownArch && given.getArch() != triple.getArch()) {
     return compile_error(
-        "wrong-triple", cat("this IR is for ", quote(given.str()), ", not an AMD GPU"),
-        cat("emit it for ", amdgpu_triple, ", or remove its target triple"), input.name);
+        "wrong-triple",
+        cat("this IR is for ", quote(given.str()), ", not an ", triple.isNVPTX() ? "NVIDIA" : "AMD",
+            " GPU"),
+        cat("emit it for ", triple_name,
+            given.isNVPTX() ? ", or give a target such as sm_90" : ", or remove its target triple"),
+        input.name);
   }
   module->setTargetTriple(triple);
-  move_to_gpu_address_spaces(*module);
+  if (triple.isAMDGCN()) move_to_gpu_address_spaces(*module);
 
   Diagnostic invalid = compile_error("invalid-ir", "the IR breaks LLVM's rules",
                                      "correct what is listed above", input.name);
@@ -97,7 +101,7 @@ Result<std::unique_ptr<llvm::Module>> link_ir(std::vector<IrModule> modules, int
                                               Outcome& outcome) {
   std::unique_ptr<llvm::Module> linked;
   for (auto& [claims, module] : modules) {
-    module->setModuleFlag(llvm::Module::Error, version_flag, 100 * version);
+    if (version != 0) module->setModuleFlag(llvm::Module::Error, version_flag, 100 * version);
     if (!linked) {
       linked = std::move(module);
     } else if (llvm::Linker::linkModules(*linked, std::move(module))) {

@@ -20,6 +20,7 @@ namespace space = llvm::AMDGPUAS;
 bool is_kernel(const llvm::Function& function) {
   const auto convention = function.getCallingConv();
   return !function.isDeclaration() && (convention == llvm::CallingConv::AMDGPU_KERNEL ||
+                                       convention == llvm::CallingConv::PTX_Kernel ||
                                        convention == llvm::CallingConv::SPIR_KERNEL);
 }
 
@@ -135,7 +136,8 @@ Result<> promote_to_kernels(llvm::Module& module, std::span<const std::string> n
       callable->setName(name + ".callable");
       callable->setLinkage(llvm::GlobalValue::InternalLinkage);
     }
-    function->setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
+    function->setCallingConv(module.getTargetTriple().isNVPTX() ? llvm::CallingConv::PTX_Kernel
+                                                                : llvm::CallingConv::AMDGPU_KERNEL);
   }
   return {};
 }
@@ -194,15 +196,20 @@ Result<> require_a_kernel(const llvm::Module& module) {
     if (likeliest == nullptr || rank(&function) > rank(likeliest)) likeliest = &function;
   }
   const std::string& file = module.getModuleIdentifier();
+  const bool is_nvidia = module.getTargetTriple().isNVPTX();
+  const char* runtime = is_nvidia ? "CUDA" : "HIP";
+  const std::string with =
+      cat(" with the ", is_nvidia ? "ptx" : "amdgpu", "_kernel calling convention");
   if (likeliest == nullptr) {
-    return compile_error("not-a-kernel", "the IR defines no function, so HIP can launch nothing",
-                         "define one with the amdgpu_kernel calling convention", file);
+    return compile_error("not-a-kernel",
+                         cat("the IR defines no function, so ", runtime, " can launch nothing"),
+                         "define one" + with, file);
   }
   const std::string name = quote(likeliest->getName());
-  return compile_error(
-      "not-a-kernel",
-      cat("no function is a kernel: ", name, " is an ordinary one, so HIP cannot launch it"),
-      cat("define it with the amdgpu_kernel calling convention, or pass --kernel ", name), file);
+  return compile_error("not-a-kernel",
+                       cat("no function is a kernel: ", name, " is an ordinary one, so ", runtime,
+                           " cannot launch it"),
+                       cat("define it", with, ", or pass --kernel ", name), file);
 }
 
 bool has_wave_size(const llvm::Module& module, unsigned lanes) {

@@ -58,15 +58,21 @@ Diagnostic explain(llvm::StringRef complaint) {
 
 Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome,
                                  std::span<const std::string> flags) {
+  // Nothing can replace a symbol of a code object, and IR that says dso_local counts on that.
+  std::vector<std::string> all{"-shared", "-Bsymbolic", "--no-undefined"};
+  all.insert(all.end(), flags.begin(), flags.end());
+  return link_program(objects, outcome, all);
+}
+
+Result<std::string> link_program(std::span<const Input> objects, Outcome& outcome,
+                                 std::span<const std::string> flags) {
   const Descriptor output = TRY(file_in_memory(""));
   std::vector<Descriptor> files;
   std::vector<std::string> paths;
   for (const Input& object : objects) {
     paths.push_back(files.emplace_back(TRY(file_in_memory(object.contents))).path());
   }
-  // Nothing can replace a symbol of a code object, and IR that says dso_local counts on that.
-  std::vector<const char*> arguments{"ld.lld",         "-shared",     "-Bsymbolic",
-                                     "--no-undefined", "--threads=1", "-o-"};
+  std::vector<const char*> arguments{"ld.lld", "--threads=1", "-o-"};
   for (const std::string& flag : flags) arguments.push_back(flag.c_str());
   for (const std::string& path : paths) arguments.push_back(path.c_str());
 

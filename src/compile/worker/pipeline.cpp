@@ -4,14 +4,15 @@
 
 #include <llvm/IR/LLVMContext.h>
 
+#include "compile/llvm/back_end.h"
 #include "compile/worker/assembler.h"
-#include "compile/worker/code_generator.h"
 #include "compile/worker/device_libs.h"
 #include "compile/worker/ir_reader.h"
 #include "compile/worker/ir_repair.h"
 #include "compile/worker/linker.h"
 #include "compile/worker/listing_link.h"
 #include "compile/worker/llvm_flags.h"
+#include "compile/worker/nvptx.h"
 #include "compile/worker/other_llvm.h"
 #include "compile/worker/report.h"
 #include "doctor/loader_rules.h"
@@ -19,6 +20,7 @@
 #include "object/version3.h"
 #include "support/text.h"
 #include "support/try.h"
+#include "target/vendor.h"
 
 namespace wavekiln {
 namespace {
@@ -154,7 +156,8 @@ class Pipeline {
     const bool wave64 = has_wave_size(*module, 64);
     TRY(link_device_libs(*module, job_, {target, version, wave64}, outcome_));
     retarget(*module, target, wave64);
-    std::string code = generate_code(*module, job_, target, wave64);
+    std::string code = generate_code(
+        *module, job_, {std::string(target.processor->name), target.llvm_features(wave64)});
     if (outcome_.error) return *outcome_.error;
     if (version >= 5 && !target.processor->has_aperture_registers())
       TRY(refuse_apertures_in_functions(*module, target));
@@ -187,11 +190,18 @@ class Pipeline {
   std::vector<Input> products_;
 };
 
+Result<std::string> produce(const Job& job, Outcome& outcome) {
+  if (job.last_stage == Stage::program)
+    return link_program(job.inputs, outcome, job.host_link_flags);
+  if (vendor_of(job.target) == Vendor::nvidia) return compile_to_ptx(job, outcome);
+  return Pipeline(job, outcome).run();
+}
+
 }  // namespace
 
 Outcome run_job(const Job& job) {
   Outcome outcome;
-  Result<std::string> output = Pipeline(job, outcome).run();
+  Result<std::string> output = produce(job, outcome);
   if (output) {
     outcome.output = std::move(output).value();
   } else {

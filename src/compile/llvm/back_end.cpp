@@ -1,4 +1,4 @@
-#include "compile/worker/code_generator.h"
+#include "compile/llvm/back_end.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
@@ -11,16 +11,16 @@
 namespace wavekiln {
 namespace {
 
-std::unique_ptr<llvm::TargetMachine> make_machine(const TargetId& target, bool wave64, int level) {
-  const llvm::Triple triple(amdgpu_triple);
+std::unique_ptr<llvm::TargetMachine> make_machine(const llvm::Triple& triple,
+                                                  const Machine& machine, int level) {
   std::string unused;
   llvm::TargetOptions options;
   options.UseInitArray = true;  // The kernel that runs constructors does not look in .ctors.
   options.MCOptions.AsmVerbose = true;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, unused)
-          ->createTargetMachine(triple, target.processor->name, target.llvm_features(wave64),
-                                options, llvm::Reloc::PIC_, std::nullopt,
+          ->createTargetMachine(triple, machine.processor, machine.features, options,
+                                llvm::Reloc::PIC_, std::nullopt,
                                 static_cast<llvm::CodeGenOptLevel>(level)));
 }
 
@@ -51,9 +51,8 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine, int level) {
 
 }  // namespace
 
-std::string generate_code(llvm::Module& module, const Job& job, const TargetId& target,
-                          bool wave64) {
-  const auto machine = make_machine(target, wave64, job.opt_level);
+std::string generate_code(llvm::Module& module, const Job& job, const Machine& wanted) {
+  const auto machine = make_machine(module.getTargetTriple(), wanted, job.opt_level);
   optimise(module, *machine, job.opt_level);
 
   llvm::SmallString<0> output;

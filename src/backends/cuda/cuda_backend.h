@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "wavekiln/runtime.h"
+
+namespace wavekiln {
+
+// With no number, the first device.
+Result<Device> open_cuda_device(std::string_view number);
+Result<std::vector<DeviceInfo>> list_cuda_devices();
+
+}  // namespace wavekiln

@@ -1,0 +1,26 @@
+// The options that `build` and `run` share, since `run` builds an MLIR program first.
+#pragma once
+
+#include "cli/command.h"
+#include "wavekiln/compile.h"
+
+namespace wavekiln::cli {
+
+Result<Format> parse_format(std::string_view name);
+
+class CompileFlags {
+ public:
+  // `device_format` is the name of the option for that.
+  void describe(std::vector<Option>& options, const std::string& device_format);
+  Result<> apply(CompileOptions& options) const;
+
+ private:
+  int opt_level_ = 3;
+  std::string device_libs_;
+  std::string toolkit_;
+  std::string device_format_;
+  MlirOptions mlir_;
+  bool no_cache_ = false;
+};
+
+}  // namespace wavekiln::cli

@@ -1,0 +1,4 @@
+wavekiln_module(llvm_back_end
+  SOURCES back_end.cpp
+  EXPOSES compile
+  LLVM BitWriter Passes)

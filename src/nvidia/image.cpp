@@ -1,0 +1,49 @@
+#include "nvidia/image.h"
+
+#include <algorithm>
+
+#include "container/host_file.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::nvidia {
+
+Diagnostic damaged(std::string_view name, std::string_view reason) {
+  return {Status::invalid_image, "not-a-code-object", cat(name, " is damaged: ", reason),
+          "check that it was copied whole, or build it again"};
+}
+
+Result<std::vector<Code>> code_in(ByteView file, std::string_view name) {
+  if (is_fatbin(file)) return read_fatbins(file, name);
+  if (is_cubin(file))
+    return std::vector{Code{false, TRY(target_of_cubin(file, name)), to_bytes(file)}};
+  if (is_ptx(file))
+    return std::vector{Code{true, TRY(target_of_ptx(as_text(file), name)), to_bytes(file)}};
+  if (as_text(file).starts_with(ELFMAG)) {
+    const HostFile host = TRY(HostFile::read(file, name));
+    for (const Elf64_Shdr& section : host.sections) {
+      if (host.name_of(section) == ".nv_fatbin")
+        return read_fatbins(host.contents_of(section), name);
+    }
+  }
+  return std::vector<Code>();
+}
+
+Result<Contents> contents_of(const Code& code, std::string_view name) {
+  return code.is_ptx ? read_ptx(as_text(code.bytes)) : read_cubin(code.bytes, name);
+}
+
+Result<> check_runs_on(std::span<const Code> code, const NvidiaTarget& device,
+                       std::string_view name) {
+  std::vector<std::string> held;
+  for (const Code& each : code) {
+    if (device.runs(each.target, each.is_ptx)) return {};
+    held.push_back(cat(each.is_ptx ? "PTX" : "a cubin", " for ", each.target.to_string()));
+  }
+  return Diagnostic{Status::no_code_for_device, "target-mismatch",
+                    cat(name, " has ", join(held), ", but the device is ", device.to_string()),
+                    cat("build it with --target ", device.to_string(),
+                        ", or as a fatbin for an older target, whose PTX the driver compiles")};
+}
+
+}  // namespace wavekiln::nvidia

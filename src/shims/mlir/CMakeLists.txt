@@ -1,0 +1,12 @@
+wavekiln_module(shim_mlir
+  SOURCES gpu_calls.cpp program_state.cpp runner_utils.cpp
+  USES backends
+  LINKS wavekiln_llvm_headers)
+# MLIR's headers declare the functions with no visibility, so the version script decides.
+set_target_properties(wavekiln_shim_mlir PROPERTIES CXX_VISIBILITY_PRESET default)
+
+add_library(wavekiln_mlir SHARED $<TARGET_OBJECTS:wavekiln_shim_mlir>)
+target_link_libraries(wavekiln_mlir PRIVATE wavekiln_shim_mlir)
+wavekiln_export_only(wavekiln_mlir "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+# Its threads may outlive a dlclose.
+target_link_options(wavekiln_mlir PRIVATE LINKER:-z,nodelete)
