@@ -4,3 +4,6 @@ if(OpenCL_FOUND)
   target_link_libraries(bench-emulator PRIVATE wavekiln::wavekiln OpenCL::OpenCL)
   target_compile_definitions(bench-emulator PRIVATE CL_TARGET_OPENCL_VERSION=120)
 endif()
+
+add_executable(bench-launch launch.cpp)
+target_link_libraries(bench-launch PRIVATE wavekiln::wavekiln wavekiln_mlir ${CMAKE_DL_LIBS})

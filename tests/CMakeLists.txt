@@ -51,12 +51,15 @@ wavekiln_test_program(library-tests
 wavekiln_test(library COMMAND library-tests)
 
 wavekiln_test_program(conformance-tests
-  SOURCES conformance/kernel_test.cpp conformance/memory_test.cpp conformance/stream_test.cpp
+  SOURCES conformance/kernel_test.cpp conformance/main.cpp conformance/memory_test.cpp
+          conformance/stream_test.cpp
   LINKS wavekiln::wavekiln)
 foreach(target gfx801 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942)
   wavekiln_test(conformance-emu-${target} COMMAND conformance-tests
     ENVIRONMENT CONFORMANCE_DEVICE=emu:${target})
 endforeach()
+wavekiln_test(conformance-cuda COMMAND conformance-tests ENVIRONMENT CONFORMANCE_DEVICE=cuda:0)
+set_tests_properties(conformance-cuda PROPERTIES SKIP_RETURN_CODE 77)
 wavekiln_test(conformance-hip-drop-in COMMAND conformance-tests
   ENVIRONMENT CONFORMANCE_DEVICE=hip:0 WAVEKILN_DEVICE=emu:gfx906 "WAVEKILN_HIP_LIBRARY=${drop_in}")
 
@@ -99,6 +102,15 @@ foreach(suite isa differential programs editing)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py")
 endforeach()
+
+set(mlir_tests Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/mlir/test_mlir.py")
+wavekiln_test(mlir COMMAND ${mlir_tests} Emulator OtherTargets)
+wavekiln_test(mlir-cuda COMMAND ${mlir_tests} Nvidia)
+set_tests_properties(mlir-cuda PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
+
+find_package(Vulkan REQUIRED)
+add_executable(run-shader mlir/run_shader.cpp)
+target_link_libraries(run-shader PRIVATE Vulkan::Vulkan)
 
 wavekiln_test(lit
   COMMAND "${WAVEKILN_LIT}" -sv --no-progress-bar "${CMAKE_CURRENT_SOURCE_DIR}/lit"

@@ -24,7 +24,7 @@ void add_cell(std::string& row, std::uint32_t number, std::size_t width) {
 }
 
 std::string heading_of(const FoundObject& object, const CodeObjectSummary& summary) {
-  std::string text = "\n";
+  std::string text = object.opened->is_bundle() || !object.image->member.empty() ? "\n" : "";
   if (object.opened->is_bundle()) text += cat("bundle ", object.image->number, ", ");
   text += cat(object.target.to_string(), ": code object v", summary.version, ", ",
               count_of(summary.kernels.size(), "kernel"), ", ",
@@ -93,8 +93,10 @@ class Table {
 }  // namespace
 
 Result<> print_as_text(const DeviceFile& file, const Selection& selection) {
-  print(cat(printable(file.path()), ": ", replace_all(std::string(file.kind()), "-", " "), " with ",
-            count_of(selection.size(), "code object"), " for ", names_of(selection.targets())));
+  if (file.kind() != "code-object")
+    print(cat(printable(file.path()), ": ", replace_all(std::string(file.kind()), "-", " "),
+              " with ", count_of(selection.size(), "code object"), " for ",
+              names_of(selection.targets())));
   const auto describe = [&](std::span<const FoundObject> objects) -> Result<std::string> {
     Table table(selection);
     std::string text;

@@ -26,6 +26,12 @@ ROCDL::ROCDLTargetAttr own_target(gpu::GPUModuleOp module) {
   return {};
 }
 
+bool has_kernel(gpu::GPUModuleOp module) {
+  return llvm::any_of(module.getOps(), [](Operation& op) {
+    return op.hasAttr("gpu.kernel") || op.hasAttr("rocdl.kernel") || op.hasAttr("nvvm.kernel");
+  });
+}
+
 struct Unit {
   gpu::GPUModuleOp module;
   CompileOptions options;
@@ -92,6 +98,7 @@ struct Unit {
 }  // namespace
 
 std::optional<std::string> translate_gpu_module(Operation* module, bool wave64) {
+  if (!check_lowered(module)) return std::nullopt;
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> translated = translateModuleToLLVMIR(module, context);
   if (!translated) return std::nullopt;
@@ -107,7 +114,11 @@ std::optional<std::string> translate_gpu_module(Operation* module, bool wave64) 
 
 bool compile_gpu_modules(Operation* root, const CompileOptions& options) {
   std::vector<Unit> units;
-  root->walk([&](gpu::GPUModuleOp module) { units.push_back({module, options}); });
+  root->walk([&](gpu::GPUModuleOp module) {
+    if (has_kernel(module)) return units.push_back({module, options});
+    // Nothing could launch it.
+    module.erase();
+  });
   if (failed(failableParallelForEach(root->getContext(), units,
                                      [](Unit& unit) { return unit.build(); })))
     return false;

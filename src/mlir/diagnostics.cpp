@@ -31,6 +31,19 @@ void emit(mlir::Operation* where, const Diagnostic& diagnostic) {
   metadata.emplace_back(static_cast<int>(diagnostic.status));
 }
 
+bool check_lowered(mlir::Operation* root) {
+  constexpr llvm::StringRef done[] = {"builtin.",   "llvm.",           "nvvm.",     "rocdl.",
+                                      "gpu.binary", "gpu.launch_func", "gpu.module"};
+  const auto check = [&](mlir::Operation* op) {
+    const llvm::StringRef name = op->getName().getStringRef();
+    if (llvm::any_of(done, [&](llvm::StringRef start) { return name.starts_with(start); }))
+      return mlir::WalkResult::advance();
+    mlir::emitError(op->getLoc()) << "no pass could lower '" << name << "'";
+    return mlir::WalkResult::interrupt();
+  };
+  return !root->walk<mlir::WalkOrder::PreOrder>(check).wasInterrupted();
+}
+
 Diagnostic from_mlir(mlir::Diagnostic& diagnostic) {
   Diagnostic result{.status = Status::compile_failed,
                     .rule = "mlir",

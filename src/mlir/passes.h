@@ -25,6 +25,10 @@ std::string outline_pipeline();
 std::string host_pipeline();
 Result<std::string> device_pipeline(const std::string& target);
 
+// Reports the first operation that is still to be lowered. Translation would stop earlier, at a
+// cast that has no place in the source.
+bool check_lowered(mlir::Operation* root);
+
 // The bitcode of a gpu.module that holds only the LLVM dialect. A failure has been reported.
 std::optional<std::string> translate_gpu_module(mlir::Operation* module, bool wave64 = false);
 // Compiles each gpu.module, all at once, and puts a gpu.binary in its place. With no target in the

@@ -24,7 +24,7 @@ Result<std::string> device_pipeline(const std::string& target) {
   constexpr std::string_view to_branches = "convert-scf-to-cf, convert-vector-to-llvm, ";
   constexpr std::string_view tidy = ", reconcile-unrealized-casts)";
   if (vendor_of(target) == Vendor::nvidia) {
-    return cat("convert-nvgpu-to-nvvm, gpu.module(", to_scalar_loops,
+    return cat("gpu.module(convert-nvgpu-to-nvvm, ", to_scalar_loops,
                "wavekiln-prepare-kernels{wave-size=32}, ", to_branches,
                "convert-gpu-to-nvvm, convert-nvvm-to-llvm", tidy);
   }
@@ -32,8 +32,12 @@ Result<std::string> device_pipeline(const std::string& target) {
   // MLIR knows no generic targets, so it is told of the first processor that runs the code.
   const std::string chipset =
       cat("chipset=gfx", processor.major, processor.minor, hex(processor.stepping).substr(2));
-  return cat("gpu.module(amdgpu-emulate-atomics{", chipset, "}, amdgpu-resolve-strided-metadata, ",
-             to_scalar_loops,
+  // MLIR 22 takes all of GFX9 to have float atomic adds, but knows that GFX10 has none.
+  const char* float_adds = processor.major == 9 && !processor.has_agprs()
+                               ? "amdgpu-emulate-atomics{chipset=gfx1030}, "
+                               : "";
+  return cat("gpu.module(", float_adds, "amdgpu-emulate-atomics{", chipset,
+             "}, amdgpu-resolve-strided-metadata, ", to_scalar_loops,
              "wavekiln-prepare-kernels{amd wave-size=", processor.has_wave32 ? 32 : 64,
              "}, convert-arith-to-amdgpu{", chipset, "}, ", to_branches, "convert-gpu-to-rocdl{",
              chipset, " runtime=HIP}", tidy);

@@ -4,19 +4,42 @@
 #include <wavekiln/wavekiln.h>
 
 #include <cstdlib>
+#include <regex>
 #include <vector>
 
 #include "support/expect.h"
 
 namespace wavekiln {
 
-inline Device open_device_under_test() {
+inline std::string device_under_test() {
   const char* id = std::getenv("CONFORMANCE_DEVICE");
-  return open_device(id != nullptr ? id : "emu:gfx906").value();
+  return id != nullptr ? id : "emu:gfx906";
+}
+
+inline Device open_device_under_test() { return open_device(device_under_test()).value(); }
+inline bool is_nvidia() { return device_under_test().starts_with("cuda"); }
+
+// Translates IR that is written for AMD, as far as these tests need.
+inline Source for_device(Source source) {
+  if (!is_nvidia()) return source;
+  const std::pair<const char*, const char*> spellings[] = {
+      {"amdgcn-amd-amdhsa", "nvptx64-nvidia-cuda"},
+      {"amdgpu_kernel", "ptx_kernel"},
+      {"amdgcn.workgroup.id", "nvvm.read.ptx.sreg.ctaid"},
+      {"amdgcn.workitem.id", "nvvm.read.ptx.sreg.tid"},
+      {"%packet = [^]*%size = [^\n]*", "%size = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()"},
+      {"amdgcn.s.barrier..", "nvvm.barrier.cta.sync.aligned.all(i32 0)"},
+      {R"("amdgpu-flat-work-group-size"="1,)", R"("nvvm.maxntid"=")"},
+      {R"(syncscope."workgroup".)", R"(syncscope("block"))"},
+      {R"((, | )addrspace.5.)", ""}};
+  for (const auto& [amd, nvidia] : spellings)
+    source.contents = std::regex_replace(source.contents, std::regex(amd), nvidia);
+  return source;
 }
 
 inline Binary build_kernels(const CompileOptions& options) {
-  return compile(TESTS_DIR "/conformance/kernels.ll", options).value();
+  return compile(for_device(read_source(TESTS_DIR "/conformance/kernels.ll").value()), options)
+      .value();
 }
 
 inline std::vector<int> count_up(int size, int step = 1) {

@@ -6,13 +6,21 @@
 namespace wavekiln {
 namespace {
 
-TEST_F(Conformance, RunsEveryCodeObjectVersionAndBundles) {
-  const std::string target = device.info().target;
-  for (const CompileOptions& options :
-       {CompileOptions{.target = target, .code_object_version = 4},
-        {.target = target, .opt_level = 0, .code_object_version = 5},
-        {.target = target, .code_object_version = 6},
-        {.target = "gfx1100", .more_targets = {target}}}) {
+std::vector<CompileOptions> every_format_for(const std::string& target) {
+  if (is_nvidia()) {
+    return {{.target = target, .format = Format::isa},
+            {.target = target, .opt_level = 0},
+            {.target = "sm_75", .more_targets = {target}},
+            {.target = "sm_75", .format = Format::fatbin}};
+  }
+  return {{.target = target, .code_object_version = 4},
+          {.target = target, .opt_level = 0, .code_object_version = 5},
+          {.target = target, .code_object_version = 6},
+          {.target = "gfx1100", .more_targets = {target}}};
+}
+
+TEST_F(Conformance, RunsEveryFormat) {
+  for (const CompileOptions& options : every_format_for(device.info().target)) {
     const Kernel kernel = device.load(build_kernels(options))->kernel("scale").value();
     const Buffer values = device.upload(count_up(1000)).value();
     kernel.launch({.grid = {10}, .block = {100}}, values, 3).value();
@@ -42,7 +50,8 @@ TEST_F(Conformance, GivesARecursiveKernelTheStackThatItAsksFor) {
       ret void
     })"};
   const Binary code =
-      compile(source, {.target = device.info().target, .code_object_version = 5}).value();
+      compile(for_device(source), {.target = device.info().target, .code_object_version = 5})
+          .value();
   const Buffer out = device.allocate(sizeof(int)).value();
   device.load(code)->kernel("deep")->launch({.stack_bytes = 60'000}, out).value();
   EXPECT_EQ(out.read<int>().value(), std::vector{50 * 51 / 2});
@@ -58,12 +67,13 @@ TEST_F(Conformance, RunsACooperativeLaunchOnlyIfAllOfItFits) {
 }
 
 TEST_F(Conformance, DescribesKernels) {
-  EXPECT_EQ(module.kernel_names(),
-            (std::vector<std::string>{"scale", "sum", "visit", "reverse", "count", "trap"}));
+  const std::vector<std::string> names{"scale", "sum", "visit", "reverse", "count", "trap"};
+  EXPECT_TRUE(std::ranges::is_permutation(module.kernel_names(), names));
   const std::vector<ParameterInfo>& parameters = scale.info().parameters;
   ASSERT_EQ(parameters.size(), 2U);
-  EXPECT_EQ(parameters[0].name, "values");
-  EXPECT_TRUE(parameters[0].is_pointer);
+  // A cubin has neither names nor types.
+  EXPECT_EQ(parameters[0].name, is_nvidia() ? "" : "values");
+  EXPECT_NE(parameters[0].is_pointer, is_nvidia());
   EXPECT_EQ(parameters[1].offset, 8U);
   EXPECT_EQ(parameters[1].size, 4U);
   EXPECT_EQ(module.kernel("reverse")->info().max_workgroup_size, 256U);
@@ -116,7 +126,11 @@ TEST_F(Conformance, AKernelKeepsItsModuleAndDeviceAlive) {
 }
 
 TEST_F(Conformance, ExplainsFailedLookups) {
-  EXPECT_TRUE(fails(module.kernel("ordinary"), Status::not_found, "not-a-kernel", "amdgpu_kernel"));
+  // A cubin keeps no function that nothing calls.
+  if (is_nvidia())
+    module = device.load(build_kernels({.target = "sm_75", .format = Format::isa})).value();
+  EXPECT_TRUE(
+      fails(module.kernel("ordinary"), Status::not_found, "not-a-kernel", "_kernel calling"));
   EXPECT_TRUE(fails(module.kernel("sclae"), Status::not_found, "kernel-not-found", "'scale'?"));
   EXPECT_TRUE(
       fails(module.variable("countr"), Status::not_found, "variable-not-found", "'counter'?"));
@@ -125,8 +139,17 @@ TEST_F(Conformance, ExplainsFailedLookups) {
 TEST_F(Conformance, ExplainsFailedLoads) {
   EXPECT_TRUE(fails(device.load(std::as_bytes(std::span("text"))), Status::invalid_image,
                     "not-a-code-object"));
-  EXPECT_TRUE(fails(device.load(build_kernels({.target = "gfx700"})), Status::no_code_for_device,
-                    "target-mismatch", "gfx700"));
+  const std::string other = is_nvidia() ? "sm_75" : "gfx700";
+  EXPECT_TRUE(fails(device.load(build_kernels({.target = other})), Status::no_code_for_device,
+                    "target-mismatch", other));
+}
+
+TEST_F(Conformance, GivesTheLogOfTheDriversCompiler) {
+  if (!is_nvidia()) GTEST_SKIP() << "only NVIDIA's driver compiles";
+  const std::string_view ptx =
+      ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k() { frobnicate; }\n";
+  EXPECT_TRUE(fails(device.load(std::as_bytes(std::span(ptx))), Status::compile_failed,
+                    "ptx-refused", "line 4"));
 }
 
 TEST_F(Conformance, RefusesLaunchesPastTheLimits) {
@@ -148,6 +171,15 @@ TEST_F(Conformance, RefusesLaunchesPastTheLimits) {
 
 // On a card, ROCm ends the process at a fault, so leave this one out there.
 TEST_F(Conformance, ReportsAFaultOnceAndGoesOn) {
+  if (is_nvidia()) {
+    // After a fault, CUDA refuses all work for the rest of the process.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto trap = [&] {
+      return fails(module.kernel("trap")->launch({}), Status::kernel_fault, "");
+    };
+    EXPECT_EXIT(std::_Exit(trap() ? 0 : 1), testing::ExitedWithCode(0), "");
+    return;
+  }
   std::array<int, 64> host{};
   EXPECT_TRUE(fails(scale.launch({.block = {64}}, host.data(), 1), Status::illegal_address, ""));
   EXPECT_EQ(host, (std::array<int, 64>{}));

@@ -10,11 +10,10 @@ import subprocess
 import sys
 import tempfile
 import unittest
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import CLANG, LLVM, WAVEKILN, run
+from harness import CLANG, LLVM, WAVEKILN, in_parallel, run
 
 HERE = Path(__file__).parent
 CC = [WAVEKILN, "cc"]
@@ -103,13 +102,6 @@ OTHER_TARGET = "gfx908"
 
 def run_on(target, *command, **environment):
     return run(WAVEKILN, "run", "--device", f"emu:{target}", *command, **environment).decode()
-
-
-def in_parallel(test, function, cases):
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for case, finished in [(case, pool.submit(function, case)) for case in cases]:
-            with test.subTest(case=case):
-                finished.result()
 
 
 class InScratch(unittest.TestCase):

@@ -18,7 +18,7 @@ for name in ["XDG_CACHE_HOME", "HIPCC_LINK_FLAGS_APPEND", "ASAN_OPTIONS"]:
     config.environment[name] = os.environ[name]
 
 # A program built without the sanitizers needs their runtime before it can load a library built with them.
-runtime = os.environ.get("WAVEKILN_SANITIZER_RUNTIME")
+runtime = os.environ.get("WAVEKILN_SANITIZER_RUNTIME", "")
 hip_include, hip_library = lit_config.params["hip_include"], lit_config.params["hip_library"]
 if not Path("/dev/kfd").exists():
     config.available_features.add("no-card")
@@ -27,6 +27,8 @@ if ctypes.util.find_library("amd_comgr"):
 llvm_15 = Path("/usr/lib/llvm-15")
 if shutil.which("hipcc") and (llvm_15 / "bin/llvm-mc").exists():
     config.available_features.add("hipcc")
+if shutil.which("nvcc"):
+    config.available_features.add("cuda-toolkit")
 # scripts/setup --lint puts it there.
 hip_6_library = root / ".tools/rocm-6/lib/libamdhip64.so.6"
 if hip_6_library.exists():
@@ -42,6 +44,10 @@ config.substitutions += [
     ("%saxpy", f'"{root}/examples/saxpy.ll"'),
     ("%examples", f'"{root}/examples"'),
     ("%root", f'"{root}"'),
+    # MLIR's programs do not free what they allocate, and its tools were built without the sanitizers.
+    ("%leaky", "export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:allow_user_poisoning=0"),
+    ("%mlir_opt", f'env LD_PRELOAD="{runtime}" mlir-opt --load-pass-plugin="{build}/lib/libwavekiln_mlir_plugin.so"'),
+    ("%mlir_runner", f'env LD_PRELOAD="{runtime}" mlir-runner --shared-libs="{build}/lib/libwavekiln_mlir.so"'),
     ("%llvm_15", str(llvm_15)),
     ("%hip_6_library", f'"{hip_6_library}"'),
     ("%hip_include", f'"{hip_include}"'),

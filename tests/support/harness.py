@@ -3,6 +3,7 @@
 import array
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 WAVEKILN = os.environ["WAVEKILN"]
@@ -20,6 +21,13 @@ def run(*command, **environment):
             f"{' '.join(map(str, command))} gave {done.returncode}:\n{done.stdout.decode()}{done.stderr.decode()}"
         )
     return done.stdout
+
+
+def in_parallel(test, function, cases):
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for case, finished in [(case, pool.submit(function, case)) for case in cases]:
+            with test.subTest(case=case):
+                finished.result()
 
 
 def save_words(path, words):

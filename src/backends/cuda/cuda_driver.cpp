@@ -49,10 +49,10 @@ const char* bind(void* library, Driver& it) {
   };
   [&](auto&... calls) { (bind_one(calls), ...); }(
       it.init, it.get_error_name, it.device_count, it.device_name, it.device_memory,
-      it.device_attribute, it.retain_context, it.set_context, it.synchronize, it.set_limit,
-      it.allocate, it.free, it.host_allocate, it.host_free, it.host_register, it.host_unregister,
-      it.host_device_pointer, it.copy, it.fill8, it.fill16, it.fill32, it.module_load,
-      it.module_unload, it.get_function, it.get_global, it.function_attribute,
+      it.device_attribute, it.retain_context, it.get_context, it.set_context, it.synchronize,
+      it.set_limit, it.allocate, it.free, it.host_allocate, it.host_free, it.host_register,
+      it.host_unregister, it.host_device_pointer, it.copy, it.fill8, it.fill16, it.fill32,
+      it.module_load, it.module_unload, it.get_function, it.get_global, it.function_attribute,
       it.set_function_attribute, it.launch, it.launch_cooperative, it.stream_create,
       it.stream_destroy, it.stream_query, it.stream_synchronize, it.stream_wait_event,
       it.launch_host_function, it.event_create, it.event_destroy, it.event_record, it.event_query,

@@ -41,6 +41,7 @@ struct Driver {
   Call<int*, int, int> device_attribute{"cuDeviceGetAttribute"};
 
   Call<Handle*, int> retain_context{"cuDevicePrimaryCtxRetain"};
+  Call<Handle*> get_context{"cuCtxGetCurrent"};
   Call<Handle> set_context{"cuCtxSetCurrent"};
   Call<> synchronize{"cuCtxSynchronize"};
   Call<int, std::size_t> set_limit{"cuCtxSetLimit"};
@@ -91,7 +92,10 @@ struct Context {
   Handle handle;
 
   const Driver* operator->() const {
-    driver->set_context.raw(handle);
+    // Asking is cheaper than setting.
+    Handle current = nullptr;
+    driver->get_context.raw(&current);
+    if (current != handle) driver->set_context.raw(handle);
     return driver;
   }
 };

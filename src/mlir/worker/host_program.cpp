@@ -140,6 +140,7 @@ void register_translations(mlir::DialectRegistry& registry) {
 }
 
 std::optional<std::string> build_host_program(mlir::Operation* root, const Job& job) {
+  if (!check_lowered(root)) return std::nullopt;
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   llvm::InitializeNativeTargetAsmParser();

@@ -62,9 +62,7 @@ LoadedModule* mgpuModuleLoadJIT(const char* text, int /*opt_level*/) {
 }
 
 void mgpuModuleUnload(LoadedModule* module) {
-  // The last chance to hear of a fault in work that nothing waited for.
-  must(state().device().synchronize());
-  delete module;
+  if (!state().has_ended()) delete module;
 }
 
 const Kernel* mgpuModuleGetFunction(LoadedModule* module, const char* name) {

@@ -41,6 +41,15 @@ const Kernel& LoadedModule::kernel(std::string_view name) {
   return kernels_.emplace(name, must(module_.kernel(name))).first->second;
 }
 
+ProgramState::ProgramState(Device device) : device_(std::move(device)) {
+  // The last chance to hear of a fault in work that nothing waited for. Being registered after the
+  // device was opened, it runs before the vendor's own clean-up.
+  std::atexit([] {
+    must(get().device().synchronize());
+    get().has_ended_ = true;
+  });
+}
+
 ProgramState& ProgramState::get(std::span<const std::byte> first_image) {
   // Never destroyed, since modules are unloaded during exit.
   static ProgramState& state = *new ProgramState(open_chosen_device(first_image));

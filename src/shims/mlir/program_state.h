@@ -46,6 +46,9 @@ class ProgramState {
 
   [[nodiscard]] const Device& device() const { return device_; }
 
+  // Once exit has begun, the vendor's runtime may be gone.
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+
   // Tokens are used again, since each synchronous launch makes a stream and destroys it.
   Token& take_token();
   void give_back(Token& token);
@@ -61,10 +64,11 @@ class ProgramState {
  private:
   using Buffers = std::map<std::byte*, Buffer>;
 
-  explicit ProgramState(Device device) : device_(std::move(device)) {}
+  explicit ProgramState(Device device);
 
   Device device_;
   Stream default_stream_ = device_.default_stream();
+  bool has_ended_ = false;
   std::mutex mutex_;
   std::vector<Token*> free_tokens_;
   std::vector<std::unique_ptr<Token>> tokens_;
