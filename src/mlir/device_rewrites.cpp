@@ -70,10 +70,11 @@ void reduce_live_lanes(gpu::SubgroupReduceOp op, unsigned wave_size) {
   op.erase();
 }
 
-// For AMD, MLIR rounds a lane's number to the width as if that were a power of two, and lets `up`
-// wrap around. Here the wave is cut into parts of the next power of two, since gpu.all_reduce
+// MLIR gets `up` wrong for a width that is less than the wave's, and for AMD any width that is no
+// power of two. Here the wave is cut into parts of the next power of two, since gpu.all_reduce
 // counts on two halves of 32.
-void bound_shuffle(gpu::ShuffleOp op) {
+void bound_shuffle(gpu::ShuffleOp op, bool is_amd) {
+  if (!is_amd && op.getMode() != gpu::ShuffleMode::UP) return;
   APInt known;
   if (op.getMode() == gpu::ShuffleMode::XOR && matchPattern(op.getWidth(), m_ConstantInt(&known)) &&
       known.isPowerOf2())
@@ -94,7 +95,8 @@ void bound_shuffle(gpu::ShuffleOp op) {
   source = write.make<arith::AddIOp>(write.make<arith::SubIOp>(lane, own),
                                      write.make<arith::SelectOp>(is_valid, source, own));
   op.replaceAllUsesWith(ValueRange{
-      write.make<gpu::ShuffleOp>(op.getValue(), source, write.number(64), gpu::ShuffleMode::IDX),
+      write.make<gpu::ShuffleOp>(op.getValue(), source, is_amd ? write.number(64) : op.getWidth(),
+                                 gpu::ShuffleMode::IDX),
       is_valid});
   op.erase();
 }
@@ -153,9 +155,9 @@ struct PrepareKernels : PassWrapper<PrepareKernels, OperationPass<gpu::GPUModule
     populateGpuLowerSubgroupReduceToShufflePatterns(patterns, wave_size);
     populateGpuLowerClusteredSubgroupReduceToShufflePatterns(patterns, wave_size);
     if (failed(applyPatternsGreedily(module, std::move(patterns)))) return signalPassFailure();
+    module.walk([&](gpu::ShuffleOp op) { bound_shuffle(op, amd); });
     if (!amd) return;
 
-    module.walk(bound_shuffle);
     module.walk(report_and_trap);
     // MLIR would limit a kernel whose block size it does not know to 256.
     module.walk([&](gpu::GPUFuncOp function) {

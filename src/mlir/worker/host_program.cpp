@@ -106,7 +106,7 @@ Words link_flags(const Job& job) {
   for (const char* name : {"libc.so.6", "libm.so.6", "libgcc_s.so.1"})
     flags.push_back(c_library.parent_path() / name);
   // These load all of LLVM, so the common functions are in our library too.
-  for (const char* name : {"float16_utils", "runner_utils", "c_runner_utils", "async_runtime"}) {
+  for (const char* name : {"float16_utils", "runner_utils", "c_runner_utils"}) {
     const std::string path = cat(WAVEKILN_MLIR_LIBRARIES, "/libmlir_", name, ".so");
     if (file_exists(path)) flags.push_back(path);
   }

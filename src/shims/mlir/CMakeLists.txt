@@ -1,7 +1,7 @@
 wavekiln_module(shim_mlir
-  SOURCES gpu_calls.cpp program_state.cpp runner_utils.cpp
+  SOURCES async_calls.cpp gpu_calls.cpp program_state.cpp runner_utils.cpp
   USES backends
-  LINKS wavekiln_llvm_headers)
+  LLVM Support)
 # MLIR's headers declare the functions with no visibility, so the version script decides.
 set_target_properties(wavekiln_shim_mlir PROPERTIES CXX_VISIBILITY_PRESET default)
 
