@@ -68,6 +68,15 @@ Pool& the_pool() {
 
 }  // namespace
 
+void start_worker_early(const Job& job, const std::string& worker) {
+  Kind kind{worker, job.llvm_flags};
+  std::unique_ptr<WorkerProcess> process = the_pool().check_out(kind);
+  if (!process) {
+    if (auto started = WorkerProcess::start(worker)) process = std::move(started).value();
+  }
+  the_pool().check_in(std::move(kind), std::move(process));
+}
+
 void stop_idle_workers() { the_pool().stop_idle(); }
 
 Outcome run_on_worker(const Job& job, const std::string& worker) {

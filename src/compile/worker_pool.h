@@ -10,6 +10,9 @@ namespace wavekiln {
 // callers wait their turn.
 Outcome run_on_worker(const Job& job, const std::string& worker);
 
+// So that a worker for jobs like this one is ready by the time that one comes.
+void start_worker_early(const Job& job, const std::string& worker);
+
 // For a process that is about to become another program, which would inherit them as children.
 void stop_idle_workers();
 

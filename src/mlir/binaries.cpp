@@ -35,9 +35,8 @@ bool has_kernel(gpu::GPUModuleOp module) {
 struct Unit {
   gpu::GPUModuleOp module;
   CompileOptions options;
-  std::vector<Source> libraries;
+  std::vector<Source> sources;
   bool wave64 = false;
-  Binary binary;
 
   Result<> take_own_target() {
     const ROCDL::ROCDLTargetAttr own = own_target(module);
@@ -53,30 +52,26 @@ struct Unit {
     wave64 = own.hasWave64();
     if (!own.getLink()) return {};
     for (const auto path : own.getLink().getAsValueRange<StringAttr>())
-      libraries.push_back(TRY(read_source(path.str())));
+      sources.push_back(TRY(read_source(path.str())));
     return {};
   }
 
-  LogicalResult build() {
-    if (const Result<> found = options.target.empty() ? take_own_target() : Result<>(); !found)
-      return emit(module, found.error()), failure();
-    const std::optional<std::string> bitcode = translate_gpu_module(module, wave64);
-    if (!bitcode) return failure();
-    libraries.insert(libraries.begin(), {module.getName().str(), *bitcode});
-    Result<Binary> built = compile(libraries, options);
-    if (!built) return emit(module, built.error()), failure();
-    binary = std::move(built).value();
-    for (const Diagnostic& warning : binary.warnings) emit(module, warning);
-    return success();
+  LogicalResult translate() {
+    if (const Result<> found = options.target.empty() ? take_own_target() : Result<>(); !found) {
+      emit(module, found.error());
+      return failure();
+    }
+    std::optional<std::string> bitcode = translate_gpu_module(module, wave64);
+    if (bitcode) sources.insert(sources.begin(), {module.getName().str(), std::move(*bitcode)});
+    return success(bitcode.has_value());
   }
 
-  void replace_module() {
+  gpu::BinaryOp replace_module() {
     OpBuilder builder(module);
     const bool is_amd = vendor_of(options.target) == Vendor::amd;
-    const Attribute target =
-        parseAttribute(cat(is_amd ? "#rocdl" : "#nvvm", ".target<chip = \"",
-                           options.target.substr(0, options.target.find(':')), "\">"),
-                       module.getContext());
+    const std::string chip = options.target.substr(0, options.target.find(':'));
+    const Attribute target = parseAttribute(
+        cat(is_amd ? "#rocdl" : "#nvvm", ".target<chip = \"", chip, "\">"), module.getContext());
     NamedAttrList properties;
     auto format = options.format == Format::isa ? gpu::CompilationTarget::Assembly
                                                 : gpu::CompilationTarget::Binary;
@@ -86,12 +81,12 @@ struct Unit {
       properties.set("section", builder.getStringAttr(is_amd ? ".hip_fatbin" : ".nv_fatbin"));
     }
     const Attribute object =
-        builder.getAttr<gpu::ObjectAttr>(target, format, builder.getStringAttr(binary.text()),
+        builder.getAttr<gpu::ObjectAttr>(target, format, builder.getStringAttr(""),
                                          properties.getDictionary(module.getContext()), nullptr);
-    gpu::BinaryOp::create(builder, module.getLoc(), module.getName(), nullptr,
-                          builder.getArrayAttr(object));
+    auto binary = gpu::BinaryOp::create(builder, module.getLoc(), module.getName(), nullptr,
+                                        builder.getArrayAttr(object));
     module.erase();
-    llvm::errs() << binary.log;
+    return binary;
   }
 };
 
@@ -112,17 +107,51 @@ std::optional<std::string> translate_gpu_module(Operation* module, bool wave64) 
   return bitcode;
 }
 
-bool compile_gpu_modules(Operation* root, const CompileOptions& options) {
+bool start_compiling(Operation* root, const CompileOptions& options,
+                     std::vector<PendingBinary>& pending) {
   std::vector<Unit> units;
   root->walk([&](gpu::GPUModuleOp module) {
     if (has_kernel(module)) return units.push_back({module, options});
     // Nothing could launch it.
     module.erase();
   });
-  if (failed(failableParallelForEach(root->getContext(), units,
-                                     [](Unit& unit) { return unit.build(); })))
-    return false;
-  for (Unit& unit : units) unit.replace_module();
+  MLIRContext* context = root->getContext();
+  if (failed(failableParallelForEach(context, units, std::mem_fn(&Unit::translate)))) return false;
+  const auto policy =
+      context->isMultithreadingEnabled() ? std::launch::async : std::launch::deferred;
+  for (Unit& unit : units) {
+    gpu::BinaryOp op = unit.replace_module();
+    pending.push_back({op, op.getName().str(), std::async(policy, [unit = std::move(unit)] {
+                         return compile(unit.sources, unit.options);
+                       })});
+  }
+  return true;
+}
+
+std::optional<std::string> PendingBinary::take() {
+  const Result<Binary> built = result.get();
+  if (!built) {
+    emit(op, built.error());
+    return std::nullopt;
+  }
+  for (const Diagnostic& warning : built->warnings) emit(op, warning);
+  llvm::errs() << built->log;
+  return std::string(built->text());
+}
+
+bool compile_gpu_modules(Operation* root, const CompileOptions& options) {
+  std::vector<PendingBinary> pending;
+  if (!start_compiling(root, options, pending)) return false;
+  for (PendingBinary& each : pending) {
+    const std::optional<std::string> code = each.take();
+    if (!code) return false;
+    auto binary = cast<gpu::BinaryOp>(each.op);
+    const auto empty = cast<gpu::ObjectAttr>(binary.getObjects()[0]);
+    Builder builder(binary);
+    binary.setObjectsAttr(builder.getArrayAttr(builder.getAttr<gpu::ObjectAttr>(
+        empty.getTarget(), empty.getFormat(), builder.getStringAttr(*code), empty.getProperties(),
+        nullptr)));
+  }
   return true;
 }
 

@@ -2,6 +2,7 @@
 // passes are named in text, since their header takes half a minute to compile.
 #pragma once
 
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,18 @@ std::optional<std::string> translate_gpu_module(mlir::Operation* module, bool wa
 // Compiles each gpu.module, all at once, and puts a gpu.binary in its place. With no target in the
 // options, each module's own ROCDL target is used.
 bool compile_gpu_modules(mlir::Operation* root, const CompileOptions& options);
+
+// The same, but each gpu.binary is left empty, and other work can go on meanwhile.
+struct PendingBinary {
+  mlir::Operation* op = nullptr;
+  std::string name;
+  std::future<Result<Binary>> result;
+
+  // Waits for the code. A failure has been reported.
+  std::optional<std::string> take();
+};
+bool start_compiling(mlir::Operation* root, const CompileOptions& options,
+                     std::vector<PendingBinary>& pending);
 
 // Our diagnostics travel through MLIR's with their rule and fix.
 void emit(mlir::Operation* where, const Diagnostic& diagnostic);

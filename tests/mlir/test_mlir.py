@@ -43,7 +43,7 @@ class Emulator(Programs):
             runner = [LLVM / "mlir-runner", f"--shared-libs={LIBRARIES / 'libwavekiln_mlir.so'}"]
             with tempfile.NamedTemporaryFile() as lowered:
                 run(LLVM / "mlir-opt", plugin, pipeline, program, "-o", lowered.name, **STOCK)
-                self.check(program, run(*runner, "--entry-point-result=void", lowered.name, **STOCK))
+                self.check(program, run(*runner, "-O1", "--entry-point-result=void", lowered.name, **STOCK))
 
         in_parallel(self, check, [(program, target) for program in AMD for target in ["gfx906", "gfx942"]])
 

@@ -1,7 +1,7 @@
 wavekiln_module(mlir_worker
   SOURCES host_program.cpp lower.cpp merge.cpp spirv.cpp
-  EXPOSES compile
-  USES llvm_back_end lowering
+  EXPOSES compile lowering
+  USES llvm_back_end
   LLVM Coroutines FrontendOpenMP IRReader Linker Passes X86AsmParser X86CodeGen
   LINKS ${WAVEKILN_MLIR_STATIC})
 set_source_files_properties(host_program.cpp PROPERTIES COMPILE_DEFINITIONS

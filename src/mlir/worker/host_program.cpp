@@ -79,6 +79,43 @@ Result<> add_start_up(llvm::Module& module, const std::string& entry_name) {
   return {};
 }
 
+// The host's code is generated while the device's is still being compiled, so it gets each binary
+// and its size from a second object.
+void import_binary(llvm::Module& host, const std::string& name) {
+  llvm::GlobalVariable* code = host.getNamedGlobal(name + "_binary");
+  code->setInitializer(nullptr);
+  code->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  auto* load = llvm::cast<llvm::CallInst>(code->user_back());
+  if (load->getCalledFunction()->getName() != "mgpuModuleLoad") return;
+  llvm::IRBuilder<> builder(load);
+  llvm::Type* size = builder.getInt64Ty();
+  load->setArgOperand(
+      1, builder.CreateLoad(size, host.getOrInsertGlobal(name + "_binary.size", size)));
+}
+
+void export_binary(llvm::Module& data, const std::string& name, const std::string& code,
+                   llvm::StringRef section) {
+  const auto define = [&](const std::string& symbol, llvm::Constant* value) {
+    auto* global =
+        llvm::cast<llvm::GlobalVariable>(data.getOrInsertGlobal(symbol, value->getType()));
+    global->setInitializer(value);
+    global->setConstant(true);
+    global->setAlignment(llvm::Align(8));
+    return global;
+  };
+  // The zero at its end is for PTX.
+  define(name + "_binary", llvm::ConstantDataArray::getString(data.getContext(), code))
+      ->setSection(section);
+  define(name + "_binary.size", llvm::IRBuilder<>(data.getContext()).getInt64(code.size()));
+}
+
+Input object_from(llvm::Module& module, const Job& job) {
+  const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  module.setTargetTriple(triple);
+  module.setDataLayout(triple.computeDataLayout());
+  return {job.inputs.front().name, generate_code(module, job, {"x86-64-v2"}), Language::object};
+}
+
 std::string library_with(const void* function) {
   Dl_info found{};
   dladdr(function, &found);
@@ -139,7 +176,8 @@ void register_translations(mlir::DialectRegistry& registry) {
   mlir::gpu::registerOffloadingLLVMTranslationInterfaceExternalModels(registry);
 }
 
-std::optional<std::string> build_host_program(mlir::Operation* root, const Job& job) {
+std::optional<std::string> build_host_program(mlir::Operation* root,
+                                              std::span<PendingBinary> binaries, const Job& job) {
   if (!check_lowered(root)) return std::nullopt;
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
@@ -147,22 +185,30 @@ std::optional<std::string> build_host_program(mlir::Operation* root, const Job& 
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = mlir::translateModuleToLLVMIR(root, context);
   if (!module) return std::nullopt;
-  const llvm::Triple triple("x86_64-unknown-linux-gnu");
-  module->setTargetTriple(triple);
-  module->setDataLayout(triple.computeDataLayout());
   if (const Result<> added = add_start_up(*module, job.mlir.entry); !added) {
     mlir::Operation* entry = mlir::SymbolTable::lookupSymbolIn(root, job.mlir.entry);
     emit(entry != nullptr ? entry : root, added.error());
     return std::nullopt;
   }
 
-  const Input object{job.inputs.front().name, generate_code(*module, job, {"x86-64-v2"}),
-                     Language::object};
-  Outcome linked = run_on_worker({.inputs = {object},
-                                  .last_stage = Stage::program,
-                                  .llvm_flags = job.llvm_flags,
-                                  .host_link_flags = link_flags(job)},
-                                 worker_path());
+  Words sections;
+  for (const PendingBinary& binary : binaries) {
+    sections.emplace_back(module->getNamedGlobal(binary.name + "_binary")->getSection());
+    import_binary(*module, binary.name);
+  }
+  const Input object = object_from(*module, job);
+  llvm::Module data("binaries", context);
+  for (const auto& [binary, section] : llvm::zip(binaries, sections)) {
+    const std::optional<std::string> code = binary.take();
+    if (!code) return std::nullopt;
+    export_binary(data, binary.name, *code, section);
+  }
+  Outcome linked =
+      run_on_worker({.inputs = {object, object_from(data, {.inputs = job.inputs, .opt_level = 0})},
+                     .last_stage = Stage::program,
+                     .llvm_flags = job.llvm_flags,
+                     .host_link_flags = link_flags(job)},
+                    worker_path());
   if (!linked.error) return std::move(linked.output);
   report_link_error(root, *linked.error);
   return std::nullopt;

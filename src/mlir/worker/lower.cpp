@@ -11,6 +11,8 @@
 
 #include "compile/cuda_toolkit.h"
 #include "compile/device_libs_path.h"
+#include "compile/worker_pool.h"
+#include "compile/worker_process.h"
 #include "mlir/passes.h"
 #include "mlir/worker/steps.h"
 #include "support/try.h"
@@ -77,9 +79,10 @@ class Lowering {
   Result<std::string> to_program() {
     const CompileOptions options = TRY(device_options(job_));
     TRY(run_passes("device", TRY(device_pipeline(job_.target))));
-    TRY(check(compile_gpu_modules(*root_, options)));
+    std::vector<PendingBinary> binaries;
+    TRY(check(start_compiling(*root_, options, binaries)));
     TRY(run_passes("host", host_pipeline()));
-    return take(build_host_program(*root_, job_));
+    return take(build_host_program(*root_, binaries, job_));
   }
 
   Result<std::string> to_bitcode() {
@@ -163,6 +166,7 @@ class Lowering {
 }  // namespace
 
 Outcome run_job(const Job& job) {
+  if (job.last_stage == Stage::program) start_worker_early(job, worker_path());
   Outcome outcome{.target = job.target};
   Result<std::string> output = Lowering(job, outcome).run();
   if (output) {

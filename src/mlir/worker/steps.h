@@ -3,9 +3,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "compile/job.h"
+#include "mlir/passes.h"
 
 namespace mlir {
 class DialectRegistry;
@@ -26,6 +28,7 @@ std::optional<std::string> write_spirv(mlir::Operation* root, bool wants_text);
 
 void register_translations(mlir::DialectRegistry& registry);
 // The module holds only the LLVM dialect and gpu.binary.
-std::optional<std::string> build_host_program(mlir::Operation* root, const Job& job);
+std::optional<std::string> build_host_program(mlir::Operation* root,
+                                              std::span<PendingBinary> binaries, const Job& job);
 
 }  // namespace wavekiln::lowering
