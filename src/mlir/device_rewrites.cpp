@@ -54,7 +54,8 @@ class Writer : public ImplicitLocOpBuilder {
 void reduce_live_lanes(gpu::SubgroupReduceOp op, unsigned wave_size) {
   const Type type = op.getType();
   if (op.getClusterSize() || !type.isIntOrFloat() || type.getIntOrFloatBitWidth() < 32) return;
-  const auto kind = *vector::symbolizeCombiningKind(gpu::stringifyAllReduceOperation(op.getOp()));
+  const auto kind = vector::symbolizeCombiningKind(gpu::stringifyAllReduceOperation(op.getOp()));
+  if (!kind) return;
   Writer write(op);
   const Value width = write.live_lanes(wave_size);
   Value value = op.getValue();
@@ -62,7 +63,7 @@ void reduce_live_lanes(gpu::SubgroupReduceOp op, unsigned wave_size) {
     auto other =
         gpu::ShuffleOp::create(write, value, write.number(step), width, gpu::ShuffleMode::XOR);
     const Value both =
-        vector::makeArithReduction(write, op.getLoc(), kind, value, other.getShuffleResult());
+        vector::makeArithReduction(write, op.getLoc(), *kind, value, other.getShuffleResult());
     value = write.make<arith::SelectOp>(other.getValid(), both, value);
   }
   op.replaceAllUsesWith(

@@ -19,7 +19,7 @@ class Future {
       : references_(references), pending_(pending), value_(value_bytes) {}
 
   void add_references(std::int64_t count) {
-    if ((references_ += count) == 0) delete this;
+    if (references_.fetch_add(count) + count == 0) delete this;
   }
 
   // Gives up the reference that was held for whatever has finished.

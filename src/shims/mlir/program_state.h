@@ -13,7 +13,7 @@ namespace wavekiln::mgpu {
 [[noreturn]] void fail(const Diagnostic& error);
 
 template <class T>
-T must(Result<T> result) {
+T must(Result<T>&& result) {
   if (!result) fail(result.error());
   return std::move(result).value();
 }
