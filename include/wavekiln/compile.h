@@ -45,6 +45,8 @@ struct MlirOptions {
   // By default a fatbin, or PTX if there is no CUDA toolkit.
   std::optional<Format> device_format{};
   std::vector<std::string> shared_libs{};
+
+  bool operator==(const MlirOptions&) const = default;
 };
 
 struct CompileOptions {

@@ -14,6 +14,8 @@ class CompileFlags {
   void describe(std::vector<Option>& options, const std::string& device_format);
   Result<> apply(CompileOptions& options) const;
 
+  bool operator==(const CompileFlags&) const = default;
+
  private:
   int opt_level_ = 3;
   std::string device_libs_;

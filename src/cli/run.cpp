@@ -125,6 +125,11 @@ The exit status is the program's.)",
     if (command_line_.empty())
       return usage_error("there is no program to run", "add -- PROGRAM [ARGS...]");
     if (is_mlir_file(command_line_.front())) return run_mlir();
+    if (!target_.empty() || flags_ != CompileFlags()) {
+      return usage_error(cat("options for building were given, but ", quote(command_line_.front()),
+                             " is no .mlir file"),
+                         "leave them out, or put them after the program if they are its own");
+    }
     if (devices_.empty()) {
       const std::string& chosen = devices_.emplace_back(TRY(device_for(command_line_)));
       report(

@@ -102,8 +102,9 @@ Diagnostic DeviceFile::no_device_code() const {
   }
   return refuse(file_.bytes().empty()
                     ? " is empty"
-                    : " is no code object, bundle, object, archive, library or executable",
-                "compile sources first, with `wavekiln build` or `wavekiln cc`");
+                    : " is no AMD code object, bundle, object, archive, library or executable",
+                "compile sources first, with `wavekiln build` or `wavekiln cc`; only `inspect` and "
+                "`extract` read NVIDIA's files");
 }
 
 std::string_view DeviceFile::kind() const {

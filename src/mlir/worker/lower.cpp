@@ -6,6 +6,7 @@
 #include <mlir/InitAllExtensions.h>
 #include <mlir/InitAllPasses.h>
 #include <mlir/Parser/Parser.h>
+#include <mlir/Pass/Pass.h>
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Pass/PassRegistry.h>
 
@@ -53,10 +54,18 @@ Result<CompileOptions> device_options(const Job& job) {
       .toolkit = job.toolkit};
 }
 
+// A pipeline from elsewhere is likely to end in this pass. Its work is done later, by our compiler.
+void skip_stock_serializer(llvm::function_ref<void()> perform,
+                           const mlir::tracing::Action& action) {
+  const auto* running = llvm::dyn_cast<mlir::PassExecutionAction>(&action);
+  if (running == nullptr || running->getPass().getArgument() != "gpu-module-to-binary") perform();
+}
+
 class Lowering {
  public:
   Lowering(const Job& job, Outcome& outcome) : job_(job), outcome_(outcome) {
     context_.printOpOnDiagnostic(false);
+    context_.registerActionHandler(skip_stock_serializer);
     context_.getDiagEngine().registerHandler(
         [this](mlir::Diagnostic& found) { note(from_mlir(found)); });
   }
