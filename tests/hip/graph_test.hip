@@ -61,7 +61,7 @@ TEST_F(Graphs, RunEveryKindOfNodeInTheOrderOfTheirEdges) {
   OK(hipGraphAddDependencies(graph, nodes.data(), &nodes[1], 6));
   OK(hipGraphDestroy(child));
 
-  hipGraphNodeType type{};
+  hipGraphNodeType type = hipGraphNodeTypeCount;
   OK(hipGraphNodeGetType(nodes[5], &type));
   EXPECT_EQ(static_cast<int>(type), by_release(4, 3));
   size_t count = 0;

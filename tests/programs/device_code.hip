@@ -94,8 +94,8 @@ struct VirtualCalls {
 struct Integers {
   __host__ __device__ double operator()(int index) const {
     const unsigned long long mixed = (index + 1) * 0x9e3779b97f4a7c15ULL;
-    return static_cast<double>(mixed / (index + 3) % 1000003) +
-           static_cast<short>(mixed) / (index - 500);
+    const int quotient = static_cast<short>(mixed) / (index - 500);
+    return static_cast<double>(mixed / (index + 3) % 1000003) + quotient;
   }
 };
 
