@@ -10,15 +10,28 @@ namespace wavekiln {
 
 namespace fs = std::filesystem;
 
+fs::path CudaToolkit::root_on_path() {
+  std::error_code ignored;
+  const fs::path root =
+      fs::canonical(find_program("ptxas").value_or(""), ignored).parent_path().parent_path();
+  if (root.empty() || !CudaToolkit(root).libdevice().empty()) return root;
+  // The programs there may be scripts that start the real ones, and nvcc knows where those are.
+  const Result<Finish> finish = run_captured({root / "bin/nvcc", "--dryrun", "-E", "none.cu"});
+  constexpr std::string_view setting = "#$ TOP=";
+  const std::string said = finish ? finish.value().errors : "";
+  const std::size_t at = said.find(setting);
+  if (at == std::string::npos) return root;
+  const std::size_t start = at + setting.size();
+  return said.substr(start, said.find('\n', start) - start);
+}
+
 Result<CudaToolkit> CudaToolkit::find(const fs::path& chosen) {
   std::vector<std::pair<std::string, fs::path>> places{{"--toolkit", chosen}};
   if (chosen.empty()) {
     places.clear();
     for (const char* name : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"})
       places.emplace_back(cat('$', name), environment(name));
-    std::error_code ignored;
-    const fs::path ptxas = fs::canonical(find_program("ptxas").value_or(""), ignored);
-    places.emplace_back("ptxas on the PATH", ptxas.parent_path().parent_path());
+    places.emplace_back("ptxas on the PATH", root_on_path());
     for (const char* usual : {"/usr/local/cuda", "/opt/cuda"})
       places.emplace_back("a usual place", usual);
   }

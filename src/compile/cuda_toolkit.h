@@ -30,6 +30,7 @@ class CudaToolkit {
   [[nodiscard]] Result<std::string> make_fatbin(std::span<const NvidiaCode> code) const;
 
  private:
+  static std::filesystem::path root_on_path();
   explicit CudaToolkit(std::filesystem::path root) : root_(std::move(root)) {}
   [[nodiscard]] std::string program(std::string_view name) const { return root_ / "bin" / name; }
   [[nodiscard]] Result<Outcome> run_ptxas(const Job& job) const;

@@ -123,5 +123,12 @@ void mlirAsyncRuntimeAwaitAllInGroupAndExecute(Future* group, void* coroutine, R
 
 // The name is misspelt in MLIR.
 std::int64_t mlirAsyncRuntimGetNumWorkerThreads() { return threads().getMaxConcurrency(); }
+
+// A task still has a few instructions to run after its result is ready, so mlir-runner has to wait
+// before it frees the code. It calls the second of these then, provided that the first exists.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+void __mlir_execution_engine_init(void* /*symbols*/) {}
+void __mlir_execution_engine_destroy() { threads().wait(); }
+// NOLINTEND(bugprone-reserved-identifier)
 }
 // NOLINTEND(readability-identifier-naming)
