@@ -14,7 +14,7 @@ class Machine {
  public:
   static constexpr unsigned compute_units = 16;
   // The most that one host thread holds at once, which no processor's compute units exceed.
-  static constexpr unsigned resident_waves = compute_units * 40;
+  static constexpr unsigned resident_waves = compute_units * 64;
 
   struct Settings {
     HostSimd simd;

@@ -13,7 +13,8 @@ namespace {
 
 struct OpcodeRow {
   std::uint16_t mnemonic;  // Offset in mnemonic_text.
-  std::uint16_t layout;    // Offset in layout_fields.
+  std::uint16_t y_mnemonic;
+  std::uint16_t layout;  // Offset in layout_fields.
   std::uint8_t operand_count;
   std::uint8_t traits;
 };
@@ -27,17 +28,20 @@ bool has_reserved_sdwa_value(const Instruction& instruction) {
 }
 
 std::optional<Operand> convert(const llvm::MCOperand& operand,
-                               const llvm::MCRegisterInfo& registers) {
+                               const llvm::MCRegisterInfo& registers, bool swaps_m0_and_null) {
   using enum Operand::Kind;
   if (std::int64_t value = 0; operand.evaluateAsConstantImm(value) ||
                               (operand.isExpr() && operand.getExpr()->evaluateAsAbsolute(value))) {
     return Operand{constant, static_cast<std::uint64_t>(value)};
   }
   if (!operand.isReg()) return std::nullopt;
-  // Ten bits of register number, then a bit for each vector file.
+  // Ten bits of register number, then a bit for each vector file, and one for the high half.
   const unsigned encoding = registers.getEncodingValue(operand.getReg());
   constexpr std::array kinds{scalar, vgpr, agpr, agpr};
-  return Operand{kinds[bit_field(encoding, 10, 2)], bit_field(encoding, 0, 10)};
+  Operand named{kinds[bit_field(encoding, 10, 2)], bit_field(encoding, 0, 10),
+                bit_field(encoding, 12, 1) != 0};
+  if (swaps_m0_and_null && named.kind == scalar && (named.value | 1) == reg::null) named.value ^= 1;
+  return named;
 }
 
 }  // namespace
@@ -53,8 +57,13 @@ const llvm::Target& amdgpu() {
   return target;
 }
 
+std::string exact_features(const Processor& processor, bool is_wave32) {
+  return cat(TargetId{&processor}.llvm_features(!is_wave32),
+             processor.has_true16() ? ",+real-true16" : "");
+}
+
 Decoder::Decoder(const Processor& processor, std::string_view features)
-    : llvm_(std::make_unique<MachineCode>(processor, features)) {}
+    : processor_(processor), llvm_(std::make_unique<MachineCode>(processor, features)) {}
 Decoder::~Decoder() = default;
 
 std::optional<Instruction> Decoder::decode(ByteView code) {
@@ -70,12 +79,14 @@ std::optional<Instruction> Decoder::decode(ByteView code) {
 
   const OpcodeRow& row = opcode_rows[decoded.getOpcode()];
   Instruction instruction{.mnemonic = &mnemonic_text[row.mnemonic],
+                          .y_mnemonic = &mnemonic_text[row.y_mnemonic],
                           .size = static_cast<unsigned>(size),
                           .traits = row.traits};
   // The disassembler leaves out trailing operands that only repeat others.
   const unsigned count = std::min<unsigned>(decoded.getNumOperands(), row.operand_count);
   for (unsigned index = 0; index < count; ++index) {
-    const auto operand = convert(decoded.getOperand(index), *llvm_->registers);
+    const auto operand =
+        convert(decoded.getOperand(index), *llvm_->registers, processor_.swaps_m0_and_null());
     if (!operand) return std::nullopt;
     const std::uint8_t field = layout_fields[row.layout + index];
     if (Field{field} != Field::none) instruction.operands[field] = *operand;

@@ -12,6 +12,9 @@ namespace wavekiln::isa {
 
 struct MachineCode;
 
+// The features with which LLVM leaves out no bit that an instruction has.
+std::string exact_features(const Processor& processor, bool is_wave32);
+
 // LLVM's disassembler for one processor. Safe on any bytes, but not from several threads.
 class Decoder {
  public:
@@ -28,6 +31,7 @@ class Decoder {
   MachineCode& machine_code() { return *llvm_; }
 
  private:
+  const Processor& processor_;
   std::unique_ptr<MachineCode> llvm_;
 };
 

@@ -20,6 +20,20 @@ enum class Field : std::uint8_t {
   simm16,
   clamp,
   omod,
+  byte_sel,
+  bitop3,
+  // The second operation of a dual-issue instruction
+  y_vdst,
+  y_src0,
+  y_src1,
+  // Matrices
+  cbsz,
+  abid,
+  blgp,
+  idx,
+  index_key,
+  scale_src0,
+  scale_src1,
   // SDWA
   dst_sel,
   dst_unused,
@@ -30,6 +44,8 @@ enum class Field : std::uint8_t {
   row_mask,
   bank_mask,
   bound_ctrl,
+  dpp8,
+  fi,
   // Vector and scalar memory
   vaddr,
   vdata,
@@ -40,6 +56,7 @@ enum class Field : std::uint8_t {
   soffset,
   offset,
   cpol,
+  format,
   // LDS
   addr,
   data0,

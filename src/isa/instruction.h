@@ -15,7 +15,9 @@ namespace wavekiln::isa {
 namespace reg {
 inline constexpr unsigned flat_scratch = 102;
 inline constexpr unsigned vcc = 106;
+inline constexpr unsigned first_ttmp = 108;
 inline constexpr unsigned m0 = 124;
+inline constexpr unsigned null = 125;  // From GFX10 on.
 inline constexpr unsigned exec = 126;
 inline constexpr unsigned end_of_file = 128;
 inline constexpr unsigned shared_base = 235;
@@ -44,15 +46,18 @@ struct Operand {
   Kind kind = Kind::absent;
   // The constant's bits, or the number of the first register.
   std::uint64_t value = 0;
+  bool is_high_half = false;  // As in v0.h.
 };
 
 struct Instruction {
-  std::string_view mnemonic;  // Without an encoding suffix such as _e64.
+  std::string_view mnemonic;    // Without an encoding suffix such as _e64.
+  std::string_view y_mnemonic;  // Of the second operation, if there are two.
   unsigned size = 0;
   std::uint8_t traits = 0;
   std::array<Operand, static_cast<std::size_t>(Field::count)> operands{};
 
   const Operand& operator[](Field field) const { return operands[static_cast<std::size_t>(field)]; }
+  Operand& operator[](Field field) { return operands[static_cast<std::size_t>(field)]; }
   [[nodiscard]] bool has(Field field) const { return (*this)[field].kind != Operand::Kind::absent; }
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
   // Zero if the field is absent.

@@ -8,8 +8,6 @@
 namespace wavekiln {
 namespace {
 
-// HIP counts on no more, even where a SIMD has ten slots.
-constexpr std::uint64_t usable_waves_per_simd = 8;
 constexpr std::uint64_t sgprs_per_simd = 800;
 constexpr std::uint64_t sgpr_granule = 16;
 
@@ -22,10 +20,14 @@ bool is_occupancy_known(const DeviceInfo& device) {
 
 unsigned workitems_per_compute_unit(const DeviceInfo& device, const KernelInfo& kernel) {
   const Processor& processor = *TargetId::parse(device.target)->processor;
-  const std::uint64_t vgprs = align_up(std::max(kernel.vgprs, 1U), processor.vgpr_granule());
+  const bool wave32 = device.wave_size == 32;
+  const std::uint64_t vgprs =
+      align_up(std::max(kernel.vgprs, 1U), processor.vgpr_allocation(wave32));
   const std::uint64_t sgprs = align_up(std::max(kernel.sgprs, 1U), sgpr_granule);
-  const std::uint64_t waves =
-      std::min({usable_waves_per_simd, processor.vgprs_per_simd() / vgprs, sgprs_per_simd / sgprs});
+  // HIP counts on no more, even where a SIMD has ten slots.
+  std::uint64_t waves = processor.is_rdna() ? 16 : 8;
+  waves = std::min(waves, processor.vgprs_per_simd(wave32) / vgprs);
+  if (processor.allocates_sgprs()) waves = std::min(waves, sgprs_per_simd / sgprs);
   return simds_per_compute_unit * waves * device.wave_size;
 }
 

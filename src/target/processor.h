@@ -8,8 +8,19 @@
 
 namespace wavekiln {
 
-// The instruction sets that the emulator has, in the order in which each extends the last.
-enum class Family : std::uint8_t { other, gcn3, gcn5, cdna1, cdna2, cdna3 };
+// The instruction sets that the emulator has. CDNA and RDNA both descend from GCN 5.
+enum class Family : std::uint8_t {
+  other,
+  gcn3,
+  gcn5,
+  cdna1,
+  cdna2,
+  cdna3,
+  cdna4,
+  rdna2,
+  rdna3,
+  rdna4,
+};
 
 struct Processor {
   std::string_view name;
@@ -41,6 +52,9 @@ struct Processor {
   [[nodiscard]] const Processor& in_llvm() const;
   // LLVM cannot decode GFX6 and GFX7.
   [[nodiscard]] bool has_disassembler() const { return major >= 8; }
+  // Instructions name the two halves of a VGPR as registers of their own.
+  [[nodiscard]] bool has_true16() const { return major >= 11; }
+  [[nodiscard]] bool swaps_m0_and_null() const { return major >= 11; }
 
   // GFX12.5 gave several of the descriptor's bits new meanings.
   [[nodiscard]] bool has_classic_descriptor() const { return isa_version() < 12500; }
@@ -72,9 +86,33 @@ struct Processor {
 
   // The rest hold only for emulated processors.
 
-  [[nodiscard]] bool packs_workitem_ids() const { return family >= Family::cdna2; }
+  [[nodiscard]] bool is_rdna() const { return family >= Family::rdna2; }
+  [[nodiscard]] unsigned workgroup_lds_bytes() const {
+    return (family == Family::cdna4 ? 160 : 64) << 10;
+  }
+  [[nodiscard]] bool packs_workitem_ids() const {
+    return family >= Family::cdna2 && family != Family::rdna2;
+  }
+  [[nodiscard]] bool has_workgroup_ids_in_ttmps() const { return family >= Family::rdna4; }
+  // Without the IEEE and DX10_CLAMP bits, a processor acts as if only the second were set.
+  [[nodiscard]] bool has_ieee_mode() const { return family < Family::rdna4; }
   [[nodiscard]] bool has_dpp_row_broadcast() const { return family >= Family::cdna2; }
+  // In a wave of 64, ds_permute and ds_bpermute stay within each 32 lanes.
+  [[nodiscard]] bool permutes_within_halves() const { return major == 10 || major == 11; }
+  // fp8 and bf8 have no infinities and no -0, unlike the OCP formats of later processors.
+  [[nodiscard]] bool has_fnuz_floats() const { return family == Family::cdna3; }
+
+  // The width of a global or scratch instruction's signed offset.
+  [[nodiscard]] unsigned memory_offset_bits() const {
+    if (major >= 12) return 24;
+    return major == 10 ? 12 : 13;
+  }
+  [[nodiscard]] bool has_signed_flat_offset() const { return family >= Family::rdna4; }
+  // Memory instructions name a scope instead of having a glc bit.
+  [[nodiscard]] bool has_memory_scopes() const { return family >= Family::rdna4; }
   [[nodiscard]] bool flushes_in_memory_atomics() const { return family < Family::cdna3; }
+  // Each 16-bit component of a formatted access takes a whole VGPR.
+  [[nodiscard]] bool has_unpacked_d16() const { return major == 8 && minor == 0; }
 
   // FLAT_SCRATCH holds a size and an offset instead of an address.
   [[nodiscard]] bool has_scratch_offset() const { return family == Family::gcn3; }

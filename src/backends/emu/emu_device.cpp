@@ -37,9 +37,9 @@ DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes)
           .target = target.to_string(),
           .memory_bytes = memory_bytes,
           .compute_units = emu::Machine::compute_units,
-          .wave_size = emu::wave_size,
+          .wave_size = target.processor->has_wave32 ? 32U : 64U,
           .max_workgroup_size = 1024,
-          .lds_bytes = emu::max_lds_bytes};
+          .lds_bytes = target.processor->workgroup_lds_bytes()};
 }
 
 EmuDevice::EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings)

@@ -32,6 +32,11 @@ inline const Step* take_branch(Wave& wave, const Step& step) {
   return go_to(wave, target);
 }
 
+// Of an instruction whose simm16 is a number of dwords from the next.
+inline u64 branch_target(const Emitter& emitter) {
+  return emitter.next_pc() + 4 * i64{from_bits<i16>(emitter.bits(Field::simm16))};
+}
+
 // These end the block.
 void emit_jump(Emitter& emitter, u64 pc);
 // For a target that is not fixed, or after a change of mode.

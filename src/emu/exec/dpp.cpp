@@ -1,71 +1,85 @@
 #include "emu/exec/dpp.h"
 
+#include "emu/exec/rows.h"
 #include "emu/semantics/cross_lane.h"
 
 namespace wavekiln::emu {
 namespace {
 
-constexpr u32 first_row_broadcast = 0x150;
-constexpr u32 control_count = 0x160;
+// DPP8 has no bit for `fi`, but two values of the src0 field.
+constexpr u32 dpp8_fetching_inactive = 0xea;
 
-const auto source_lanes = [] {
-  std::array<std::array<i8, wave_size>, control_count> table{};
-  for (u32 control = 0; control < control_count; ++control) {
-    for (int lane = 0; lane < static_cast<int>(wave_size); ++lane) {
-      table[control][lane] = static_cast<i8>(sem::dpp_source(control, lane).value_or(sem::no_lane));
-    }
-  }
-  return table;
-}();
+struct Pattern {
+  std::array<u8, row_lanes> source{};  // Beyond the row if there is none.
+  LaneMask allowed = all_lanes;        // By the row and bank masks.
+  LaneMask reads_zero = all_lanes;     // Instead of being switched off, when it has no source.
+  LaneMask always_readable = 0;        // Even if inactive.
+};
 
-// scalar[0] has the lanes that the masks allow, and scalar[1] those that read zero instead of being
-// switched off when their source is missing or inactive.
 template <unsigned Dwords>
 void rearrange(Wave& wave, const Step& step) {
+  const auto& pattern = step.kept<Pattern>();
   const LaneMask exec = wave.exec();
+  const LaneMask readable = exec | pattern.always_readable;
   const Lanes* from = &wave.rows[step.src[0]];
   Lanes* to = &wave.rows[step.dst];
   LaneMask has_source = 0;
-  for (unsigned lane = 0; lane < wave_size; ++lane) {
-    const auto source = static_cast<u8>(source_lanes[step.offset][lane]);
-    const bool is_valid = source < wave_size && has_lane(exec, source);
+  for (unsigned lane = 0; lane < wave.lane_count(); ++lane) {
+    const u8 source = pattern.source[lane];
+    const bool is_valid = source < row_lanes && has_lane(readable, source);
     for (unsigned dword = 0; dword < Dwords; ++dword)
       to[dword][lane] = is_valid ? from[dword][source] : 0;
     has_source |= LaneMask{is_valid} << lane;
   }
   wave.set(slot::saved_exec, exec);
-  wave.set(slot::exec, exec & step.scalar[0].constant & (has_source | step.scalar[1].constant));
+  wave.set_mask(slot::exec, exec & pattern.allowed & (has_source | pattern.reads_zero));
 }
 
-void restore_exec(Wave& wave, const Step& /*step*/) {
-  wave.set(slot::exec, wave.get<LaneMask>(slot::saved_exec));
+bool has_control(const Processor& processor, u32 control) {
+  if (!sem::dpp_source(control, 0)) return false;
+  if (control >= sem::first_row_xmask) return processor.is_rdna();
+  if (control >= sem::first_row_share) return processor.has_dpp_row_broadcast();
+  return !processor.is_rdna() || !sem::crosses_rows(control);
+}
+
+Pattern within_sixteen(const Emitter& emitter) {
+  const u32 control = emitter.bits(Field::dpp_ctrl);
+  if (!has_control(emitter.processor(), control))
+    emitter.illegal("this processor has no such DPP pattern");
+  Pattern pattern{.allowed = 0,
+                  .reads_zero = emitter.bits(Field::bound_ctrl) != 0 ? all_lanes : 0,
+                  .always_readable = emitter.bits(Field::fi) != 0 ? all_lanes : 0};
+  for (u8 lane = 0; lane < row_lanes; ++lane) {
+    pattern.source[lane] = sem::dpp_source(control, lane).value_or(sem::no_lane);
+    const u32 row_is_on = bit_field(emitter.bits(Field::row_mask), lane / 16, 1);
+    const u32 bank_is_on = bit_field(emitter.bits(Field::bank_mask), lane / 4 % 4, 1);
+    pattern.allowed |= LaneMask{row_is_on & bank_is_on} << lane;
+  }
+  return pattern;
+}
+
+Pattern within_eight(const Emitter& emitter) {
+  Pattern pattern{.always_readable =
+                      emitter.bits(Field::fi) == dpp8_fetching_inactive ? all_lanes : 0};
+  for (unsigned lane = 0; lane < row_lanes; ++lane)
+    pattern.source[lane] = (lane & ~7U) | bit_field(emitter.bits(Field::dpp8), lane % 8 * 3, 3);
+  return pattern;
 }
 
 }  // namespace
 
 Row begin_dpp(Emitter& emitter, Row source, unsigned dwords) {
-  const u32 control = emitter.bits(Field::dpp_ctrl);
-  if (!sem::dpp_source(control, 0) ||
-      (control >= first_row_broadcast && !emitter.processor().has_dpp_row_broadcast())) {
-    emitter.illegal("this processor has no such DPP pattern");
-  }
-
-  LaneMask allowed = 0;
-  for (unsigned lane = 0; lane < wave_size; ++lane) {
-    const u32 row_is_on = bit_field(emitter.bits(Field::row_mask), lane / 16, 1);
-    const u32 bank_is_on = bit_field(emitter.bits(Field::bank_mask), lane / 4 % 4, 1);
-    allowed |= LaneMask{row_is_on & bank_is_on} << lane;
-  }
-  const LaneMask reads_zero = emitter.bits(Field::bound_ctrl) != 0 ? all_lanes : 0;
+  if (!has_dpp(emitter)) return source;
+  const Scalar pattern =
+      emitter.keep(emitter.has(Field::dpp8) ? within_eight(emitter) : within_sixteen(emitter));
   const Row result = emitter.temporary(dwords);
   emitter.emit(dwords == 2 ? plain<rearrange<2>> : plain<rearrange<1>>,
-               {.scalar = {{{allowed}, {reads_zero}}},
-                .offset = static_cast<i32>(control),
-                .dst = result,
-                .src = {source}});
+               {.scalar = {{{}, pattern}}, .dst = result, .src = {source}});
   return result;
 }
 
-void end_dpp(Emitter& emitter) { emitter.emit(plain<restore_exec>); }
+void end_dpp(Emitter& emitter) {
+  if (has_dpp(emitter)) restore_exec(emitter);
+}
 
 }  // namespace wavekiln::emu

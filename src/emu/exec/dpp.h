@@ -7,8 +7,12 @@
 
 namespace wavekiln::emu {
 
-// Gives the rearranged source, and narrows EXEC.
-Row begin_dpp(Emitter& emitter, Row source, unsigned dwords);
+inline bool has_dpp(const Emitter& emitter) {
+  return emitter.has(Field::dpp_ctrl) || emitter.has(Field::dpp8);
+}
+
+// If the instruction has DPP, gives the rearranged source and narrows EXEC until end_dpp.
+Row begin_dpp(Emitter& emitter, Row source, unsigned dwords = 1);
 void end_dpp(Emitter& emitter);
 
 }  // namespace wavekiln::emu

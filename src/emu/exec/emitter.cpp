@@ -8,8 +8,12 @@ namespace {
 
 using Kind = isa::Operand::Kind;
 
+using Call = std::function<void(Wave&)>;
+
+void make_call(Wave& wave, const Step& step) { step.kept<Call>()(wave); }
+
 void test_for_zero(Wave& wave, const Step& step) {
-  wave.set<u64>(step.dst, wave.read<u64>(step.scalar[0]) == 0 ? 1 : 0);
+  wave.set<u64>(step.dst, (wave.read<u64>(step.scalar[0]) & wave.lanes()) == 0 ? 1 : 0);
 }
 
 std::optional<u64> aperture_register(u64 number) {
@@ -42,14 +46,21 @@ Row Emitter::vgpr(Field field, unsigned count) const {
 }
 
 u16 Emitter::sgpr(Field field, unsigned count) const {
-  if (instruction_[field].kind != Kind::scalar || bits(field) + count > slot::end_of_file) {
+  const bool is_scalar = instruction_[field].kind == Kind::scalar;
+  if (is_scalar && bits(field) == slot::null) return slot::discard;
+  if (!is_scalar || bits(field) + count > slot::end_of_file)
     illegal("an operand has to be an SGPR");
-  }
   return bits(field);
 }
 
+u16 Emitter::source_sgpr(Field field, unsigned count) const {
+  const u16 named = sgpr(field, count);
+  return named == slot::discard ? slot::zero : named;
+}
+
 Scalar Emitter::scalar(Field field, ValueType type) {
-  const auto [kind, value] = instruction_[field];
+  const Kind kind = instruction_[field].kind;
+  const u64 value = instruction_[field].value;
   if (kind == Kind::absent) return {};
   if (kind == Kind::constant) {
     // LLVM leaves immediates zero-extended; the hardware extends them by the operand's type.
@@ -70,7 +81,7 @@ Scalar Emitter::scalar(Field field, ValueType type) {
     }
     if (value >= slot::end_of_file) unsupported("with a graphics register as its operand");
   }
-  return {.slot = sgpr(field, type.dwords())};
+  return {.slot = source_sgpr(field, type.dwords())};
 }
 
 Row Emitter::temporary(unsigned count) {
@@ -78,11 +89,25 @@ Row Emitter::temporary(unsigned count) {
   return std::exchange(next_temporary_, next_temporary_ + count);
 }
 
-void Emitter::emit(Handler handler, Step step) {
+Step Emitter::completed(Handler handler, Step step) const {
   step.run = handler;
   step.address = address_;
   step.region_hint = address_ / 8 % remembered_region_count;
-  steps_.push_back(step);
+  return step;
+}
+
+void Emitter::emit(Handler handler, Step step) {
+  translation_.steps.push_back(completed(handler, step));
+}
+
+void Emitter::emit_call(Call call) {
+  emit(plain<make_call>, {.scalar = {{{}, keep(std::move(call))}}});
+}
+
+void Emitter::emit_part(const Lowering& lowering, const isa::Instruction& instruction, Mode mode) {
+  Emitter part(settings_, mode, address_, instruction, translation_);
+  part.next_temporary_ = next_temporary_;
+  lowering(part);
 }
 
 void Emitter::unsupported(std::string_view form) const {

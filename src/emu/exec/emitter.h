@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -17,6 +18,10 @@ namespace wavekiln::emu {
 
 using isa::Field;
 
+inline constexpr std::array source_fields{Field::src0, Field::src1, Field::src2};
+inline constexpr std::array modifier_fields{Field::src0_modifiers, Field::src1_modifiers,
+                                            Field::src2_modifiers};
+
 // How many vector registers of each kind a descriptor grants. The AGPRs' rows follow the VGPRs'.
 struct Grant {
   unsigned vgprs = 0;
@@ -30,27 +35,46 @@ struct TranslationSettings {
   HostSimd simd = HostSimd::baseline;
   u64 image_base = 0;
   Grant registers;
+  bool is_wave32 = false;
 };
+
+struct Translation {
+  std::vector<Step> steps;
+  std::vector<std::shared_ptr<const void>> kept;  // What they point to.
+};
+
+class Emitter;
+
+// Emits the steps of one mnemonic, in whichever encoding it comes.
+using Lowering = std::function<void(Emitter&)>;
+using OpcodeTable = std::unordered_map<std::string, Lowering>;
 
 class Emitter {
  public:
   Emitter(const TranslationSettings& settings, Mode mode, u32 address,
-          const isa::Instruction& instruction, std::vector<Step>& steps)
+          const isa::Instruction& instruction, Translation& translation)
       : settings_(settings),
         mode_(mode),
         address_(address),
         instruction_(instruction),
-        steps_(steps) {}
+        translation_(translation) {}
 
   [[nodiscard]] const isa::Instruction& instruction() const { return instruction_; }
   [[nodiscard]] Mode mode() const { return mode_; }
   [[nodiscard]] const Processor& processor() const { return *settings_.processor; }
   [[nodiscard]] unsigned granted_vgprs() const { return settings_.registers.vgprs; }
+  [[nodiscard]] bool is_wave32() const { return settings_.is_wave32; }
+  [[nodiscard]] unsigned lane_count() const { return is_wave32() ? 32 : 64; }
+  [[nodiscard]] HostSimd simd() const { return settings_.simd; }
   // The device address of the following instruction.
   [[nodiscard]] u64 next_pc() const { return settings_.image_base + address_ + instruction_.size; }
 
   [[nodiscard]] bool has(auto field) const { return instruction_.has(field); }
   [[nodiscard]] u32 bits(Field field) const { return instruction_.bits(field); }
+  // `bit` is one of isa::modifier.
+  [[nodiscard]] bool has_modifier(unsigned source, unsigned bit) const {
+    return (bits(modifier_fields[source]) & bit) != 0;
+  }
   // An AGPR counts as one. Which instructions may name one is the decoder's business.
   [[nodiscard]] bool is_vgpr(Field field) const {
     const isa::Operand::Kind kind = instruction_[field].kind;
@@ -59,14 +83,27 @@ class Emitter {
 
   // These throw a Fault if the operand is of another kind, or out of range.
   [[nodiscard]] Row vgpr(Field field, unsigned count = 1) const;
+  // These two differ only for the null register.
   [[nodiscard]] u16 sgpr(Field field, unsigned count = 1) const;
+  [[nodiscard]] u16 source_sgpr(Field field, unsigned count = 1) const;
   // Zero if the field is absent.
   Scalar scalar(Field field, ValueType type);
 
   Row temporary(unsigned count = 1);
   void emit(Handler handler, Step step = {});
-  void emit(const Handlers& handlers, const Step& step) {
-    emit(handlers[static_cast<u8>(settings_.simd)], step);
+  void emit(const Handlers& handlers, const Step& step) { emit(for_host(handlers, simd()), step); }
+  // For work that is too rare to be worth a handler.
+  void emit_call(std::function<void(Wave&)> call);
+  // What emit would append.
+  [[nodiscard]] Step completed(Handler handler, Step step) const;
+  // Lowers another instruction, or this one in another mode, as a part of this one.
+  void emit_part(const Lowering& lowering, const isa::Instruction& instruction, Mode mode);
+
+  // The address of a copy that lives as long as the steps. See Step::kept.
+  template <class T>
+  Scalar keep(T value) {
+    return {
+        address_of(translation_.kept.emplace_back(std::make_shared<T>(std::move(value))).get())};
   }
 
   // Control never falls through to the next instruction.
@@ -82,13 +119,9 @@ class Emitter {
   Mode mode_;
   u32 address_;
   const isa::Instruction& instruction_;
-  std::vector<Step>& steps_;
+  Translation& translation_;
   Row next_temporary_ = row::first_temporary;
   bool ends_block_ = false;
 };
-
-// Emits the steps of one mnemonic, in whichever encoding it comes.
-using Lowering = std::function<void(Emitter&)>;
-using OpcodeTable = std::unordered_map<std::string, Lowering>;
 
 }  // namespace wavekiln::emu

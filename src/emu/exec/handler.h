@@ -21,19 +21,24 @@ template <unsigned Lanes>
 using Batch = std::integral_constant<unsigned, Lanes>;
 
 // Lanes are independent even when rows overlap, since each touches only its own column.
-template <unsigned Size, class Function>
+template <unsigned Count = row_lanes, unsigned Size, class Function>
 [[gnu::always_inline]] inline void for_each_lane(Batch<Size> /*batch*/, Function function) {
-#pragma clang loop vectorize(assume_safety) vectorize_width(Size) interleave_count(1) \
-    unroll(disable)
-  for (unsigned lane = 0; lane < wave_size; ++lane) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(Size < Count ? Size : Count) \
+    interleave_count(1) unroll(disable)
+  for (unsigned lane = 0; lane < Count; ++lane) {
     [[clang::always_inline]] function(lane);
   }
 }
 
+// For work that must not go beyond the wave's own lanes, because it touches memory.
+[[gnu::always_inline]] inline void for_each_lane_of(const Wave& wave, auto batch, auto function) {
+  wave.is_wave32 ? for_each_lane<32>(batch, function) : for_each_lane<64>(batch, function);
+}
+
 // A lane mask with a byte for each lane, which is the form that the compiler can vectorise.
-struct alignas(64) LaneFlags : std::array<u8, wave_size> {
-  using ByteVector = u8 __attribute__((ext_vector_type(wave_size)));
-  using BitVector = bool __attribute__((ext_vector_type(wave_size)));
+struct alignas(64) LaneFlags : std::array<u8, row_lanes> {
+  using ByteVector = u8 __attribute__((ext_vector_type(row_lanes)));
+  using BitVector = bool __attribute__((ext_vector_type(row_lanes)));
 
   [[gnu::always_inline]] void unpack(LaneMask mask) {
     *reinterpret_cast<ByteVector*>(data()) =
@@ -89,7 +94,7 @@ template <unsigned Rows>
 // case of a full EXEC then has no call in it, and so needs no stack frame.
 #define WAVEKILN_RUN_BODY(batch)                                                        \
   if constexpr (requires { requires Body::result_rows > 0; }) {                         \
-    if (wave.exec() != all_lanes && step->obeys_exec) [[unlikely]] {                    \
+    if (!wave.is_all_active() && step->obeys_exec) [[unlikely]] {                       \
       [[clang::musttail]] return run_under_partial_exec<Body::result_rows>(wave, step); \
     }                                                                                   \
   }                                                                                     \
@@ -117,6 +122,10 @@ template <class Body>
 
 // One handler for each HostSimd.
 using Handlers = std::array<Handler, 3>;
+
+constexpr Handler for_host(const Handlers& handlers, HostSimd simd) {
+  return handlers[static_cast<u8>(simd)];
+}
 
 // For a type with a static run(Batch, Wave&, const Step&).
 template <class Body>

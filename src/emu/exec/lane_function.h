@@ -104,7 +104,7 @@ struct OverLanes<Function, FirstIsScalar> {
     } else {
       for_each_lane(batch, one_lane);
     }
-    if constexpr (gives_flag<Result>) wave.set(step.flag_out, flags.pack() & exec);
+    if constexpr (gives_flag<Result>) wave.set_mask(step.flag_out, flags.pack() & exec);
   }
 
   static void lane_by_lane(Wave& wave, const Step& step) { run(Batch<1>(), wave, step); }

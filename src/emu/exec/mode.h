@@ -3,6 +3,7 @@
 #include "emu/semantics/types.h"
 #include "object/descriptor.h"
 #include "support/bytes.h"
+#include "target/processor.h"
 
 namespace wavekiln::emu {
 
@@ -15,10 +16,22 @@ struct Mode {
 
   u32 bits = 0;
 
-  static Mode from(const KernelDescriptor& descriptor) {
-    return {descriptor.float_mode() | u32{descriptor.dx10_clamp()} << 8 |
-            u32{descriptor.ieee_mode()} << 9 | u32{descriptor.fp16_overflow()} << 23};
+  static Mode from(const KernelDescriptor& descriptor, const Processor& processor) {
+    const u32 nan_bits = u32{descriptor.dx10_clamp()} << 8 | u32{descriptor.ieee_mode()} << 9;
+    return {descriptor.float_mode() | (processor.has_ieee_mode() ? nan_bits : 0) |
+            u32{descriptor.fp16_overflow()} << 23};
   }
+
+  // The queries below go by GFX9's bits. This gives the bits that mean there what these mean on
+  // the processor.
+  [[nodiscard]] Mode as_meant_by(const Processor& processor) const {
+    if (!processor.is_rdna()) return *this;
+    const u32 shared = bits & (gpr_indexing_bit - 1);
+    return {processor.has_ieee_mode() ? shared : (shared & ~(1U << 9)) | 1U << 8};
+  }
+
+  // Rounding to nearest and keeping denormals.
+  [[nodiscard]] Mode with_plain_floats() const { return {(bits & ~0xffU) | 0xf0}; }
 
   [[nodiscard]] Rounding rounding(bool is_f32) const {
     return static_cast<Rounding>(bit_field(bits, is_f32 ? 0 : 2, 2));

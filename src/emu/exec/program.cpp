@@ -10,9 +10,7 @@ namespace {
 // again. Ending every block at these boundaries limits how much.
 constexpr u32 block_boundary = 1024;
 
-void raise(Wave& /*wave*/, const Step* step) {
-  throw *reinterpret_cast<const Fault*>(pointer_to(step->scalar[0].constant));
-}
+void raise(Wave& /*wave*/, const Step* step) { throw step->kept<Fault>(); }
 
 Fault not_an_instruction(const Image& image, ByteView code) {
   if (code.empty()) {
@@ -34,28 +32,28 @@ const Step* Program::steps_at(u64 pc, Mode mode) {
   const Key key(address, mode.bits);
   std::atomic<const Block*>& recent = recent_[(address / 4 + mode.bits) % recent_.size()];
   const Block* block = recent.load(std::memory_order_acquire);
-  if (block != nullptr && block->first == key) return block->second.data();
+  if (block != nullptr && block->first == key) return block->second.steps.data();
 
   if (image_.code_at(address).empty()) return nullptr;
   const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = blocks_.try_emplace(key);
-  if (is_new) entry->second = translate(address, mode);
+  if (is_new) entry->second = translate(address, mode.as_meant_by(*settings_.processor));
   recent.store(&*entry, std::memory_order_release);
-  return entry->second.data();
+  return entry->second.steps.data();
 }
 
-std::vector<Step> Program::translate(u32 address, Mode mode) {
-  std::vector<Step> steps;
+Translation Program::translate(u32 address, Mode mode) {
+  Translation translation;
   const u32 end = align_up(address + 1, block_boundary);
   try {
     while (true) {
-      const auto instruction = image_.decode(address);
+      const auto instruction = image_.decode(address, settings_.is_wave32);
       if (!instruction) throw not_an_instruction(image_, image_.code_at(address));
-      Emitter emitter(settings_, mode, address, *instruction, steps);
-      const auto lowering = opcode_table().find(std::string(instruction->mnemonic));
-      if (lowering == opcode_table().end()) emitter.unsupported();
+      Emitter emitter(settings_, mode, address, *instruction, translation);
+      const Lowering* lowering = find_lowering(instruction->mnemonic);
+      if (lowering == nullptr) emitter.unsupported();
       if (mode.skips_vector_instructions()) emitter.unsupported("in the VSKIP mode");
-      lowering->second(emitter);
+      (*lowering)(emitter);
       if (emitter.ends_block()) break;
 
       address += instruction->size;
@@ -66,10 +64,12 @@ std::vector<Step> Program::translate(u32 address, Mode mode) {
     }
   } catch (Fault& fault) {
     fault.address = address;
-    std::erase_if(steps, [&](const Step& step) { return step.address == address; });
-    steps.push_back({.run = raise, .scalar = {{{address_of(&faults_.emplace_back(fault))}}}});
+    std::erase_if(translation.steps, [&](const Step& step) { return step.address == address; });
+    const isa::Instruction none;
+    Emitter emitter(settings_, mode, address, none, translation);
+    emitter.emit(raise, {.scalar = {{{}, emitter.keep(fault)}}});
   }
-  return steps;
+  return translation;
 }
 
 }  // namespace wavekiln::emu

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -16,8 +15,8 @@
 
 namespace wavekiln::emu {
 
-// Every instruction that the emulator implements, by mnemonic.
-const OpcodeTable& opcode_table();
+// Null if the emulator does not implement the instruction.
+const Lowering* find_lowering(std::string_view mnemonic);
 
 class Program {
  public:
@@ -29,16 +28,15 @@ class Program {
 
  private:
   using Key = std::pair<u32, u32>;  // An address in the image, and a mode.
-  using Block = std::pair<const Key, std::vector<Step>>;
+  using Block = std::pair<const Key, Translation>;
 
-  std::vector<Step> translate(u32 address, Mode mode);
+  Translation translate(u32 address, Mode mode);
 
   const Image& image_;
   TranslationSettings settings_;
   std::array<std::atomic<const Block*>, 256> recent_{};  // Spares returns and calls the lock.
   std::mutex mutex_;
-  std::map<Key, std::vector<Step>> blocks_;
-  std::deque<Fault> faults_;  // Of instructions that cannot run.
+  std::map<Key, Translation> blocks_;
 };
 
 }  // namespace wavekiln::emu

@@ -46,6 +46,17 @@ void write_rows(Emitter& emitter, Row to, Row from, unsigned count) {
   }
 }
 
+void change_exec(Wave& wave, const Step& step) {
+  wave.set(slot::saved_exec, wave.exec());
+  wave.set_mask(slot::exec, (wave.exec() & step.scalar[0].constant) | step.scalar[1].constant);
+}
+
+void put_back_exec(Wave& wave, const Step& /*step*/) {
+  wave.set_mask(slot::exec, wave.get<LaneMask>(slot::saved_exec));
+}
+
+void read_lane_zero(Wave& wave, const Step& step) { wave.set(step.dst, wave.rows[step.src[0]][0]); }
+
 }  // namespace
 
 Row compute(Emitter& emitter, const LaneFunction& function, std::array<Row, 3> sources,
@@ -68,6 +79,23 @@ Row source_row(Emitter& emitter, Field field, ValueType type) {
   return copy;
 }
 
+bool reads_high_half(const Emitter& emitter, unsigned source) {
+  return emitter.instruction()[source_fields[source]].is_high_half ||
+         emitter.has_modifier(source, isa::modifier::op_sel);
+}
+
+bool writes_high_half(const Emitter& emitter) {
+  return emitter.instruction()[Field::vdst].is_high_half ||
+         emitter.has_modifier(0, isa::modifier::dst_op_sel);
+}
+
+Part sdwa_part(const Emitter& emitter, Field selector) {
+  // BYTE_0 to BYTE_3, WORD_0, WORD_1 and DWORD.
+  constexpr std::array<Part, 7> parts{
+      {{0, 8}, {8, 8}, {16, 8}, {24, 8}, low_half, high_half, {0, 32}}};
+  return emitter.has(selector) ? parts[emitter.bits(selector)] : Part{};
+}
+
 Row read_part(Emitter& emitter, Row from, Part part, bool is_signed) {
   return compute(emitter, is_signed ? simd<sem::read_part<i32>> : simd<sem::read_part<u32>>, {from},
                  {bits_of(part)});
@@ -75,6 +103,16 @@ Row read_part(Emitter& emitter, Row from, Part part, bool is_signed) {
 
 Row replace_part(Emitter& emitter, Row value, Row old, Part part) {
   return compute(emitter, simd<sem::replace_part>, {value, old}, {bits_of(part)});
+}
+
+void override_exec(Emitter& emitter, LaneMask kept, LaneMask added) {
+  emitter.emit(plain<change_exec>, {.scalar = {{{kept}, {added}}}});
+}
+
+void restore_exec(Emitter& emitter) { emitter.emit(plain<put_back_exec>); }
+
+void copy_to_slots(Emitter& emitter, u16 to, Row from, unsigned count) {
+  for (; count > 0; --count) emitter.emit(plain<read_lane_zero>, {.dst = to++, .src = {from++}});
 }
 
 void copy_rows(Emitter& emitter, Row to, Row from, unsigned count) {

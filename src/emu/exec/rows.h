@@ -20,9 +20,21 @@ Row compute(Emitter& emitter, const LaneFunction& function, std::array<Row, 3> s
 // The row of any source operand: a VGPR's own, or a scalar's value broadcast to a temporary.
 Row source_row(Emitter& emitter, Field field, ValueType type);
 
+// Whether a 16-bit source or destination is the high half of its register.
+bool reads_high_half(const Emitter& emitter, unsigned source);
+bool writes_high_half(const Emitter& emitter);
+// The part that an SDWA selector names, or the whole if there is none.
+Part sdwa_part(const Emitter& emitter, Field selector);
+
 Row read_part(Emitter& emitter, Row from, Part part, bool is_signed = false);
 // A temporary with the low bits of `value` in the given part, and `old` in the rest.
 Row replace_part(Emitter& emitter, Row value, Row old, Part part);
+
+// Until restore_exec, EXEC has only those of its lanes that are in `kept`, and those in `added`.
+void override_exec(Emitter& emitter, LaneMask kept, LaneMask added = 0);
+void restore_exec(Emitter& emitter);
+// From lane 0 of `count` rows into as many slots.
+void copy_to_slots(Emitter& emitter, u16 to, Row from, unsigned count = 1);
 
 // Copies in the active lanes.
 void copy_rows(Emitter& emitter, Row to, Row from, unsigned count = 1);

@@ -27,12 +27,14 @@ inline constexpr Row first_vgpr = 64;
 inline constexpr Row count = first_vgpr + 512;
 }  // namespace row
 
-// Slots of the scalar file: the architecture's own numbers, and these pairs after them.
+// Slots of the scalar file: the architecture's own numbers, and these after them.
 namespace slot {
 using namespace isa::reg;
 inline constexpr u16 zero = end_of_file;
-inline constexpr u16 discard = zero + 2;
-inline constexpr u16 saved_exec = discard + 2;
+inline constexpr u16 discard = zero + 4;
+inline constexpr u16 wave_lanes = discard + 16;  // A mask of the lanes that the wave has.
+inline constexpr u16 hidden_flat_scratch = wave_lanes + 2;  // RDNA's is no operand.
+inline constexpr u16 saved_exec = hidden_flat_scratch + 2;
 inline constexpr u16 vcc_is_zero = saved_exec + 2;
 inline constexpr u16 exec_is_zero = vcc_is_zero + 2;
 inline constexpr u16 barrier_phase = exec_is_zero + 2;
@@ -60,6 +62,12 @@ struct Step {
   u8 region_hint = 0;  // Which of the wave's remembered regions to try first.
   bool is_store = false;
   bool obeys_exec = true;  // Temporaries may be written in every lane.
+
+  // What Emitter::keep was given, if its result is in scalar[1].
+  template <class T>
+  [[nodiscard]] const T& kept() const {
+    return *std::bit_cast<const T*>(scalar[1].constant);
+  }
 };
 
 }  // namespace wavekiln::emu

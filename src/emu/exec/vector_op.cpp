@@ -9,16 +9,10 @@ namespace {
 
 namespace modifier = isa::modifier;
 
-constexpr std::array modifier_fields{Field::src0_modifiers, Field::src1_modifiers,
-                                     Field::src2_modifiers};
-
-// SDWA's BYTE_0 to BYTE_3, WORD_0, WORD_1 and DWORD.
-constexpr std::array<Part, 7> sdwa_parts{
-    {{0, 8}, {8, 8}, {16, 8}, {24, 8}, low_half, high_half, {0, 32}}};
 enum class SdwaUnused : u8 { pad, sign_extend, preserve };
 
 void copy_mask(Wave& wave, const Step& step) {
-  wave.set(step.flag_out, wave.get<LaneMask>(step.flag_in));
+  wave.set_mask(step.flag_out, wave.get<LaneMask>(step.flag_in));
 }
 
 class VectorLowering {
@@ -31,14 +25,19 @@ class VectorLowering {
 
   void lower() {
     if (!function_) emitter_.unsupported("with the clamp bit");
-    const bool rearranges = emitter_.has(Field::dpp_ctrl) || emitter_.has(Field::src0_sel);
-    if (rearranges && quirks_.form != Form::ordinary) emitter_.unsupported("with DPP or SDWA");
+    if (emitter_.has(Field::src0_sel) && quirks_.form != Form::ordinary)
+      emitter_.unsupported("with SDWA");
     switch (quirks_.form) {
       case Form::ordinary: lower_ordinary(); break;
       case Form::packed: lower_packed(); break;
       case Form::dot: lower_dot(); break;
-      case Form::dot_of_small: write_destination(emitter_, finished(raw_sources())); break;
+      case Form::dot_of_small: finish_dot(raw_sources()); break;
+      case Form::scalar: lower_scalar(); break;
       default: lower_mixed(); break;
+    }
+    end_dpp(emitter_);
+    if (quirks_.writes_exec) {
+      emitter_.emit(plain<copy_mask>, {.flag_in = result_mask(), .flag_out = slot::exec});
     }
   }
 
@@ -50,19 +49,21 @@ class VectorLowering {
   }
 
   [[nodiscard]] bool has_modifier(unsigned index, unsigned bit) const {
-    return (emitter_.bits(modifier_fields[index]) & bit) != 0;
-  }
-
-  [[nodiscard]] Part sdwa_part(Field selector) const {
-    return emitter_.has(selector) ? sdwa_parts[emitter_.bits(selector)] : Part{};
+    return emitter_.has_modifier(index, bit);
   }
 
   Row raw_source(unsigned index) {
-    return source_row(emitter_, quirks_.sources[index],
-                      is_packed_in_pairs() ? type_of<u64> : signature_.parameters[index]);
+    const ValueType type = is_packed_in_pairs() ? type_of<u64> : signature_.parameters[index];
+    const Row value = source_row(emitter_, quirks_.sources[index], type);
+    return index == 0 ? begin_dpp(emitter_, value, type.dwords()) : value;
   }
 
-  std::array<Row, 3> raw_sources() { return {raw_source(0), raw_source(1), raw_source(2)}; }
+  std::array<Row, 3> raw_sources() {
+    std::array<Row, 3> sources{};
+    for (unsigned index = 0; index < signature_.operand_count; ++index)
+      sources[index] = raw_source(index);
+    return sources;
+  }
 
   [[nodiscard]] bool quiets_sources() const {
     return quirks_.picks_a_source && !emitter_.mode().is_ieee();
@@ -78,13 +79,20 @@ class VectorLowering {
                       has_modifier(index, modifier::negate));
   }
 
-  Row source(unsigned index) {
+  [[nodiscard]] bool is_in_high_half(unsigned index) const {
+    const Field field = quirks_.sources[index];
+    if (quirks_.reads_high_half || emitter_.instruction()[field].is_high_half) return true;
+    if (signature_.parameters[index].bits != 16) return false;
+    return field == Field::vdst ? writes_high_half(emitter_)
+                                : has_modifier(index, modifier::op_sel);
+  }
+
+  // What the function gets for a raw source.
+  Row modified(Row value, unsigned index) {
     const ValueType type = signature_.parameters[index];
-    Row value = raw_source(index);
-    if (index == 0 && emitter_.has(Field::dpp_ctrl))
-      value = begin_dpp(emitter_, value, type.dwords());
-    Part part = index < 2 ? sdwa_part(index == 0 ? Field::src0_sel : Field::src1_sel) : Part{};
-    if (type.bits == 16 && has_modifier(index, modifier::op_sel)) part = high_half;
+    Part part =
+        index < 2 ? sdwa_part(emitter_, index == 0 ? Field::src0_sel : Field::src1_sel) : Part{};
+    if (is_in_high_half(index)) part = high_half;
     if (part.offset != 0 || part.size < std::min<unsigned>(type.bits, 32)) {
       value = read_part(emitter_, value, part, has_modifier(index, modifier::sign_extend));
     }
@@ -120,8 +128,15 @@ class VectorLowering {
   }
 
   // The 32-bit encodings have no field for a mask, and mean VCC.
-  [[nodiscard]] u16 mask_slot(Field field) const {
-    return emitter_.has(field) ? emitter_.sgpr(field, 2) : slot::vcc;
+  [[nodiscard]] u16 source_mask() const {
+    if (signature_.operand_count == 3 || !emitter_.has(Field::src2)) return slot::vcc;
+    return emitter_.source_sgpr(Field::src2, emitter_.lane_count() / 32);
+  }
+
+  [[nodiscard]] u16 result_mask() const {
+    if (quirks_.writes_exec && emitter_.processor().is_rdna()) return slot::discard;
+    return emitter_.has(Field::sdst) ? emitter_.sgpr(Field::sdst, emitter_.lane_count() / 32)
+                                     : slot::vcc;
   }
 
   Row into_temporary(Step step, const Handlers& handlers) {
@@ -138,6 +153,7 @@ class VectorLowering {
   [[nodiscard]] bool keeps_other_half() const {
     if (signature_.result.bits != 16 || emitter_.has(Field::dst_sel)) return false;
     if (emitter_.processor().always_zeroes_high_half()) return false;
+    if (emitter_.processor().is_rdna()) return true;
     if (quirks_.high_half == HighHalf::by_encoding) return emitter_.has(isa::has_op_sel);
     return quirks_.high_half == HighHalf::kept || has_modifier(0, modifier::dst_op_sel);
   }
@@ -149,10 +165,9 @@ class VectorLowering {
   // Moves the result to the part of the register that SDWA or op_sel names.
   Row place(Row value) {
     if (keeps_other_half()) {
-      return into_part_of_destination(value,
-                                      has_modifier(0, modifier::dst_op_sel) ? high_half : low_half);
+      return into_part_of_destination(value, writes_high_half(emitter_) ? high_half : low_half);
     }
-    const Part part = sdwa_part(Field::dst_sel);
+    const Part part = sdwa_part(emitter_, Field::dst_sel);
     if (part.size == 32) return value;
     const auto unused = static_cast<SdwaUnused>(emitter_.bits(Field::dst_unused));
     if (unused == SdwaUnused::preserve) return into_part_of_destination(value, part);
@@ -165,33 +180,42 @@ class VectorLowering {
   void lower_ordinary() {
     Step step;
     const bool scalar_first = first_can_stay_scalar();
-    if (scalar_first)
-      step.scalar[0] = emitter_.scalar(quirks_.sources[0], signature_.parameters[0]);
+    step.scalar[0] = scalar_first ? emitter_.scalar(quirks_.sources[0], signature_.parameters[0])
+                                  : Scalar{emitter_.bits(quirks_.uniform)};
     for (unsigned index = scalar_first ? 1 : 0; index < signature_.operand_count; ++index) {
-      step.src[index] = source(index);
+      step.src[index] = modified(raw_source(index), index);
     }
-    if (signature_.takes_flag) {
-      step.flag_in = signature_.operand_count < 3 ? mask_slot(Field::src2) : slot::vcc;
-    }
-    if (signature_.gives_flag) step.flag_out = mask_slot(Field::sdst);
+    if (signature_.takes_flag) step.flag_in = source_mask();
+    if (signature_.gives_flag) step.flag_out = result_mask();
 
     const Handlers& handlers = scalar_first ? function_.with_scalar_first : function_.handlers;
     const ValueType result = signature_.result;
     if (result.bits == 0) {
       emitter_.emit(handlers, step);
     } else if (needs_finishing(emitter_, result) || keeps_other_half() ||
-               sdwa_part(Field::dst_sel).size != 32 || emitter_.mode().indexes_vgprs()) {
+               sdwa_part(emitter_, Field::dst_sel).size != 32 || emitter_.mode().indexes_vgprs()) {
       const Row value = finish_result(emitter_, into_temporary(step, handlers), result);
       write_destination(emitter_, place(value), result.dwords());
     } else {
       step.dst = emitter_.vgpr(Field::vdst, result.dwords());
       emit_rounded(emitter_, function_, handlers, step);
     }
+  }
 
-    if (emitter_.has(Field::dpp_ctrl)) end_dpp(emitter_);
-    if (quirks_.writes_exec) {
-      emitter_.emit(plain<copy_mask>, {.flag_in = step.flag_out, .flag_out = slot::exec});
+  // These obey the float modes as vector instructions do, so they run as one, in lane 0.
+  void lower_scalar() {
+    std::array<Row, 3> sources = raw_sources();
+    override_exec(emitter_, 0, first_lanes(1));
+    for (unsigned index = 0; index < signature_.operand_count; ++index)
+      sources[index] = modified(sources[index], index);
+    if (signature_.gives_flag) {
+      emitter_.emit(function_.handlers, {.src = sources, .flag_out = slot::scc});
+      return restore_exec(emitter_);
     }
+    const Row result = finished(sources);
+    restore_exec(emitter_);
+    copy_to_slots(emitter_, emitter_.sgpr(emitter_.has(Field::sdst) ? Field::sdst : Field::vdst),
+                  result);
   }
 
   void lower_packed() {
@@ -215,8 +239,12 @@ class VectorLowering {
       const Row low = half_of(sources[index], index, false);
       sources[index] = pack(low, half_of(sources[index], index, true));
     }
-    const bool negates_sum = signature_.result.is_float && has_modifier(2, modifier::negate);
-    sources[2] = apply_sign(emitter_, sources[2], type_of<f32>, false, negates_sum);
+    finish_dot(sources);
+  }
+
+  // On the sum, neg_hi means abs.
+  void finish_dot(std::array<Row, 3> sources) {
+    if (signature_.result.is_float) sources[2] = with_sign_modifiers(sources[2], 2, type_of<f32>);
     write_destination(emitter_, finished(sources));
   }
 
@@ -260,7 +288,11 @@ class VectorLowering {
 }  // namespace
 
 Lowering vector_lowering(const LaneFunction& function, const Quirks& quirks) {
-  return [=](Emitter& emitter) { VectorLowering(emitter, function, quirks).lower(); };
+  Lowering lowering = [=](Emitter& emitter) { VectorLowering(emitter, function, quirks).lower(); };
+  if (!quirks.ignores_float_mode) return lowering;
+  return [=](Emitter& emitter) {
+    emitter.emit_part(lowering, emitter.instruction(), emitter.mode().with_plain_floats());
+  };
 }
 
 void add_ops(OpcodeTable& table, std::span<const VectorOp> ops) {

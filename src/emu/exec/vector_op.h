@@ -15,13 +15,14 @@ enum class Form : u8 {
   ordinary,
   packed,        // Applied to both halves of a register, or with 32 bits to both of a pair.
   dot,           // Two sources are pairs of halves that op_sel may rearrange.
-  dot_of_small,  // Two sources hold bytes or nibbles, and no modifier applies.
+  dot_of_small,  // Two sources hold bytes or nibbles, and take no modifier.
   mixed,         // An f32 function whose sources may each be f16.
   mixed_low,     // The same, with an f16 result in one half.
   mixed_high,
+  scalar,  // Applied once, to SGPRs. Its flag is SCC.
 };
 
-// What a 16-bit result in the low half of a register does to the high half.
+// What a 16-bit result in the low half of a register does to the high half. RDNA always keeps it.
 enum class HighHalf : u8 {
   by_encoding,  // Kept if the instruction has op_sel, else zeroed.
   kept,         // Except on GCN 3.
@@ -29,12 +30,17 @@ enum class HighHalf : u8 {
 };
 
 inline constexpr std::array accumulating{Field::src0, Field::src1, Field::vdst};
+inline constexpr std::array literal_addend{Field::src0, Field::src1, Field::imm};
+inline constexpr std::array literal_factor{Field::src0, Field::imm, Field::src1};
 
 struct Quirks {
   Form form = Form::ordinary;
-  std::array<Field, 3> sources{Field::src0, Field::src1, Field::src2};
-  LaneFunction saturating{};  // What the clamp bit means, for an integer operation.
+  std::array<Field, 3> sources = source_fields;
+  LaneFunction saturating{};    // What the clamp bit means, for an integer operation.
+  Field uniform = Field::none;  // Gives the function's Uniform parameter.
   HighHalf high_half = HighHalf::by_encoding;
+  bool reads_high_half = false;
+  bool ignores_float_mode = false;
   bool sees_denormals = false;  // In its sources, whatever the mode.
   bool picks_a_source = false;  // So outside IEEE mode, it treats signalling NaNs as quiet.
   bool writes_exec = false;

@@ -6,33 +6,36 @@
 #include "emu/exec/mode.h"
 #include "emu/exec/step.h"
 #include "emu/memory/address_space.h"
+#include "target/processor.h"
 
 namespace wavekiln::emu {
 
 class GlobalWaveSync;
 class HostServices;
 class Program;
+struct MatrixUnit;
 
-inline constexpr unsigned wave_size = 64;
+// A wave of 32 has rows of this length too. Whatever their upper halves hold is never looked at.
+inline constexpr unsigned row_lanes = 64;
 inline constexpr unsigned remembered_region_count = 31;
 
 using LaneMask = u64;
 inline constexpr LaneMask all_lanes = ~LaneMask{0};
 
 // One register across the wave, contiguous so that an instruction is a few host vector operations.
-struct alignas(64) Lanes : std::array<u32, wave_size> {};
+struct alignas(64) Lanes : std::array<u32, row_lanes> {};
 
 // Where a memory instruction's lanes point. One step finds and checks this; the next moves data.
 struct Access {
   enum class Pattern : u8 {
     uniform,      // Every active lane at `first`.
-    contiguous,   // All 64 lanes, one after another from `first`.
-    interleaved,  // Scratch at one offset: dword d of lane l is at first + 4 * (64 * d + l).
+    contiguous,   // All the wave's lanes, one after another from `first`.
+    interleaved,  // Scratch at one offset: dword d of lane l is at first + 4 * (lanes * d + l).
     scattered,    // Each active lane at its own address.
     irregular,    // As scattered, but also going by `swizzled` and `in_range`.
   };
 
-  alignas(64) std::array<u64, wave_size> address;
+  alignas(64) std::array<u64, row_lanes> address;
   std::byte* first;
   LaneMask swizzled;                 // Lanes whose dwords are `dword_stride` apart.
   std::array<LaneMask, 4> in_range;  // For each dword. Others read as zero and are not written.
@@ -48,6 +51,10 @@ struct WaveMemory {
   Region lds;
 };
 
+inline u16 flat_scratch_slot(const Processor& processor) {
+  return processor.is_rdna() ? slot::hidden_flat_scratch : slot::flat_scratch;
+}
+
 struct Wave {
   enum class State : u8 { ready, at_barrier, finished };
 
@@ -58,7 +65,10 @@ struct Wave {
   std::array<Region, remembered_region_count> remembered_regions;
   WaveMemory memory;
 
+  const Processor* processor;
   Program* program;
+  MatrixUnit* matrix_unit;
+  std::span<const Wave> group;
   HostServices* host;
   GlobalWaveSync* global_sync;  // Null unless the launch is cooperative.
   // Copies staged rows into the step's destination, in the active lanes.
@@ -66,7 +76,10 @@ struct Wave {
   const Step* resume_at;
   Mode mode;
   i32 branches_left;  // Until it yields to the other waves.
+  u32 barriers_signalled;
+  u32 barriers_awaited;
   State state;
+  bool is_wave32;
   u8 number;    // Within its workgroup.
   bool polled;  // It did something that waiting for another wave would involve.
   bool saw_host_memory;
@@ -87,7 +100,24 @@ struct Wave {
     return from_bits<T>(get<Whole>(scalar.slot) | scalar.constant);
   }
 
-  [[nodiscard]] LaneMask exec() const { return get<LaneMask>(slot::exec); }
+  [[nodiscard]] unsigned lane_count() const { return is_wave32 ? 32 : 64; }
+  [[nodiscard]] LaneMask lanes() const { return get<LaneMask>(slot::wave_lanes); }
+  [[nodiscard]] LaneMask exec() const { return get<LaneMask>(slot::exec) & lanes(); }
+  [[nodiscard]] bool is_all_active() const { return (~get<LaneMask>(slot::exec) & lanes()) == 0; }
+
+  // As on a card, a barrier does not wait for waves that have ended.
+  [[nodiscard]] u32 completed_barriers() const {
+    u32 completed = UINT32_MAX;
+    for (const Wave& wave : group) {
+      if (wave.state != State::finished) completed = std::min(completed, wave.barriers_signalled);
+    }
+    return completed;
+  }
+
+  // In a wave of 32, a mask is one SGPR.
+  void set_mask(u16 slot, LaneMask mask) {
+    is_wave32 ? set(slot, static_cast<u32>(mask)) : set(slot, mask);
+  }
 };
 
 template <class Function>
@@ -97,7 +127,9 @@ template <class Function>
 
 constexpr bool has_lane(LaneMask lanes, unsigned lane) { return ((lanes >> lane) & 1) != 0; }
 
+constexpr LaneMask first_lanes(unsigned count) { return all_lanes >> (row_lanes - count); }
+
 // Lane 0 if none is active.
-constexpr unsigned first_lane(LaneMask lanes) { return std::countr_zero(lanes) % wave_size; }
+constexpr unsigned first_lane(LaneMask lanes) { return std::countr_zero(lanes) % row_lanes; }
 
 }  // namespace wavekiln::emu

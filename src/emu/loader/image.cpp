@@ -71,18 +71,24 @@ ByteView Image::code_at(std::uint64_t address) const {
   return {pointer_to(base() + address), segment->address + segment->size - address};
 }
 
-std::optional<isa::Instruction> Image::decode(std::uint64_t address) const {
-  const std::scoped_lock lock(decoder_mutex_);
-  return decoder_.decode(code_at(address));
+isa::Decoder& Image::decoder(bool is_wave32) const {
+  std::optional<isa::Decoder>& decoder = decoders_[is_wave32 ? 1 : 0];
+  return decoder ? *decoder
+                 : decoder.emplace(processor_, isa::exact_features(processor_, is_wave32));
 }
 
-std::string Image::describe(std::uint64_t address) const {
+std::optional<isa::Instruction> Image::decode(std::uint64_t address, bool is_wave32) const {
+  const std::scoped_lock lock(decoder_mutex_);
+  return decoder(is_wave32).decode(code_at(address));
+}
+
+std::string Image::describe(std::uint64_t address, bool is_wave32) const {
   const Symbol* function = object_.function_at(address);
   const std::string place = function != nullptr
                                 ? cat(quote(function->name), '+', hex(address - function->address))
                                 : hex(address);
   const std::scoped_lock lock(decoder_mutex_);
-  return cat(place, ": ", decoder_.print(code_at(address)));
+  return cat(place, ": ", decoder(is_wave32).print(code_at(address)));
 }
 
 }  // namespace wavekiln::emu

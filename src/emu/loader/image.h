@@ -21,7 +21,7 @@ class Image {
 
   Image(const CodeObject& object, const Processor& processor,
         std::unique_ptr<AddressSpace::Claim> pages)
-      : object_(object), processor_(processor), pages_(std::move(pages)), decoder_(processor) {}
+      : object_(object), processor_(processor), pages_(std::move(pages)) {}
 
   [[nodiscard]] const CodeObject& object() const { return object_; }
   [[nodiscard]] const Processor& processor() const { return processor_; }
@@ -29,16 +29,18 @@ class Image {
 
   // From there to the end of the code. Empty if no instruction could start there.
   [[nodiscard]] ByteView code_at(std::uint64_t address) const;
-  [[nodiscard]] std::optional<isa::Instruction> decode(std::uint64_t address) const;
+  [[nodiscard]] std::optional<isa::Instruction> decode(std::uint64_t address, bool is_wave32) const;
   // "saxpy+0x54: global_load_dword v4, v[2:3], off".
-  [[nodiscard]] std::string describe(std::uint64_t address) const;
+  [[nodiscard]] std::string describe(std::uint64_t address, bool is_wave32) const;
 
  private:
+  isa::Decoder& decoder(bool is_wave32) const;
+
   const CodeObject& object_;
   const Processor& processor_;
   std::unique_ptr<AddressSpace::Claim> pages_;
   mutable std::mutex decoder_mutex_;
-  mutable isa::Decoder decoder_;
+  mutable std::array<std::optional<isa::Decoder>, 2> decoders_;  // For each wave size.
 };
 
 }  // namespace wavekiln::emu

@@ -8,9 +8,10 @@ namespace {
 // Code that preloads arguments starts with this many bytes that load them for older firmware.
 constexpr u64 preload_prologue_bytes = 256;
 
-Grant registers_of(const KernelDescriptor& descriptor, const Processor& processor) {
-  const unsigned granted = descriptor.vgpr_blocks() * processor.vgpr_granule();
-  if (!processor.has_unified_registers()) return {granted, processor.has_agprs() ? granted : 0};
+Grant registers_of(const KernelDescriptor& descriptor, const Processor& processor, bool is_wave32) {
+  const unsigned granted = descriptor.vgpr_blocks() * processor.vgpr_granule(is_wave32);
+  if (!processor.has_unified_registers())
+    return {std::min(granted, 256U), processor.has_agprs() ? granted : 0};
   const unsigned vgprs = std::min(descriptor.accumulator_offset(), granted);
   return {vgprs, granted - vgprs};
 }
@@ -32,17 +33,19 @@ Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, 
                           "lower .amdhsa_user_sgpr_kernarg_preload_length");
   }
 
-  const Grant registers = registers_of(descriptor, processor);
-  auto program = std::make_unique<Program>(
-      image, TranslationSettings{&processor, simd, image.base(), registers});
+  Kernel kernel{image, metadata, address, descriptor};
+  const Grant registers = registers_of(descriptor, processor, kernel.is_wave32());
+  kernel.rows = registers.rows();
+  kernel.program = std::make_unique<Program>(
+      image, TranslationSettings{&processor, simd, image.base(), registers, kernel.is_wave32()});
   const u64 skipped = descriptor.preloaded_count() > 0 ? preload_prologue_bytes : 0;
-  const Step* entry =
-      program->steps_at(address + descriptor.entry_offset + skipped, Mode::from(descriptor));
-  if (entry == nullptr) {
+  kernel.entry =
+      kernel.program->steps_at(address + descriptor.entry_offset + skipped, kernel.mode());
+  if (kernel.entry == nullptr) {
     return bad_descriptor(metadata, "does not point at code",
                           "put the kernel's label and instructions in the .text section");
   }
-  return Kernel{image, metadata, address, descriptor, registers.rows(), std::move(program), entry};
+  return kernel;
 }
 
 }  // namespace wavekiln::emu

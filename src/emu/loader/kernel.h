@@ -13,9 +13,18 @@ struct Kernel {
   const KernelMetadata& metadata;
   u64 descriptor_address;
   KernelDescriptor descriptor;
-  unsigned rows;  // VGPRs and AGPRs together.
-  std::unique_ptr<Program> program;
-  const Step* entry;
+  unsigned rows = 0;  // VGPRs and AGPRs together.
+  std::unique_ptr<Program> program{};
+  const Step* entry = nullptr;
+
+  [[nodiscard]] bool is_wave32() const {
+    return descriptor.is_wave32() && image.processor().has_wave32;
+  }
+  [[nodiscard]] unsigned wave_size() const { return is_wave32() ? 32 : 64; }
+  [[nodiscard]] Mode mode() const { return Mode::from(descriptor, image.processor()); }
+  [[nodiscard]] std::string describe(u32 address) const {
+    return image.describe(address, is_wave32());
+  }
 
   static Result<Kernel> load(const Image& image, const KernelMetadata& metadata, HostSimd simd);
 };

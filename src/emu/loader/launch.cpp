@@ -4,7 +4,6 @@
 
 #include "emu/memory/aperture.h"
 #include "emu/memory/buffer_resource.h"
-#include "emu/memory/locate.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -54,6 +53,16 @@ struct GridInfo {
   u32 group_count;
 };
 
+// Values follow one another, with no gap for those that are not wanted.
+struct SgprFiller {
+  Wave& wave;
+  unsigned next;
+
+  void operator()(bool is_wanted, auto value) {
+    if (is_wanted) wave.set(std::exchange(next, next + sizeof value / 4), value);
+  }
+};
+
 std::array<u32, 3> axes(Dim3 size) { return {size.x, size.y, size.z}; }
 
 Diagnostic too_much(const Kernel& kernel, u64 bytes, std::string_view of, u64 limit) {
@@ -80,7 +89,8 @@ Result<> Launch::size_memory() {
   const KernelDescriptor& descriptor = kernel_->descriptor;
   const KernelMetadata& metadata = kernel_->metadata;
   lds_used_ = u64{std::max(descriptor.lds_bytes, metadata.lds_bytes)} + config_.dynamic_lds_bytes;
-  if (lds_used_ > max_lds_bytes) return too_much(*kernel_, lds_used_, "LDS", max_lds_bytes);
+  const u64 most_lds = kernel_->image.processor().workgroup_lds_bytes();
+  if (lds_used_ > most_lds) return too_much(*kernel_, lds_used_, "LDS", most_lds);
 
   const u64 fixed = std::max(descriptor.scratch_bytes, metadata.scratch_bytes);
   if (fixed > max_scratch_bytes) {
@@ -107,10 +117,11 @@ Result<> Launch::prepare_to_cooperate() {
 
 void Launch::number_workitems() {
   workitem_ids_.resize(waves_per_group());
+  const unsigned lanes = kernel_->wave_size();
   std::array<u32, 3> id{};
   for (unsigned item = 0; item < group_size(); ++item) {
     for (unsigned axis = 0; axis < 3; ++axis) {
-      workitem_ids_[item / wave_size][axis][item % wave_size] = id[axis];
+      workitem_ids_[item / lanes][axis][item % lanes] = id[axis];
     }
     for (unsigned axis = 0; axis < 3 && ++id[axis] == axes(config_.block)[axis]; ++axis)
       id[axis] = 0;
@@ -177,15 +188,13 @@ std::array<u32, 3> Launch::workitem_id(unsigned wave_number, unsigned lane) cons
   return {ids[0][lane], ids[1][lane], ids[2][lane]};
 }
 
-void Launch::fill_sgprs(Wave& wave, const GroupId& group, u64 scratch_base) const {
+void Launch::give_user_sgprs(Wave& wave, u64 scratch_base) const {
   const KernelDescriptor& descriptor = kernel_->descriptor;
   const Processor& processor = kernel_->image.processor();
-  u16 next = 0;
-  const auto give = [&](bool is_wanted, auto value) {
-    if (is_wanted) wave.set(std::exchange(next, next + sizeof value / 4), value);
-  };
+  SgprFiller give{wave, 0};
   using enum UserSgpr;
-  give(descriptor.wants(private_segment_buffer), BufferResource::for_scratch(scratch_base));
+  give(descriptor.wants(private_segment_buffer),
+       BufferResource::for_scratch(scratch_base, processor, wave.lane_count()));
   give(descriptor.wants(dispatch_pointer), data().base + packet_at);
   give(descriptor.wants(queue_pointer), data().base + queue_at);
   give(descriptor.wants(kernarg_pointer), data().base + arguments_at);
@@ -197,12 +206,25 @@ void Launch::fill_sgprs(Wave& wave, const GroupId& group, u64 scratch_base) cons
   for (unsigned dword = 0; dword < descriptor.preloaded_count(); ++dword) {
     give(true, load<u32>(pointer_to(preloaded + 4 * dword)));
   }
+}
 
-  next = descriptor.user_sgpr_count();
-  for (unsigned axis = 0; axis < 3; ++axis) give(descriptor.wants_workgroup_id(axis), group[axis]);
-  give(descriptor.wants_workgroup_info(), u32{wave.number == 0} << 31 | waves_per_group());
+void Launch::give_system_sgprs(Wave& wave, const GroupId& group) const {
+  const KernelDescriptor& descriptor = kernel_->descriptor;
+  const Processor& processor = kernel_->image.processor();
+  SgprFiller give{wave, descriptor.user_sgpr_count()};
+  if (processor.has_workgroup_ids_in_ttmps()) {
+    wave.set<u32>(slot::first_ttmp + 7, (group[1] & 0xffff) | group[2] << 16);
+    wave.set<u32>(slot::first_ttmp + 8, u32{wave.number} << 25);
+    wave.set<u32>(slot::first_ttmp + 9, group[0]);
+  } else {
+    for (unsigned axis = 0; axis < 3; ++axis)
+      give(descriptor.wants_workgroup_id(axis), group[axis]);
+  }
+  const u32 place =
+      u32{wave.number == 0} << 31 | (processor.is_rdna() ? u32{wave.number} << 20 : 0);
+  give(descriptor.wants_workgroup_info(), place | waves_per_group());
   if (processor.has_architected_scratch()) {
-    wave.set(slot::flat_scratch, wave.memory.scratch.base);
+    wave.set(flat_scratch_slot(processor), wave.memory.scratch.base);
   } else {
     give(descriptor.wants_scratch_offset(),
          static_cast<u32>(wave.number * scratch_bytes_per_wave()));
@@ -216,7 +238,7 @@ void Launch::fill_vgprs(Wave& wave) const {
   Lanes* vgprs = &wave.rows[row::first_vgpr];
   std::copy_n(ids.begin(), id_rows, vgprs);
   for (unsigned axis = id_rows; axis < id_count; ++axis) {
-    for (unsigned lane = 0; lane < wave_size; ++lane)
+    for (unsigned lane = 0; lane < row_lanes; ++lane)
       vgprs[0][lane] |= ids[axis][lane] << 10 * axis;
   }
   std::memset(vgprs + id_rows, 0, (kernel_->rows - id_rows) * sizeof(Lanes));
@@ -226,12 +248,16 @@ void Launch::start_wave(Wave& wave, const GroupId& group, u64 scratch_base) cons
   // A card leaves registers as the last wave had them. Zero makes every run alike.
   std::fill_n(wave.slots.begin(), slot::end_of_file, 0);
   wave.set<u32>(slot::scc, 0);
-  fill_sgprs(wave, group, scratch_base);
+  wave.set<u64>(slot::hidden_flat_scratch, 0);
+  give_user_sgprs(wave, scratch_base);
+  give_system_sgprs(wave, group);
   fill_vgprs(wave);
 
-  const unsigned lanes = std::min(group_size() - wave.number * wave_size, wave_size);
-  wave.set(slot::exec, all_lanes >> (wave_size - lanes));
-  wave.mode = Mode::from(kernel_->descriptor);
+  const unsigned lanes =
+      std::min(group_size() - wave.number * wave.lane_count(), wave.lane_count());
+  wave.set(slot::exec, first_lanes(lanes));
+  wave.mode = kernel_->mode();
+  wave.barriers_signalled = wave.barriers_awaited = 0;
   wave.resume_at = kernel_->entry;
   wave.state = Wave::State::ready;
 }

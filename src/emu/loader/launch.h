@@ -33,9 +33,13 @@ class Launch {
   [[nodiscard]] u64 group_count() const {
     return u64{config_.grid.x} * config_.grid.y * config_.grid.z;
   }
-  [[nodiscard]] unsigned waves_per_group() const { return divide_up(group_size(), wave_size); }
+  [[nodiscard]] unsigned waves_per_group() const {
+    return divide_up(group_size(), kernel_->wave_size());
+  }
   [[nodiscard]] u64 lds_bytes() const;
-  [[nodiscard]] u64 scratch_bytes_per_wave() const { return scratch_bytes_per_lane_ * wave_size; }
+  [[nodiscard]] u64 scratch_bytes_per_wave() const {
+    return scratch_bytes_per_lane_ * kernel_->wave_size();
+  }
   [[nodiscard]] Region data() const {
     return {address_of(data_.data()), data_.size() * sizeof(Lanes)};
   }
@@ -60,7 +64,8 @@ class Launch {
   void write_packet_and_queue();
   Result<> write_arguments(std::span<const Argument> arguments);
   void number_workitems();
-  void fill_sgprs(Wave& wave, const GroupId& group, u64 scratch_base) const;
+  void give_user_sgprs(Wave& wave, u64 scratch_base) const;
+  void give_system_sgprs(Wave& wave, const GroupId& group) const;
   void fill_vgprs(Wave& wave) const;
 
   const Kernel* kernel_;

@@ -68,7 +68,7 @@ void refuse_access(const Wave& wave, const Step& step, u64 address, unsigned lan
 void refuse_scratch(const Wave& wave, const Step& step, u32 offset, unsigned lane) {
   illegal_address(step, lane,
                   cat(describe(step), "private offset ", hex(offset), ", outside its ",
-                      wave.memory.scratch.size / wave_size, " bytes of scratch"),
+                      wave.memory.scratch.size / wave.lane_count(), " bytes of scratch"),
                   "check indices into private arrays, the depth of recursion, and "
                   ".amdhsa_private_segment_fixed_size");
 }

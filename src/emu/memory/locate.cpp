@@ -9,7 +9,7 @@ namespace {
 
 using Pattern = Access::Pattern;
 
-constexpr u32 scratch_dword_stride = 4 * wave_size;
+u32 scratch_dword_stride(const Wave& wave) { return 4 * wave.lane_count(); }
 
 // Whether `difference` is zero in every active lane.
 [[gnu::always_inline]] inline bool agree(auto batch, LaneMask exec, auto difference) {
@@ -26,11 +26,12 @@ constexpr u32 scratch_dword_stride = 4 * wave_size;
   return agree(batch, exec, [&](unsigned lane) { return row[lane] ^ first; });
 }
 
-[[gnu::always_inline]] inline bool is_contiguous(auto batch, const Lanes& row, LaneMask exec,
+[[gnu::always_inline]] inline bool is_contiguous(auto batch, const Wave& wave, const Lanes& row,
                                                  u32 bytes) {
   const u32 first = row[0];
-  return exec == all_lanes && first <= UINT32_MAX - wave_size * bytes &&
-         agree(batch, exec, [&](unsigned lane) { return row[lane] ^ (first + lane * bytes); });
+  return wave.is_all_active() && first <= UINT32_MAX - row_lanes * bytes &&
+         agree(batch, wave.lanes(),
+               [&](unsigned lane) { return row[lane] ^ (first + lane * bytes); });
 }
 
 void set_pattern(Wave& wave, Pattern pattern, u64 first = 0) {
@@ -40,11 +41,11 @@ void set_pattern(Wave& wave, Pattern pattern, u64 first = 0) {
 
 // The general case, lane by lane.
 
-void begin_irregular(Wave& wave, u32 dword_stride = scratch_dword_stride) {
+void begin_irregular(Wave& wave) {
   wave.access.pattern = Pattern::irregular;
   wave.access.swizzled = 0;
   wave.access.in_range = {};
-  wave.access.dword_stride = dword_stride;
+  wave.access.dword_stride = scratch_dword_stride(wave);
 }
 
 void set_lane(Wave& wave, unsigned lane, u64 address, unsigned dwords_in_range = 4) {
@@ -57,24 +58,25 @@ void set_lane(Wave& wave, unsigned lane, u64 address, unsigned dwords_in_range =
 // The hardware reads zero from beyond a workgroup's LDS and drops stores there, and real kernels
 // count on it. A store beyond any possible LDS, though, can only be a mistake.
 void set_lds_lane(Wave& wave, const Step& step, const Region& lds, unsigned lane, u32 offset) {
-  if (step.is_store && offset >= max_lds_bytes) refuse_lds(wave, step, offset, lane);
+  if (step.is_store && offset >= wave.processor->workgroup_lds_bytes())
+    refuse_lds(wave, step, offset, lane);
   if (fits(offset, step.bytes, lds.size)) set_lane(wave, lane, lds.base + offset);
 }
 
 // Scratch interleaves the lanes dword by dword.
-constexpr u64 scratch_address(u64 base, u32 offset, unsigned lane) {
-  return base + u64{offset / 4} * scratch_dword_stride + u64{lane} * 4 + offset % 4;
+u64 scratch_address(const Wave& wave, u64 base, u32 offset, unsigned lane) {
+  return base + u64{offset / 4} * scratch_dword_stride(wave) + u64{lane} * 4 + offset % 4;
 }
 
 bool is_in_scratch(const Wave& wave, const Step& step, u64 base, u32 offset) {
-  const u64 start = scratch_address(base, offset - offset % 4, 0);
-  return base % 4 == 0 && wave.memory.scratch.holds(
-                              start, divide_up(offset % 4 + step.bytes, 4) * scratch_dword_stride);
+  const u64 start = scratch_address(wave, base, offset - offset % 4, 0);
+  return base % 4 == 0 && wave.memory.scratch.holds(start, divide_up(offset % 4 + step.bytes, 4) *
+                                                               scratch_dword_stride(wave));
 }
 
 void set_scratch_lane(Wave& wave, const Step& step, unsigned lane, u64 base, u32 offset) {
   if (!is_in_scratch(wave, step, base, offset)) refuse_scratch(wave, step, offset, lane);
-  set_lane(wave, lane, scratch_address(base, offset, lane));
+  set_lane(wave, lane, scratch_address(wave, base, offset, lane));
   wave.access.swizzled |= LaneMask{1} << lane;
 }
 
@@ -95,8 +97,8 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
 
   if (is_uniform(batch, high, exec)) {
     if (is_uniform(batch, low, exec)) return set_pattern(wave, Pattern::uniform, first);
-    if (is_contiguous(batch, low, exec, step.bytes) &&
-        region.holds(first, u64{wave_size} * step.bytes)) {
+    if (is_contiguous(batch, wave, low, step.bytes) &&
+        region.holds(first, u64{wave.lane_count()} * step.bytes)) {
       return set_pattern(wave, Pattern::contiguous, first);
     }
   }
@@ -120,8 +122,8 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   if (fits(first, step.bytes, lds.size)) {
     if (is_uniform(batch, offsets, exec))
       return set_pattern(wave, Pattern::uniform, lds.base + first);
-    if (is_contiguous(batch, offsets, exec, step.bytes) &&
-        fits(first, u64{wave_size} * step.bytes, lds.size)) {
+    if (is_contiguous(batch, wave, offsets, step.bytes) &&
+        fits(first, u64{wave.lane_count()} * step.bytes, lds.size)) {
       return set_pattern(wave, Pattern::contiguous, lds.base + first);
     }
     auto& addresses = wave.access.address;
@@ -145,7 +147,7 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   const bool keeps_to_dwords = first % 4 == 0 || first % 4 + step.bytes <= 4;
   if (keeps_to_dwords && is_uniform(batch, offsets, exec) &&
       is_in_scratch(wave, step, base, first)) {
-    return set_pattern(wave, Pattern::interleaved, scratch_address(base, first, 0));
+    return set_pattern(wave, Pattern::interleaved, scratch_address(wave, base, first, 0));
   }
   begin_irregular(wave);
   for_each_lane_in(exec, [&](unsigned lane) {
@@ -166,33 +168,34 @@ struct Lds {
   static void run(auto batch, Wave& wave, const Step& step) {
     Region lds = wave.memory.lds;
     lds.size = std::min<u64>(lds.size, wave.read<u32>(step.scalar[1]));
-    in_lds(batch, wave, step, lds, wave.read<u16>(step.scalar[0]) + step.offset,
-           wave.rows[step.src[0]]);
+    in_lds(batch, wave, step, lds, step.offset, wave.rows[step.src[0]]);
   }
 };
 
-u64 scratch_by_address(const Wave& wave) { return wave.get<u64>(slot::flat_scratch); }
+u64 scratch_by_address(const Wave& wave, const Step& step) {
+  return wave.read<u64>(step.scalar[1]);
+}
 
 struct Scratch {
   static void run(auto batch, Wave& wave, const Step& step) {
-    in_scratch(batch, wave, step, scratch_by_address(wave),
+    in_scratch(batch, wave, step, scratch_by_address(wave, step),
                wave.read<u32>(step.scalar[0]) + step.offset, wave.rows[step.src[0]]);
   }
 };
 
 // The high half counts 256-byte units from the workgroup's first wave.
-u64 scratch_by_offset(const Wave& wave) {
+u64 scratch_by_offset(const Wave& wave, const Step& /*step*/) {
   const Region& own = wave.memory.scratch;
   return own.base - wave.number * own.size + u64{wave.get<u32>(slot::flat_scratch + 1)} * 256;
 }
 
-template <u64 (*ScratchBase)(const Wave&)>
+template <u64 (*ScratchBase)(const Wave&, const Step&)>
 struct Flat {
   static void run(auto batch, Wave& wave, const Step& step) {
     const Lanes& low = wave.rows[step.src[0]];
     const Lanes& high = wave.rows[step.src[1]];
     const LaneMask exec = wave.exec();
-    const u64 scratch = ScratchBase(wave);
+    const u64 scratch = ScratchBase(wave, step);
     const auto lanes_in = [&](u32 aperture) __attribute__((always_inline)) {
       return exec & lanes_where(batch, [&](unsigned lane) { return high[lane] == aperture; });
     };
@@ -215,26 +218,37 @@ struct Flat {
   }
 };
 
+// How many bytes from the offset on pass the check.
+u64 bytes_in_range(const BufferResource& buffer, RangeCheck check, u64 index, u64 offset) {
+  const auto until = [&](u64 end) { return offset < end ? align_up(end - offset, 4) : 0; };
+  switch (check) {
+    case RangeCheck::index_and_stride: return index < buffer.records ? until(buffer.stride()) : 0;
+    case RangeCheck::index: return index < buffer.records ? UINT32_MAX : 0;
+    case RangeCheck::not_empty: return buffer.records != 0 ? UINT32_MAX : 0;
+    case RangeCheck::bytes: return until(buffer.records);
+    default: return UINT32_MAX;
+  }
+}
+
 void each_lane_in_buffer(Wave& wave, const Step& step, const BufferResource& buffer, u64 base) {
-  const bool has_index = step.src[1] != row::zero;
+  const RangeCheck check = buffer.range_check(*wave.processor, step.src[1] != row::zero);
   const u32 group = buffer.index_stride();
-  begin_irregular(wave, 4 * group);
+  const u32 piece = buffer.swizzle_bytes(*wave.processor);
+  begin_irregular(wave);
+  wave.access.dword_stride = 4 * group;
   for_each_lane_in(wave.exec(), [&](unsigned lane) {
     const u64 offset = static_cast<u32>(wave.rows[step.src[0]][lane] + step.offset);
     const u64 index = wave.rows[step.src[1]][lane] + u64{buffer.adds_lane() ? lane : 0};
-    u64 bytes = step.bytes;
-    if (has_index && buffer.stride() != 0) {
-      if (index >= buffer.records) return;
-    } else if (!buffer.adds_lane()) {
-      if (offset >= buffer.records) return;
-      bytes = std::min(bytes, align_up(buffer.records - offset, 4));
-    }
+    const u64 bytes = std::min<u64>(step.bytes, bytes_in_range(buffer, check, index, offset));
+    if (bytes == 0) return;
 
     u64 address = base + index * buffer.stride() + offset;
     u64 extent = bytes;
-    if (buffer.is_swizzled()) {
-      address = base + (index / group * buffer.stride() + offset / 4 * 4) * group +
-                index % group * 4 + offset % 4;
+    if (piece != 0) {
+      address = base + (index / group * buffer.stride() + offset / piece * piece) * group +
+                index % group * piece + offset % piece;
+    }
+    if (piece == 4) {
       extent = swizzled_distance(address, bytes - 1, 4 * group) + 1;
       wave.access.swizzled |= LaneMask{1} << lane;
     }
@@ -249,14 +263,17 @@ struct Buffer {
     // soffset takes no part in swizzling or in the range check.
     const u64 base = buffer.base() + wave.read<u32>(step.scalar[0]);
     const Lanes& offsets = wave.rows[step.src[0]];
-    if (step.src[1] == row::zero) {
-      if (buffer.is_scratch()) return in_scratch(batch, wave, step, base, step.offset, offsets);
-      const u64 reach = step.offset + step.bytes;
-      const LaneMask outside =
-          lanes_where(batch, [&](unsigned lane) { return offsets[lane] + reach > buffer.records; });
-      if (!buffer.is_swizzled() && !buffer.adds_lane() && (outside & wave.exec()) == 0) {
-        return in_global(batch, wave, step, base + step.offset, offsets, wave.rows[row::zero]);
-      }
+    const u32 piece = buffer.swizzle_bytes(*wave.processor);
+    if (step.src[1] != row::zero) return each_lane_in_buffer(wave, step, buffer, base);
+    if (piece == 4 && buffer.adds_lane() && buffer.index_stride() == wave.lane_count())
+      return in_scratch(batch, wave, step, base, step.offset, offsets);
+
+    const u64 reach = u64{bits_of(step.offset)} + step.bytes;
+    const LaneMask outside =
+        lanes_where(batch, [&](unsigned lane) { return offsets[lane] + reach > buffer.records; });
+    if (piece == 0 && !buffer.adds_lane() && (outside & wave.exec()) == 0 &&
+        buffer.range_check(*wave.processor, false) == RangeCheck::bytes) {
+      return in_global(batch, wave, step, base + step.offset, offsets, wave.rows[row::zero]);
     }
     each_lane_in_buffer(wave, step, buffer, base);
   }

@@ -10,20 +10,19 @@
 
 namespace wavekiln::emu {
 
-inline constexpr u32 max_lds_bytes = 64 * 1024;
 inline constexpr Scalar no_lds_limit{UINT32_MAX};
 
 // All of them use Step::bytes, is_store and offset.
 
 // scalar[0] + the 64-bit number in rows src[0] and src[1].
 extern const Handlers locate_global;
-// Rows src[0] and src[1], in any aperture.
+// Rows src[0] and src[1], in any aperture. FLAT_SCRATCH is scalar[1].
 extern const Handlers locate_flat;
 // The same on GCN 3, whose FLAT_SCRATCH is not an address.
 extern const Handlers locate_flat_by_scratch_offset;
-// scalar[0] + row src[0], in FLAT_SCRATCH.
+// scalar[0] + row src[0], in the scratch at scalar[1].
 extern const Handlers locate_scratch;
-// scalar[0] + row src[0], in the first scalar[1] bytes.
+// Row src[0], in the first scalar[1] bytes.
 extern const Handlers locate_lds;
 // The resource in the slots from scalar[1], with scalar[0] as soffset, row src[0] as the offset and
 // row src[1] as the index.

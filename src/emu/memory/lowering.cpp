@@ -1,7 +1,7 @@
 #include "emu/memory/lowering.h"
 
 #include "emu/exec/rows.h"
-#include "emu/memory/locate.h"
+#include "emu/memory/addressing.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -12,32 +12,24 @@ void poll(Wave& wave, const Step& /*step*/) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
-u32 dword_of_lane(LaneId lane) { return 4 * lane.value; }
-
-// The instruction's offset applies to both addresses.
 void load_into_lds(Emitter& emitter, const Transfer& transfer) {
-  if (transfer.dwords() > 1) emitter.unsupported("with the lds bit");
-  const Row loaded = emitter.temporary();
+  const Row loaded = emitter.temporary(transfer.dwords());
   emitter.emit(transfer.load, {.dst = loaded});
-  locate_lds_by_lane(emitter, {.offset = memory_offset(emitter), .bytes = 4, .is_store = true});
-  emitter.emit(transfer_b32.store, {.src = {loaded}});
+  const Transfer& whole_dwords = transfer.bytes < 4 ? transfer_b32 : transfer;
+  address_lds_by_lane(emitter, {.bytes = whole_dwords.bytes, .is_store = true});
+  emitter.emit(whole_dwords.store, {.src = {loaded}});
 }
 
 }  // namespace
 
-i32 memory_offset(const Emitter& emitter) {
-  return sem::keep_low<i32>(static_cast<i32>(emitter.bits(Field::offset)), 13);
-}
-
-void locate_lds_by_lane(Emitter& emitter, Step access) {
-  access.scalar = {{{.slot = slot::m0}, no_lds_limit}};
-  access.src[0] = compute(emitter, simd<dword_of_lane>, {});
-  emitter.emit(locate_lds, access);
+void report_residency(Emitter& emitter, unsigned data_dwords) {
+  if (!emitter.has(isa::has_texture_fail)) return;
+  copy_rows(emitter, emitter.vgpr(Field::vdata, data_dwords + 1) + data_dwords, row::zero);
 }
 
 void emit_poll(Emitter& emitter) { emitter.emit(plain<poll>); }
 
-Lowering load_lowering(Locator locate, const TransferOp& op, Field destination) {
+Lowering load_lowering(const Locator& locate, const TransferOp& op, Field destination) {
   return [=](Emitter& emitter) {
     if (is_coherent(emitter)) emit_poll(emitter);
     locate(emitter, {.bytes = op.transfer->bytes});
@@ -45,13 +37,14 @@ Lowering load_lowering(Locator locate, const TransferOp& op, Field destination) 
     const Row to = emitter.vgpr(destination, op.transfer->dwords());
     const Row loaded = op.half == Half::both ? to : emitter.temporary();
     emitter.emit(op.transfer->load, {.dst = loaded});
+    report_residency(emitter, op.transfer->dwords());
     if (op.half == Half::both) return;
     copy_rows(emitter, to,
               replace_part(emitter, loaded, to, op.half == Half::low ? low_half : high_half));
   };
 }
 
-Lowering store_lowering(Locator locate, const TransferOp& op, Field source) {
+Lowering store_lowering(const Locator& locate, const TransferOp& op, Field source) {
   return [=](Emitter& emitter) {
     locate(emitter, {.bytes = op.transfer->bytes, .is_store = true});
     Row from = emitter.vgpr(source, op.transfer->dwords());
@@ -60,7 +53,7 @@ Lowering store_lowering(Locator locate, const TransferOp& op, Field source) {
   };
 }
 
-void emit_atomic(Emitter& emitter, Locator locate, const Atomic& atomic,
+void emit_atomic(Emitter& emitter, const Locator& locate, const Atomic& atomic,
                  std::array<Row, 2> operands, std::optional<Row> result) {
   const u8 bytes = atomic.signature.result.bits / 8;
   if (result) emit_poll(emitter);

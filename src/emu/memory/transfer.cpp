@@ -22,7 +22,6 @@ void for_each_irregular_byte(const Access& access, unsigned lane, unsigned bytes
 template <class T, unsigned Count>
 struct Move {
   static constexpr std::size_t bytes = sizeof(T) * Count;
-  static constexpr std::size_t scratch_stride = std::size_t{4} * wave_size;
 
   static u32 widen(const std::byte* from) {
     return static_cast<u32>(load<T>(from));
@@ -64,15 +63,17 @@ struct Move {
       const Access& access = wave.access;
       const LaneMask exec = wave.exec();
       const std::byte* first = access.first;
+      const std::size_t scratch_stride = std::size_t{4} * wave.lane_count();
       Lanes* rows = &wave.rows[step.dst];
       // For the patterns in which every lane, active or not, has an address that is safe to read.
       const auto load_all = [&](auto value_of) __attribute__((always_inline)) {
-        Lanes* to = exec == all_lanes ? rows : &wave.rows[row::staging];
-        for_each_lane(batch, [&](unsigned lane) {
+        const bool is_all_active = wave.is_all_active();
+        Lanes* to = is_all_active ? rows : &wave.rows[row::staging];
+        for_each_lane_of(wave, batch, [&](unsigned lane) {
 #pragma unroll
           for (unsigned index = 0; index < Count; ++index) to[index][lane] = value_of(lane, index);
         });
-        if (exec != all_lanes) wave.merge(wave, step, Count);
+        if (!is_all_active) wave.merge(wave, step, Count);
       };
 
       switch (access.pattern) {
@@ -105,6 +106,7 @@ struct Move {
       const LaneMask exec = wave.exec();
       std::byte* first = access.first;
       const Lanes* rows = &wave.rows[step.src[0]];
+      const std::size_t scratch_stride = std::size_t{4} * wave.lane_count();
       const auto to_scratch = [&](std::size_t lane) {
         store_lane(rows, lane, first + lane * 4, scratch_stride);
       };
@@ -114,11 +116,11 @@ struct Move {
           if (exec != 0) store_lane(rows, std::bit_width(exec) - 1, first);
           return;
         case Pattern::contiguous:
-          return for_each_lane(
-              batch, [&](std::size_t lane) { store_lane(rows, lane, first + lane * bytes); });
+          return for_each_lane_of(
+              wave, batch, [&](std::size_t lane) { store_lane(rows, lane, first + lane * bytes); });
         case Pattern::interleaved:
-          return exec == all_lanes ? for_each_lane(batch, to_scratch)
-                                   : for_each_lane_in(exec, to_scratch);
+          return wave.is_all_active() ? for_each_lane_of(wave, batch, to_scratch)
+                                      : for_each_lane_in(exec, to_scratch);
         case Pattern::scattered:
           return for_each_lane_in(exec, [&](unsigned lane) {
             store_lane(rows, lane, pointer_to(access.address[lane]));

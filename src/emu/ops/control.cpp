@@ -1,4 +1,4 @@
-// Branches, calls, barriers, and the ways in which a wave ends.
+// Branches, calls, waits, and the ways in which a wave ends.
 #include "emu/exec/control_flow.h"
 #include "emu/exec/scalar_op.h"
 #include "emu/ops/ops.h"
@@ -9,10 +9,6 @@ namespace {
 
 constexpr u32 debug_trap = 3;
 
-u64 branch_target(const Emitter& emitter) {
-  return emitter.next_pc() + 4 * i64{from_bits<i16>(emitter.bits(Field::simm16))};
-}
-
 template <class T, u16 Slot, bool IfSet>
 const Step* branch_if(Wave& wave, const Step& step) {
   return (wave.get<T>(Slot) != 0) == IfSet ? take_branch(wave, step) : &step + 1;
@@ -21,6 +17,12 @@ const Step* branch_if(Wave& wave, const Step& step) {
 template <class T, u16 Slot, bool IfSet>
 void lower_branch_if(Emitter& emitter) {
   emitter.emit(plain<branch_if<T, Slot, IfSet>>, {.scalar = {{{}, {branch_target(emitter)}}}});
+}
+
+template <u16 Slot, bool IfSet>
+void lower_branch_if_mask(Emitter& emitter) {
+  emitter.is_wave32() ? lower_branch_if<u32, Slot, IfSet>(emitter)
+                      : lower_branch_if<u64, Slot, IfSet>(emitter);
 }
 
 void lower_branch(Emitter& emitter) { emit_jump(emitter, branch_target(emitter)); }
@@ -45,9 +47,8 @@ void lower_call(Emitter& emitter) {
   lower_branch(emitter);
 }
 
-template <Wave::State State>
-const Step* stop_as(Wave& wave, const Step& step) {
-  wave.state = State;
+const Step* finish(Wave& wave, const Step& step) {
+  wave.state = Wave::State::finished;
   return pause(wave, &step + 1);
 }
 
@@ -56,8 +57,16 @@ const Step* sleep(Wave& wave, const Step& step) {
   return pause(wave, &step + 1);
 }
 
+void lower_sleep(Emitter& emitter) { emitter.emit(plain<sleep>); }
+
+void lower_padding(Emitter& /*emitter*/) {
+  throw Fault{.rule = "illegal-instruction",
+              .what = "ran into the padding after its code",
+              .fix = "end every path with s_endpgm"};
+}
+
 void lower_endpgm(Emitter& emitter) {
-  emitter.emit(plain<stop_as<Wave::State::finished>>);
+  emitter.emit(plain<finish>);
   emitter.end_block();
 }
 
@@ -77,6 +86,23 @@ constexpr std::string_view without_effect[] = {
     "v_nop",
     "ds_nop",
     "s_waitcnt",
+    "s_waitcnt_*",
+    "s_wait_*",
+    "s_delay_alu",
+    "s_clause",
+    "s_version",
+    "s_inst_prefetch",
+    "s_set_inst_prefetch_distance",
+    "s_prefetch_*",
+    "s_buffer_prefetch_data",
+    "s_atc_probe",
+    "s_atc_probe_buffer",
+    "s_dcache_discard",
+    "s_dcache_discard_x2",
+    "s_gl1_inv",
+    "global_wb",
+    "v_pipeflush",
+    "s_ttracedata_imm",
     "s_setprio",
     "s_wakeup",
     "s_icache_inv",
@@ -102,17 +128,18 @@ void add_control_ops(OpcodeTable& table) {
       {"s_branch", lower_branch},
       {"s_cbranch_scc0", lower_branch_if<u32, slot::scc, false>},
       {"s_cbranch_scc1", lower_branch_if<u32, slot::scc, true>},
-      {"s_cbranch_vccz", lower_branch_if<u64, slot::vcc, false>},
-      {"s_cbranch_vccnz", lower_branch_if<u64, slot::vcc, true>},
-      {"s_cbranch_execz", lower_branch_if<u64, slot::exec, false>},
-      {"s_cbranch_execnz", lower_branch_if<u64, slot::exec, true>},
+      {"s_cbranch_vccz", lower_branch_if_mask<slot::vcc, false>},
+      {"s_cbranch_vccnz", lower_branch_if_mask<slot::vcc, true>},
+      {"s_cbranch_execz", lower_branch_if_mask<slot::exec, false>},
+      {"s_cbranch_execnz", lower_branch_if_mask<slot::exec, true>},
       {"s_getpc_b64", lower_getpc},
       {"s_setpc_b64", lower_setpc},
       {"s_swappc_b64", lower_swappc},
       {"s_call_b64", lower_call},
-      {"s_barrier",
-       [](Emitter& emitter) { emitter.emit(plain<stop_as<Wave::State::at_barrier>>); }},
-      {"s_sleep", [](Emitter& emitter) { emitter.emit(plain<sleep>); }},
+      {"s_sleep", lower_sleep},
+      {"s_sleep_var", lower_sleep},
+      {"s_code_end", lower_padding},
+      {"v_illegal", lower_padding},
       {"s_endpgm", lower_endpgm},
       {"s_trap", lower_trap},
   });

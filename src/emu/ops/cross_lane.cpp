@@ -11,7 +11,7 @@ namespace {
 // These three ignore EXEC.
 
 void read_lane(Wave& wave, const Step& step) {
-  wave.set(step.dst, wave.rows[step.src[0]][wave.read<u32>(step.scalar[1]) % wave_size]);
+  wave.set(step.dst, wave.rows[step.src[0]][wave.read<u32>(step.scalar[1]) % wave.lane_count()]);
 }
 
 void read_first_lane(Wave& wave, const Step& step) {
@@ -19,7 +19,8 @@ void read_first_lane(Wave& wave, const Step& step) {
 }
 
 void write_lane(Wave& wave, const Step& step) {
-  wave.rows[step.dst][wave.read<u32>(step.scalar[1]) % wave_size] = wave.read<u32>(step.scalar[0]);
+  wave.rows[step.dst][wave.read<u32>(step.scalar[1]) % wave.lane_count()] =
+      wave.read<u32>(step.scalar[0]);
 }
 
 template <auto Body>
@@ -43,29 +44,104 @@ void lower_swap(Emitter& emitter) {
   copy_rows(emitter, b, saved);
 }
 
-// The next three use the LDS crossbar but no LDS. An inactive source lane gives zero.
-
-void gather(Wave& wave, const Step& step, const Lanes& from, auto source_of) {
-  const LaneMask exec = wave.exec();
-  for (unsigned lane = 0; lane < wave_size; ++lane) {
-    const unsigned source = source_of(lane);
-    wave.rows[row::staging][lane] = has_lane(exec, source) ? from[source] : 0;
-  }
-  wave.merge(wave, step, 1);
+void lower_swap_halves(Emitter& emitter) {
+  const auto half = [&](Field field) {
+    return emitter.instruction()[field].is_high_half ? high_half : low_half;
+  };
+  const auto put = [&](Field field, Row value) {
+    copy_rows(emitter, emitter.vgpr(field),
+              replace_part(emitter, value, emitter.vgpr(field), half(field)));
+  };
+  const Row destination = read_part(emitter, emitter.vgpr(Field::vdst), half(Field::vdst));
+  put(Field::vdst, read_part(emitter, emitter.vgpr(Field::src0), half(Field::src0)));
+  put(Field::src0, destination);
 }
 
+// What a lane gets whose source is inactive.
+enum class IfInactive : u8 { zero, fetch, keep };
+
+void gather(Wave& wave, Row to, const Lanes& from, auto source_of,
+            IfInactive rule = IfInactive::zero) {
+  const LaneMask readable = rule == IfInactive::fetch ? all_lanes : wave.exec();
+  const Lanes& otherwise = wave.rows[rule == IfInactive::keep ? to : row::zero];
+  for (unsigned lane = 0; lane < wave.lane_count(); ++lane) {
+    const unsigned source = source_of(lane);
+    wave.rows[row::staging][lane] = has_lane(readable, source) ? from[source] : otherwise[lane];
+  }
+  wave.merge(wave, {.dst = to}, 1);
+}
+
+IfInactive rule_of(bool fetches_inactive, bool has_bound_control) {
+  if (fetches_inactive) return IfInactive::fetch;
+  return has_bound_control ? IfInactive::zero : IfInactive::keep;
+}
+
+// Each lane picks one of its own 16, or with `Across` of the other 16 in its half of the wave. It
+// does so by its own VGPR, or by its nibble of two scalars.
+template <unsigned Across>
+void lower_permute_sixteen(Emitter& emitter) {
+  // These two bits stand where op_sel does.
+  const IfInactive rule = rule_of(emitter.has_modifier(0, isa::modifier::op_sel),
+                                  emitter.has_modifier(1, isa::modifier::op_sel));
+  const bool has_nibbles = emitter.has(Field::src2);
+  const Row low = source_row(emitter, Field::src1, type_of<u32>);
+  const Row high = has_nibbles ? source_row(emitter, Field::src2, type_of<u32>) : low;
+  emitter.emit_call(
+      [=, to = emitter.vgpr(Field::vdst), from = emitter.vgpr(Field::src0)](Wave& wave) {
+        const auto source_of = [&](unsigned lane) {
+          const u32 choices = wave.rows[lane % 16 < 8 ? low : high][lane];
+          return ((lane & ~15U) ^ Across) | bit_field(choices, has_nibbles ? lane % 8 * 4 : 0, 4);
+        };
+        gather(wave, to, wave.rows[from], source_of, rule);
+      });
+}
+
+void lower_exchange_halves(Emitter& emitter) {
+  if (emitter.is_wave32()) return;
+  emitter.emit_call([to = emitter.vgpr(Field::vdst), from = emitter.vgpr(Field::src0)](Wave& wave) {
+    gather(wave, to, wave.rows[from], [](unsigned lane) { return lane ^ 32; }, IfInactive::fetch);
+  });
+}
+
+// The odd runs of `Run` lanes in vdst change places with the even ones in src0.
+template <unsigned Run>
+void lower_swap_runs(Emitter& emitter) {
+  const IfInactive rule =
+      rule_of(emitter.bits(Field::fi) != 0, emitter.bits(Field::bound_ctrl) != 0);
+  emitter.emit_call(
+      [rule, first = emitter.vgpr(Field::vdst), second = emitter.vgpr(Field::src0)](Wave& wave) {
+        const std::array old{wave.rows[first], wave.rows[second]};
+        const LaneMask readable = rule == IfInactive::fetch ? all_lanes : wave.exec();
+        for_each_lane_in(wave.exec(), [&](unsigned lane) {
+          const bool is_odd = (lane & Run) != 0;
+          u32& to = wave.rows[is_odd ? first : second][lane];
+          if (has_lane(readable, lane ^ Run)) {
+            to = old[is_odd ? 1 : 0][lane ^ Run];
+          } else if (rule == IfInactive::zero) {
+            to = 0;
+          }
+        });
+      });
+}
+
+// The next three use the LDS crossbar but no LDS. scalar[0] has the bits of a lane's number that an
+// address can choose.
+
 unsigned addressed_lane(const Wave& wave, const Step& step, unsigned lane) {
-  return (wave.rows[step.src[0]][lane] + step.offset) / 4 % wave_size;
+  return sem::blend(step.scalar[0].constant, (wave.rows[step.src[0]][lane] + step.offset) / 4,
+                    lane);
 }
 
 void swizzle(Wave& wave, const Step& step) {
-  gather(wave, step, wave.rows[step.src[0]],
+  gather(wave, step.dst, wave.rows[step.src[0]],
          [&](unsigned lane) { return sem::swizzle_source(step.offset, lane); });
 }
 
+template <IfInactive Rule>
 void pull(Wave& wave, const Step& step) {
-  gather(wave, step, wave.rows[step.src[1]],
-         [&](unsigned lane) { return addressed_lane(wave, step, lane); });
+  gather(
+      wave, step.dst, wave.rows[step.src[1]],
+      [&](unsigned lane) { return addressed_lane(wave, step, lane); }, Rule);
 }
 
 void push(Wave& wave, const Step& step) {
@@ -79,7 +155,9 @@ void push(Wave& wave, const Step& step) {
 template <auto Body>
 void lower_crossbar(Emitter& emitter) {
   const Row data = emitter.has(Field::data0) ? emitter.vgpr(Field::data0) : row::zero;
-  emitter.emit(plain<Body>, {.offset = static_cast<i32>(emitter.bits(Field::offset)),
+  const unsigned reach = emitter.processor().permutes_within_halves() ? 32 : emitter.lane_count();
+  emitter.emit(plain<Body>, {.scalar = {{{reach - 1}}},
+                             .offset = static_cast<i32>(emitter.bits(Field::offset)),
                              .dst = emitter.vgpr(Field::vdst),
                              .src = {emitter.vgpr(Field::addr), data}});
 }
@@ -92,8 +170,17 @@ void add_cross_lane_ops(OpcodeTable& table) {
       {"v_readfirstlane_b32", lower_read<read_first_lane>},
       {"v_writelane_b32", lower_write_lane},
       {"v_swap_b32", lower_swap},
+      {"v_swap_b16", lower_swap_halves},
+      {"v_permlane16_b32", lower_permute_sixteen<0>},
+      {"v_permlane16_var_b32", lower_permute_sixteen<0>},
+      {"v_permlanex16_b32", lower_permute_sixteen<16>},
+      {"v_permlanex16_var_b32", lower_permute_sixteen<16>},
+      {"v_permlane64_b32", lower_exchange_halves},
+      {"v_permlane16_swap_b32", lower_swap_runs<16>},
+      {"v_permlane32_swap_b32", lower_swap_runs<32>},
       {"ds_swizzle_b32", lower_crossbar<swizzle>},
-      {"ds_bpermute_b32", lower_crossbar<pull>},
+      {"ds_bpermute_b32", lower_crossbar<pull<IfInactive::zero>>},
+      {"ds_bpermute_fi_b32", lower_crossbar<pull<IfInactive::fetch>>},
       {"ds_permute_b32", lower_crossbar<push>},
   });
 }

@@ -1,6 +1,6 @@
 // The instructions that read and write the workgroup's local data share.
 #include "emu/exec/rows.h"
-#include "emu/memory/locate.h"
+#include "emu/memory/addressing.h"
 #include "emu/memory/lowering.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/atomic.h"
@@ -12,29 +12,6 @@ namespace wavekiln::emu {
 namespace {
 
 using namespace sem;
-
-void refuse_gds(const Emitter& emitter) {
-  if (emitter.bits(Field::gds) != 0) emitter.unsupported("with the gds bit");
-}
-
-void locate_at(Emitter& emitter, Step access, Row address, u32 offset) {
-  refuse_gds(emitter);
-  access.src[0] = address;
-  access.scalar[1] =
-      emitter.processor().limits_lds_by_m0() ? Scalar{.slot = slot::m0} : no_lds_limit;
-  access.offset = static_cast<i32>(offset);
-  emitter.emit(locate_lds, access);
-}
-
-void by_vgpr(Emitter& emitter, Step access) {
-  locate_at(emitter, access, emitter.vgpr(Field::addr), emitter.bits(Field::offset));
-}
-
-void by_lane(Emitter& emitter, Step access) {
-  refuse_gds(emitter);
-  access.offset = static_cast<i32>(emitter.bits(Field::offset));
-  locate_lds_by_lane(emitter, access);
-}
 
 constexpr TransferOp reads[] = {
     {"u8", &transfer_u8},
@@ -65,6 +42,13 @@ constexpr TransferOp writes[] = {
 };
 
 // The paired instructions count their two offsets in units of `stride` elements.
+Locator one_of_pair(Field offset, unsigned stride, Row addresses) {
+  return [=](Emitter& emitter, Step access) {
+    access.offset = static_cast<i32>(emitter.bits(offset) * stride * access.bytes);
+    address_lds_at(emitter, access, addresses);
+  };
+}
+
 Lowering read_pair(const Transfer& transfer, unsigned stride) {
   return [&transfer, stride](Emitter& emitter) {
     const unsigned dwords = transfer.dwords();
@@ -73,8 +57,7 @@ Lowering read_pair(const Transfer& transfer, unsigned stride) {
     const bool first_overwrites_address = address >= to && address < to + dwords;
     if (first_overwrites_address) address = compute(emitter, simd<move<u32>>, {address});
     for (const Field offset : {Field::offset0, Field::offset1}) {
-      locate_at(emitter, {.bytes = transfer.bytes}, address,
-                emitter.bits(offset) * stride * transfer.bytes);
+      one_of_pair(offset, stride, address)(emitter, {.bytes = transfer.bytes});
       emitter.emit(transfer.load, {.dst = std::exchange(to, to + dwords)});
     }
   };
@@ -85,10 +68,49 @@ Lowering write_pair(const Transfer& transfer, unsigned stride) {
     // The first goes last, because it is the one that counts when the offsets are equal.
     for (const auto [offset, data] :
          {std::array{Field::offset1, Field::data1}, {Field::offset0, Field::data0}}) {
-      locate_at(emitter, {.bytes = transfer.bytes, .is_store = true}, emitter.vgpr(Field::addr),
-                emitter.bits(offset) * stride * transfer.bytes);
+      one_of_pair(offset, stride, emitter.vgpr(Field::addr))(
+          emitter, {.bytes = transfer.bytes, .is_store = true});
       emitter.emit(transfer.store, {.src = {emitter.vgpr(data, transfer.dwords())}});
     }
+  };
+}
+
+Lowering exchange_pair(const Atomic& exchange, unsigned stride) {
+  return [&exchange, stride](Emitter& emitter) {
+    const unsigned dwords = exchange.signature.result.dwords();
+    const Row old = emitter.temporary(2 * dwords);
+    const Row address = emitter.vgpr(Field::addr);
+    emit_atomic(emitter, one_of_pair(Field::offset0, stride, address), exchange,
+                {emitter.vgpr(Field::data0, dwords)}, old);
+    emit_atomic(emitter, one_of_pair(Field::offset1, stride, address), exchange,
+                {emitter.vgpr(Field::data1, dwords)}, old + dwords);
+    write_destination(emitter, old, 2 * dwords);
+  };
+}
+
+// A "src2" instruction finds its operand in LDS too, a signed 15-bit number of dwords from what it
+// changes. That number is the offset, or if the offset's top bit is set, the top of the address.
+u32 changed_address(u32 address, Uniform<u32> offset) {
+  return offset.value >> 15 != 0 ? bit_field(address, 0, 17) : address;
+}
+
+u32 operand_address(u32 address, Uniform<u32> offset) {
+  const u32 distance = offset.value >> 15 != 0 ? address >> 17 : offset.value;
+  return changed_address(address, offset) + 4 * keep_low(from_bits<i32>(distance), 15);
+}
+
+Lowering within_lds(Atomic operation) {
+  return [=](Emitter& emitter) {
+    const auto at = [&](const LaneFunction& address) -> Locator {
+      const Row row =
+          compute(emitter, address, {emitter.vgpr(Field::addr)}, {emitter.bits(Field::offset)});
+      return [row](Emitter& emitter, Step access) { address_lds_at(emitter, access, row); };
+    };
+    const Transfer& transfer = operation.signature.result.bits == 64 ? transfer_b64 : transfer_b32;
+    const Row operand = emitter.temporary(transfer.dwords());
+    at(serial<operand_address>)(emitter, {.bytes = transfer.bytes});
+    emitter.emit(transfer.load, {.dst = operand});
+    emit_atomic(emitter, at(serial<changed_address>), operation, {operand}, std::nullopt);
   };
 }
 
@@ -99,16 +121,17 @@ Lowering atomic_lowering(Atomic operation, Atomic flushing) {
     std::optional<Row> result;
     if (emitter.has(Field::vdst)) result = emitter.vgpr(Field::vdst, dwords);
     const bool flushes = flushing.handler != nullptr && emitter.mode().flushes_results(true);
-    emit_atomic(emitter, by_vgpr, flushes ? flushing : operation,
+    emit_atomic(emitter, address_lds, flushes ? flushing : operation,
                 {emitter.vgpr(Field::data0, dwords), second}, result);
   };
 }
 
-// Each has a twin that returns the old value.
+// Each has a twin that returns the old value. The decoder knows which have a "src2" form.
 void add_atomic(OpcodeTable& table, std::string_view name, std::string_view type, Atomic operation,
                 Atomic flushing = {}) {
   table.emplace(cat("ds_", name, '_', type), atomic_lowering(operation, flushing));
   table.emplace(cat("ds_", name, "_rtn_", type), atomic_lowering(operation, flushing));
+  table.emplace(cat("ds_", name, "_src2_", type), within_lds(operation));
 }
 
 template <class U, class I, class F>
@@ -122,6 +145,9 @@ void add_size(OpcodeTable& table, const Transfer& transfer) {
   table.emplace("ds_write2_" + b, write_pair(transfer, 1));
   table.emplace("ds_write2st64_" + b, write_pair(transfer, 64));
 
+  table.emplace("ds_wrxchg2_rtn_" + b, exchange_pair(atomic<exchange<U>>, 1));
+  table.emplace("ds_wrxchg2st64_rtn_" + b, exchange_pair(atomic<exchange<U>>, 64));
+  table.emplace("ds_write_src2_" + b, within_lds(atomic<exchange<U>>));
   table.emplace("ds_wrxchg_rtn_" + b, atomic_lowering(atomic<exchange<U>>, {}));
   add_atomic(table, "add", u, atomic<add<U>>);
   add_atomic(table, "sub", u, atomic<subtract<U>>);
@@ -140,6 +166,11 @@ void add_size(OpcodeTable& table, const Transfer& transfer) {
   add_atomic(table, "mskor", b, atomic<clear_and_set<U>>);
   add_atomic(table, "cmpst", b, atomic<compare_and_swap<U>>);
   add_atomic(table, "cmpst", f, atomic<compare_and_swap<F>>);
+  // RDNA 3 renamed these because it turned their operands round.
+  add_atomic(table, "cmpstore", b, atomic<swap_if_equal<U>>);
+  add_atomic(table, "cmpstore", f, atomic<swap_if_equal<F>>);
+  add_atomic(table, "min_num", f, atomic<min_number<F>>);
+  add_atomic(table, "max_num", f, atomic<max_number<F>>);
 }
 
 // ds_append and ds_consume move one counter by the number of active lanes.
@@ -167,10 +198,10 @@ void lower_count_lanes(Emitter& emitter) {
 
 void add_lds_ops(OpcodeTable& table) {
   for (const TransferOp& op : reads) {
-    table.emplace(cat("ds_read_", op.name), load_lowering(by_vgpr, op, Field::vdst));
+    table.emplace(cat("ds_read_", op.name), load_lowering(address_lds, op, Field::vdst));
   }
   for (const TransferOp& op : writes) {
-    table.emplace(cat("ds_write_", op.name), store_lowering(by_vgpr, op, Field::data0));
+    table.emplace(cat("ds_write_", op.name), store_lowering(address_lds, op, Field::data0));
   }
   add_size<u32, i32, f32>(table, transfer_b32);
   add_size<u64, i64, f64>(table, transfer_b64);
@@ -178,10 +209,14 @@ void add_lds_ops(OpcodeTable& table) {
   add_atomic(table, "add", "f64", atomic<add<f64>>);
   add_atomic(table, "pk_add", "f16", atomic<add_f16_pairs>);
   add_atomic(table, "pk_add", "bf16", atomic<add_bf16_pairs>);
+  add_atomic(table, "cond_sub", "u32", atomic<subtract_if_enough>);
+  add_atomic(table, "sub_clamp", "u32", atomic<subtract_saturating<u32>>);
   table.insert({
+      {"ds_condxchg32_rtn_b64", atomic_lowering(atomic<exchange_marked_halves>, {})},
       {"ds_wrap_rtn_b32", atomic_lowering(atomic<subtract_or_add>, {})},
-      {"ds_read_addtid_b32", load_lowering(by_lane, {"", &transfer_b32}, Field::vdst)},
-      {"ds_write_addtid_b32", store_lowering(by_lane, {"", &transfer_b32}, Field::data0)},
+      {"ds_read_addtid_b32", load_lowering(address_lds_by_lane, {"", &transfer_b32}, Field::vdst)},
+      {"ds_write_addtid_b32",
+       store_lowering(address_lds_by_lane, {"", &transfer_b32}, Field::data0)},
       {"ds_append", lower_count_lanes<1>},
       {"ds_consume", lower_count_lanes<-1>},
   });

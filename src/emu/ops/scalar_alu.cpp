@@ -28,6 +28,8 @@ constexpr ScalarOp ops[] = {
     {"s_add_u32", scalar<add_flagged<u32>>},
     {"s_sub_i32", scalar<subtract_flagged<i32>>},
     {"s_sub_u32", scalar<subtract_flagged<u32>>},
+    {"s_add_nc_u64", scalar<add<u64>>},
+    {"s_sub_nc_u64", scalar<subtract<u64>>},
     {"s_addc_u32", scalar<add_with_carry>},
     {"s_subb_u32", scalar<subtract_with_borrow>},
     {"s_addk_i32", scalar<add_flagged<i32>>, with_immediate},
@@ -36,6 +38,7 @@ constexpr ScalarOp ops[] = {
     {"s_lshl3_add_u32", scalar<shift_add_flagged<3>>},
     {"s_lshl4_add_u32", scalar<shift_add_flagged<4>>},
     {"s_mul_i32", scalar<multiply<i32>>},
+    {"s_mul_u64", scalar<multiply_wide>},
     {"s_mulk_i32", scalar<multiply<i32>>, with_immediate},
     {"s_mul_hi_i32", scalar<multiply_high<i32>>},
     {"s_mul_hi_u32", scalar<multiply_high<u32>>},
@@ -108,6 +111,7 @@ constexpr ScalarOp ops[] = {
     {"s_bitreplicate_b64_b32", scalar<double_bits>},
     {"s_pack_ll_b32_b16", scalar<pack_halves<0, 0>>},
     {"s_pack_lh_b32_b16", scalar<pack_halves<0, 16>>},
+    {"s_pack_hl_b32_b16", scalar<pack_halves<16, 0>>},
     {"s_pack_hh_b32_b16", scalar<pack_halves<16, 16>>},
 
     {"s_cmp_eq_u64", scalar<compare<u64, equal>>},
@@ -129,38 +133,45 @@ void add_comparisons(OpcodeTable& table, std::string_view type) {
 
 // Combines the source with EXEC. The destination gets the old EXEC, or with `KeepsOld` unset the
 // new.
-template <auto Combine, bool KeepsOld>
+template <class Mask, auto Combine, bool KeepsOld>
 void update_exec(Wave& wave, const Step& step) {
-  const LaneMask old = wave.exec();
-  const LaneMask exec = Combine(wave.read<u64>(step.scalar[0]), old);
+  const auto old = wave.get<Mask>(slot::exec);
+  const Mask exec = Combine(wave.read<Mask>(step.scalar[0]), old);
   wave.set(step.dst, KeepsOld ? old : exec);
   wave.set(slot::exec, exec);
   wave.set<u32>(slot::scc, exec != 0);
 }
 
-template <auto Combine, bool KeepsOld = true>
-constexpr ScalarFunction on_exec{signature_of(move<u64>), plain<update_exec<Combine, KeepsOld>>};
+template <class Mask, auto Combine, bool KeepsOld = true>
+constexpr ScalarFunction on_exec{signature_of(move<Mask>),
+                                 plain<update_exec<Mask, Combine, KeepsOld>>};
 
-constexpr ScalarOp exec_ops[] = {
-    {"s_and_saveexec_b64", on_exec<bit_and<u64>>},
-    {"s_or_saveexec_b64", on_exec<bit_or<u64>>},
-    {"s_xor_saveexec_b64", on_exec<bit_xor<u64>>},
-    {"s_nand_saveexec_b64", on_exec<nand<u64>>},
-    {"s_nor_saveexec_b64", on_exec<nor<u64>>},
-    {"s_xnor_saveexec_b64", on_exec<xnor<u64>>},
-    {"s_andn1_saveexec_b64", on_exec<not_and<u64>>},
-    {"s_andn2_saveexec_b64", on_exec<and_not<u64>>},
-    {"s_orn1_saveexec_b64", on_exec<not_or<u64>>},
-    {"s_orn2_saveexec_b64", on_exec<or_not<u64>>},
-    {"s_andn1_wrexec_b64", on_exec<not_and<u64>, false>},
-    {"s_andn2_wrexec_b64", on_exec<and_not<u64>, false>},
-};
+template <class M>
+void add_exec_ops(OpcodeTable& table) {
+  constexpr ScalarOp exec_ops[] = {
+      {"and_saveexec", on_exec<M, bit_and<M>>},
+      {"or_saveexec", on_exec<M, bit_or<M>>},
+      {"xor_saveexec", on_exec<M, bit_xor<M>>},
+      {"nand_saveexec", on_exec<M, nand<M>>},
+      {"nor_saveexec", on_exec<M, nor<M>>},
+      {"xnor_saveexec", on_exec<M, xnor<M>>},
+      {"andn1_saveexec", on_exec<M, not_and<M>>},
+      {"andn2_saveexec", on_exec<M, and_not<M>>},
+      {"orn1_saveexec", on_exec<M, not_or<M>>},
+      {"orn2_saveexec", on_exec<M, or_not<M>>},
+      {"andn1_wrexec", on_exec<M, not_and<M>, false>},
+      {"andn2_wrexec", on_exec<M, and_not<M>, false>},
+  };
+  for (const ScalarOp& op : exec_ops)
+    table.emplace(cat("s_", op.mnemonic, "_b", width<M>), scalar_lowering(op.function));
+}
 
 }  // namespace
 
 void add_scalar_alu_ops(OpcodeTable& table) {
   add_ops(table, ops);
-  add_ops(table, exec_ops);
+  add_exec_ops<u32>(table);
+  add_exec_ops<u64>(table);
   add_comparisons<i32>(table, "_i32");
   add_comparisons<u32>(table, "_u32");
 }

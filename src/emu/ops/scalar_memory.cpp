@@ -1,74 +1,170 @@
-// Scalar loads and stores. They ignore the low two bits of the address.
+// Scalar loads, stores and atomics. They ignore the address bits below their size, or below a
+// dword.
 #include <algorithm>
 
+#include "emu/exec/rows.h"
+#include "emu/memory/atomics.h"
 #include "emu/memory/buffer_resource.h"
 #include "emu/memory/guard.h"
 #include "emu/memory/lowering.h"
 #include "emu/ops/ops.h"
+#include "emu/semantics/integer.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
 namespace {
 
-[[gnu::always_inline]] inline void move_dwords(Wave& wave, const Step& step, u64 address,
-                                               u64 bytes) {
-  address &= ~u64{3};
+// Each way of addressing gives the bytes that are in range, which it has checked.
+
+[[gnu::always_inline]] inline std::span<std::byte> checked(Wave& wave, const Step& step,
+                                                           u64 address, u64 bytes) {
+  address &= 0 - std::min<u64>(bytes, 4);
   require_region(wave, step, address, bytes, first_lane(wave.exec()));
-  void* registers = &wave.slots[step.dst];
+  return {pointer_to(address), bytes};
+}
+
+template <u64 OffsetUnit>
+[[gnu::always_inline]] inline std::span<std::byte> by_address(Wave& wave, const Step& step,
+                                                              u64 bytes) {
+  const u64 base = wave.get<u64>(step.scalar[1].slot);
+  return checked(wave, step, base + wave.read<u32>(step.scalar[0]) * OffsetUnit + step.offset,
+                 bytes);
+}
+
+std::span<std::byte> in_buffer(Wave& wave, const Step& step, u64 bytes) {
+  const auto buffer = wave.get<BufferResource>(step.scalar[1].slot);
+  const u64 size = u64{buffer.records} * std::max(buffer.stride(), 1U);
+  const u32 offset = (wave.read<u32>(step.scalar[0]) + step.offset) & (0 - std::min<u32>(bytes, 4));
+  if (offset >= size) return {};
+  return checked(wave, step, buffer.base() + offset, std::min(bytes, align_up(size - offset, 4)));
+}
+
+// Knowing the size makes the usual loads a single move.
+template <unsigned Bytes>
+void load_by_address(Wave& wave, const Step& step) {
+  std::memcpy(&wave.slots[step.dst], by_address<1>(wave, step, Bytes).data(), Bytes);
+}
+
+// What is out of range reads as zero.
+template <auto Locate>
+void transfer(Wave& wave, const Step& step) {
+  const std::span memory = Locate(wave, step, step.bytes);
+  auto* registers = reinterpret_cast<std::byte*>(&wave.slots[step.dst]);
   if (step.is_store) {
-    std::memcpy(pointer_to(address), registers, bytes);
+    std::copy_n(registers, memory.size(), memory.begin());
   } else {
-    std::memcpy(registers, pointer_to(address), bytes);
+    std::fill_n(registers, align_up(step.bytes, 4), std::byte{});
+    std::ranges::copy(memory, registers);
   }
 }
 
-template <unsigned Dwords>
-void by_address(Wave& wave, const Step& step) {
-  const u64 base = wave.get<u64>(step.scalar[1].slot);
-  move_dwords(wave, step, base + wave.read<u32>(step.scalar[0]) + step.offset, u64{4} * Dwords);
+// Makes the access lane 0's, for the vector atomics.
+template <auto Locate>
+void locate_atomic(Wave& wave, const Step& step) {
+  const std::span memory = Locate(wave, step, step.bytes);
+  wave.access.pattern =
+      memory.size() == step.bytes ? Access::Pattern::uniform : Access::Pattern::irregular;
+  wave.access.first = memory.data();
+  wave.access.in_range = {};
 }
 
-// Dwords beyond the buffer read as zero.
-void in_buffer(Wave& wave, const Step& step) {
-  const auto buffer = wave.get<BufferResource>(step.scalar[1].slot);
-  const u64 size = u64{buffer.records} * std::max(buffer.stride(), 1U);
-  const u32 offset = (wave.read<u32>(step.scalar[0]) + step.offset) & ~3U;
-  if (!step.is_store) std::memset(&wave.slots[step.dst], 0, step.bytes);
-  if (offset >= size) return;
-  move_dwords(wave, step, buffer.base() + offset,
-              std::min<u64>(step.bytes, align_up(size - offset, 4)));
+template <class T>
+void extend_sign(Wave& wave, const Step& step) {
+  wave.set(step.dst, sem::sign_extend<T>(wave.get<u32>(step.dst)));
 }
 
-Lowering lowering(Handler handler, unsigned dwords, unsigned base_dwords, bool is_store) {
-  return [=](Emitter& emitter) {
-    if (!is_store && has_glc(emitter)) emit_poll(emitter);
-    emitter.emit(handler, {.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
-                                      {.slot = emitter.sgpr(Field::sbase, base_dwords)}},
-                           .offset = static_cast<i32>(emitter.bits(Field::offset)),
-                           .dst = emitter.sgpr(is_store ? Field::sdata : Field::sdst, dwords),
-                           .bytes = static_cast<u8>(4 * dwords),
-                           .is_store = is_store});
+struct Addressing {
+  std::string_view prefix;
+  Handler transfer;
+  Handler locate_atomic;
+  unsigned base_dwords = 2;
+
+  Step access(Emitter& emitter, Step step) const {
+    step.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
+                   {.slot = emitter.source_sgpr(Field::sbase, base_dwords)}};
+    step.offset = static_cast<i32>(emitter.bits(Field::offset));
+    return step;
+  }
+};
+
+constexpr Addressing addressings[] = {
+    {"s_", plain<transfer<by_address<1>>>, plain<locate_atomic<by_address<1>>>},
+    {"s_scratch_", plain<transfer<by_address<64>>>, plain<locate_atomic<by_address<64>>>},
+    {"s_buffer_", plain<transfer<in_buffer>>, plain<locate_atomic<in_buffer>>, 4},
+};
+
+struct Size {
+  std::string_view name;
+  u8 bytes;
+  Handler load_by_address = nullptr;
+  Handler extend = nullptr;
+};
+
+constexpr Size sizes[] = {
+    {"ubyte", 1},
+    {"sbyte", 1, nullptr, plain<extend_sign<i8>>},
+    {"ushort", 2},
+    {"sshort", 2, nullptr, plain<extend_sign<i16>>},
+    {"dword", 4, plain<load_by_address<4>>},
+    {"dwordx2", 8, plain<load_by_address<8>>},
+    {"dwordx3", 12, plain<load_by_address<12>>},
+    {"dwordx4", 16, plain<load_by_address<16>>},
+    {"dwordx8", 32, plain<load_by_address<32>>},
+    {"dwordx16", 64, plain<load_by_address<64>>},
+};
+
+Lowering load_lowering(const Addressing& addressing, const Size& size) {
+  return [&](Emitter& emitter) {
+    if (is_coherent(emitter)) emit_poll(emitter);
+    const u16 to = emitter.sgpr(Field::sdst, divide_up(size.bytes, 4));
+    const bool is_usual = &addressing == addressings && size.load_by_address != nullptr;
+    emitter.emit(is_usual ? size.load_by_address : addressing.transfer,
+                 addressing.access(emitter, {.dst = to, .bytes = size.bytes}));
+    if (size.extend != nullptr) emitter.emit(size.extend, {.dst = to});
   };
 }
 
-template <unsigned Dwords>
-void add_size(OpcodeTable& table) {
-  const std::string size = Dwords == 1 ? "dword" : cat("dwordx", Dwords);
-  table.emplace("s_load_" + size, lowering(plain<by_address<Dwords>>, Dwords, 2, false));
-  table.emplace("s_buffer_load_" + size, lowering(plain<in_buffer>, Dwords, 4, false));
-  if (Dwords > 4) return;
-  table.emplace("s_store_" + size, lowering(plain<by_address<Dwords>>, Dwords, 2, true));
-  table.emplace("s_buffer_store_" + size, lowering(plain<in_buffer>, Dwords, 4, true));
+Lowering store_lowering(const Addressing& addressing, const Size& size) {
+  return [&](Emitter& emitter) {
+    const u16 from = emitter.source_sgpr(Field::sdata, size.bytes / 4);
+    emitter.emit(addressing.transfer,
+                 addressing.access(emitter, {.dst = from, .bytes = size.bytes, .is_store = true}));
+  };
+}
+
+Lowering atomic_lowering(const Addressing& addressing, const Atomic& operation) {
+  return [&](Emitter& emitter) {
+    const unsigned dwords = operation.signature.result.dwords();
+    const unsigned operands = operation.signature.operand_count - 1;
+    const u16 data = emitter.sgpr(Field::sdata, operands * dwords);
+    const auto operand = [&](unsigned index) {
+      return compute(emitter, simd<sem::broadcast<u64>>, {},
+                     {.slot = static_cast<u16>(data + index * dwords)});
+    };
+    const Locator locate = [&](Emitter& emitter, Step access) {
+      emitter.emit(addressing.locate_atomic, addressing.access(emitter, access));
+      override_exec(emitter, 0, first_lanes(1));
+    };
+    const Row old = emitter.temporary(dwords);
+    emit_atomic(emitter, locate, operation, {operand(0), operand(1)}, old);
+    restore_exec(emitter);
+    if (returns_old(emitter)) copy_to_slots(emitter, data, old, dwords);
+  };
 }
 
 }  // namespace
 
+// The decoder knows which of these combinations exist.
 void add_scalar_memory_ops(OpcodeTable& table) {
-  add_size<1>(table);
-  add_size<2>(table);
-  add_size<4>(table);
-  add_size<8>(table);
-  add_size<16>(table);
+  for (const Addressing& addressing : addressings) {
+    for (const Size& size : sizes) {
+      table.emplace(cat(addressing.prefix, "load_", size.name), load_lowering(addressing, size));
+      table.emplace(cat(addressing.prefix, "store_", size.name), store_lowering(addressing, size));
+    }
+    for (const auto& [name, operation] : memory_atomics())
+      table.emplace(cat(addressing.prefix, "atomic_", name),
+                    atomic_lowering(addressing, operation));
+  }
 }
 
 }  // namespace wavekiln::emu

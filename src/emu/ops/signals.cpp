@@ -8,6 +8,7 @@ namespace wavekiln::emu {
 namespace {
 
 constexpr u32 interrupt_message = 1;
+constexpr u32 free_vgprs_message = 3;
 
 void interrupt_host(Wave& wave, const Step& step) {
   try {
@@ -19,8 +20,9 @@ void interrupt_host(Wave& wave, const Step& step) {
 }
 
 void lower_sendmsg(Emitter& emitter) {
-  if (emitter.bits(Field::simm16) != interrupt_message)
-    emitter.unsupported("with a graphics message");
+  const u32 message = emitter.bits(Field::simm16);
+  if (message == free_vgprs_message && emitter.processor().family >= Family::rdna3) return;
+  if (message != interrupt_message) emitter.unsupported("with a graphics message");
   emitter.emit(plain<interrupt_host>);
 }
 

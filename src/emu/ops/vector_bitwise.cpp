@@ -22,6 +22,15 @@ constexpr VectorOp ops[] = {
     {"v_or_b32", hot<bit_or<u32>>},
     {"v_xor_b32", hot<bit_xor<u32>>},
     {"v_xnor_b32", simd<xnor<u32>>},
+    {"v_mov_b16", simd<move<u16>>},
+    {"v_cndmask_b16", simd<second_if<u16>>},
+    {"v_not_b16", simd<bit_not<u16>>},
+    {"v_and_b16", simd<bit_and<u16>>},
+    {"v_or_b16", simd<bit_or<u16>>},
+    {"v_xor_b16", simd<bit_xor<u16>>},
+    {"v_bitop3_b16", simd<by_truth_table<u16>>, {.uniform = Field::bitop3}},
+    {"v_bitop3_b32", simd<by_truth_table<u32>>, {.uniform = Field::bitop3}},
+    {"v_xor3_b32", simd<xor3>},
     {"v_or3_b32", simd<or3>},
     {"v_and_or_b32", simd<and_or>},
     {"v_lshl_or_b32", simd<shift_or>},
@@ -52,6 +61,7 @@ constexpr VectorOp ops[] = {
     {"v_ffbh_i32", simd<leading_signs<i32>>},
     {"v_mbcnt_lo_u32_b32", simd<count_lower_lanes<0>>},
     {"v_mbcnt_hi_u32_b32", simd<count_lower_lanes<32>>},
+    {"v_prng_b32", simd<next_random>},
     {"v_perm_b32", simd<permute_bytes>},
 };
 

@@ -1,4 +1,4 @@
-// Vector comparisons. Each has a cmpx twin that also writes its mask to EXEC.
+// Vector comparisons. Each has a cmpx twin that writes its mask to EXEC too, or on RDNA only there.
 #include <utility>
 
 #include "emu/exec/vector_op.h"
@@ -9,11 +9,6 @@
 
 namespace wavekiln::emu {
 namespace {
-
-// By their set of relations.
-constexpr std::array integer_names{"f", "lt", "eq", "le", "gt", "ne", "ge", "t"};
-constexpr std::array float_names{"f", "lt",  "eq",  "le",  "gt",  "lg",  "ge",  "o",
-                                 "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"};
 
 void add(OpcodeTable& table, std::string_view name, std::string_view type,
          const LaneFunction& function, Quirks quirks = {}) {
@@ -35,8 +30,10 @@ constexpr const LaneFunction& comparison() {
 template <class T>
 void add_comparisons(OpcodeTable& table, std::string_view type) {
   [&]<unsigned... Relations>(std::integer_sequence<unsigned, Relations...>) {
-    (add(table, Float<T> ? float_names[Relations] : integer_names[Relations % 8], type,
-         comparison<T, Relations>()),
+    (add(table,
+         Float<T> ? sem::float_relation_names[Relations]
+                  : sem::integer_relation_names[Relations % 8],
+         type, comparison<T, Relations>()),
      ...);
   }(std::make_integer_sequence<unsigned, Float<T> ? 16 : 8>());
   if constexpr (Float<T>)

@@ -11,12 +11,6 @@ namespace {
 
 using namespace sem;
 
-constexpr std::array literal_addend{Field::src0, Field::src1, Field::imm};
-constexpr std::array literal_factor{Field::src0, Field::imm, Field::src1};
-constexpr Quirks picks{.picks_a_source = true};
-// The manual is silent on these three, and the code that LLVM emits counts on a zero.
-constexpr Quirks picks_and_zeroes{.high_half = HighHalf::zeroed, .picks_a_source = true};
-
 constexpr VectorOp ops[] = {
     {"v_add_f16", simd<add<f16>>},
     {"v_add_f32", hot<add<f32>>},
@@ -31,7 +25,10 @@ constexpr VectorOp ops[] = {
     {"v_fma_f16", simd<fused_multiply_add<f16>>},
     {"v_fma_f32", hot<fused_multiply_add<f32>>},
     {"v_fma_f64", simd<fused_multiply_add<f64>>},
-    {"v_fmac_f32", hot<fused_multiply_add<f32>>},
+    {"v_fmac_f16", simd<fused_multiply_add<f16>>, {.sources = accumulating}},
+    {"v_fmaak_f16", simd<fused_multiply_add<f16>>, {.sources = literal_addend}},
+    {"v_fmamk_f16", simd<fused_multiply_add<f16>>, {.sources = literal_factor}},
+    {"v_fmac_f32", hot<fused_multiply_add<f32>>, {.sources = accumulating}},
     {"v_fmac_f64", simd<fused_multiply_add<f64>>, {.sources = accumulating}},
     {"v_fmaak_f32", hot<fused_multiply_add<f32>>, {.sources = literal_addend}},
     {"v_fmamk_f32", hot<fused_multiply_add<f32>>, {.sources = literal_factor}},
@@ -50,20 +47,10 @@ constexpr VectorOp ops[] = {
      simd<unfused_multiply_add<f16>>,
      {.sources = literal_factor, .high_half = HighHalf::kept}},
     {"v_mul_legacy_f32", serial<legacy_multiply>},
+    {"v_fma_legacy_f32", serial<legacy_fused_multiply_add>},
+    {"v_fmac_legacy_f32", serial<legacy_fused_multiply_add>, {.sources = accumulating}},
+    {"v_mullit_f32", serial<multiply_if_lit>},
     {"v_mad_legacy_f32", serial<legacy_multiply_add>},
-
-    {"v_min_f16", simd<min<f16>>, picks},
-    {"v_min_f32", simd<min<f32>>, picks},
-    {"v_min_f64", simd<min<f64>>, picks},
-    {"v_max_f16", simd<max<f16>>, picks},
-    {"v_max_f32", simd<max<f32>>, picks},
-    {"v_max_f64", simd<max<f64>>, picks},
-    {"v_min3_f16", serial<min3<f16>>, picks_and_zeroes},
-    {"v_min3_f32", simd<min3<f32>>, picks},
-    {"v_max3_f16", serial<max3<f16>>, picks_and_zeroes},
-    {"v_max3_f32", simd<max3<f32>>, picks},
-    {"v_med3_f16", serial<median<f16>>, picks_and_zeroes},
-    {"v_med3_f32", simd<median<f32>>, picks},
 
     {"v_floor_f16", serial<sem::floor<f16>>},
     {"v_floor_f32", simd<sem::floor<f32>>},
@@ -130,16 +117,12 @@ constexpr VectorOp ops[] = {
     {"v_pk_add_f32", hot<add<f32>>, {.form = Form::packed}},
     {"v_pk_mul_f32", hot<multiply<f32>>, {.form = Form::packed}},
     {"v_pk_fma_f32", hot<fused_multiply_add<f32>>, {.form = Form::packed}},
-    {"v_pk_min_f16", simd<min<f16>>, {.form = Form::packed, .picks_a_source = true}},
-    {"v_pk_max_f16", simd<max<f16>>, {.form = Form::packed, .picks_a_source = true}},
     {"v_mad_mix_f32", simd<unfused_multiply_add<f32>>, {.form = Form::mixed}},
     {"v_mad_mixlo_f16", simd<unfused_multiply_add<f32>>, {.form = Form::mixed_low}},
     {"v_mad_mixhi_f16", simd<unfused_multiply_add<f32>>, {.form = Form::mixed_high}},
     {"v_fma_mix_f32", simd<fused_multiply_add<f32>>, {.form = Form::mixed}},
     {"v_fma_mixlo_f16", simd<fused_multiply_add<f32>>, {.form = Form::mixed_low}},
     {"v_fma_mixhi_f16", simd<fused_multiply_add<f32>>, {.form = Form::mixed_high}},
-    {"v_dot2_f32_f16", simd<dot_halves>, {.form = Form::dot}},
-    {"v_dot2c_f32_f16", simd<dot_halves>, {.sources = accumulating}},
 
     {"v_cubeid_f32", serial<cube<&CubeFace::id>>},
     {"v_cubesc_f32", serial<cube<&CubeFace::s>>},

@@ -80,8 +80,12 @@ constexpr VectorOp ops[] = {
     {"v_mad_u32_u16",
      simd<multiply_add<u32, u16>>,
      {.saturating = serial<multiply_add_saturating<u32, u16>>}},
-    {"v_mad_i64_i32", simd<multiply_add_wide<i64, i32>>},
-    {"v_mad_u64_u32", simd<multiply_add_wide<u64, u32>>},
+    {"v_mad_i64_i32",
+     simd<multiply_add_wide<i64, i32>>,
+     {.saturating = serial<multiply_add_wide_saturating<i64, i32>>}},
+    {"v_mad_u64_u32",
+     simd<multiply_add_wide<u64, u32>>,
+     {.saturating = serial<multiply_add_wide_saturating<u64, u32>>}},
 
     {"v_min_i32", simd<min<i32>>},
     {"v_min_u32", simd<min<u32>>},
@@ -99,6 +103,10 @@ constexpr VectorOp ops[] = {
     {"v_max3_u32", simd<max3<u32>>},
     {"v_max3_i16", serial<max3<i16>>},
     {"v_max3_u16", serial<max3<u16>>},
+    {"v_minmax_i32", simd<one_then_other<i32, min, max>>},
+    {"v_minmax_u32", simd<one_then_other<u32, min, max>>},
+    {"v_maxmin_i32", simd<one_then_other<i32, max, min>>},
+    {"v_maxmin_u32", simd<one_then_other<u32, max, min>>},
     {"v_med3_i32", simd<median<i32>>},
     {"v_med3_u32", simd<median<u32>>},
     {"v_med3_i16", serial<median<i16>>},
@@ -128,53 +136,48 @@ constexpr VectorOp ops[] = {
     {"v_pk_max_u16", simd<max<u16>>, {.form = Form::packed}},
     {"v_pk_mul_lo_u16", simd<multiply<u16>>, {.form = Form::packed}},
 
-    {"v_dot2_i32_i16",
-     simd<dot<i32, 16>>,
-     {.form = Form::dot, .saturating = serial<dot_saturating<i32, 16>>}},
-    {"v_dot2_u32_u16",
-     simd<dot<u32, 16>>,
-     {.form = Form::dot, .saturating = serial<dot_saturating<u32, 16>>}},
-    {"v_dot4_i32_i8",
-     simd<dot<i32, 8>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 8>>}},
-    {"v_dot4_u32_u8",
-     simd<dot<u32, 8>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 8>>}},
-    {"v_dot8_i32_i4",
-     simd<dot<i32, 4>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 4>>}},
-    {"v_dot8_u32_u4",
-     simd<dot<u32, 4>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 4>>}},
-
-    {"v_dot2c_i32_i16", simd<dot<i32, 16>>, {.sources = accumulating}},
-    {"v_dot4c_i32_i8", simd<dot<i32, 8>>, {.sources = accumulating}},
-    {"v_dot8c_i32_i4", simd<dot<i32, 4>>, {.sources = accumulating}},
-
-    {"v_sad_u8", simd<sum_of_differences<8>>},
-    {"v_sad_u16", serial<sum_of_differences<16>>},
-    {"v_sad_u32", simd<sum_of_differences<32>>},
-    {"v_sad_hi_u8", serial<sum_of_differences_high>},
-    {"v_msad_u8", serial<sum_of_differences<8, true>>},
-    {"v_qsad_pk_u16_u8", serial<four_sums_of_differences<false>>},
-    {"v_mqsad_pk_u16_u8", serial<four_sums_of_differences<true>>},
+    {"v_sad_u8",
+     simd<sum_of_differences<8>>,
+     {.saturating = serial<sum_saturating<sum_of_differences<8>>>}},
+    {"v_sad_u16",
+     serial<sum_of_differences<16>>,
+     {.saturating = serial<sum_saturating<sum_of_differences<16>>>}},
+    {"v_sad_u32",
+     simd<sum_of_differences<32>>,
+     {.saturating = serial<sum_saturating<sum_of_differences<32>>>}},
+    {"v_sad_hi_u8",
+     serial<sum_of_differences_high>,
+     {.saturating = serial<sum_saturating<sum_of_differences_high>>}},
+    {"v_msad_u8",
+     serial<sum_of_differences<8, true>>,
+     {.saturating = serial<sum_saturating<sum_of_differences<8, true>>>}},
+    {"v_qsad_pk_u16_u8",
+     serial<four_sums_of_differences<false>>,
+     {.saturating = serial<four_sums_of_differences<false, true>>}},
+    {"v_mqsad_pk_u16_u8",
+     serial<four_sums_of_differences<true>>,
+     {.saturating = serial<four_sums_of_differences<true, true>>}},
     {"v_lerp_u8", serial<average_bytes>},
 };
 
-u32 masked_sum_at(u64 window, u32 references, u32 sum, Uniform<u32> byte) {
-  return sum_of_differences<8, true>(window >> 8 * byte.value, references, sum);
+template <u32 (*Sum)(u32, u32, u32)>
+u32 sum_at(u64 window, u32 references, u32 sum, Uniform<u32> byte) {
+  return Sum(window >> 8 * byte.value, references, sum);
 }
 
 // The only ALU instruction with a 128-bit result, which is made as four of 32 bits.
 void lower_four_wide_sums(Emitter& emitter) {
-  if (emitter.bits(Field::clamp) != 0) emitter.unsupported("with the clamp bit");
+  constexpr auto masked = sum_of_differences<8, true>;
+  const LaneFunction& function = emitter.bits(Field::clamp) != 0
+                                     ? serial<sum_at<sum_saturating<masked>>>
+                                     : serial<sum_at<masked>>;
   const Row window = source_row(emitter, Field::src0, type_of<u64>);
   const Row references = source_row(emitter, Field::src1, type_of<u32>);
   const Row sums = emitter.vgpr(Field::src2, 4);
   std::array<Row, 4> results{};
   for (u32 byte = 0; byte < 4; ++byte) {
-    results[byte] = compute(emitter, serial<masked_sum_at>,
-                            {window, references, static_cast<Row>(sums + byte)}, {byte});
+    results[byte] =
+        compute(emitter, function, {window, references, static_cast<Row>(sums + byte)}, {byte});
   }
   write_destination(emitter, results[0], 4);
 }

@@ -1,73 +1,27 @@
 // Flat, global, scratch and buffer instructions: four ways of addressing, crossed with one list of
 // loads, stores and atomics.
-#include "emu/memory/locate.h"
+#include "emu/exec/rows.h"
+#include "emu/memory/addressing.h"
+#include "emu/memory/atomics.h"
 #include "emu/memory/lowering.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/atomic.h"
-#include "emu/semantics/bitwise.h"
-#include "emu/semantics/floating.h"
-#include "emu/semantics/integer.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
 namespace {
 
-using namespace sem;
-
-std::array<Row, 3> wide_address(const Emitter& emitter) {
-  const Row low = emitter.vgpr(Field::vaddr, 2);
-  return {low, static_cast<Row>(low + 1)};
-}
-
-void flat(Emitter& emitter, Step access) {
-  access.src = wide_address(emitter);
-  access.offset = static_cast<i32>(bit_field(emitter.bits(Field::offset), 0, 12));
-  emitter.emit(
-      emitter.processor().has_scratch_offset() ? locate_flat_by_scratch_offset : locate_flat,
-      access);
-}
-
-void global(Emitter& emitter, Step access) {
-  access.scalar[0] = emitter.scalar(Field::saddr, type_of<u64>);
-  access.src = emitter.has(Field::saddr)
-                   ? std::array{emitter.vgpr(Field::vaddr), row::zero, row::zero}
-                   : wide_address(emitter);
-  access.offset = memory_offset(emitter);
-  emitter.emit(locate_global, access);
-}
-
-void scratch(Emitter& emitter, Step access) {
-  access.scalar[0] = emitter.scalar(Field::saddr, type_of<u32>);
-  access.src[0] = emitter.has(Field::vaddr) ? emitter.vgpr(Field::vaddr) : row::zero;
-  access.offset = memory_offset(emitter);
-  emitter.emit(locate_scratch, access);
-}
-
-void buffer(Emitter& emitter, Step access) {
-  if (emitter.has(isa::has_texture_fail)) emitter.unsupported("with the tfe bit");
-  // With both, the index comes first.
-  const unsigned indices = emitter.has(isa::has_vgpr_index) ? 1 : 0;
-  if (indices != 0) access.src[1] = emitter.vgpr(Field::vaddr);
-  if (emitter.has(isa::has_vgpr_offset))
-    access.src[0] = emitter.vgpr(Field::vaddr, indices + 1) + indices;
-  access.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
-                   {.slot = emitter.sgpr(Field::srsrc, 4)}};
-  access.offset = memory_offset(emitter);
-  emitter.emit(locate_in_buffer, access);
-}
-
 struct Addressing {
   std::string_view prefix;
-  Locator locate;
+  void (*locate)(Emitter&, Step);
   Field destination;
-  bool has_atomics = true;
 };
 
 constexpr Addressing addressings[] = {
-    {"flat_", flat, Field::vdst},
-    {"global_", global, Field::vdst},
-    {"scratch_", scratch, Field::vdst, false},
-    {"buffer_", buffer, Field::vdata},
+    {"flat_", address_flat, Field::vdst},
+    {"global_", address_global, Field::vdst},
+    {"scratch_", address_scratch, Field::vdst},
+    {"buffer_", address_buffer, Field::vdata},
 };
 
 constexpr TransferOp loads[] = {
@@ -98,79 +52,71 @@ constexpr TransferOp stores[] = {
     {"short_d16_hi", &transfer_u16, Half::high},
 };
 
-template <class U, class I = std::make_signed_t<U>>
-constexpr std::pair<std::string_view, Atomic> atomics[] = {
-    {"swap", atomic<exchange<U>>},
-    {"cmpswap", atomic<compare_and_swap<U>>},
-    {"add", atomic<add<U>>},
-    {"sub", atomic<subtract<U>>},
-    {"smin", atomic<min<I>>},
-    {"umin", atomic<min<U>>},
-    {"smax", atomic<max<I>>},
-    {"umax", atomic<max<U>>},
-    {"and", atomic<bit_and<U>>},
-    {"or", atomic<bit_or<U>>},
-    {"xor", atomic<bit_xor<U>>},
-    {"inc", atomic<increment_to_limit<U>>},
-    {"dec", atomic<decrement_from_limit<U>>},
-};
-
-constexpr std::pair<std::string_view, Atomic> float_atomics[] = {
-    {"add_f64", atomic<add<f64>>},           {"min_f64", atomic<min<f64>>},
-    {"max_f64", atomic<max<f64>>},           {"pk_add_f16", atomic<add_f16_pairs>},
-    {"pk_add_bf16", atomic<add_bf16_pairs>},
-};
-
-Lowering atomic_lowering(const Addressing& addressing, const Atomic& operation) {
+Lowering atomic_lowering(const Addressing& addressing, const Atomic& named) {
   return [&](Emitter& emitter) {
+    const bool flushes = emitter.processor().flushes_in_memory_atomics() &&
+                         emitter.instruction().mnemonic.ends_with("_add_f32");
+    const Atomic& operation = flushes ? atomic<sem::flushed_add> : named;
     const unsigned dwords = operation.signature.result.dwords();
     const unsigned operands = operation.signature.operand_count - 1;
-    // cmpswap has the new value first and the expected one after it.
     const Row data = emitter.vgpr(Field::vdata, operands * dwords);
     const auto last = static_cast<Row>(data + (operands - 1) * dwords);
     std::optional<Row> result;
-    if (has_glc(emitter)) result = emitter.vgpr(addressing.destination, dwords);
-    emit_atomic(emitter, addressing.locate, operation, {last, data}, result);
+    if (returns_old(emitter)) result = emitter.vgpr(addressing.destination, dwords);
+    emit_atomic(emitter, addressing.locate, operation, {data, last}, result);
   };
 }
 
-Lowering float_add_lowering(const Addressing& addressing) {
-  return [&](Emitter& emitter) {
-    const bool flushes = emitter.processor().flushes_in_memory_atomics();
-    atomic_lowering(addressing, flushes ? atomic<flushed_add> : atomic<add<f32>>)(emitter);
+// A block is 32 VGPRs, of which M0 says which to move.
+constexpr unsigned block_dwords = 32;
+
+template <unsigned Steps>
+const Step* skip_unless_chosen(Wave& wave, const Step& step) {
+  return &step + 1 + (bit_field(wave.get<u32>(slot::m0), step.offset, 1) != 0 ? 0 : Steps);
+}
+
+Lowering block_lowering(const Addressing& addressing, bool is_store) {
+  return [&addressing, is_store](Emitter& emitter) {
+    const Row block = emitter.vgpr(is_store ? Field::vdata : Field::vdst, block_dwords);
+    // The address may be in the block.
+    const Row first = is_store ? block : emitter.temporary(block_dwords);
+    for (Row index = 0; index < block_dwords; ++index) {
+      const Row row = first + index;
+      emitter.emit(plain<skip_unless_chosen<2>>, {.offset = index});
+      addressing.locate(emitter, {.offset = 4 * index, .bytes = 4, .is_store = is_store});
+      emitter.emit(is_store ? transfer_b32.store : transfer_b32.load, {.dst = row, .src = {row}});
+    }
+    for (Row index = 0; index < block_dwords && !is_store; ++index) {
+      emitter.emit(plain<skip_unless_chosen<1>>, {.offset = index});
+      copy_rows(emitter, block + index, first + index);
+    }
   };
 }
 
 }  // namespace
 
+// The decoder knows which of these combinations exist.
 void add_vector_memory_ops(OpcodeTable& table) {
   for (const Addressing& addressing : addressings) {
-    const auto [prefix, locate, destination, has_atomics] = addressing;
-    for (const TransferOp& op : loads) {
+    const auto [prefix, locate, destination] = addressing;
+    for (const TransferOp& op : loads)
       table.emplace(cat(prefix, "load_", op.name), load_lowering(locate, op, destination));
-      // CDNA 3 spells the lds bit in the mnemonic.
-      if (op.half == Half::both && op.transfer->bytes <= 4) {
-        table.emplace(cat(prefix, "load_lds_", op.name), load_lowering(locate, op, destination));
-      }
-    }
-    for (const TransferOp& op : stores) {
+    for (const TransferOp& op : stores)
       table.emplace(cat(prefix, "store_", op.name), store_lowering(locate, op, Field::vdata));
-    }
-    if (!has_atomics) continue;
-    for (const auto& [name, operation] : atomics<u32>) {
+    for (const auto& [name, operation] : memory_atomics())
       table.emplace(cat(prefix, "atomic_", name), atomic_lowering(addressing, operation));
-    }
-    for (const auto& [name, operation] : atomics<u64>) {
-      table.emplace(cat(prefix, "atomic_", name, "_x2"), atomic_lowering(addressing, operation));
-    }
-    for (const auto& [name, operation] : float_atomics) {
-      table.emplace(cat(prefix, "atomic_", name), atomic_lowering(addressing, operation));
-    }
-    table.emplace(cat(prefix, "atomic_add_f32"), float_add_lowering(addressing));
+    table.emplace(cat(prefix, "load_block"), block_lowering(addressing, false));
+    table.emplace(cat(prefix, "store_block"), block_lowering(addressing, true));
   }
+  const TransferOp dword{"", &transfer_b32};
+  table.emplace("global_load_dword_addtid",
+                load_lowering(address_global_by_lane, dword, Field::vdst));
+  table.emplace("global_store_dword_addtid",
+                store_lowering(address_global_by_lane, dword, Field::vdata));
   // These are how a kernel acquires what other workgroups wrote.
-  for (const char* name : {"wbinvl1", "wbinvl1_vol", "invl2", "inv"})
-    table.emplace(cat("buffer_", name), emit_poll);
+  for (const char* name : {"buffer_wbinvl1", "buffer_wbinvl1_vol", "buffer_invl2", "buffer_inv",
+                           "buffer_gl0_inv", "buffer_gl1_inv", "global_inv", "global_wbinv"})
+    table.emplace(name, emit_poll);
 }
 
 }  // namespace wavekiln::emu

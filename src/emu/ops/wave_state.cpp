@@ -1,12 +1,10 @@
-// Hardware registers, clocks, and indexing into the register files.
+// Hardware registers and clocks.
 #include <chrono>
 
 #include "emu/exec/control_flow.h"
-#include "emu/exec/rows.h"
-#include "emu/exec/scalar_op.h"
+#include "emu/exec/mode_change.h"
 #include "emu/memory/aperture.h"
 #include "emu/ops/ops.h"
-#include "emu/semantics/modifier.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
@@ -14,132 +12,121 @@ namespace {
 
 using sem::Part;
 
-enum HardwareRegister : u8 { mode = 1, trap_status = 3, hardware_id = 4, memory_bases = 15 };
+enum class HardwareRegister : u8 {
+  unknown,
+  mode,
+  zero,  // Whatever is written.
+  gcn_wave_id,
+  rdna_wave_id,
+  memory_bases,
+  flat_scratch_low,
+  flat_scratch_high,
+  cycles_20_bits,
+  cycles_low,
+  cycles_high,
+};
 
 // The operand hwreg(id, offset, size).
 struct RegisterField {
-  u32 id;
+  HardwareRegister which;
   Part part;
-
-  explicit RegisterField(u32 bits)
-      : id(bit_field(bits, 0, 6)), part(bit_field(bits, 6, 5), bit_field(bits, 11, 5) + 1) {}
-
-  // Code clears this bit and tests it to repeat a global barrier that failed. Here none does.
-  [[nodiscard]] bool is_memory_violation() const {
-    return id == trap_status && part.offset == 8 && part.size == 1;
-  }
 };
 
-void get_register(Wave& wave, const Step& step) {
-  const RegisterField field(step.offset);
-  // Every workgroup appears to run alone on the first compute unit.
-  u32 value = wave.number / 4 | wave.number % 4 << 4;
-  if (field.id == mode) value = wave.mode.bits;
-  if (field.id == trap_status) value = 0;
-  if (field.id == memory_bases) value = shared_aperture | private_aperture >> 16;
-  wave.set(step.dst, sem::read_part(value, {field.part}));
+HardwareRegister register_numbered(u32 id, Part part, const Processor& processor) {
+  using enum HardwareRegister;
+  const bool is_rdna = processor.is_rdna();
+  const bool is_rdna4 = processor.family == Family::rdna4;
+  switch (id) {
+    case 1: return mode;
+    // Code clears this bit of TRAPSTS and tests it to repeat a global barrier that failed.
+    case 3: return part.offset == 8 && part.size == 1 ? zero : unknown;
+    case 4: return is_rdna ? unknown : gcn_wave_id;
+    case 15: return is_rdna4 ? unknown : memory_bases;
+    case 20: return is_rdna ? flat_scratch_low : zero;  // On CDNA it is XCC_ID.
+    case 21: return is_rdna ? flat_scratch_high : unknown;
+    case 23: return is_rdna ? rdna_wave_id : unknown;
+    case 24: return is_rdna ? zero : unknown;   // HW_ID2
+    case 26: return is_rdna4 ? zero : unknown;  // SCHED_MODE
+    case 29: return is_rdna4 ? cycles_low : (is_rdna ? cycles_20_bits : unknown);
+    case 30: return is_rdna4 ? cycles_high : unknown;
+    default: return unknown;
+  }
+}
+
+RegisterField field_of(const Emitter& emitter) {
+  const u32 bits = emitter.bits(Field::simm16);
+  const u32 id = bit_field(bits, 0, 6);
+  const Part part(bit_field(bits, 6, 5), bit_field(bits, 11, 5) + 1);
+  const HardwareRegister which = register_numbered(id, part, emitter.processor());
+  if (which == HardwareRegister::unknown) emitter.unsupported(cat("of hardware register ", id));
+  return {which, part};
+}
+
+u64 nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// Every workgroup appears to run alone on the first compute unit.
+u32 value_of(const Wave& wave, HardwareRegister which) {
+  using enum HardwareRegister;
+  switch (which) {
+    case mode: return wave.mode.bits;
+    case gcn_wave_id: return wave.number / 4 | wave.number % 4 << 4;
+    case rdna_wave_id: return wave.number / 4 | wave.number % 4 << 8;
+    case memory_bases: return shared_aperture | private_aperture >> 16;
+    case flat_scratch_low: return wave.slots[slot::hidden_flat_scratch];
+    case flat_scratch_high: return wave.slots[slot::hidden_flat_scratch + 1];
+    case cycles_20_bits: return bit_field(nanoseconds(), 0, 20);
+    case cycles_low: return nanoseconds();
+    case cycles_high: return nanoseconds() >> 32;
+    default: return 0;
+  }
 }
 
 void lower_getreg(Emitter& emitter) {
-  const u16 bits = emitter.bits(Field::simm16);
-  const u32 id = RegisterField(bits).id;
-  if (id != mode && id != hardware_id && id != memory_bases &&
-      !RegisterField(bits).is_memory_violation()) {
-    emitter.unsupported(cat("of hardware register ", id));
-  }
-  emitter.emit(plain<get_register>, {.offset = bits, .dst = emitter.sgpr(Field::sdst)});
-}
-
-// scalar[0] goes into the part that scalar[1] names.
-void set_mode(Wave& wave, const Step& step) {
-  wave.mode.bits = sem::replace_part(wave.read<u32>(step.scalar[0]), wave.mode.bits,
-                                     {wave.read<Part>(step.scalar[1])});
-}
-
-void set_m0(Wave& wave, const Step& step) {
-  wave.set(slot::m0, sem::replace_part(wave.read<u32>(step.scalar[0]), wave.get<u32>(slot::m0),
-                                       {wave.read<Part>(step.scalar[1])}));
-}
-
-// What follows has to be translated for the new mode.
-void emit_mode_change(Emitter& emitter, Scalar value, Part part) {
-  emitter.emit(plain<set_mode>, {.scalar = {value, {bits_of(part)}}});
-  emit_computed_jump(emitter, {emitter.next_pc()});
+  emitter.emit_call([field = field_of(emitter), to = emitter.sgpr(Field::sdst)](Wave& wave) {
+    wave.set(to, sem::read_part(value_of(wave, field.which), {field.part}));
+  });
 }
 
 template <Field Source>
 void lower_setreg(Emitter& emitter) {
-  const RegisterField field(emitter.bits(Field::simm16));
-  if (field.is_memory_violation()) return;
-  if (field.id != mode) emitter.unsupported(cat("of hardware register ", field.id));
-  emit_mode_change(emitter, emitter.scalar(Source, type_of<u32>), field.part);
-}
-
-constexpr Part index_in_m0{0, 8};
-constexpr Part indexed_operands_in_m0{12, 4};
-constexpr Part indexing_in_mode{std::countr_zero(Mode::gpr_indexing_bit), 1};
-
-void emit_m0_change(Emitter& emitter, Field source, Part part) {
-  emitter.emit(plain<set_m0>, {.scalar = {emitter.scalar(source, type_of<u32>), {bits_of(part)}}});
-}
-
-void lower_indexing_on(Emitter& emitter) {
-  emit_m0_change(emitter, Field::src0, index_in_m0);
-  emit_m0_change(emitter, Field::src1, indexed_operands_in_m0);
-  emit_mode_change(emitter, {1}, indexing_in_mode);
-}
-
-// Adds M0 to one of the two register numbers. Out of range, it reads s0 and writes nothing.
-template <class T, bool IndexesSource>
-void move_relative(Wave& wave, const Step& step) {
-  const u64 index = (IndexesSource ? step.scalar[0].slot : step.dst) + u64{wave.get<u32>(slot::m0)};
-  const bool is_in_range = index + sizeof(T) / 4 <= slot::end_of_file;
-  if constexpr (IndexesSource) {
-    wave.set(step.dst, wave.get<T>(is_in_range ? index : 0));
-  } else {
-    wave.set(is_in_range ? index : slot::discard, wave.read<T>(step.scalar[0]));
+  using enum HardwareRegister;
+  const auto [which, part] = field_of(emitter);
+  const Scalar value = emitter.scalar(Source, type_of<u32>);
+  switch (which) {
+    case zero: return;
+    case mode: return emit_mode_change(emitter, value, part);
+    case flat_scratch_low: return emit_slot_change(emitter, slot::hidden_flat_scratch, value, part);
+    case flat_scratch_high:
+      return emit_slot_change(emitter, slot::hidden_flat_scratch + 1, value, part);
+    default: emitter.unsupported("of a read-only register");
   }
 }
 
-template <class T, bool IndexesSource>
-void lower_move_relative(Emitter& emitter) {
-  emitter.emit(plain<move_relative<T, IndexesSource>>,
-               {.scalar = {emitter.scalar(Field::src0, type_of<T>)},
-                .dst = emitter.sgpr(Field::sdst, sizeof(T) / 4)});
+template <u16 FirstBit>
+void lower_float_mode(Emitter& emitter) {
+  emit_mode_change(emitter, {emitter.bits(Field::simm16)}, {FirstBit, 4});
 }
 
-// The same for VGPRs, of which scalar[0] are granted.
-template <bool IndexesSource, bool IndexesDestination>
-void move_vgpr_relative(Wave& wave, const Step& step) {
-  const u64 m0 = wave.get<u32>(slot::m0);
-  const u64 end = row::first_vgpr + step.scalar[0].constant;
-  const u64 from = step.src[0] + (IndexesSource ? m0 : 0);
-  const u64 to = step.dst + (IndexesDestination ? m0 : 0);
-  if (to >= end) return;
-  wave.rows[row::staging] = wave.rows[from < end ? from : row::first_vgpr];
-  wave.merge(wave, {.dst = static_cast<Row>(to)}, 1);
-}
-
-template <bool IndexesSource, bool IndexesDestination>
-void lower_move_vgpr_relative(Emitter& emitter) {
-  if (emitter.has(Field::dpp_ctrl) || emitter.has(Field::src0_sel))
-    emitter.unsupported("with DPP or SDWA");
-  const Row from =
-      IndexesSource ? emitter.vgpr(Field::src0) : source_row(emitter, Field::src0, type_of<u32>);
-  emitter.emit(
-      plain<move_vgpr_relative<IndexesSource, IndexesDestination>>,
-      {.scalar = {{{emitter.granted_vgprs()}}}, .dst = emitter.vgpr(Field::vdst), .src = {from}});
-}
-
-template <u64 NanosecondsPerTick>
+template <class T, u64 NanosecondsPerTick>
 void read_clock(Wave& wave, const Step& step) {
-  const auto now = std::chrono::steady_clock::now().time_since_epoch();
-  wave.set<u64>(step.dst, std::chrono::nanoseconds(now).count() / NanosecondsPerTick);
+  wave.set<T>(step.dst, nanoseconds() / NanosecondsPerTick);
 }
 
-template <u64 NanosecondsPerTick>
+template <class T, u64 NanosecondsPerTick>
 void lower_clock(Emitter& emitter) {
-  emitter.emit(plain<read_clock<NanosecondsPerTick>>, {.dst = emitter.sgpr(Field::sdst, 2)});
+  emitter.emit(plain<read_clock<T, NanosecondsPerTick>>,
+               {.dst = emitter.sgpr(Field::sdst, sizeof(T) / 4)});
+}
+
+// From RDNA 3 on, the real time comes by a message.
+template <class T>
+void lower_question(Emitter& emitter) {
+  constexpr u32 get_realtime = 131;
+  if (emitter.bits(Field::src0) != get_realtime)
+    emitter.unsupported("with a trap handler's message");
+  lower_clock<T, 10>(emitter);
 }
 
 }  // namespace
@@ -149,22 +136,12 @@ void add_wave_state_ops(OpcodeTable& table) {
       {"s_getreg_b32", lower_getreg},
       {"s_setreg_b32", lower_setreg<Field::sdst>},
       {"s_setreg_imm32_b32", lower_setreg<Field::imm>},
-      {"s_set_gpr_idx_on", lower_indexing_on},
-      {"s_set_gpr_idx_off",
-       [](Emitter& emitter) { emit_mode_change(emitter, {}, indexing_in_mode); }},
-      {"s_set_gpr_idx_idx",
-       [](Emitter& emitter) { emit_m0_change(emitter, Field::src0, index_in_m0); }},
-      {"s_set_gpr_idx_mode",
-       [](Emitter& emitter) { emit_m0_change(emitter, Field::simm16, indexed_operands_in_m0); }},
-      {"s_movrels_b32", lower_move_relative<u32, true>},
-      {"s_movrels_b64", lower_move_relative<u64, true>},
-      {"s_movreld_b32", lower_move_relative<u32, false>},
-      {"s_movreld_b64", lower_move_relative<u64, false>},
-      {"v_movrels_b32", lower_move_vgpr_relative<true, false>},
-      {"v_movreld_b32", lower_move_vgpr_relative<false, true>},
-      {"v_movrelsd_b32", lower_move_vgpr_relative<true, true>},
-      {"s_memtime", lower_clock<1>},
-      {"s_memrealtime", lower_clock<10>},
+      {"s_round_mode", lower_float_mode<0>},
+      {"s_denorm_mode", lower_float_mode<4>},
+      {"s_memtime", lower_clock<u64, 1>},
+      {"s_memrealtime", lower_clock<u64, 10>},
+      {"s_sendmsg_rtn_b32", lower_question<u32>},
+      {"s_sendmsg_rtn_b64", lower_question<u64>},
   });
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "emu/memory/locate.h"
+#include "emu/matrix/unit.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -33,10 +33,12 @@ std::string triple(const std::array<u32, 3>& id) {
 }  // namespace
 
 Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostSimd simd) {
+  const Kernel& kernel = launch.kernel();
   const unsigned count = launch.waves_per_group();
   const u64 scratch_bytes = launch.scratch_bytes_per_wave();
   TRY(reserve(wave_storage_, count * sizeof(Wave)));
-  TRY(reserve(lds_, max_lds_bytes));
+  TRY(reserve(lds_, kernel.image.processor().workgroup_lds_bytes()));
+  TRY(reserve(matrix_unit_, sizeof(MatrixUnit)));
   TRY(reserve(scratch_, count * scratch_bytes));
 
   launch_ = &launch;
@@ -45,7 +47,12 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
   for (unsigned number = 0; number < count; ++number) {
     Wave& wave = waves_[number];
     wave.number = number;
-    wave.program = launch.kernel().program.get();
+    wave.is_wave32 = kernel.is_wave32();
+    wave.set(slot::wave_lanes, first_lanes(kernel.wave_size()));
+    wave.processor = &kernel.image.processor();
+    wave.program = kernel.program.get();
+    wave.matrix_unit = reinterpret_cast<MatrixUnit*>(matrix_unit_.data());
+    wave.group = waves_;
     wave.merge = merge_function(simd);
     wave.host = &launch.host();
     wave.global_sync = launch.global_sync();
@@ -86,14 +93,30 @@ Result<Workgroup::Progress> Workgroup::run() {
         return report(fault, wave);
       }
     }
-    if (any_wave_is(State::ready)) return judge_progress();
-    if (!any_wave_is(State::at_barrier)) return Progress::finished;
-    // As on a card, a barrier does not wait for waves that have ended.
-    for (Wave& wave : waves_) {
-      if (wave.state == State::at_barrier) wave.state = State::ready;
-    }
-    watches_.clear();
+    const bool some_yielded = any_wave_is(State::ready);
+    const bool some_released = release_barrier();
+    if (some_yielded) return judge_progress();
+    if (some_released) continue;
+    const auto waiting = std::ranges::find(waves_, State::at_barrier, &Wave::state);
+    if (waiting == waves_.end()) return Progress::finished;
+    return report({.rule = "barrier-deadlock",
+                   .what = "is deadlocked: its waves wait at a barrier that not all have signalled",
+                   .fix = "put an s_barrier_signal before each s_barrier_wait",
+                   .address = waiting->resume_at[-1].address},
+                  *waiting);
   }
+}
+
+bool Workgroup::release_barrier() {
+  const u32 completed = waves_.front().completed_barriers();
+  bool some_released = false;
+  for (Wave& wave : waves_) {
+    if (wave.state != State::at_barrier || wave.barriers_awaited > completed) continue;
+    wave.state = State::ready;
+    some_released = true;
+  }
+  if (some_released) watches_.clear();
+  return some_released;
 }
 
 void Workgroup::LoopWatch::observe(u64 state) {
@@ -133,7 +156,7 @@ std::optional<Diagnostic> Workgroup::explain_deadlock() const {
        .address = waiting.resume_at[-1].address},
       waiting);
   deadlock.detail += cat("\nwave ", looping.number, " loops at ",
-                         launch_->kernel().image.describe(looping.resume_at->address));
+                         launch_->kernel().describe(looping.resume_at->address));
   return deadlock;
 }
 
@@ -142,8 +165,8 @@ Diagnostic Workgroup::report(const Fault& fault, const Wave& wave) const {
   const unsigned lane = fault.lane.value_or(first_lane(wave.exec()));
   return {fault.status, fault.rule, cat("kernel ", quote(kernel.metadata.name), ' ', fault.what),
           fault.fix,
-          cat("at ", kernel.image.describe(fault.address), "\nin workgroup ", triple(id_),
-              ", wave ", wave.number, ", lane ", lane, ": work-item ",
+          cat("at ", kernel.describe(fault.address), "\nin workgroup ", triple(id_), ", wave ",
+              wave.number, ", lane ", lane, ": work-item ",
               triple(launch_->workitem_id(wave.number, lane)))};
 }
 

@@ -44,6 +44,8 @@ class Workgroup {
   };
 
   [[nodiscard]] bool any_wave_is(Wave::State state) const;
+  // Whether it let any wave go on.
+  bool release_barrier();
   Progress judge_progress();
   [[nodiscard]] Diagnostic report(const Fault& fault, const Wave& wave) const;
 
@@ -54,6 +56,7 @@ class Workgroup {
   Mapping wave_storage_;
   Mapping lds_;
   Mapping scratch_;
+  Mapping matrix_unit_;
 };
 
 }  // namespace wavekiln::emu

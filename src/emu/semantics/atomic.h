@@ -15,6 +15,10 @@ T compare_and_swap(T old, T expected, T value) {
   return old == expected ? value : old;
 }
 template <class T>
+T swap_if_equal(T old, T value, T expected) {
+  return compare_and_swap(old, expected, value);
+}
+template <class T>
 T increment_to_limit(T old, T limit) {
   return old >= limit ? 0 : old + 1;
 }
@@ -36,15 +40,21 @@ inline u32 add_f16_pairs(u32 old, u32 value) {
   return sum(0) | sum(16) << 16;
 }
 
-// A bf16 is the top half of an f32, which has more than twice its digits, so rounding twice is
-// safe.
+// An f32 has more than twice the digits of a bf16, so rounding twice is safe.
 inline u32 add_bf16_pairs(u32 old, u32 value) {
   const auto sum = [&](u32 at) {
-    const f32 wide = from_bits<f32>(old >> at << 16) + from_bits<f32>(value >> at << 16);
-    const u32 bits = bits_of(wide);
-    return (is_nan(wide) ? bits : bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+    return u32{to_bf16(from_bits<f32>(old >> at << 16) + from_bits<f32>(value >> at << 16))};
   };
   return sum(0) | sum(16) << 16;
+}
+
+inline u32 subtract_if_enough(u32 old, u32 value) { return old >= value ? old - value : old; }
+
+// Each half is stored only if its top bit is set, and without that bit.
+inline u64 exchange_marked_halves(u64 old, u64 value) {
+  const u64 marks = value & 0x8000'0000'8000'0000;
+  const u64 chosen = (marks >> 31) * UINT32_MAX;
+  return (old & ~chosen) | (value & chosen & ~marks);
 }
 
 inline u32 subtract_or_add(u32 old, u32 down, u32 up) {

@@ -51,9 +51,21 @@ T not_or(T a, T b) {
 }
 
 inline u32 or3(u32 a, u32 b, u32 c) { return a | b | c; }
+inline u32 xor3(u32 a, u32 b, u32 c) { return a ^ b ^ c; }
 inline u32 and_or(u32 a, u32 b, u32 c) { return (a & b) | c; }
 inline u32 shift_or(u32 a, u32 count, u32 c) { return (a << (count & 31)) | c; }
 inline u32 blend(u32 mask, u32 ones, u32 zeros) { return (mask & ones) | (~mask & zeros); }
+
+// Bit 4a + 2b + c of the table is the result for the bits a, b and c.
+template <class T>
+T by_truth_table(T a, T b, T c, Uniform<u32> table) {
+  const auto entry = [&](u32 index) { return 0 - ((table.value >> index) & 1); };
+  const auto pair = [&](u32 index) { return blend(c, entry(index + 1), entry(index)); };
+  return blend(a, blend(b, pair(6), pair(4)), blend(b, pair(2), pair(0)));
+}
+
+// One step of a linear feedback shift register.
+inline u32 next_random(u32 state) { return state << 1 ^ (state >> 31 != 0 ? 197 : 0); }
 
 template <class T>
 T first_if(T a, T b, Flag condition) {
@@ -74,11 +86,13 @@ T shift_right(T value, u32 count) {
   return value >> (count % width<T>);
 }
 template <class T>
-T shift_left_reversed(u32 count, T value) {
+using ShiftCount = std::conditional_t<sizeof(T) == 2, u16, u32>;
+template <class T>
+T shift_left_reversed(ShiftCount<T> count, T value) {
   return shift_left(value, count);
 }
 template <class T>
-T shift_right_reversed(u32 count, T value) {
+T shift_right_reversed(ShiftCount<T> count, T value) {
   return shift_right(value, count);
 }
 

@@ -51,6 +51,8 @@ inline f16 to_half_toward_zero(f32 x) {
   return magnitude<f32>(near) > magnitude(x) ? from_bits<f16>(bits_of(near) - 1) : near;
 }
 
+inline f32 from_bf16(u16 bits) { return from_bits<f32>(u32{bits} << 16); }
+
 // Converts two numbers, and puts the first in the low half.
 template <class From, auto Convert>
 u32 convert_and_pack(From low, From high) {
@@ -62,7 +64,7 @@ inline u32 float_into_byte(f32 x, u32 byte, u32 bytes) {
   return (bytes & ~(0xffU << shift)) | u32{to_integer<u8>(x)} << shift;
 }
 
-inline u32 halves_to_bytes(u32 halves) {
+inline u16 halves_to_bytes(u32 halves) {
   const auto byte = [](u32 half) { return u32{saturate<u8, i32>(static_cast<i16>(half))}; };
   return byte(halves) | byte(halves >> 16) << 8;
 }

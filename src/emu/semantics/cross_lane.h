@@ -8,6 +8,13 @@
 namespace wavekiln::emu::sem {
 
 inline constexpr int no_lane = -1;
+inline constexpr u32 first_row_share = 0x150;  // CDNA calls it row_newbcast.
+inline constexpr u32 first_row_xmask = 0x160;
+
+// RDNA has none of these.
+constexpr bool crosses_rows(u32 control) {
+  return (control >= 0x130 && control < 0x140) || control == 0x142 || control == 0x143;
+}
 
 constexpr u32 quad_source(u32 selectors, u32 lane) {
   return (lane & ~3U) | ((selectors >> lane % 4 * 2) & 3);
@@ -22,7 +29,8 @@ constexpr std::optional<int> dpp_source(u32 control, int lane) {
   if (control > 0x100 && control < 0x110) return column + count < 16 ? lane + count : no_lane;
   if (control > 0x110 && control < 0x120) return column >= count ? lane - count : no_lane;
   if (control > 0x120 && control < 0x130) return row + ((column - count) & 15);
-  if (control >= 0x150 && control < 0x160) return row + count;  // row_newbcast
+  if ((control & ~15U) == first_row_share) return row + count;
+  if ((control & ~15U) == first_row_xmask) return lane ^ count;
   switch (control) {
     case 0x130: return lane < 63 ? lane + 1 : no_lane;  // wave_shl
     case 0x134: return (lane + 1) & 63;                 // wave_rol

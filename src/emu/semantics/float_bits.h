@@ -85,4 +85,10 @@ F narrow(f64 x) {
   }
 }
 
+// A bf16 is the top half of an f32.
+inline u16 to_bf16(f32 x) {
+  const u32 bits = bits_of(quiet(x));
+  return (is_nan(x) ? bits : bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+}
+
 }  // namespace wavekiln::emu::sem

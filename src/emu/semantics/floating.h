@@ -36,6 +36,16 @@ inline f32 legacy_multiply_add(f32 a, f32 b, f32 c) {
   return flush(flush(legacy_multiply(flush(a), flush(b))) + flush(c));
 }
 
+inline f32 legacy_fused_multiply_add(f32 a, f32 b, f32 c) {
+  return a == 0 || b == 0 ? c : std::fma(a, b, c);
+}
+
+// Part of the lighting instruction of old shaders.
+inline f32 multiply_if_lit(f32 a, f32 b, f32 c) {
+  constexpr f32 lowest = std::numeric_limits<f32>::lowest();
+  return b > lowest && c > 0 ? legacy_multiply(a, b) : lowest;
+}
+
 // An integer that orders like the number, with -0 below +0.
 template <Float F>
 auto rank(F x) {
@@ -69,9 +79,39 @@ F max3(F a, F b, F c) {
   return max(max(a, b), c);
 }
 
+// IEEE 754's minimumNumber and maximumNumber, in which any NaN loses to a number.
 template <Float F>
+F choose_number(F a, F b, bool prefer_a) {
+  if (is_nan(b)) return quiet(a);
+  return !is_nan(a) && prefer_a ? a : b;
+}
+template <Float F>
+F min_number(F a, F b) {
+  return choose_number(a, b, rank(a) < rank(b));
+}
+template <Float F>
+F max_number(F a, F b) {
+  return choose_number(a, b, rank(a) > rank(b));
+}
+
+// Its minimum and maximum, in which any NaN wins.
+template <Float F>
+F choose_nan(F a, F b, bool prefer_a) {
+  if (is_signalling(a) || is_signalling(b)) return quiet(is_signalling(a) ? a : b);
+  return is_nan(a) || (!is_nan(b) && prefer_a) ? a : b;
+}
+template <Float F>
+F minimum(F a, F b) {
+  return choose_nan(a, b, rank(a) < rank(b));
+}
+template <Float F>
+F maximum(F a, F b) {
+  return choose_nan(a, b, rank(a) > rank(b));
+}
+
+template <Float F, F (*Min)(F, F) = min<F>>
 F median(F a, F b, F c) {
-  if (is_nan(a) || is_nan(b) || is_nan(c)) return min3(a, b, c);
+  if (is_nan(a) || is_nan(b) || is_nan(c)) return Min(Min(a, b), c);
   const F largest = max3(a, b, c);
   if (largest == a) return max(b, c);
   return largest == b ? max(a, c) : max(a, b);

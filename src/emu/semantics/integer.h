@@ -97,6 +97,8 @@ T multiply(T a, T b) {
   return static_cast<T>(static_cast<u32>(a) * static_cast<u32>(b));
 }
 
+inline u64 multiply_wide(u64 a, u64 b) { return a * b; }
+
 template <class T>
 u32 multiply_high(T a, T b) {
   using Wide = std::conditional_t<std::is_signed_v<T>, i64, u64>;
@@ -150,6 +152,17 @@ Flagged<Sum> multiply_add_wide(Factor a, Factor b, Sum c) {
   return {sum, overflowed != (std::is_signed_v<Sum> && bits_of(sum) >> 63 != 0)};
 }
 
+template <class Sum, class Factor>
+Flagged<Sum> multiply_add_wide_saturating(Factor a, Factor b, Sum c) {
+  return {add_saturating<Sum>(Sum{a} * Sum{b}, c), multiply_add_wide(a, b, c).flag};
+}
+
+// As in v_minmax, which is the larger of the third and of the smaller of the first two.
+template <class T, T (*First)(T, T), T (*Second)(T, T)>
+T one_then_other(T a, T b, T c) {
+  return Second(First(a, b), c);
+}
+
 template <std::integral T>
 T min(T a, T b) {
   return std::min(a, b);
@@ -183,6 +196,18 @@ Flagged<T> max_flagged(T a, T b) {
 
 inline u32 absolute(i32 value) { return value < 0 ? 0 - bits_of(value) : value; }
 inline u32 absolute_difference(u32 a, u32 b) { return absolute(static_cast<i32>(a - b)); }
+
+template <class To, class From>
+To extend(From value) {
+  return value;
+}
+
+// Both are shifted, and become the two bytes of the result.
+template <class Byte>
+u16 shift_into_bytes(i32 low, i32 high, u32 count) {
+  const auto byte = [&](i32 value) { return bits_of(saturate<Byte>(value >> (count & 31))); };
+  return byte(low) | byte(high) << 8;
+}
 
 template <class From>
 i32 sign_extend(u32 value) {

@@ -4,12 +4,13 @@
 #include "emu/semantics/bitwise.h"
 #include "emu/semantics/floating.h"
 #include "emu/semantics/integer.h"
+#include "support/bytes.h"
 
 namespace wavekiln::emu::sem {
 
-// The elements have `Size` bits, and a sign if T has one.
-template <class T, u32 Size, class Sum>
-Sum dot_sum(T a, T b, Sum sum) {
+// The elements have `Size` bits, and a sign if their register's type has one.
+template <u32 Size, class A, class B, class Sum>
+Sum dot_sum(A a, B b, Sum sum) {
 #pragma unroll
   for (u32 at = 0; at < 32; at += Size) {
     sum +=
@@ -18,13 +19,20 @@ Sum dot_sum(T a, T b, Sum sum) {
   return sum;
 }
 
-template <class T, u32 Size>
-u32 dot(T a, T b, u32 sum) {
-  return dot_sum<T, Size>(a, b, sum);
+template <class A, u32 Size, class B = A>
+u32 dot(A a, B b, u32 sum) {
+  return dot_sum<Size>(a, b, sum);
 }
-template <class T, u32 Size>
-T dot_saturating(T a, T b, T sum) {
-  return saturate<T>(dot_sum<T, Size, i64>(a, b, sum));
+template <class A, u32 Size, class B = A, class Sum = A>
+Sum dot_saturating(A a, B b, Sum sum) {
+  return saturate<Sum>(dot_sum<Size>(a, b, i64{sum}));
+}
+
+inline f32 dot_bf16(u32 a, u32 b, f32 sum) {
+  const auto product = [&](u32 at) {
+    return from_bits<f32>(a >> at << 16) * from_bits<f32>(b >> at << 16);
+  };
+  return product(0) + product(16) + sum;
 }
 
 inline f32 dot_halves(u32 a, u32 b, f32 sum) {
@@ -50,14 +58,19 @@ inline u32 sum_of_differences_high(u32 values, u32 references, u32 sum) {
   return (sum_of_differences<8>(values, references, 0) << 16) + sum;
 }
 
+template <u32 (*Sum)(u32, u32, u32)>
+u32 sum_saturating(u32 values, u32 references, u32 sum) {
+  return add_saturating(Sum(values, references, 0), sum);
+}
+
 // The same at four byte offsets into the window, each with its own 16-bit sum.
-template <bool Masked>
+template <bool Masked, bool Saturates = false>
 u64 four_sums_of_differences(u64 window, u32 references, u64 sums) {
   u64 result = 0;
   for (u32 step = 0; step < 4; ++step) {
-    const u32 sum =
-        sum_of_differences<8, Masked>(window >> 8 * step, references, sums >> 16 * step);
-    result |= u64{sum & 0xffff} << 16 * step;
+    const u32 sum = sum_of_differences<8, Masked>(window >> 8 * step, references,
+                                                  bit_field(sums, 16 * step, 16));
+    result |= u64{Saturates ? saturate<u16>(sum) : static_cast<u16>(sum)} << 16 * step;
   }
   return result;
 }

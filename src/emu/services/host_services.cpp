@@ -42,7 +42,7 @@ struct Header {
   u32 is_pending;
 };
 
-constexpr u64 payload_bytes = u64{wave_size} * 8 * sizeof(u64);
+constexpr u64 payload_bytes = u64{row_lanes} * 8 * sizeof(u64);
 constexpr u64 heap_bytes = u64{128} * 1024;
 // The allocator finds a slab from an address inside it by clearing the low bits.
 constexpr u64 slab_bytes = u64{2} << 20;

@@ -1,0 +1,139 @@
+#include "emu/matrix/shape.h"
+
+#include <charconv>
+
+#include "support/text.h"
+
+namespace wavekiln::emu {
+namespace {
+
+namespace format = sem::format;
+
+ElementType float_type(sem::FloatFormat format) {
+  return {static_cast<u8>(format == format::xf32 ? 32 : format.bits()), format};
+}
+
+ElementType type_named(const Emitter& emitter, std::string_view name, unsigned source) {
+  if (name == "f8f6f4") {
+    constexpr std::array formats{format::fp8, format::bf8, format::fp6, format::bf6, format::fp4};
+    const u32 choice = emitter.bits(source == 0 ? Field::cbsz : Field::blgp);
+    if (choice >= formats.size()) emitter.illegal("it names no format");
+    return float_type(formats[choice]);
+  }
+  if (const auto format = sem::format_named(name, emitter.processor().has_fnuz_floats()))
+    return float_type(*format);
+  // "iu" is signed or unsigned, as the neg bit says.
+  const bool is_either = name.starts_with("iu");
+  const auto bits = parse_number<u8>(name.substr(is_either ? 2 : 1));
+  if (!bits) emitter.unsupported();
+  return {.bits = *bits,
+          .is_signed = !is_either || emitter.has_modifier(source, isa::modifier::negate)};
+}
+
+// Removes it from the text, with the letter that separates it from the next.
+unsigned take_number(std::string_view& text) {
+  unsigned number = 0;
+  text.remove_prefix(std::from_chars(text.begin(), text.end(), number).ptr - text.begin());
+  if (text.starts_with('x')) text.remove_prefix(1);
+  return number;
+}
+
+u16 place(unsigned slot, unsigned lane) { return slot * row_lanes + lane; }
+
+// Runs of neighbouring elements are dealt out in turn to groups of lanes.
+u16 dealt(unsigned index, unsigned run, unsigned groups, unsigned group_lanes) {
+  return place(index / run / groups * run + index % run, index / run % groups * group_lanes);
+}
+
+MatrixProduct on_cdna(const MatrixShape& shape) {
+  const unsigned size = shape.size;
+  const unsigned groups = row_lanes / (size * shape.blocks);
+  const auto places = [&](unsigned depth, unsigned bits) {
+    const unsigned run = std::min(depth / groups, bits >= 8 ? 128 / bits : 32);
+    std::vector<u16> all(depth);
+    for (unsigned k = 0; k < depth; ++k) all[k] = dealt(k, run, groups, size * shape.blocks);
+    return all;
+  };
+  MatrixProduct product{.columns = std::min(size, strip_width),
+                        .a_places = places(shape.stored_depth(), shape.a.bits),
+                        .b_places = places(shape.depth, shape.b.bits)};
+  for (unsigned block = 0; block < shape.blocks; ++block) {
+    for (unsigned row = 0; row < size; ++row) {
+      // The smallest blocks lie side by side, and the others one after another.
+      const unsigned run = shape.d.bits == 64 ? 1 : 4;
+      const unsigned c = size == 4 ? dealt(row, run, 4, 16) + block * size
+                                   : dealt(block * size + row, run, row_lanes / size, size);
+      for (unsigned column = 0; column < size; column += strip_width)
+        product.strips.push_back(
+            {place(0, block * size + row), place(0, block * size + column), place(0, c + column)});
+    }
+  }
+  return product;
+}
+
+// Each 16 lanes have all of A and B, and work out their own rows of D.
+MatrixProduct on_rdna3(const MatrixShape& shape, unsigned lanes) {
+  MatrixProduct product;
+  for (unsigned k = 0; k < shape.depth; ++k) product.a_places.push_back(place(k, 0));
+  product.b_places = product.a_places;
+  for (unsigned row = 0; row < shape.size; ++row) {
+    const u16 c = dealt(row, 1, lanes / 16, 16);
+    product.strips.push_back({place(0, c % row_lanes + row), place(0, c % row_lanes), c});
+  }
+  return product;
+}
+
+// A wave of 64 has the later half of what a wave of 32 has in each lane in its upper lanes, unless
+// that is less than a register.
+MatrixProduct on_rdna4(const MatrixShape& shape, unsigned lanes) {
+  const auto places = [&](unsigned count, unsigned bits, unsigned run_bits) {
+    const unsigned slots = count / 2;
+    const unsigned kept = lanes == 64 && slots * bits > 32 ? slots / 2 : slots;
+    std::vector<u16> all(count);
+    for (unsigned index = 0; index < count; ++index) {
+      const u16 at = dealt(index, std::min(slots, run_bits / bits), 2, 16);
+      all[index] = place(at / row_lanes % kept, at % row_lanes + at / row_lanes / kept * 32);
+    }
+    return all;
+  };
+  MatrixProduct product{.a_places = places(shape.stored_depth(), shape.a.bits, 64),
+                        .b_places = places(shape.depth, shape.b.bits, shape.is_sparse ? 128 : 64)};
+  for (const u16 c : places(shape.size, 32, 256))
+    product.strips.push_back({place(0, product.strips.size()), 0, c});
+  return product;
+}
+
+}  // namespace
+
+MatrixShape shape_of(const Emitter& emitter) {
+  std::vector<std::string_view> words = split(emitter.instruction().mnemonic, '_');
+  std::erase(words, "scale");
+  const bool is_wide_bf16 =
+      std::erase(words, "1k") != 0 || emitter.processor().family >= Family::cdna3;
+  if (words.size() < 4) emitter.unsupported();
+
+  MatrixShape shape{.is_sparse = words[1].starts_with('s'), .d = type_named(emitter, words[2], 2)};
+  // Older names have no underscore before the type.
+  std::string_view& sizes = words[3];
+  shape.size = take_number(sizes);
+  take_number(sizes);
+  shape.depth = take_number(sizes);
+  const bool has_two_types = words.back().ends_with('8') && words.end()[-2].ends_with('8');
+  shape.a = type_named(emitter, words.end()[has_two_types ? -2 : -1], 0);
+  shape.b = type_named(emitter, words.back(), 1);
+
+  // Small shapes are repeated until each lane has its least share of A.
+  unsigned share = shape.a.bits < 32 ? 4 : 1;
+  if (shape.a.format == format::xf32 || (shape.a.format == format::bf16 && !is_wide_bf16))
+    share = 2;
+  if (!emitter.processor().is_rdna())
+    shape.blocks = std::max(row_lanes * share / (shape.size * shape.stored_depth()), 1U);
+  return shape;
+}
+
+MatrixProduct product_of(const MatrixShape& shape, Family family, unsigned lanes) {
+  if (family == Family::rdna3) return on_rdna3(shape, lanes);
+  return family == Family::rdna4 ? on_rdna4(shape, lanes) : on_cdna(shape);
+}
+
+}  // namespace wavekiln::emu

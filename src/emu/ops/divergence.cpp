@@ -1,0 +1,101 @@
+// The branches that themselves divide a wave's lanes between paths. Compilers do that with
+// ordinary operations on EXEC instead.
+#include "emu/exec/control_flow.h"
+#include "emu/exec/scalar_op.h"
+#include "emu/ops/ops.h"
+
+namespace wavekiln::emu {
+namespace {
+
+// Fork and join keep a stack of paths yet to run in the first SGPRs, and its depth in MODE.
+struct Path {
+  LaneMask lanes;
+  u64 pc;
+};
+
+constexpr u32 fork_depth_shift = 29;
+
+// The path with fewer lanes goes first. scalar[0] is the condition, and the target is in dst.
+void fork(Wave& wave, const Step& step) {
+  const LaneMask exec = wave.exec();
+  const LaneMask condition = wave.read<LaneMask>(step.scalar[0]);
+  Path now{exec & condition, wave.get<u64>(step.dst)};
+  Path later{exec & ~condition, step.scalar[1].constant};
+  const bool splits = now.lanes != 0 && later.lanes != 0;
+  if (splits ? std::popcount(later.lanes) < std::popcount(now.lanes) : later.lanes != 0)
+    std::swap(now, later);
+  if (splits) {
+    wave.set(4 * (wave.mode.bits >> fork_depth_shift), later);
+    wave.mode.bits += 1U << fork_depth_shift;
+  }
+  wave.set(slot::exec, now.lanes);
+  wave.set(step.dst, now.pc);
+}
+
+void join_paths(Wave& wave, const Step& step) {
+  Path next{wave.exec(), step.scalar[1].constant};
+  if (wave.mode.bits >> fork_depth_shift != wave.read<u32>(step.scalar[0])) {
+    wave.mode.bits -= 1U << fork_depth_shift;
+    next = wave.get<Path>(4 * (wave.mode.bits >> fork_depth_shift));
+  }
+  wave.set(slot::exec, next.lanes);
+  wave.set(step.dst, next.pc);
+}
+
+void emit_path_change(Emitter& emitter, Handler handler, Scalar operand) {
+  emitter.emit(handler, {.scalar = {operand, {emitter.next_pc()}}, .dst = slot::discard});
+  emit_computed_jump(emitter, {.slot = slot::discard});
+}
+
+void lower_fork(Emitter& emitter) {
+  const bool is_relative = emitter.has(Field::simm16);
+  emit_scalar_move(
+      emitter, slot::discard,
+      is_relative ? Scalar{branch_target(emitter)} : emitter.scalar(Field::src1, type_of<u64>));
+  emit_path_change(emitter, plain<fork>,
+                   emitter.scalar(is_relative ? Field::sdst : Field::src0, type_of<u64>));
+}
+
+void lower_join(Emitter& emitter) {
+  emit_path_change(emitter, plain<join_paths>, emitter.scalar(Field::src0, type_of<u32>));
+}
+
+// A subvector loop runs its body for each half of a wave of 64. dst keeps the other half of EXEC.
+constexpr u16 exec_high = slot::exec + 1;
+
+const Step* begin_halves(Wave& wave, const Step& step) {
+  if (wave.exec() == 0) return take_branch(wave, step);
+  wave.slots[step.dst] = wave.slots[slot::exec] == 0 ? 0 : std::exchange(wave.slots[exec_high], 0);
+  return &step + 1;
+}
+
+const Step* end_half(Wave& wave, const Step& step) {
+  u32& saved = wave.slots[step.dst];
+  if (wave.slots[exec_high] != 0) {
+    wave.slots[slot::exec] = saved;
+  } else if (saved != 0) {
+    wave.slots[exec_high] = std::exchange(saved, std::exchange(wave.slots[slot::exec], 0));
+    return take_branch(wave, step);
+  }
+  return &step + 1;
+}
+
+template <auto Body>
+void lower_subvector(Emitter& emitter) {
+  emitter.emit(plain<Body>,
+               {.scalar = {{{}, {branch_target(emitter)}}}, .dst = emitter.sgpr(Field::sdst)});
+}
+
+}  // namespace
+
+void add_divergence_ops(OpcodeTable& table) {
+  table.insert({
+      {"s_cbranch_i_fork", lower_fork},
+      {"s_cbranch_g_fork", lower_fork},
+      {"s_cbranch_join", lower_join},
+      {"s_subvector_loop_begin", lower_subvector<begin_halves>},
+      {"s_subvector_loop_end", lower_subvector<end_half>},
+  });
+}
+
+}  // namespace wavekiln::emu

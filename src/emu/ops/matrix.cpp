@@ -1,0 +1,193 @@
+// MFMA and WMMA, dense and sparse. Their mnemonics say all that differs among them.
+#include <algorithm>
+
+#include "emu/exec/rows.h"
+#include "emu/matrix/multiply.h"
+#include "emu/matrix/packing.h"
+#include "emu/ops/ops.h"
+
+namespace wavekiln::emu {
+namespace {
+
+namespace modifier = isa::modifier;
+
+// The blgp patterns: which 16 lanes of B each 16 lanes read.
+constexpr std::array<std::array<u8, 4>, 8> b_lane_groups{{{0, 1, 2, 3},
+                                                          {0, 1, 0, 1},
+                                                          {2, 3, 2, 3},
+                                                          {1, 2, 3, 0},
+                                                          {0, 0, 0, 0},
+                                                          {1, 1, 1, 1},
+                                                          {2, 2, 2, 2},
+                                                          {3, 3, 3, 3}}};
+
+// Elements of A or B that share a scale.
+constexpr unsigned scale_block = 32;
+
+unsigned slots_of(const std::vector<u16>& places) {
+  return std::ranges::max(places) / row_lanes + 1;
+}
+
+class MatrixLowering {
+ public:
+  explicit MatrixLowering(Emitter& emitter)
+      : emitter_(emitter),
+        family_(emitter.processor().family),
+        shape_(shape_of(emitter)),
+        product_(product_of(shape_, family_, emitter.lane_count())) {}
+
+  void lower() {
+    const Fragment a = factor(MatrixUnit::a, shape_.a, product_.a_places);
+    Fragment b = factor(MatrixUnit::b, shape_.b, product_.b_places);
+    if (shape_.is_sparse) {
+      choose_indices(2 * a.slots);
+    } else if (shape_.a.bits != 64 && !has_chosen_formats()) {
+      broadcast_blocks_of_a();
+      rearrange_lanes(b);
+    }
+    emit_unpack(emitter_, a);
+    emit_unpack(emitter_, b);
+    emit_unpack(emitter_, shape_.is_sparse ? sums(Field::vdst) : with_signs(sums(Field::src2)));
+    if (emitter_.has(Field::scale_src0)) {
+      scale(MatrixUnit::a, Field::scale_src0, product_.a_places);
+      scale(MatrixUnit::b, Field::scale_src1, product_.b_places);
+    }
+    emit_multiply(emitter_, shape_, product_);
+    emit_pack(emitter_, sums(Field::vdst));
+  }
+
+ private:
+  // Then cbsz and blgp are those formats.
+  [[nodiscard]] bool has_chosen_formats() const {
+    return emitter_.instruction().mnemonic.ends_with("f8f6f4");
+  }
+
+  [[nodiscard]] bool flushes(const ElementType& type) const {
+    if (type.format == sem::format::f32) return emitter_.mode().flushes_inputs(true);
+    if (family_ == Family::rdna3) return type.format == sem::format::bf16;
+    return family_ == Family::cdna2 && type.format && type.bits == 16;
+  }
+
+  Fragment located(Fragment fragment, Field field) {
+    if (emitter_.is_vgpr(field)) {
+      const unsigned bits = fragment.slots * fragment.stride_bits;
+      fragment.first = emitter_.vgpr(field, divide_up(bits, 32));
+    } else {
+      fragment.first =
+          source_row(emitter_, field, fragment.type.bits == 64 ? type_of<f64> : type_of<u32>);
+      fragment.first_bit = fragment.stride_bits = 0;
+    }
+    return fragment;
+  }
+
+  [[nodiscard]] Fragment with_signs(Fragment fragment) const {
+    const unsigned source = fragment.matrix;
+    if (!fragment.type.format || emitter_.has(Field::scale_src0)) return fragment;
+    // An f64 instruction has its neg bits where the others have blgp.
+    const bool low =
+        fragment.type.bits == 64
+            ? family_ >= Family::cdna3 && bit_field(emitter_.bits(Field::blgp), source, 1) != 0
+            : emitter_.has_modifier(source, modifier::negate);
+    const bool high = emitter_.has_modifier(source, modifier::negate_high);
+    const bool is_in_halves = source != MatrixUnit::c && fragment.type.bits == 16;
+    fragment.is_negated = {low, is_in_halves ? high : low};
+    fragment.is_absolute = high && !is_in_halves;
+    return fragment;
+  }
+
+  Fragment factor(MatrixUnit::Matrix matrix, const ElementType& type,
+                  const std::vector<u16>& places) {
+    return with_signs(located({.type = type,
+                               .matrix = matrix,
+                               .slots = static_cast<u8>(slots_of(places)),
+                               .stride_bits = type.bits,
+                               .flushes = flushes(type)},
+                              source_fields[matrix]));
+  }
+
+  Fragment sums(Field field) {
+    const unsigned count = shape_.blocks * shape_.size * shape_.size;
+    Fragment fragment{.type = shape_.d,
+                      .slots = static_cast<u8>(count / emitter_.lane_count()),
+                      .stride_bits = shape_.d.bits,
+                      .flushes = shape_.a.format == sem::format::f32 && flushes(shape_.d)};
+    // RDNA 3 does not pack 16-bit sums.
+    if (family_ == Family::rdna3 && shape_.d.bits == 16) {
+      fragment.stride_bits = 32;
+      fragment.first_bit = emitter_.has_modifier(2, modifier::op_sel) ? 16 : 0;
+    }
+    return located(fragment, field);
+  }
+
+  // The register may hold the indices for several instructions.
+  void choose_indices(unsigned bits) {
+    const bool is_mfma = emitter_.has(Field::idx);
+    const u32 set = is_mfma ? (emitter_.bits(Field::cbsz) == 0 ? emitter_.bits(Field::abid) : 0)
+                            : emitter_.bits(Field::index_key);
+    product_.indices = emitter_.vgpr(is_mfma ? Field::idx : Field::src2);
+    product_.first_index_bit = set * bits % 32;
+  }
+
+  // In each 2^cbsz blocks, block number abid gives A to all.
+  void broadcast_blocks_of_a() {
+    const unsigned receivers = std::min(1U << emitter_.bits(Field::cbsz), shape_.blocks);
+    const unsigned lanes = receivers * shape_.size;
+    if (receivers == 1) return;
+    for (Strip& strip : product_.strips) {
+      strip.a = strip.a / lanes * lanes + emitter_.bits(Field::abid) % receivers * shape_.size +
+                strip.a % shape_.size;
+    }
+  }
+
+  void rearrange_lanes(Fragment& b) {
+    const u32 pattern = emitter_.bits(Field::blgp);
+    if (pattern == 0) return;
+    const unsigned count = divide_up(b.slots * b.stride_bits, 32);
+    const Row from = std::exchange(b.first, emitter_.temporary(count));
+    emitter_.emit_call([=, to = b.first, groups = b_lane_groups[pattern]](Wave& wave) {
+      for (unsigned index = 0; index < count; ++index) {
+        for (unsigned lane = 0; lane < row_lanes; ++lane)
+          wave.rows[to + index][lane] = wave.rows[from + index][groups[lane / 16] * 16 + lane % 16];
+      }
+    });
+  }
+
+  // The scales are one byte of each lane, and are f32 exponents.
+  void scale(MatrixUnit::Matrix matrix, Field field, const std::vector<u16>& places) {
+    const Row scales = source_row(emitter_, field, type_of<u32>);
+    unsigned shift = (emitter_.has_modifier(matrix, modifier::op_sel) ? 8 : 0) +
+                     (emitter_.has_modifier(matrix, modifier::op_sel_high) ? 16 : 0);
+    // Of an inline float, the exponent is taken.
+    const isa::Operand& operand = emitter_.instruction()[field];
+    if (operand.kind == isa::Operand::Kind::constant &&
+        (from_bits<i32>(operand.value) > 64 || from_bits<i32>(operand.value) < -16))
+      shift = 23;
+    emitter_.emit_call([=, size = shape_.size](Wave& wave) {
+      std::array<f64, row_lanes> factors{};
+      for (unsigned lane = 0; lane < row_lanes; ++lane)
+        factors[lane] = sem::scale_of(wave.rows[scales][lane] >> shift);
+      auto& values = wave.matrix_unit->matrices[matrix].values;
+      for (unsigned k = 0; k < places.size(); ++k) {
+        for (unsigned row = 0; row < size; ++row)
+          values[places[k] + row] *= factors[k / scale_block * size + row];
+      }
+    });
+  }
+
+  Emitter& emitter_;
+  Family family_;
+  MatrixShape shape_;
+  MatrixProduct product_;
+};
+
+}  // namespace
+
+void add_matrix_ops(OpcodeTable& table) {
+  for (const char* family : {"v_mfma_*", "v_smfmac_*", "v_wmma_*", "v_swmmac_*"})
+    table.emplace(family, [](Emitter& emitter) { MatrixLowering(emitter).lower(); });
+  // It is only decoded alone if no MFMA follows it.
+  table.emplace("v_mfma_ld_scale_b32",
+                [](Emitter& emitter) { emitter.illegal("an f8f6f4 MFMA has to follow it"); });
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,101 @@
+// Dot products of the small numbers in two registers.
+#include "emu/exec/vector_op.h"
+#include "emu/ops/ops.h"
+#include "emu/semantics/accumulate.h"
+#include "emu/semantics/media.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using namespace sem;
+using format::bf16, format::bf8, format::fp8;
+
+constexpr Quirks of_bytes{.form = Form::dot_of_small, .ignores_float_mode = true};
+
+constexpr VectorOp ops[] = {
+    {"v_dot2_i32_i16",
+     simd<dot<i32, 16>>,
+     {.form = Form::dot, .saturating = serial<dot_saturating<i32, 16>>}},
+    {"v_dot2_u32_u16",
+     simd<dot<u32, 16>>,
+     {.form = Form::dot, .saturating = serial<dot_saturating<u32, 16>>}},
+    {"v_dot4_i32_i8",
+     simd<dot<i32, 8>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 8>>}},
+    {"v_dot4_u32_u8",
+     simd<dot<u32, 8>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 8>>}},
+    {"v_dot8_i32_i4",
+     simd<dot<i32, 4>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 4>>}},
+    {"v_dot8_u32_u4",
+     simd<dot<u32, 4>>,
+     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 4>>}},
+
+    {"v_dot2c_i32_i16", simd<dot<i32, 16>>, {.sources = accumulating}},
+    {"v_dot4c_i32_i8", simd<dot<i32, 8>>, {.sources = accumulating}},
+    {"v_dot8c_i32_i4", simd<dot<i32, 4>>, {.sources = accumulating}},
+
+    {"v_dot4_f32_fp8_fp8", serial<dot_by<Rdna4<4, 4>, f32, fp8, fp8>>, of_bytes},
+    {"v_dot4_f32_fp8_bf8", serial<dot_by<Rdna4<4, 4>, f32, fp8, bf8>>, of_bytes},
+    {"v_dot4_f32_bf8_fp8", serial<dot_by<Rdna4<4, 4>, f32, bf8, fp8>>, of_bytes},
+    {"v_dot4_f32_bf8_bf8", serial<dot_by<Rdna4<4, 4>, f32, bf8, bf8>>, of_bytes},
+};
+
+// The neg bits say which of the two sources are signed.
+template <u32 Size>
+void lower_either_sign(Emitter& emitter) {
+  const auto lower = [&]<class A, class B>(A /*a*/, B /*b*/) {
+    vector_lowering(simd<dot<A, Size, B>>,
+                    {.form = Form::dot_of_small,
+                     .saturating = serial<dot_saturating<A, Size, B, i32>>})(emitter);
+  };
+  const auto with_first = [&](auto a) {
+    emitter.has_modifier(1, isa::modifier::negate) ? lower(a, i32{}) : lower(a, u32{});
+  };
+  emitter.has_modifier(0, isa::modifier::negate) ? with_first(i32{}) : with_first(u32{});
+}
+
+// Each generation adds floats in its own way.
+struct FloatDot {
+  LaneFunction rdna3;
+  LaneFunction rdna4;
+  LaneFunction earlier{};
+};
+
+constexpr FloatDot f32_from_f16{simd<dot_by<Rdna3<format::f32>, f32, format::f16>>,
+                                simd<dot_by<Rdna4<2, 2>, f32, format::f16>>, simd<dot_halves>};
+constexpr FloatDot f32_from_bf16{serial<dot_by<Rdna3<format::f32>, f32, bf16, bf16, true>>,
+                                 serial<dot_by<Rdna4<2, 2>, f32, bf16>>, simd<dot_bf16>};
+constexpr FloatDot f16_from_f16{serial<dot_by<Rdna3<format::f16>, f16, format::f16>>,
+                                serial<dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>>};
+constexpr FloatDot bf16_from_bf16{serial<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,
+                                  serial<dot_by<Rdna4<2, 2, bf16>, u16, bf16>>};
+
+Lowering float_lowering(const FloatDot& dot, Quirks quirks) {
+  return [&dot, quirks](Emitter& emitter) {
+    const Family family = emitter.processor().family;
+    if (family < Family::rdna3) return vector_lowering(dot.earlier, quirks)(emitter);
+    Quirks modeless = quirks;
+    modeless.ignores_float_mode = true;
+    vector_lowering(family == Family::rdna3 ? dot.rdna3 : dot.rdna4, modeless)(emitter);
+  };
+}
+
+}  // namespace
+
+void add_vector_dot_ops(OpcodeTable& table) {
+  add_ops(table, ops);
+  table.insert({
+      {"v_dot4_i32_iu8", lower_either_sign<8>},
+      {"v_dot8_i32_iu4", lower_either_sign<4>},
+      {"v_dot2_f32_f16", float_lowering(f32_from_f16, {.form = Form::dot})},
+      {"v_dot2c_f32_f16", float_lowering(f32_from_f16, {.sources = accumulating})},
+      {"v_dot2_f32_bf16", float_lowering(f32_from_bf16, {.form = Form::dot})},
+      {"v_dot2c_f32_bf16", float_lowering(f32_from_bf16, {.sources = accumulating})},
+      {"v_dot2_f16_f16", float_lowering(f16_from_f16, {})},
+      {"v_dot2_bf16_bf16", float_lowering(bf16_from_bf16, {})},
+  });
+}
+
+}  // namespace wavekiln::emu

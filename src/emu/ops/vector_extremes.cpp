@@ -1,0 +1,80 @@
+// Floating-point minima, maxima and medians, with their three ways of treating a NaN.
+#include "emu/exec/vector_op.h"
+#include "emu/ops/ops.h"
+#include "emu/semantics/floating.h"
+#include "emu/semantics/integer.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using namespace sem;
+
+constexpr Quirks packed{.form = Form::packed};
+constexpr Quirks picks{.picks_a_source = true};
+// The manual is silent on these three, and the code that LLVM emits counts on a zero.
+constexpr Quirks picks_and_zeroes{.high_half = HighHalf::zeroed, .picks_a_source = true};
+
+constexpr VectorOp ops[] = {
+    {"v_min_f16", simd<min<f16>>, picks},
+    {"v_min_f32", simd<min<f32>>, picks},
+    {"v_min_f64", simd<min<f64>>, picks},
+    {"v_max_f16", simd<max<f16>>, picks},
+    {"v_max_f32", simd<max<f32>>, picks},
+    {"v_max_f64", simd<max<f64>>, picks},
+    {"v_min3_f16", serial<min3<f16>>, picks_and_zeroes},
+    {"v_min3_f32", simd<min3<f32>>, picks},
+    {"v_max3_f16", serial<max3<f16>>, picks_and_zeroes},
+    {"v_max3_f32", simd<max3<f32>>, picks},
+    {"v_med3_f16", serial<median<f16>>, picks_and_zeroes},
+    {"v_med3_f32", simd<median<f32>>, picks},
+    {"v_pk_min_f16", simd<min<f16>>, {.form = Form::packed, .picks_a_source = true}},
+    {"v_pk_max_f16", simd<max<f16>>, {.form = Form::packed, .picks_a_source = true}},
+    {"v_minmax_f16", serial<one_then_other<f16, min, max>>, picks},
+    {"v_maxmin_f16", serial<one_then_other<f16, max, min>>, picks},
+    {"v_minmax_f32", serial<one_then_other<f32, min, max>>, picks},
+    {"v_maxmin_f32", serial<one_then_other<f32, max, min>>, picks},
+
+    {"v_min_num_f16", serial<min_number<f16>>},
+    {"v_min_num_f32", simd<min_number<f32>>},
+    {"v_min_num_f64", serial<min_number<f64>>},
+    {"v_pk_min_num_f16", serial<min_number<f16>>, packed},
+    {"v_min3_num_f16", serial<one_then_other<f16, min_number, min_number>>},
+    {"v_min3_num_f32", simd<one_then_other<f32, min_number, min_number>>},
+    {"v_max_num_f16", serial<max_number<f16>>},
+    {"v_max_num_f32", simd<max_number<f32>>},
+    {"v_max_num_f64", serial<max_number<f64>>},
+    {"v_pk_max_num_f16", serial<max_number<f16>>, packed},
+    {"v_max3_num_f16", serial<one_then_other<f16, max_number, max_number>>},
+    {"v_max3_num_f32", simd<one_then_other<f32, max_number, max_number>>},
+    {"v_minmax_num_f16", serial<one_then_other<f16, min_number, max_number>>},
+    {"v_maxmin_num_f16", serial<one_then_other<f16, max_number, min_number>>},
+    {"v_med3_num_f16", serial<median<f16, min_number>>},
+    {"v_minmax_num_f32", serial<one_then_other<f32, min_number, max_number>>},
+    {"v_maxmin_num_f32", serial<one_then_other<f32, max_number, min_number>>},
+    {"v_med3_num_f32", serial<median<f32, min_number>>},
+
+    {"v_minimum_f16", serial<minimum<f16>>},
+    {"v_minimum_f32", simd<minimum<f32>>},
+    {"v_minimum_f64", serial<minimum<f64>>},
+    {"v_pk_minimum_f16", serial<minimum<f16>>, packed},
+    {"v_minimum3_f16", serial<one_then_other<f16, minimum, minimum>>},
+    {"v_minimum3_f32", simd<one_then_other<f32, minimum, minimum>>},
+    {"v_pk_minimum3_f16", serial<one_then_other<f16, minimum, minimum>>, packed},
+    {"v_maximum_f16", serial<maximum<f16>>},
+    {"v_maximum_f32", simd<maximum<f32>>},
+    {"v_maximum_f64", serial<maximum<f64>>},
+    {"v_pk_maximum_f16", serial<maximum<f16>>, packed},
+    {"v_maximum3_f16", serial<one_then_other<f16, maximum, maximum>>},
+    {"v_maximum3_f32", simd<one_then_other<f32, maximum, maximum>>},
+    {"v_pk_maximum3_f16", serial<one_then_other<f16, maximum, maximum>>, packed},
+    {"v_minimummaximum_f16", serial<one_then_other<f16, minimum, maximum>>},
+    {"v_maximumminimum_f16", serial<one_then_other<f16, maximum, minimum>>},
+    {"v_minimummaximum_f32", serial<one_then_other<f32, minimum, maximum>>},
+    {"v_maximumminimum_f32", serial<one_then_other<f32, maximum, minimum>>},
+};
+
+}  // namespace
+
+void add_vector_extreme_ops(OpcodeTable& table) { add_ops(table, ops); }
+
+}  // namespace wavekiln::emu
