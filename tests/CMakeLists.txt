@@ -54,7 +54,7 @@ wavekiln_test_program(conformance-tests
   SOURCES conformance/kernel_test.cpp conformance/main.cpp conformance/memory_test.cpp
           conformance/stream_test.cpp
   LINKS wavekiln::wavekiln)
-foreach(target gfx801 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942)
+foreach(target gfx801 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201)
   wavekiln_test(conformance-emu-${target} COMMAND conformance-tests
     ENVIRONMENT CONFORMANCE_DEVICE=emu:${target})
 endforeach()
@@ -100,7 +100,8 @@ endforeach()
 
 foreach(suite isa differential programs editing)
   wavekiln_test(${suite}
-    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py")
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py"
+    ENVIRONMENT "ISA_COVERAGE=$<TARGET_FILE:wavekiln-isa-coverage>")
 endforeach()
 
 set(mlir_tests Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/mlir/test_mlir.py")

@@ -27,6 +27,13 @@ bool has_reserved_sdwa_value(const Instruction& instruction) {
          instruction.bits(Field::src1_sel) > 6 || instruction.bits(Field::dst_unused) > 2;
 }
 
+// The scalar instructions that name a barrier take no literal, and LLVM crashes on one.
+bool has_literal_barrier(std::uint32_t word, const Processor& processor) {
+  const unsigned opcode = bit_field(word, 8, 8);
+  return processor.has_split_barriers() && (word & 0xff80'00ff) == 0xbe80'00ff &&
+         ((opcode >= 0x4e && opcode <= 0x52) || opcode == 0x57);
+}
+
 std::optional<Operand> convert(const llvm::MCOperand& operand,
                                const llvm::MCRegisterInfo& registers, bool swaps_m0_and_null) {
   using enum Operand::Kind;
@@ -42,6 +49,15 @@ std::optional<Operand> convert(const llvm::MCOperand& operand,
                 bit_field(encoding, 12, 1) != 0};
   if (swaps_m0_and_null && named.kind == scalar && (named.value | 1) == reg::null) named.value ^= 1;
   return named;
+}
+
+// LLVM gives only a constant's value, but a literal is what the instruction ends with.
+void mark_literals(Instruction& instruction, ByteView code) {
+  if (instruction.size < (instruction.y_mnemonic.empty() ? 8 : 12)) return;
+  const auto last = load<std::uint32_t>(&code[instruction.size - 4]);
+  for (const Field field : {Field::src0, Field::src1, Field::src2, Field::y_src0})
+    instruction[field].is_literal =
+        instruction[field].kind == Operand::Kind::constant && instruction[field].value == last;
 }
 
 }  // namespace
@@ -69,6 +85,7 @@ Decoder::~Decoder() = default;
 std::optional<Instruction> Decoder::decode(ByteView code) {
   std::array<std::uint8_t, MachineCode::window_bytes> window{};
   std::ranges::copy(as_text(code).substr(0, window.size()), window.begin());
+  if (has_literal_barrier(load<std::uint32_t>(window.data()), processor_)) return std::nullopt;
   llvm::MCInst& decoded = llvm_->last = llvm::MCInst();
   std::uint64_t size = 0;
   if (llvm_->disassembler->getInstruction(decoded, size, window, 0, llvm::nulls()) ==
@@ -91,6 +108,7 @@ std::optional<Instruction> Decoder::decode(ByteView code) {
     const std::uint8_t field = layout_fields[row.layout + index];
     if (Field{field} != Field::none) instruction.operands[field] = *operand;
   }
+  mark_literals(instruction, code);
   if (has_reserved_sdwa_value(instruction)) return std::nullopt;
   return instruction;
 }

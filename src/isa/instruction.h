@@ -47,6 +47,7 @@ struct Operand {
   // The constant's bits, or the number of the first register.
   std::uint64_t value = 0;
   bool is_high_half = false;  // As in v0.h.
+  bool is_literal = false;    // A constant that has a dword of its own, and is not inline.
 };
 
 struct Instruction {

@@ -54,6 +54,7 @@ struct Processor {
   [[nodiscard]] bool has_disassembler() const { return major >= 8; }
   // Instructions name the two halves of a VGPR as registers of their own.
   [[nodiscard]] bool has_true16() const { return major >= 11; }
+  [[nodiscard]] bool has_split_barriers() const { return major >= 12; }
   [[nodiscard]] bool swaps_m0_and_null() const { return major >= 11; }
 
   // GFX12.5 gave several of the descriptor's bits new meanings.

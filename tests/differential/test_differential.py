@@ -19,7 +19,8 @@ from random_kernel import Generator
 GROUPS, BLOCK, INPUTS, RESULTS, COUNTERS = 3, 150, 1024, 4, 16
 OUTPUTS = GROUPS * BLOCK * RESULTS + COUNTERS
 
-TARGETS = ["gfx801", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942"]
+TARGETS = ["gfx801", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"]
+TARGETS += ["gfx1030", "gfx1100", "gfx1151", "gfx1201"]
 
 C_FLAGS = ["-w", "-std=c23", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"]
 C_FLAGS += ["-Xclang", "-ffloat16-excess-precision=none", "-I", Path(__file__).parent]
@@ -63,8 +64,10 @@ def check_seed(seed, folder):
 
     ir, given = source.with_suffix(".bc"), source.with_suffix(".in.npy")
     save_words(given, inputs)
-    run(CLANG, *C_FLAGS, *UNOPTIMISED_GPU_IR, source, "-o", ir)
     target = TARGETS[seed % len(TARGETS)]
+    is_wave64 = target.startswith("gfx1") and seed // len(TARGETS) % 3 == 2
+    wave_flags = [f"-mcpu={target}", "-mwavefrontsize64"] * is_wave64
+    run(CLANG, *C_FLAGS, *UNOPTIMISED_GPU_IR, *wave_flags, source, "-o", ir)
     version = 4 if target.startswith("gfx8") else 4 + seed % 3
     for level in [0, 3]:
         code = build(ir, target, f"-O{level}", "--code-object-version", version)
@@ -78,7 +81,7 @@ def check_seed(seed, folder):
 
 class Differential(unittest.TestCase):
     def test_random_kernels_agree_with_the_host(self):
-        seeds = range(*map(int, os.environ.get("SEEDS", "0:28").split(":")))
+        seeds = range(*map(int, os.environ.get("SEEDS", "0:36").split(":")))
         with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             folder = Path(os.environ.get("KEEP", scratch))
             for seed, checked in [(seed, pool.submit(check_seed, seed, folder)) for seed in seeds]:

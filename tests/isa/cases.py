@@ -11,75 +11,39 @@ exec, m0 and mode.
 
 Cases may use v0 to v15, a0 to a15 and s8 to s19. They find the lane number in v20, four times that in v21,
 the address of a buffer in s[22:23] and, plus v21, in v[22:23], and a resource for that buffer's
-first 256 bytes in s[24:27]. s[0:3] is the scratch resource, except on gfx942. Registers start as 0xdeadbeef.
+first 256 bytes in s[24:27]. s[0:3] is the scratch resource, up to gfx90a and on gfx1030.
+Registers start as 0xdeadbeef.
+
+A case runs on every machine that has its instructions and that matches the pattern of its table. One that starts
+with a pattern in brackets, as in `[gfx1.*/32]`, goes by that instead.
 """
 
 import re
 import struct
-import subprocess
-import tempfile
-from pathlib import Path
-
-from harness import CLANG, build, launch_on_each_simd
 
 DEFAULT_MODE = 0x3F0  # Round to nearest, keep denormals, DX10 clamp, IEEE.
 POISON = 0xDEADBEEF
 
-KERNEL = """
-.text
-.p2align 8
-.globl cases
-.type cases,@function
-cases:
-{start}
-  v_mov_b32 v20, v0
-  v_lshlrev_b32 v21, 2, v0
-  s_waitcnt lgkmcnt(0)
-  v_mov_b32 v22, s22
-  v_mov_b32 v23, s23
-  v_mad_u64_u32 v[22:23], vcc, v20, 4, v[22:23]
-  v_mov_b32 v26, s20
-  v_mov_b32 v27, s21
-  v_mad_u64_u32 v[26:27], vcc, v20, 4, v[26:27]
-{body}
-  s_endpgm
-.size cases, .-cases
-.rodata
-.p2align 6
-.amdhsa_kernel cases
-{directives}
-  .amdhsa_user_sgpr_kernarg_segment_ptr 1
-  .amdhsa_system_sgpr_workgroup_id_x 0
-  .amdhsa_group_segment_fixed_size 2048
-  .amdhsa_private_segment_fixed_size 64
-  .amdhsa_next_free_vgpr 48
-  .amdhsa_next_free_sgpr 40
-.end_amdhsa_kernel
-.amdgpu_metadata
-amdhsa.version: [1, 1]
-amdhsa.kernels:
-  - {{.name: cases, .symbol: cases.kd, .kernarg_segment_size: 16, .kernarg_segment_align: 8,
-     .group_segment_fixed_size: 2048, .private_segment_fixed_size: 64, .wavefront_size: 64,
-     .sgpr_count: 46, .vgpr_count: 48, .max_flat_workgroup_size: 64,
-     .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer}},
-             {{.offset: 8, .size: 8, .value_kind: global_buffer}}]}}
-.end_amdgpu_metadata
-"""
+START = """v_mov_b32 v20, v0
+v_lshlrev_b32 v21, 2, v0
+v_mov_b32 v22, s22
+v_mov_b32 v23, s23
+v_mad_u64_u32 v[22:23], vcc, v20, 4, v[22:23]
+v_mov_b32 v26, s20
+v_mov_b32 v27, s21
+v_mad_u64_u32 v[26:27], vcc, v20, 4, v[26:27]""".splitlines()
 
 
-BUFFER_SCRATCH = "s_add_u32 s0, s0, s8; s_addc_u32 s1, s1, 0; s_load_dwordx4 s[20:23], s[4:5], 0"
-SCRATCH_SGPRS = (
-    ".amdhsa_user_sgpr_private_segment_buffer 1; .amdhsa_user_sgpr_flat_scratch_init 1; "
-    ".amdhsa_system_sgpr_private_segment_wavefront_offset 1"
-)
-GFX8_START = f"s_mov_b32 flat_scratch_lo, s7; s_add_i32 s6, s6, s8; s_lshr_b32 flat_scratch_hi, s6, 8; {BUFFER_SCRATCH}"
-GFX9_START = f"s_add_u32 flat_scratch_lo, s6, s8; s_addc_u32 flat_scratch_hi, s7, 0; {BUFFER_SCRATCH}"
-# How a kernel starts on each target, and the directives that go with it.
-STARTS = {
-    "gfx803": (GFX8_START, SCRATCH_SGPRS),
-    "gfx90a": (GFX9_START, f"{SCRATCH_SGPRS}; .amdhsa_accum_offset 28"),
-    "gfx942": ("s_load_dwordx4 s[20:23], s[0:1], 0", ".amdhsa_enable_private_segment 1; .amdhsa_accum_offset 28"),
-}
+def unsigned(value):
+    return value % 2**64
+
+
+def registers(first, count, file="v"):
+    return f"{file}[{first}:{first + count - 1}]"
+
+
+def assign(first, bits, value, file="v"):
+    return f"{file}{first}:{first + 1}={value}" if bits == 64 else f"{file}{first}={value}"
 
 
 def bits_of(text):
@@ -106,10 +70,11 @@ def dwords(assignments):
             yield register, None if lane is None else int(lane), value, int(bool(near) and index == 0)
 
 
-def assembly_for(case):
+def assembly_for(case, machine):
     instructions, inputs, expected = case.split(" | ")
     lines = [f"s_setreg_imm32_b32 hwreg(HW_REG_MODE), {DEFAULT_MODE}", "s_mov_b64 vcc, 0", "s_mov_b32 m0, 0"]
-    lines += ["s_mov_b64 s[24:25], s[22:23]", "s_mov_b32 s26, 256", "s_mov_b32 s27, 0x27000", "s_cmp_eq_u32 0, 1"]
+    lines += ["s_mov_b64 s[24:25], s[22:23]", "s_mov_b32 s26, 256", "s_cmp_eq_u32 0, 1"]
+    lines.append(f"s_mov_b32 s27, {0x31016FAC if machine.matches('gfx1') else 0x27FAC}")
     lines += [f"v_mov_b32 v{number}, {POISON}" for number in range(16)]
     lines += [f"s_mov_b32 s{number}, {POISON}" for number in range(8, 20)]
     for register, _, value, _ in sorted(dwords(inputs), key=lambda dword: dword[0].startswith("exec")):
@@ -118,38 +83,51 @@ def assembly_for(case):
         lines.append(special.get(register, f"{unit}_mov_b32 {register}, {value}"))
     lines += instructions.split(";")
 
+    carry = "s32" if machine.lanes == 32 else "s[32:33]"
     lines += ["s_cselect_b32 s30, 1, 0", "s_mov_b64 s[28:29], exec", "s_mov_b64 exec, -1"]
     for register, *_ in dwords(expected):
         saved = {"scc": "s30", "exec_lo": "s28", "exec_hi": "s29"}.get(register, register)
         lines += [f"v_mov_b32 v24, {saved}", "flat_store_dword v[26:27], v24"]
-        lines.append("v_mad_u64_u32 v[26:27], s[32:33], 16, 16, v[26:27]")
-    return "\n".join(lines)
+        lines.append(f"v_mad_u64_u32 v[26:27], {carry}, 16, 16, v[26:27]")
+    return lines
 
 
-def spelled_alike_on(target, cases):
-    """The cases whose instructions the assembler takes for the target."""
-    lines = [(case, line) for case in cases for line in case.split(" | ")[0].split(";")]
-    command = [CLANG.with_name("llvm-mc"), "--triple=amdgcn-amd-amdhsa", f"--mcpu={target}", "--filetype=null"]
-    text = "\n".join(line for _, line in lines)
-    errors = subprocess.run(command, input=text, capture_output=True, text=True, check=False).stderr
-    refused = {lines[int(number) - 1][0] for number in re.findall(r"^<stdin>:(\d+):\d+: error", errors, re.M)}
-    return [case for case in cases if case not in refused]
+def instructions_of(case):
+    return case.split(" | ")[0].split(";")
 
 
-def failures(cases, target):
+def cases_for(machine, cases):
+    """Maps those of the (pattern, case) pairs that run there to the mnemonics that they use."""
+    wanted = []
+    for pattern, line in cases:
+        own, case = re.fullmatch(r"(?:\[(\S+)\] )?(.*)", line).groups()
+        if machine.matches(own or pattern):
+            wanted.append((line, case))
+    assembled = machine.assemble([part for _, case in wanted for part in instructions_of(case)])
+    return {
+        line: {name for part in instructions_of(case) for name in assembled[part][0]}
+        for line, case in wanted
+        if all(part in assembled for part in instructions_of(case))
+    }
+
+
+def is_right(case, machine, got, value, distance):
+    # RDNA keeps the high half that GFX9 zeroes. Its own table checks that.
+    if machine.matches("gfx1") and value >> 16 == 0 and re.search(r"\bv_\w+_[bfiu]16", case) and got >> 16 == POISON >> 16:
+        got &= 0xFFFF
+    return abs(got - value) <= distance
+
+
+def failures(cases, machine):
     """Runs the cases one after another in one wave, on each host SIMD level."""
+    cases = [re.sub(r"^\[\S+\] ", "", case) for case in cases]
     checks = [(case, *dword) for case in cases for dword in dwords(case.split(" | ")[2])]
+    lines = START + [line for case in cases for line in assembly_for(case, machine)]
     found = []
-    with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch) / "cases.s"
-        start, directives = (part.replace(";", "\n") for part in STARTS.get(target, (GFX9_START, SCRATCH_SGPRS)))
-        source.write_text(KERNEL.format(start=start, directives=directives, body="\n".join(map(assembly_for, cases))))
-        buffers = [f"u32[{len(checks) * 64}]", "u32[1024]"]
-        for simd, words in launch_on_each_simd(build(source, target), target, 1, 64, buffers, result=0):
-            for row, (case, register, only_lane, value, distance) in enumerate(checks):
-                lanes = range(64) if only_lane is None else [only_lane]
-                wrong = [lane for lane in lanes if abs(words[row * 64 + lane] - value) > distance]
-                if wrong:
-                    got = words[row * 64 + wrong[0]]
-                    found.append(f"{case}\n    {register}[{wrong[0]}] is {got:#x}, not {value:#x} ({simd})")
+    for simd, words in machine.run(lines, len(checks) * 64, [0] * 4096):
+        for row, (case, register, only_lane, value, distance) in enumerate(checks):
+            got = words[row * 64 : row * 64 + machine.lanes] if only_lane is None else [words[row * 64 + only_lane]]
+            if wrong := [word for word in set(got) if not is_right(case, machine, word, value, distance)]:
+                lane = got.index(wrong[0]) if only_lane is None else only_lane
+                found.append(f"{case}\n    {register}[{lane}] is {wrong[0]:#x}, not {value:#x} ({machine}, {simd})")
     return found

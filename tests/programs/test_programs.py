@@ -12,8 +12,8 @@ HERE = Path(__file__).parent
 OLDER_TARGETS = ["gfx801", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a"]
 # Without its flag, hipcc inlines everything and cannot compile recursion.
 COMPILERS = {
-    "hipcc": (["hipcc", "--hipcc-func-supp"], OLDER_TARGETS),
-    "cc": ([WAVEKILN, "cc"], [*OLDER_TARGETS, "gfx942"]),
+    "hipcc": (["hipcc", "--hipcc-func-supp"], [*OLDER_TARGETS, "gfx1030"]),
+    "cc": ([WAVEKILN, "cc"], [*OLDER_TARGETS, "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"]),
 }
 PRINTED = "%d|%5s|%-4x|%.2f|%c|%d|%*d|%e|%%|%s\n" % (  # noqa: UP031
     *(-42, "ab", 255, 2.5, "z", 1 << 40, 3, 7, 1e-3),
@@ -48,14 +48,15 @@ class Programs(unittest.TestCase):
             ("cc", [level, f"-mcode-object-version={version}"], [target])
             for level, version, target in [("-O0", 3, "gfx801"), ("-O0", 5, "gfx90a"), ("-O2", 6, "gfx942")]
         ]
+        builds.append(("cc", ["-O2", "-mwavefrontsize64"], ["gfx1030", "gfx1100", "gfx1201"]))
         self.check("device_code.hip", PRINTED, builds)
 
     def test_rocrand(self):
         expected = "philox 4096\nxorwow 4096\nmrg32k3a 4096\n"
-        self.check("rocrand.hip", expected, [("cc", ["-lrocrand"], ["gfx803", "gfx906", "gfx908", "gfx90a"])])
+        self.check("rocrand.hip", expected, [("cc", ["-lrocrand"], ["gfx803", "gfx906", "gfx908", "gfx90a", "gfx1030"])])
 
     def test_rocprim(self):
-        builds = [("hipcc", [], ["gfx803", "gfx90a"]), ("cc", [], ["gfx801", "gfx908", "gfx942"])]
+        builds = [("hipcc", [], ["gfx803", "gfx90a", "gfx1030"]), ("cc", [], ["gfx801", "gfx908", "gfx942", "gfx1100"])]
         self.check("rocprim.hip", "sort matches\nscan matches\nreduce matches\n", builds)
 
 

@@ -42,6 +42,15 @@ bool clamps_overflow(const Emitter& emitter, ValueType type) {
   return type.is_float && type.bits == 16 && emitter.mode().clamps_f16_overflow();
 }
 
+// A processor that has an IEEE mode ignores omod in it, and whenever it keeps denormals.
+i32 output_power(const Emitter& emitter, ValueType type) {
+  const Mode mode = emitter.mode();
+  if (emitter.processor().has_ieee_mode() &&
+      (mode.is_ieee() || !mode.flushes_results(type.is_f32())))
+    return 0;
+  return std::array{0, 1, 2, -1}[emitter.bits(Field::omod) % 4];
+}
+
 }  // namespace
 
 Row apply_sign(Emitter& emitter, Row value, ValueType type, bool absolute, bool negate) {
@@ -76,10 +85,8 @@ Row finish_result(Emitter& emitter, Row value, ValueType type) {
   if (!type.is_float) return value;
   const FormatFunctions& functions = functions_for(type);
   const Mode mode = emitter.mode();
-  if (mode.flushes_results(type.is_f32())) {
-    // The hardware ignores omod in IEEE mode, and when it keeps denormals.
-    constexpr std::array<i32, 4> powers{0, 1, 2, -1};
-    const i32 power = mode.is_ieee() ? 0 : powers[emitter.bits(Field::omod) % 4];
+  if (const i32 power = output_power(emitter, type);
+      power != 0 || mode.flushes_results(type.is_f32())) {
     value =
         compute(emitter, power != 0 ? functions.scale : functions.flush, {value}, {bits_of(power)});
   }
@@ -88,8 +95,9 @@ Row finish_result(Emitter& emitter, Row value, ValueType type) {
 }
 
 bool needs_finishing(const Emitter& emitter, ValueType type) {
-  return type.is_float && (emitter.mode().flushes_results(type.is_f32()) ||
-                           emitter.bits(Field::clamp) != 0 || clamps_overflow(emitter, type));
+  return type.is_float &&
+         (emitter.mode().flushes_results(type.is_f32()) || output_power(emitter, type) != 0 ||
+          emitter.bits(Field::clamp) != 0 || clamps_overflow(emitter, type));
 }
 
 }  // namespace wavekiln::emu

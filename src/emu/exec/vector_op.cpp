@@ -20,11 +20,11 @@ class VectorLowering {
   VectorLowering(Emitter& emitter, const LaneFunction& function, const Quirks& quirks)
       : emitter_(emitter),
         quirks_(quirks),
-        function_(saturates(emitter, function.signature) ? quirks.saturating : function),
+        function_(quirks.saturating && emitter.bits(Field::clamp) != 0 ? quirks.saturating
+                                                                       : function),
         signature_(function_.signature) {}
 
   void lower() {
-    if (!function_) emitter_.unsupported("with the clamp bit");
     if (emitter_.has(Field::src0_sel) && quirks_.form != Form::ordinary)
       emitter_.unsupported("with SDWA");
     switch (quirks_.form) {
@@ -42,12 +42,6 @@ class VectorLowering {
   }
 
  private:
-  // On anything that involves a float, clamp is either a later step or only signals exceptions.
-  static bool saturates(const Emitter& emitter, const Signature& types) {
-    return emitter.bits(Field::clamp) != 0 && types.result.bits != 0 && !types.result.is_float &&
-           !types.parameters[0].is_float;
-  }
-
   [[nodiscard]] bool has_modifier(unsigned index, unsigned bit) const {
     return emitter_.has_modifier(index, bit);
   }
@@ -288,11 +282,7 @@ class VectorLowering {
 }  // namespace
 
 Lowering vector_lowering(const LaneFunction& function, const Quirks& quirks) {
-  Lowering lowering = [=](Emitter& emitter) { VectorLowering(emitter, function, quirks).lower(); };
-  if (!quirks.ignores_float_mode) return lowering;
-  return [=](Emitter& emitter) {
-    emitter.emit_part(lowering, emitter.instruction(), emitter.mode().with_plain_floats());
-  };
+  return [=](Emitter& emitter) { VectorLowering(emitter, function, quirks).lower(); };
 }
 
 void add_ops(OpcodeTable& table, std::span<const VectorOp> ops) {

@@ -36,11 +36,10 @@ inline constexpr std::array literal_factor{Field::src0, Field::imm, Field::src1}
 struct Quirks {
   Form form = Form::ordinary;
   std::array<Field, 3> sources = source_fields;
-  LaneFunction saturating{};    // What the clamp bit means, for an integer operation.
+  LaneFunction saturating{};    // With the clamp bit. Other integer operations ignore that.
   Field uniform = Field::none;  // Gives the function's Uniform parameter.
   HighHalf high_half = HighHalf::by_encoding;
   bool reads_high_half = false;
-  bool ignores_float_mode = false;
   bool sees_denormals = false;  // In its sources, whatever the mode.
   bool picks_a_source = false;  // So outside IEEE mode, it treats signalling NaNs as quiet.
   bool writes_exec = false;

@@ -65,9 +65,11 @@ Lowering read_pair(const Transfer& transfer, unsigned stride) {
 
 Lowering write_pair(const Transfer& transfer, unsigned stride) {
   return [&transfer, stride](Emitter& emitter) {
-    // The first goes last, because it is the one that counts when the offsets are equal.
-    for (const auto [offset, data] :
-         {std::array{Field::offset1, Field::data1}, {Field::offset0, Field::data0}}) {
+    // When the offsets are equal, the manuals say that the first counts. RDNA 4 keeps the second.
+    std::array order{std::pair{Field::offset1, Field::data1},
+                     std::pair{Field::offset0, Field::data0}};
+    if (emitter.processor().family == Family::rdna4) std::swap(order[0], order[1]);
+    for (const auto& [offset, data] : order) {
       one_of_pair(offset, stride, emitter.vgpr(Field::addr))(
           emitter, {.bytes = transfer.bytes, .is_store = true});
       emitter.emit(transfer.store, {.src = {emitter.vgpr(data, transfer.dwords())}});

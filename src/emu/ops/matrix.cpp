@@ -28,6 +28,25 @@ unsigned slots_of(const std::vector<u16>& places) {
   return std::ranges::max(places) / row_lanes + 1;
 }
 
+// LLVM decodes these as f32 or f64, with little regard for the instruction's types.
+std::optional<f32> inline_float(const Emitter& emitter, Field field) {
+  const isa::Operand& operand = emitter.instruction()[field];
+  const f64 value =
+      operand.value >> 32 != 0 ? from_bits<f64>(operand.value) : from_bits<f32>(operand.value);
+  if (operand.kind != isa::Operand::Kind::constant || !std::isnormal(static_cast<f32>(value)))
+    return std::nullopt;
+  return value;
+}
+
+Row constant_row(Emitter& emitter, Field field, const ElementType& type) {
+  if (type.bits == 64) return source_row(emitter, field, type_of<f64>);
+  const auto value = inline_float(emitter, field);
+  if (!value) return source_row(emitter, field, type_of<u32>);
+  const u32 bits = type.format == sem::format::f16 ? bits_of(static_cast<f16>(*value))
+                                                   : bits_of(*value) >> (32 - type.bits);
+  return compute(emitter, simd<sem::broadcast<u32>>, {}, {bits});
+}
+
 class MatrixLowering {
  public:
   explicit MatrixLowering(Emitter& emitter)
@@ -37,10 +56,13 @@ class MatrixLowering {
         product_(product_of(shape_, family_, emitter.lane_count())) {}
 
   void lower() {
-    const Fragment a = factor(MatrixUnit::a, shape_.a, product_.a_places);
+    Fragment a = factor(MatrixUnit::a, shape_.a, product_.a_places);
     Fragment b = factor(MatrixUnit::b, shape_.b, product_.b_places);
     if (shape_.is_sparse) {
       choose_indices(2 * a.slots);
+      // B's signs go by the element of A that it meets.
+      for (const unsigned half : {0, 1})
+        a.is_negated[half] ^= std::exchange(b.is_negated[half], false);
     } else if (shape_.a.bits != 64 && !has_chosen_formats()) {
       broadcast_blocks_of_a();
       rearrange_lanes(b);
@@ -73,8 +95,7 @@ class MatrixLowering {
       const unsigned bits = fragment.slots * fragment.stride_bits;
       fragment.first = emitter_.vgpr(field, divide_up(bits, 32));
     } else {
-      fragment.first =
-          source_row(emitter_, field, fragment.type.bits == 64 ? type_of<f64> : type_of<u32>);
+      fragment.first = constant_row(emitter_, field, fragment.type);
       fragment.first_bit = fragment.stride_bits = 0;
     }
     return fragment;
@@ -82,7 +103,7 @@ class MatrixLowering {
 
   [[nodiscard]] Fragment with_signs(Fragment fragment) const {
     const unsigned source = fragment.matrix;
-    if (!fragment.type.format || emitter_.has(Field::scale_src0)) return fragment;
+    if (!fragment.type.format || shape_.a.bits <= 8) return fragment;
     // An f64 instruction has its neg bits where the others have blgp.
     const bool low =
         fragment.type.bits == 64
@@ -158,10 +179,7 @@ class MatrixLowering {
     unsigned shift = (emitter_.has_modifier(matrix, modifier::op_sel) ? 8 : 0) +
                      (emitter_.has_modifier(matrix, modifier::op_sel_high) ? 16 : 0);
     // Of an inline float, the exponent is taken.
-    const isa::Operand& operand = emitter_.instruction()[field];
-    if (operand.kind == isa::Operand::Kind::constant &&
-        (from_bits<i32>(operand.value) > 64 || from_bits<i32>(operand.value) < -16))
-      shift = 23;
+    if (inline_float(emitter_, field)) shift = 23;
     emitter_.emit_call([=, size = shape_.size](Wave& wave) {
       std::array<f64, row_lanes> factors{};
       for (unsigned lane = 0; lane < row_lanes; ++lane)

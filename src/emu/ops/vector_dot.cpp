@@ -10,8 +10,6 @@ namespace {
 using namespace sem;
 using format::bf16, format::bf8, format::fp8;
 
-constexpr Quirks of_bytes{.form = Form::dot_of_small, .ignores_float_mode = true};
-
 constexpr VectorOp ops[] = {
     {"v_dot2_i32_i16",
      simd<dot<i32, 16>>,
@@ -36,10 +34,6 @@ constexpr VectorOp ops[] = {
     {"v_dot4c_i32_i8", simd<dot<i32, 8>>, {.sources = accumulating}},
     {"v_dot8c_i32_i4", simd<dot<i32, 4>>, {.sources = accumulating}},
 
-    {"v_dot4_f32_fp8_fp8", serial<dot_by<Rdna4<4, 4>, f32, fp8, fp8>>, of_bytes},
-    {"v_dot4_f32_fp8_bf8", serial<dot_by<Rdna4<4, 4>, f32, fp8, bf8>>, of_bytes},
-    {"v_dot4_f32_bf8_fp8", serial<dot_by<Rdna4<4, 4>, f32, bf8, fp8>>, of_bytes},
-    {"v_dot4_f32_bf8_bf8", serial<dot_by<Rdna4<4, 4>, f32, bf8, bf8>>, of_bytes},
 };
 
 // The neg bits say which of the two sources are signed.
@@ -72,14 +66,31 @@ constexpr FloatDot f16_from_f16{serial<dot_by<Rdna3<format::f16>, f16, format::f
 constexpr FloatDot bf16_from_bf16{serial<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,
                                   serial<dot_by<Rdna4<2, 2, bf16>, u16, bf16>>};
 
+// From RDNA 3 on, these ignore the float modes and the clamp bit, and the accumulating ones put an
+// inline constant in both halves.
+Lowering on_dot_unit(const LaneFunction& function, const Quirks& quirks) {
+  return [lowering = vector_lowering(function, quirks)](Emitter& emitter) {
+    isa::Instruction plain = emitter.instruction();
+    plain[Field::clamp] = {};
+    isa::Operand& first = plain[Field::src0];
+    if (plain.mnemonic.find("acc") != std::string_view::npos &&
+        first.kind == isa::Operand::Kind::constant && !first.is_literal)
+      first.value = u64{0x1'0001} * static_cast<u16>(first.value);
+    emitter.emit_part(lowering, plain, emitter.mode().with_plain_floats());
+  };
+}
+
 Lowering float_lowering(const FloatDot& dot, Quirks quirks) {
   return [&dot, quirks](Emitter& emitter) {
     const Family family = emitter.processor().family;
     if (family < Family::rdna3) return vector_lowering(dot.earlier, quirks)(emitter);
-    Quirks modeless = quirks;
-    modeless.ignores_float_mode = true;
-    vector_lowering(family == Family::rdna3 ? dot.rdna3 : dot.rdna4, modeless)(emitter);
+    on_dot_unit(family == Family::rdna3 ? dot.rdna3 : dot.rdna4, quirks)(emitter);
   };
+}
+
+template <FloatFormat A, FloatFormat B>
+Lowering float_bytes_lowering() {
+  return on_dot_unit(serial<dot_by<Rdna4<4, 4>, f32, A, B>>, {.form = Form::dot_of_small});
 }
 
 }  // namespace
@@ -95,6 +106,10 @@ void add_vector_dot_ops(OpcodeTable& table) {
       {"v_dot2c_f32_bf16", float_lowering(f32_from_bf16, {.sources = accumulating})},
       {"v_dot2_f16_f16", float_lowering(f16_from_f16, {})},
       {"v_dot2_bf16_bf16", float_lowering(bf16_from_bf16, {})},
+      {"v_dot4_f32_fp8_fp8", float_bytes_lowering<fp8, fp8>()},
+      {"v_dot4_f32_fp8_bf8", float_bytes_lowering<fp8, bf8>()},
+      {"v_dot4_f32_bf8_fp8", float_bytes_lowering<bf8, fp8>()},
+      {"v_dot4_f32_bf8_bf8", float_bytes_lowering<bf8, bf8>()},
   });
 }
 

@@ -159,8 +159,10 @@ struct RdnaRules {
     return from_bits<f32>(Sum == format::bf16 ? bits & 0xffff'0000 : bits);
   }
 
-  // A NaN among the factors is answered with a code of its own.
-  [[gnu::always_inline]] static f64 with_nans(const Factors* term, f64 sum, f64 result) {
+  // A NaN among the factors is answered with a code of its own, and with 8 bits so is any that
+  // the products make.
+  [[gnu::always_inline]] static f64 with_nans(const Factors* term, f64 sum, f64 result,
+                                              bool has_8_bit_factors = false) {
     constexpr u32 code = is_f16 ? 0xffc7'a000 : Sum == format::bf16 ? 0xfffd'0000 : 0xffc0'0a3d;
     bool has_nan = false;
     f64 products = 0;
@@ -168,9 +170,9 @@ struct RdnaRules {
       has_nan |= __builtin_isunordered(term[index].a, term[index].b);
       products += term[index].product();
     });
-    if (has_nan) return from_bits<f32>(code);
-    if (is_nan(sum) && !is_nan(products)) return sum;
-    return is_nan(result) ? default_nan : result;
+    if (is_nan(sum) && !is_nan(products)) return quiet(sum);
+    if (!has_nan && !is_nan(result)) return result;
+    return has_nan || has_8_bit_factors ? from_bits<f32>(code) : default_nan;
   }
 };
 
@@ -197,7 +199,7 @@ struct Rdna3 : RdnaRules<2, Sum> {
   }
 };
 
-// Neighbouring terms are first added in groups.
+// Neighbouring terms are first added in groups: of two, or of four if the factors have 8 bits.
 template <unsigned Terms, unsigned Group, FloatFormat Sum = format::f32>
 struct Rdna4 : RdnaRules<Terms, Sum> {
   using Rules = RdnaRules<Terms, Sum>;
@@ -214,7 +216,7 @@ struct Rdna4 : RdnaRules<Terms, Sum> {
       repeat<Group>([&](unsigned index) { part += floor_at(first[index].product(), own_grid); });
       total += floor_at(part, grid);
     });
-    return Rules::with_nans(term, sum, Rules::rounded(total));
+    return Rules::with_nans(term, sum, Rules::rounded(total), Group == 4);
   }
 };
 

@@ -21,15 +21,15 @@ Flagged<F> division_scale(F x, F denominator, F numerator) {
   constexpr F reciprocal_limit = power_of_two<F>(Format<F>::bias - 1);
   const F up = x * power_of_two<F>(division_shift<F>);
   const F down = x * power_of_two<F>(-division_shift<F>);
-  const bool reciprocal_is_denormal = magnitude(denominator) > reciprocal_limit;
+  const bool reciprocal_is_denormal = magnitude_bits(denominator) > bits_of(reciprocal_limit);
+  const int gap = biased_exponent(numerator) - biased_exponent(denominator);
   const bool quotient_is_denormal =
+      gap <= 1 - Format<F>::bias ||
       magnitude(numerator) * reciprocal_limit < magnitude(denominator);
 
   if (is_zero(numerator) || is_zero(denominator))
-    return {-std::numeric_limits<F>::quiet_NaN(), false};
-  if (biased_exponent(numerator) - biased_exponent(denominator) >= largest_gap) {
-    return {x == denominator ? up : x, true};
-  }
+    return {-std::numeric_limits<F>::quiet_NaN(), true};
+  if (gap >= largest_gap) return {x == denominator ? up : x, true};
   if (is_denormal(denominator)) return {up, false};
   if (reciprocal_is_denormal && quotient_is_denormal) return {x == denominator ? down : x, true};
   if (reciprocal_is_denormal) return {down, false};
@@ -52,12 +52,15 @@ template <Float F>
 F division_fixup(F quotient, F denominator, F numerator) {
   const int gap = biased_exponent(numerator) - biased_exponent(denominator);
   const bool underflows = gap < -Format<F>::bias - Format<F>::fraction_bits;
-  const bool is_out_of_range = sizeof(F) > 2 && (underflows || !is_finite(quotient));
-  if (is_out_of_range || is_zero(numerator) || is_zero(denominator) || !is_finite(numerator) ||
-      !is_finite(denominator)) {
+  if ((sizeof(F) > 2 && underflows) || is_zero(numerator) || is_zero(denominator) ||
+      !is_finite(numerator) || !is_finite(denominator)) {
     return numerator / denominator;
   }
-  return from_bits<F>(magnitude_bits(quotient) | (sign_bit(numerator) ^ sign_bit(denominator)));
+  const Bits<F> sign = sign_bit(numerator) ^ sign_bit(denominator);
+  // Whether an overflow gives infinity is up to the rounding mode.
+  const F huge = power_of_two<F>(Format<F>::bias);
+  if (sizeof(F) > 2 && !is_finite(quotient)) return from_bits<F>(bits_of(huge) | sign) * huge;
+  return from_bits<F>(magnitude_bits(quotient) | sign);
 }
 
 }  // namespace wavekiln::emu::sem

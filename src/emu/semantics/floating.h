@@ -9,6 +9,16 @@
 
 namespace wavekiln::emu::sem {
 
+// The hardware adds the negated operand, which turns a NaN's sign.
+template <Float F>
+F subtract(F a, F b) {
+  return a - from_bits<F>(bits_of(b) ^ (is_nan(b) ? Format<F>::sign : 0));
+}
+template <Float F>
+F subtract_reversed(F a, F b) {
+  return subtract(b, a);
+}
+
 template <Float F>
 F multiply(F a, F b) {
   return a * b;
@@ -149,7 +159,7 @@ F normalised(F x) {
 
 template <Float F>
 F mantissa(F x) {
-  if (is_zero(x) || !is_finite(x)) return x;
+  if (is_zero(x) || !is_finite(x)) return quiet(x);
   return from_bits<F>((bits_of(normalised(x)) & ~Format<F>::infinity) | bits_of<F>(0.5));
 }
 

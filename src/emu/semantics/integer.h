@@ -21,11 +21,11 @@ template <class T>
 T add(T a, T b) {
   return a + b;
 }
-template <class T>
+template <std::integral T>
 T subtract(T a, T b) {
   return a - b;
 }
-template <class T>
+template <std::integral T>
 T subtract_reversed(T a, T b) {
   return b - a;
 }

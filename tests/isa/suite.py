@@ -1,0 +1,63 @@
+"""All the cases, and which run on which machine."""
+
+from functools import cache
+from pathlib import Path
+
+import alu_families
+import memory_families
+from cases import cases_for
+from conversion_families import conversion_cases
+from matrix_families import matrix_cases, transposing_cases
+
+# Each table beside this file, and the machines that it is for.
+TABLES = {
+    "scalar": "/64",
+    "integer": "/64",
+    "float": "/64",
+    "lanes": "/64",
+    "memory": "gfx(9|1).*/64",
+    "no_effect": "",
+    "sums": "",
+    "gcn3": "gfx803",
+    "gcn5": "gfx900",
+    "cdna1": "gfx9(08|0a|4|5)",
+    "cdna2": "gfx9(0a|4|5)",
+    "cdna3": "gfx9[45]",
+    "cdna4": "gfx950",
+    "rdna": "/32",
+}
+FAMILIES = {
+    alu_families.logic_cases: "/64",
+    alu_families.scalar_comparison_cases: "",
+    alu_families.vector_comparison_cases: "",
+    alu_families.extreme_cases: "",
+    alu_families.scalar_float_cases: "",
+    alu_families.dual_issue_cases: "",
+    memory_families.transfer_cases: "",
+    memory_families.atomic_cases: "",
+    memory_families.scalar_atomic_cases: "",
+    memory_families.two_address_cases: "",
+    memory_families.formatted_cases: "",
+}
+
+
+def table_cases():
+    for name, machines in TABLES.items():
+        lines = (Path(__file__).parent / f"{name}.txt").read_text().splitlines()
+        yield from ((machines, line) for line in lines if line and not line.startswith("#"))
+
+
+@cache
+def line_cases(machine):
+    generated = [(machines, case) for family, machines in FAMILIES.items() for case in family()]
+    return cases_for(machine, [*table_cases(), *generated])
+
+
+@cache
+def wide_cases(machine):
+    return [*conversion_cases(machine), *matrix_cases(machine), *transposing_cases(machine)]
+
+
+def executed_on(machine):
+    wide = machine.assemble([line for case in wide_cases(machine) for line in case.instructions])
+    return set().union(*line_cases(machine).values(), *(names for names, _ in wide.values()))
