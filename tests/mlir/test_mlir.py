@@ -15,6 +15,7 @@ LIBRARIES = Path(WAVEKILN).parents[1] / "lib"
 NEUTRAL = [HERE.parents[1] / "examples/vector_add.mlir", *sorted(HERE.glob("programs/*.mlir"))]
 AMD = [*NEUTRAL, *HERE.glob("amd/*.mlir")]
 NVIDIA = [*NEUTRAL, *HERE.glob("nvidia/*.mlir")]
+EMULATED = [(program, target) for program in AMD for target in ["gfx906", "gfx942", "gfx1100"]]
 # MLIR's programs do not free what they allocate, and its tools were built without the sanitizers.
 QUIET = {"ASAN_OPTIONS": "detect_leaks=0:allow_user_poisoning=0"}
 STOCK = QUIET | {"LD_PRELOAD": os.environ.get("WAVEKILN_SANITIZER_RUNTIME", "")}
@@ -32,8 +33,8 @@ class Emulator(Programs):
             program, target = case
             self.check(program, run(WAVEKILN, "run", "--device", f"emu:{target}", "--", program, **QUIET))
 
-        cases = [(program, target) for program in AMD for target in ["gfx906", "gfx942"]]
-        in_parallel(self, check, cases + [(program, "gfx803") for program in NEUTRAL])
+        others = [(program, target) for program in NEUTRAL for target in ["gfx803", "gfx1030", "gfx1201"]]
+        in_parallel(self, check, EMULATED + others)
 
     def test_stock_tools(self):
         def check(case):
@@ -45,7 +46,7 @@ class Emulator(Programs):
                 run(LLVM / "mlir-opt", plugin, pipeline, program, "-o", lowered.name, **STOCK)
                 self.check(program, run(*runner, "-O1", "--entry-point-result=void", lowered.name, **STOCK))
 
-        in_parallel(self, check, [(program, target) for program in AMD for target in ["gfx906", "gfx942"]])
+        in_parallel(self, check, EMULATED)
 
 
 class OtherTargets(Programs):

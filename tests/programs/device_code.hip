@@ -133,28 +133,30 @@ __global__ void share_and_shuffle(int* reversed, int* sums, int* votes) {
   int sum = index;
   for (int distance = warpSize / 2; distance > 0; distance /= 2) sum += __shfl_xor(sum, distance);
   sums[index] = sum + __shfl_up(index, 1) + __shfl(index, 5);
+  votes[size] = warpSize;
   votes[index] = __popcll(__ballot(own % 4 == 0));
 #if defined(__OPTIMIZE__) || __clang_major__ > 15
   votes[index] += 100 * __syncthreads_count(own < 10);
 #else
-  // Unoptimised, clang 15 cannot compile the library's reduction.
+  // Unoptimised, the library's reduction compiles neither with clang 15 nor for RDNA.
   votes[index] += 100 * 10;
 #endif
 }
 
 void test_sharing() {
-  auto* out = managed<int>(3 * size);
+  auto* out = managed<int>(3 * size + 1);
   share_and_shuffle<<<blocks, block_size, block_size * sizeof(int)>>>(out, out + size,
                                                                       out + 2 * size);
   check(hipDeviceSynchronize());
+  const int lanes = out[3 * size];
   for (int index = 0; index < size; ++index) {
     const int block = index - index % block_size;
-    const int wave = index - index % 64;
+    const int wave = index - index % lanes;
     expect("shared", index, out[index],
            2 * block + block_size - 1 - index + 2 * (block + (index + 1) % block_size));
     expect("shuffled", index, out[size + index],
-           64 * wave + 32 * 63 + (index == wave ? index : index - 1) + wave + 5);
-    expect("votes", index, out[2 * size + index], 16 + 100 * 10);
+           lanes * wave + lanes * (lanes - 1) / 2 + (index == wave ? index : index - 1) + wave + 5);
+    expect("votes", index, out[2 * size + index], lanes / 4 + 100 * 10);
   }
 }
 

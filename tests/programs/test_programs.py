@@ -48,7 +48,8 @@ class Programs(unittest.TestCase):
             ("cc", [level, f"-mcode-object-version={version}"], [target])
             for level, version, target in [("-O0", 3, "gfx801"), ("-O0", 5, "gfx90a"), ("-O2", 6, "gfx942")]
         ]
-        builds.append(("cc", ["-O2", "-mwavefrontsize64"], ["gfx1030", "gfx1100", "gfx1201"]))
+        # Earlier RDNA cards cannot shuffle between the halves of such a wave.
+        builds.append(("cc", ["-O2", "-mwavefrontsize64"], ["gfx1201"]))
         self.check("device_code.hip", PRINTED, builds)
 
     def test_rocrand(self):
@@ -56,7 +57,7 @@ class Programs(unittest.TestCase):
         self.check("rocrand.hip", expected, [("cc", ["-lrocrand"], ["gfx803", "gfx906", "gfx908", "gfx90a", "gfx1030"])])
 
     def test_rocprim(self):
-        builds = [("hipcc", [], ["gfx803", "gfx90a", "gfx1030"]), ("cc", [], ["gfx801", "gfx908", "gfx942", "gfx1100"])]
+        builds = [("hipcc", [], ["gfx803", "gfx90a"]), ("cc", [], ["gfx801", "gfx908", "gfx942", "gfx1030"])]
         self.check("rocprim.hip", "sort matches\nscan matches\nreduce matches\n", builds)
 
 

@@ -59,18 +59,25 @@ TEST(DamagedInput, ACutMessageIsRefused) {
     EXPECT_FALSE(decode_outcome(whole.substr(0, size)));
 }
 
-TEST(DamagedInput, AnyWordsDecodeAndPrintOrAreRefused) {
-  isa::Decoder decoder(*device.processor);
+void decode_random_words(const Processor& processor) {
+  isa::Decoder decoder(processor, isa::exact_features(processor, processor.has_wave32));
   std::mt19937_64 random(1);
-  for (int round = 0; round < 200'000; ++round) {
+  for (int round = 0; round < 100'000; ++round) {
     std::array<std::uint64_t, 2> words{random(), random()};
     // SDWA and DPP are told by the low nine bits.
     if (round % 4 == 0) words[0] = (words[0] & ~0x1ffULL) | (0xf9 + round / 4 % 2);
+    // A scalar instruction with a literal.
+    if (round % 64 == 1) words[0] = (words[0] & ~0xff80'00ffULL) | 0xbe80'00ff;
     const ByteView code = std::as_bytes(std::span(words));
     const auto instruction = decoder.decode(code);
     const std::string text = decoder.print(code);
     ASSERT_TRUE(text.starts_with(instruction ? instruction->mnemonic : ".long")) << text;
   }
+}
+
+TEST(DamagedInput, AnyWordsDecodeAndPrintOrAreRefused) {
+  for (const char* name : {"gfx906", "gfx950", "gfx1030", "gfx1100", "gfx1201"})
+    decode_random_words(*find_processor(name));
 }
 
 }  // namespace
