@@ -5,5 +5,11 @@ if(OpenCL_FOUND)
   target_compile_definitions(bench-emulator PRIVATE CL_TARGET_OPENCL_VERSION=120)
 endif()
 
+find_library(WAVEKILN_OPENBLAS openblas)
+if(WAVEKILN_OPENBLAS)
+  add_executable(bench-matrix matrix.cpp)
+  target_link_libraries(bench-matrix PRIVATE wavekiln::wavekiln "${WAVEKILN_OPENBLAS}")
+endif()
+
 add_executable(bench-launch launch.cpp)
 target_link_libraries(bench-launch PRIVATE wavekiln::wavekiln wavekiln_mlir ${CMAKE_DL_LIBS})

@@ -8,9 +8,10 @@
 #include <array>
 #include <bit>
 #include <cstdio>
-#include <ctime>
 #include <functional>
 #include <vector>
+
+#include "timing.h"
 
 namespace {
 
@@ -110,33 +111,15 @@ Contender prepare_emulator(const std::string& code, const Workload& work, const 
           [=] { return buffers[2].read<std::uint32_t>().value(); }};
 }
 
-// Of all the process's threads together.
-double cpu_seconds(const std::function<void()>& run) {
-  const std::clock_t start = std::clock();
-  run();
-  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-}
-
-double median(std::vector<double> times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 void race(const Workload& work, const Contender& emulator, const Contender& pocl) {
   // PoCL compiles at the first launch, which is not counted.
   pocl.run();
-  std::vector<double> ours(rounds);
-  std::vector<double> theirs(rounds);
-  for (int round = 0; round < rounds; ++round) {
-    ours[round] = cpu_seconds(emulator.run);
-    theirs[round] = cpu_seconds(pocl.run);
-  }
+  const auto [ours, theirs] = median_cpu_seconds(rounds, emulator.run, pocl.run);
   if (emulator.output() != pocl.output())
     throw std::runtime_error(std::string(work.kernel) + " gives different results");
   const double to_nanoseconds = 1e9 / static_cast<double>(work.items * work.iterations);
   std::printf("%-10s emulator %6.2f ns   PoCL %6.2f ns   ratio %5.2f\n", work.kernel,
-              median(ours) * to_nanoseconds, median(theirs) * to_nanoseconds,
-              median(ours) / median(theirs));
+              ours * to_nanoseconds, theirs * to_nanoseconds, ours / theirs);
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ class Decoder {
   // The text of the one that decode() gave last.
   std::string print_last();
 
+  [[nodiscard]] const Processor& processor() const { return processor_; }
   MachineCode& machine_code() { return *llvm_; }
 
  private:

@@ -29,6 +29,10 @@ inline constexpr unsigned execz = 252;
 inline constexpr unsigned scc = 253;
 }  // namespace reg
 
+inline constexpr std::array source_fields{Field::src0, Field::src1, Field::src2};
+inline constexpr std::array modifier_fields{Field::src0_modifiers, Field::src1_modifiers,
+                                            Field::src2_modifiers};
+
 // Bits of the srcN_modifiers fields.
 namespace modifier {
 inline constexpr unsigned negate = 1;

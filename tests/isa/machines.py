@@ -85,6 +85,10 @@ def mnemonics_in(text):
     return [re.sub("(_e32|_e64|_sdwa)?(_dpp)?$", "", half.split()[0]) for half in text.split("::")]
 
 
+def raw_bytes(line):
+    return ",".join(str(byte) for word in line.split()[1:] for byte in int(word, 16).to_bytes(4, "little"))
+
+
 @cache
 def opcodes_of(target):
     """For each opcode that LLVM decodes there, whether the emulator has it, and an example."""
@@ -116,7 +120,7 @@ class Machine:
 
     def assemble(self, lines):
         """Maps each line that is an instruction here to its mnemonics and its bytes."""
-        done = {}
+        done = {line: ([], raw_bytes(line)) for line in lines if line.strip().startswith(".long")}
         # Halves of registers are named in some lines, and not in the others.
         for halves in "-+" if self.matches("gfx1[12]") else "-":
             left = [line for line in dict.fromkeys(lines) if line not in done]

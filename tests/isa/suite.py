@@ -17,6 +17,7 @@ TABLES = {
     "lanes": "/64",
     "memory": "gfx(9|1).*/64",
     "no_effect": "",
+    "stray_bits": "",
     "sums": "",
     "gcn3": "gfx803",
     "gcn5": "gfx900",

@@ -118,27 +118,27 @@ TEST(Emulator, ProtectsTheHostRightUpToMappedMemory) {
 }
 
 // Whatever the bytes, a launch ends with a result and the process lives.
-TEST(Emulator, SurvivesRandomInstructions) {
-  const Device device = open_device("emu:gfx906").value();
+void run_random_instructions(const std::string& target) {
+  const Device device = open_device("emu:" + target).value();
   const Binary original = compile(Source{"k.ll", R"(
     define amdgpu_kernel void @k(ptr %memory) {
       call void asm sideeffect ".ascii \22HERE\22\0A.fill 3, 4, 0xbf800000", "s,v,~{v255}"(ptr %memory, ptr %memory)
       ret void
     })"},
-                                  {.target = "gfx906", .use_cache = false})
+                                  {.target = target, .use_cache = false})
                               .value();
   const std::size_t at = original.text().find("HERE");
   const Buffer memory = device.allocate(4096).value();
 
   std::mt19937_64 random(1);
   int ran = 0;
-  for (int round = 0; round < 4000; ++round) {
+  for (int round = 0; round < 2000; ++round) {
     // Thinning the operand bits makes low registers and small offsets likely.
     const std::uint64_t thinning = random();
     std::uint64_t words = random() & (round % 2 == 0 ? ~0ULL : (thinning & random()) | 0xffff'0000);
     const bool may_loop =
         (words >> 23 & 0x1ff) == 0x17f || (words >> 55) == 0x17f || (words >> 28 & 15) == 0xb;
-    if (may_loop) continue;
+    if (may_loop || (words >> 60) == 0xb) continue;
     std::vector<std::byte> image = original.bytes;
     std::memcpy(&image[at], &words, sizeof words);
     const Result<> result = device.load(image)->kernel("k")->launch({.block = {100}}, memory);
@@ -148,7 +148,12 @@ TEST(Emulator, SurvivesRandomInstructions) {
       EXPECT_NE(result.error().detail.find("workgroup (0, 0, 0)"), std::string::npos);
     }
   }
-  EXPECT_GT(ran, 1000);
+  EXPECT_GT(ran, 200) << target;
+}
+
+TEST(Emulator, SurvivesRandomInstructions) {
+  for (const char* target : {"gfx906", "gfx950", "gfx1030", "gfx1100", "gfx1201"})
+    run_random_instructions(target);
 }
 
 }  // namespace

@@ -135,7 +135,7 @@ __global__ void share_and_shuffle(int* reversed, int* sums, int* votes) {
   sums[index] = sum + __shfl_up(index, 1) + __shfl(index, 5);
   votes[size] = warpSize;
   votes[index] = __popcll(__ballot(own % 4 == 0));
-#if defined(__OPTIMIZE__) || __clang_major__ > 15
+#if defined(__OPTIMIZE__) || (__clang_major__ > 15 && __AMDGCN_WAVEFRONT_SIZE == 64)
   votes[index] += 100 * __syncthreads_count(own < 10);
 #else
   // Unoptimised, the library's reduction compiles neither with clang 15 nor for RDNA.

@@ -17,10 +17,8 @@
 namespace wavekiln::emu {
 
 using isa::Field;
-
-inline constexpr std::array source_fields{Field::src0, Field::src1, Field::src2};
-inline constexpr std::array modifier_fields{Field::src0_modifiers, Field::src1_modifiers,
-                                            Field::src2_modifiers};
+using isa::modifier_fields;
+using isa::source_fields;
 
 // How many vector registers of each kind a descriptor grants. The AGPRs' rows follow the VGPRs'.
 struct Grant {

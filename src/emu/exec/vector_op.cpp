@@ -30,8 +30,8 @@ class VectorLowering {
     switch (quirks_.form) {
       case Form::ordinary: lower_ordinary(); break;
       case Form::packed: lower_packed(); break;
-      case Form::dot: lower_dot(); break;
-      case Form::dot_of_small: finish_dot(raw_sources()); break;
+      case Form::dot:
+      case Form::dot_of_small: lower_dot(); break;
       case Form::scalar: lower_scalar(); break;
       default: lower_mixed(); break;
     }
@@ -104,7 +104,8 @@ class VectorLowering {
         emitter_.has(modifier_fields[index])
             ? has_modifier(index, for_high ? modifier::op_sel_high : modifier::op_sel)
             : for_high;
-    const bool negates = has_modifier(index, for_high ? modifier::negate_high : modifier::negate);
+    const bool negates = quirks_.form != Form::dot_of_small &&
+                         has_modifier(index, for_high ? modifier::negate_high : modifier::negate);
     if (is_packed_in_pairs())
       return apply_sign(emitter_, whole + (reads_high ? 1 : 0), type_of<f32>, false, negates);
     const Row half = reads_high ? read_part(emitter_, whole, high_half) : whole;
@@ -229,15 +230,12 @@ class VectorLowering {
   void lower_dot() {
     std::array<Row, 3> sources = raw_sources();
     for (const unsigned index : {0, 1}) {
-      if (emitter_.bits(modifier_fields[index]) == modifier::op_sel_high) continue;
+      const unsigned ignored = quirks_.form == Form::dot_of_small ? modifier::negate : 0;
+      if ((emitter_.bits(modifier_fields[index]) & ~ignored) == modifier::op_sel_high) continue;
       const Row low = half_of(sources[index], index, false);
       sources[index] = pack(low, half_of(sources[index], index, true));
     }
-    finish_dot(sources);
-  }
-
-  // On the sum, neg_hi means abs.
-  void finish_dot(std::array<Row, 3> sources) {
+    // On the sum, neg_hi means abs.
     if (signature_.result.is_float) sources[2] = with_sign_modifiers(sources[2], 2, type_of<f32>);
     write_destination(emitter_, finished(sources));
   }

@@ -15,7 +15,7 @@ enum class Form : u8 {
   ordinary,
   packed,        // Applied to both halves of a register, or with 32 bits to both of a pair.
   dot,           // Two sources are pairs of halves that op_sel may rearrange.
-  dot_of_small,  // Two sources hold bytes or nibbles, and take no modifier.
+  dot_of_small,  // The same, but the halves hold bytes or nibbles, which are never negated.
   mixed,         // An f32 function whose sources may each be f16.
   mixed_low,     // The same, with an f16 result in one half.
   mixed_high,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/stray_bits.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -79,7 +80,7 @@ isa::Decoder& Image::decoder(bool is_wave32) const {
 
 std::optional<isa::Instruction> Image::decode(std::uint64_t address, bool is_wave32) const {
   const std::scoped_lock lock(decoder_mutex_);
-  return decoder(is_wave32).decode(code_at(address));
+  return isa::decode_as_card(decoder(is_wave32), code_at(address));
 }
 
 std::string Image::describe(std::uint64_t address, bool is_wave32) const {

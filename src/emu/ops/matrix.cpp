@@ -69,7 +69,7 @@ class MatrixLowering {
     }
     emit_unpack(emitter_, a);
     emit_unpack(emitter_, b);
-    emit_unpack(emitter_, shape_.is_sparse ? sums(Field::vdst) : with_signs(sums(Field::src2)));
+    emit_unpack(emitter_, with_signs(sums(shape_.is_sparse ? Field::vdst : Field::src2)));
     if (emitter_.has(Field::scale_src0)) {
       scale(MatrixUnit::a, Field::scale_src0, product_.a_places);
       scale(MatrixUnit::b, Field::scale_src1, product_.b_places);

@@ -2,7 +2,7 @@
 //
 // From CDNA 3 and RDNA 3 on this is not IEEE arithmetic: the terms are aligned to the largest, lose
 // their low bits, and are added as integers. No manual says how. The rules here were inferred from
-// cards by others; docs/emulator.md has the sources.
+// cards by others; docs/accuracy.md has the sources.
 //
 // All is worked out in f64, where a product and a sum of aligned terms are exact, and where
 // infinities and NaNs look after themselves.

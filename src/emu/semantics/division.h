@@ -3,7 +3,7 @@
 // in the last step, and the third supplies the special cases.
 //
 // The manuals' pseudocode has slips here with which the compiler's sequence would not divide;
-// docs/emulator.md lists them.
+// docs/accuracy.md lists them.
 #pragma once
 
 #include "emu/semantics/floating.h"
