@@ -95,7 +95,14 @@ def extreme_cases():
     triples = [(1.0, -2.0, 0.5), (-0.0, 0.0, 3.0), (math.nan, 2.0, -1.0), (4.0, 3.0, math.nan), (1.0, 2.0, 5.0)]
     for (rule, names), (bits, suffix), (a, b, c) in itertools.product(families, SUFFIXES.items(), triples):
         low, high = rule(min), rule(max)
-        results = [low(a, b), high(a, b), low(low(a, b), c), high(high(a, b), c), high(low(a, b), c), low(high(a, b), c)]
+        results = [
+            low(a, b),
+            high(a, b),
+            low(low(a, b), c),
+            high(high(a, b), c),
+            high(low(a, b), c),
+            low(high(a, b), c),
+        ]
         inputs = " ".join(assign(2 + 2 * at, bits, f"{x}{suffix}") for at, x in enumerate([a, b, c]))
         for index, (name, result) in enumerate(zip(names.split(), results, strict=True)):
             if bits == 64 and index >= 2:
@@ -142,7 +149,11 @@ def dual_issue_cases():
         "dot2acc_f32_f16 {}, {}, {}": "6.25f",
         "dot2acc_f32_bf16 {}, {}, {}": "8.0f",
     }
-    second_only = {"add_nc_u32 {}, {}, {}": "0x80400000", "and_b32 {}, {}, {}": "2.0f", "lshlrev_b32 {}, {}, {}": "3.0f"}
+    second_only = {
+        "add_nc_u32 {}, {}, {}": "0x80400000",
+        "and_b32 {}, {}, {}": "2.0f",
+        "lshlrev_b32 {}, {}, {}": "3.0f",
+    }
     for (x, first), (y, second) in itertools.product(halves.items(), (halves | second_only).items()):
         both = f"v_dual_{x.format('v0', 'v1', 'v2')} :: v_dual_{y.format('v1', 'v0', 'v3')}"
         yield f"[/32] {both} | v0=2.0f v1=2.0f v2=3.0f v3=3.0f vcc=-1 | v0={first} v1={second}"

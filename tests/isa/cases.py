@@ -113,7 +113,12 @@ def cases_for(machine, cases):
 
 def is_right(case, machine, got, value, distance):
     # RDNA keeps the high half that GFX9 zeroes. Its own table checks that.
-    if machine.matches("gfx1") and value >> 16 == 0 and re.search(r"\bv_\w+_[bfiu]16", case) and got >> 16 == POISON >> 16:
+    if (
+        machine.matches("gfx1")
+        and value >> 16 == 0
+        and re.search(r"\bv_\w+_[bfiu]16", case)
+        and got >> 16 == POISON >> 16
+    ):
         got &= 0xFFFF
     return abs(got - value) <= distance
 

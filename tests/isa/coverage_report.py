@@ -45,8 +45,10 @@ def all_coverage():
 
 
 def never_tested(coverage):
-    return set().union(*(one.implemented for one in coverage.values())).difference(
-        *(one.tested for one in coverage.values())
+    return (
+        set()
+        .union(*(one.implemented for one in coverage.values()))
+        .difference(*(one.tested for one in coverage.values()))
     )
 
 

@@ -151,7 +151,9 @@ class Machine:
         with tempfile.TemporaryDirectory() as scratch:
             source, given = Path(scratch) / "cases.s", Path(scratch) / "given.npy"
             source.write_text(
-                KERNEL.format(code=code, directives=directives.replace(";", "\n"), registers=vgprs + 36, lanes=self.lanes)
+                KERNEL.format(
+                    code=code, directives=directives.replace(";", "\n"), registers=vgprs + 36, lanes=self.lanes
+                )
             )
             save_words(given, given_words)
             buffers = [f"u32[{result_words}]", given]

@@ -175,13 +175,21 @@ class MatrixCase:
             lane, element = self.layout.factor(block, row, stored_k, self.stored, bits_in(self.shape.a), False)
             k = stored_k
             if self.shape.is_sparse:
-                k = stored_k // 2 * 4 + get(self.given, lane, 32 * INDICES + 2 * (self.index_set * self.share + element), 2)
+                k = stored_k // 2 * 4 + get(
+                    self.given, lane, 32 * INDICES + 2 * (self.index_set * self.share + element), 2
+                )
             dense[k] += self.sign * a[lane, element] * self.scale(A_SCALES, row, k)
         return dense
 
     def column(self, b, block, column):
-        places = [self.layout.factor(block, column, k, self.shape.depth, bits_in(self.shape.b), True) for k in range(self.shape.depth)]
-        return [b[B_LANES[self.pattern](lane), element] * self.scale(B_SCALES, column, k) for k, (lane, element) in enumerate(places)]
+        places = [
+            self.layout.factor(block, column, k, self.shape.depth, bits_in(self.shape.b), True)
+            for k in range(self.shape.depth)
+        ]
+        return [
+            b[B_LANES[self.pattern](lane), element] * self.scale(B_SCALES, column, k)
+            for k, (lane, element) in enumerate(places)
+        ]
 
     def case(self):
         shape, bits = self.shape, bits_in(self.shape.d)
@@ -217,7 +225,11 @@ class MatrixCase:
         operands += [f"v{A_SCALES}", f"v{B_SCALES}"] * ("scale" in self.mnemonic)
         line = f"{self.mnemonic} {', '.join(operands)} {' '.join(self.modifiers)}"
         moved = range(count * is_in_agprs)
-        return [*(f"v_accvgpr_write_b32 a{n}, v{n}" for n in moved), line, *(f"v_accvgpr_read_b32 v{n}, a{n}" for n in moved)]
+        return [
+            *(f"v_accvgpr_write_b32 a{n}, v{n}" for n in moved),
+            line,
+            *(f"v_accvgpr_read_b32 v{n}, a{n}" for n in moved),
+        ]
 
 
 def matrix_cases(machine):
@@ -248,5 +260,8 @@ def transposing_cases(machine):
         if mnemonic.startswith("ds"):
             lines = ["ds_write_b128 v65, v[8:11]", f"{mnemonic} {to}, v65"]
         else:
-            lines = ["global_store_dwordx4 v65, v[8:11], s[22:23] offset:1024", f"{mnemonic} {to}, v65, s[22:23] offset:1024"]
+            lines = [
+                "global_store_dwordx4 v65, v[8:11], s[22:23] offset:1024",
+                f"{mnemonic} {to}, v65, s[22:23] offset:1024",
+            ]
         yield WideCase(["v_lshlrev_b32 v65, 2, v64", *lines], given, expected)

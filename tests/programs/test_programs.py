@@ -54,7 +54,9 @@ class Programs(unittest.TestCase):
 
     def test_rocrand(self):
         expected = "philox 4096\nxorwow 4096\nmrg32k3a 4096\n"
-        self.check("rocrand.hip", expected, [("cc", ["-lrocrand"], ["gfx803", "gfx906", "gfx908", "gfx90a", "gfx1030"])])
+        self.check(
+            "rocrand.hip", expected, [("cc", ["-lrocrand"], ["gfx803", "gfx906", "gfx908", "gfx90a", "gfx1030"])]
+        )
 
     def test_rocprim(self):
         builds = [("hipcc", [], ["gfx803", "gfx90a"]), ("cc", [], ["gfx801", "gfx908", "gfx942", "gfx1030"])]
