@@ -35,20 +35,13 @@ bool has_literal_barrier(std::uint32_t word, const Processor& processor) {
 }
 
 std::optional<Operand> convert(const llvm::MCOperand& operand,
-                               const llvm::MCRegisterInfo& registers, bool swaps_m0_and_null) {
-  using enum Operand::Kind;
+                               const llvm::MCRegisterInfo& registers, const Processor& processor) {
   if (std::int64_t value = 0; operand.evaluateAsConstantImm(value) ||
                               (operand.isExpr() && operand.getExpr()->evaluateAsAbsolute(value))) {
-    return Operand{constant, static_cast<std::uint64_t>(value)};
+    return Operand{Operand::Kind::constant, static_cast<std::uint64_t>(value)};
   }
   if (!operand.isReg()) return std::nullopt;
-  // Ten bits of register number, then a bit for each vector file, and one for the high half.
-  const unsigned encoding = registers.getEncodingValue(operand.getReg());
-  constexpr std::array kinds{scalar, vgpr, agpr, agpr};
-  Operand named{kinds[bit_field(encoding, 10, 2)], bit_field(encoding, 0, 10),
-                bit_field(encoding, 12, 1) != 0};
-  if (swaps_m0_and_null && named.kind == scalar && (named.value | 1) == reg::null) named.value ^= 1;
-  return named;
+  return operand_for(operand.getReg(), registers, processor);
 }
 
 // LLVM gives only a constant's value, but a literal is what the instruction ends with.
@@ -71,6 +64,24 @@ const llvm::Target& amdgpu() {
     return *llvm::TargetRegistry::lookupTarget(llvm::Triple(amdgpu_triple), unused);
   }();
   return target;
+}
+
+Operand operand_for(llvm::MCRegister reg, const llvm::MCRegisterInfo& registers,
+                    const Processor& processor) {
+  using enum Operand::Kind;
+  // Ten bits of register number, then a bit for each vector file, and one for the high half.
+  const unsigned encoding = registers.getEncodingValue(reg);
+  constexpr std::array kinds{scalar, vgpr, agpr, agpr};
+  Operand named{kinds[bit_field(encoding, 10, 2)], bit_field(encoding, 0, 10),
+                bit_field(encoding, 12, 1) != 0};
+  if (processor.swaps_m0_and_null() && named.kind == scalar && (named.value | 1) == reg::null)
+    named.value ^= 1;
+  return named;
+}
+
+Field field_of(unsigned opcode, unsigned operand) {
+  const OpcodeRow& row = opcode_rows[opcode];
+  return operand < row.operand_count ? Field{layout_fields[row.layout + operand]} : Field::none;
 }
 
 std::string exact_features(const Processor& processor, bool is_wave32) {
@@ -102,8 +113,7 @@ std::optional<Instruction> Decoder::decode(ByteView code) {
   // The disassembler leaves out trailing operands that only repeat others.
   const unsigned count = std::min<unsigned>(decoded.getNumOperands(), row.operand_count);
   for (unsigned index = 0; index < count; ++index) {
-    const auto operand =
-        convert(decoded.getOperand(index), *llvm_->registers, processor_.swaps_m0_and_null());
+    const auto operand = convert(decoded.getOperand(index), *llvm_->registers, processor_);
     if (!operand) return std::nullopt;
     const std::uint8_t field = layout_fields[row.layout + index];
     if (Field{field} != Field::none) instruction.operands[field] = *operand;

@@ -18,6 +18,10 @@ namespace wavekiln::isa {
 
 const llvm::Target& amdgpu();
 
+Operand operand_for(llvm::MCRegister reg, const llvm::MCRegisterInfo& registers,
+                    const Processor& processor);
+Field field_of(unsigned opcode, unsigned operand);
+
 struct MachineCode {
   static constexpr unsigned window_bytes = 32;
 
@@ -33,6 +37,7 @@ struct MachineCode {
 
   llvm::Triple triple{amdgpu_triple};
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget;
+  bool is_wave32 = subtarget->checkFeatures("+wavefrontsize32");
   std::unique_ptr<llvm::MCRegisterInfo> registers{amdgpu().createMCRegInfo(triple)};
   std::unique_ptr<llvm::MCAsmInfo> syntax{amdgpu().createMCAsmInfo(*registers, triple, {})};
   std::unique_ptr<llvm::MCInstrInfo> instructions{amdgpu().createMCInstrInfo()};
