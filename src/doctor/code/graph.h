@@ -1,0 +1,42 @@
+// The control-flow graph of a kernel and of the functions that it is seen to call.
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include "doctor/code/fault.h"
+
+namespace wavekiln::code {
+
+using BlockIndex = std::uint32_t;
+
+struct Block {
+  Place begin = 0;
+  Place end = 0;
+  llvm::SmallVector<BlockIndex, 2> successors;  // After a call, the callee.
+  // Some way out is not among the successors: the program ends, or goes where it cannot be
+  // followed.
+  bool has_other_exit = false;
+  bool ends_in_call = false;
+  bool is_entry = false;  // Of the kernel, or the place that a call returns to.
+};
+
+struct Graph {
+  const Text& text;
+  std::vector<Block> blocks;  // By address.
+
+  // Calls visit(place, op) for each instruction.
+  void for_each_in(const Block& block, auto visit) const {
+    for (Place place = block.begin; place < block.end; place += text[place].words)
+      visit(place, text[place]);
+  }
+  void for_each(auto visit) const {
+    for (const Block& block : blocks) for_each_in(block, visit);
+  }
+
+  [[nodiscard]] const Block& block_holding(Place place) const;
+};
+
+// Reports the paths that leave the code.
+Graph follow(Text& text, std::span<const Place> entries, Faults& faults);
+
+}  // namespace wavekiln::code

@@ -1,0 +1,37 @@
+// Far branches and calls go through a pair of SGPRs, which code fills like this:
+//
+//   s_getpc_b64 s[4:5]
+//   s_add_u32   s4, s4, LOW
+//   s_addc_u32  s5, s5, HIGH
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include "doctor/code/vocabulary.h"
+
+namespace wavekiln::code {
+
+// The pairs that hold such an address on one path.
+class KnownAddresses {
+ public:
+  void step(const Op& op, std::uint64_t address) {
+    if (!pairs_.empty() || op.is(kind::get_pc)) update(op, address);
+  }
+
+  // Where an s_setpc or s_swappc goes.
+  [[nodiscard]] std::optional<std::uint64_t> target_of(const Op& op) const;
+
+ private:
+  struct Pair {
+    isa::Registers registers;
+    std::uint64_t address = 0;
+    bool awaits_carry = false;
+  };
+
+  void update(const Op& op, std::uint64_t address);
+  static bool survives(Pair& pair, const Op& op);
+
+  llvm::SmallVector<Pair, 2> pairs_;
+};
+
+}  // namespace wavekiln::code

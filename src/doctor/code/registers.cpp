@@ -1,0 +1,97 @@
+#include "doctor/code/registers.h"
+
+#include "object/register_grant.h"
+#include "support/text.h"
+
+namespace wavekiln::code {
+namespace {
+
+using namespace isa;
+
+void for_each_named(const Graph& graph, auto visit) {
+  graph.for_each([&](Place place, const Op& op) {
+    for (const Registers& registers : op.writes) visit(place, registers);
+    for (const Registers& registers : op.reads) visit(place, registers);
+  });
+}
+
+// The last register of each operand that the code has.
+class Named {
+ public:
+  explicit Named(const Graph& graph) {
+    for_each_named(graph, [&](Place, const Registers& registers) {
+      is_end_[std::min(registers.end(), reg::count)] = true;
+    });
+  }
+
+  // How many registers from `first` on it takes to hold those that are named before `end`.
+  [[nodiscard]] unsigned count(unsigned first, unsigned end) const {
+    while (end > first && !is_end_[end]) --end;
+    return end - first;
+  }
+
+ private:
+  std::array<bool, reg::count + 1> is_end_{};
+};
+
+struct File {
+  std::string_view noun;
+  unsigned first = 0;
+  unsigned end = 0;
+  unsigned granted = 0;
+  unsigned reserved = 0;  // At the top of the grant.
+};
+
+std::string directives_for(const File& file, const RegisterCounts& used,
+                           const Processor& processor) {
+  if (file.first == 0) return cat("`.amdhsa_next_free_sgpr ", used.sgprs, '`');
+  const std::string total = cat("`.amdhsa_next_free_vgpr ", used.vector_total(processor), '`');
+  if (!processor.has_unified_registers()) return total;
+  return cat(total, " and `.amdhsa_accum_offset ", align_up(std::max(used.vgprs, 1U), 4), '`');
+}
+
+Fault blame(const Graph& graph, const File& file, const std::string& directives) {
+  Fault fault{.rule = "register-overflow",
+              .fix = cat("use a lower register, or set ", directives, " in the descriptor")};
+  std::optional<Place> last;
+  for_each_named(graph, [&](Place place, const Registers& registers) {
+    if (registers.first < file.first || registers.end() > file.end || place == last ||
+        registers.end() - file.first + file.reserved <= file.granted) {
+      return;
+    }
+    if (std::exchange(last, place)) {
+      ++fault.repeats;
+      return;
+    }
+    fault.place = place;
+    fault.predicate =
+        cat("uses ", register_name(registers.end() - 1), ", but its descriptor grants ",
+            count_of(file.granted, file.noun),
+            file.reserved == 0 ? "" : cat(", of which VCC and its like take ", file.reserved));
+  });
+  return fault;
+}
+
+}  // namespace
+
+void check_registers(const Graph& graph, const KernelDescriptor& descriptor, const TargetId& target,
+                     Faults& faults) {
+  const Processor& processor = *target.processor;
+  const Named named(graph);
+  const RegisterCounts granted = granted_by(descriptor, processor);
+  const RegisterCounts used{named.count(reg::first_vgpr, reg::first_agpr),
+                            named.count(reg::first_agpr, reg::count),
+                            named.count(0, reg::flat_scratch)};
+  const unsigned special = special_sgprs(
+      processor, named.count(reg::vcc, reg::vcc + 2) != 0, target.xnack == Setting::on,
+      named.count(reg::flat_scratch, reg::flat_scratch + 2) != 0);
+  for (const File& file : {File{"VGPR", reg::first_vgpr, reg::first_agpr, granted.vgprs},
+                           File{"AGPR", reg::first_agpr, reg::count, granted.agprs},
+                           File{"SGPR", 0, reg::flat_scratch, granted.sgprs, special}}) {
+    const unsigned count = named.count(file.first, file.end);
+    if (count != 0 && count + file.reserved > file.granted)
+      faults.push_back(blame(graph, file, directives_for(file, used, processor)));
+  }
+}
+
+}  // namespace wavekiln::code
