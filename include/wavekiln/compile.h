@@ -34,6 +34,13 @@ enum class Format {
   exe,      // A whole MLIR program, which needs only libwavekiln_mlir.so.
 };
 
+// What becomes of faults that would not stop the code from loading, such as a missing wait.
+enum class Checks {
+  off,     // They are not looked for.
+  warn,    // They go into Binary::warnings.
+  strict,  // Those that are proved fail the build.
+};
+
 struct MlirOptions {
   // Passes to run first, as mlir-opt's --pass-pipeline takes them. The usual ones then lower
   // whatever is left.
@@ -68,6 +75,7 @@ struct CompileOptions {
   std::filesystem::path llvm{};
   std::filesystem::path toolkit{};  // CUDA's; searched for when empty.
   MlirOptions mlir{};
+  Checks checks = Checks::warn;
 };
 
 struct Binary {

@@ -7,7 +7,7 @@
 #include "backends/emu/emu_backend.h"
 #include "backends/hip/hip_backend.h"
 #include "doctor/loader_rules.h"
-#include "nvidia/image.h"
+#include "nvidia/loader_rules.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -91,7 +91,7 @@ Result<Device> open_device_for(ByteView image, std::string_view name) {
   if (nvidia::is_image(image)) {
     const std::vector<nvidia::Code> code = TRY(nvidia::code_in(image, name));
     for (const DeviceInfo& card : TRY(list_cuda_devices())) {
-      if (nvidia::check_runs_on(code, TRY(NvidiaTarget::parse(card.target)), name))
+      if (nvidia::choose_code(code, TRY(NvidiaTarget::parse(card.target)), name))
         return open_device(card.id);
     }
     // Loading it there explains why not.

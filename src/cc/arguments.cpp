@@ -193,6 +193,11 @@ class Parser {
     if (name == "--emit-stubs") goal = Goal::stubs;
     it_.goal = std::max(it_.goal, goal);
 
+    if (is_any(name, {"--strict", "-Werror"}) && it_.checks != Checks::off)
+      it_.checks = Checks::strict;
+    if (name == "--no-check") it_.checks = Checks::off;
+    if (is_any(name, {"--strict", "--no-check"})) return;
+
     // The first two choose how hipcc inlines, and the last how many targets it compiles at once.
     if (starts_with_any(
             name, {"--hipcc-func-supp", "--hipcc-no-func-supp", "-parallel-jobs", "--emit-stubs"}))

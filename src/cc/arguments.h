@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "compile/toolchain.h"
+#include "wavekiln/compile.h"
 
 namespace wavekiln::cc {
 
@@ -37,6 +38,7 @@ struct Invocation {
   bool wants_native = false;
   int version = 0;
   int opt_level = -1;
+  Checks checks = Checks::warn;
   Toolchain::Choices choices;
   Words llvm_flags;
   std::vector<Diagnostic> notes;

@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "compile/source.h"
 #include "container/bundle.h"
@@ -33,14 +32,6 @@ Result<> check_was_asked_for(const CodeObject& object, std::span<const TargetId>
       cat(object.name, " is for ", object.target.to_string(), ", but --offload-arch asks for ",
           join(names_of(asked))),
       cat("add --offload-arch=", object.target.to_string(), ", or make it again for the other")};
-}
-
-Result<Binary> compile_and_report(std::span<const Source> sources, const CompileOptions& options) {
-  Binary binary = TRY(compile(sources, options));
-  std::fputs(binary.log.c_str(), stderr);
-  for (const Diagnostic& warning : binary.warnings)
-    std::fprintf(stderr, "%s\n", warning.to_string().c_str());
-  return binary;
 }
 
 Result<CodeObject> parse(const Source& object) {
@@ -86,16 +77,16 @@ Result<> rewrite_bundle(std::span<std::byte> bytes, std::string_view name) {
 
 Result<Binary> compile_kernel_source(const Source& source, CompileOptions options,
                                      std::span<const TargetId> asked,
-                                     std::span<const TargetId> fallback) {
+                                     std::span<const TargetId> fallback, Reporter& reporter) {
   options.format = Format::object;
   if (asked.empty() || TRY(prepare_input(source)).language == Language::assembly) {
-    Result<Binary> own = compile_and_report({&source, 1}, options);
+    Result<Binary> own = reporter.compile({&source, 1}, options);
     if (own)
       TRY(check_was_asked_for(TRY(CodeObject::parse(own.value(), quote(source.name))), asked));
     if (own || own.error().rule != "no-target") return own;
   }
   options.more_targets = names_of(asked.empty() ? fallback : asked);
-  return compile_and_report({&source, 1}, options);
+  return reporter.compile({&source, 1}, options);
 }
 
 void lower_version_label(Source& object, int newest_loadable) {
@@ -109,7 +100,7 @@ void lower_version_label(Source& object, int newest_loadable) {
 }
 
 Result<DeviceCode> link_device_objects(std::span<const Source> objects, CompileOptions options,
-                                       std::span<const TargetId> asked) {
+                                       std::span<const TargetId> asked, Reporter& reporter) {
   std::vector<CodeObject> parsed;
   std::vector<TargetId> targets(asked.begin(), asked.end());
   for (const Source& object : objects) {
@@ -137,7 +128,7 @@ Result<DeviceCode> link_device_objects(std::span<const Source> objects, CompileO
     options.target = target.to_string();
     if (finished == nullptr || suited.size() > 1) {
       linked.push_back(
-          TRY(CodeObject::parse(TRY(compile_and_report(suited, options)), "the device code")));
+          TRY(CodeObject::parse(TRY(reporter.compile(suited, options)), "the device code")));
     } else {
       CodeObject& copy = linked.emplace_back(*finished);
       if (options.code_object_version == 3) TRY(rewrite_as_version3(copy.bytes, copy.name));

@@ -1,6 +1,7 @@
 // The device's side of kernels that come as assembly, IR or objects.
 #pragma once
 
+#include "cc/reporter.h"
 #include "cc/signature.h"
 #include "object/code_object.h"
 #include "wavekiln/compile.h"
@@ -11,7 +12,7 @@ namespace wavekiln::cc {
 // that one alone; anything else is built for all that were asked for, or else for `fallback`.
 Result<Binary> compile_kernel_source(const Source& source, CompileOptions options,
                                      std::span<const TargetId> asked,
-                                     std::span<const TargetId> fallback);
+                                     std::span<const TargetId> fallback, Reporter& reporter);
 
 // Stock clang 22 labels whatever it assembles as version 6, even text written for version 4. This
 // gives a relocatable object the oldest label that is true, if its own is too new for the runtime.
@@ -27,7 +28,7 @@ struct DeviceCode {
 
 // Links the objects target by target.
 Result<DeviceCode> link_device_objects(std::span<const Source> objects, CompileOptions options,
-                                       std::span<const TargetId> asked);
+                                       std::span<const TargetId> asked, Reporter& reporter);
 
 // Rewrites, in place, every code object and bundle in a file that clang wrote as version 4.
 Result<> rewrite_file_as_version3(const std::string& path);

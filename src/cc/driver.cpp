@@ -159,6 +159,12 @@ class Driver {
     return it_.version == 3 ? or_remove(path, rewrite_file_as_version3(path)) : Result<>();
   }
 
+  // With -fgpu-rdc, there is no machine code before the link.
+  Result<> check(const std::string& path) {
+    if (it_.has("-fgpu-rdc") && it_.goal != Goal::link) return {};
+    return or_remove(path, reporter_.check_output(path));
+  }
+
   Result<> pass_on() {
     if (has_input(Role::kernel_source)) {
       return usage("kernels in assembly or IR can only be compiled with -c, or linked",
@@ -169,7 +175,9 @@ class Driver {
     }
     if (has_input(Role::hip_source)) TRY(prepare_for_hip());
     TRY(run(whole_command(/*links=*/false)));
-    return it_.goal == Goal::device_code ? settle_version(it_.output) : Result<>();
+    if (it_.goal != Goal::device_code) return {};
+    TRY(settle_version(it_.output));
+    return check(it_.output);
   }
 
   Result<> compile_each() {
@@ -185,6 +193,7 @@ class Driver {
         TRY(compile_kernel(*input, object));
       } else if (input->is_source()) {
         TRY(compile_host(*input, object, /*is_part_of_link=*/false));
+        if (input->role == Role::hip_source) TRY(check(object));
       } else {
         warn("usage", cat(quote(input->path()), " is not used, because -c does not link"),
              "leave it out");
@@ -199,7 +208,8 @@ class Driver {
             .llvm_flags = it_.llvm_flags,
             .device_libs = it_.choices.device_libs,
             .rocm = it_.choices.rocm,
-            .llvm = it_.choices.llvm};
+            .llvm = it_.choices.llvm,
+            .checks = it_.checks};
   }
 
   Result<> compile_kernel(const Argument& input, const std::string& object) {
@@ -213,7 +223,8 @@ class Driver {
       source.contents = TRY(read_file(preprocessed));
     }
     const std::vector<TargetId> fallback = it_.targets.empty() ? TRY(usual_targets()) : it_.targets;
-    Binary binary = TRY(compile_kernel_source(source, device_options(), it_.targets, fallback));
+    Binary binary =
+        TRY(compile_kernel_source(source, device_options(), it_.targets, fallback, reporter_));
     if (it_.goal == Goal::objects && (it_.has("-MD") || it_.has("-MMD"))) {
       binary.dependencies.insert(binary.dependencies.begin(), input.path());
       TRY(write_depfile(object, binary.dependencies));
@@ -291,6 +302,7 @@ class Driver {
   std::string next_object() { return scratch_ / cat(++objects_, ".o"); }
 
   Result<> link() {
+    const bool compiles_hip = has_input(Role::hip_source) || it_.has("-fgpu-rdc");
     LinkInputs inputs(scratch_);
     for (Argument& argument : it_.arguments) {
       if (argument.role == Role::kernel_source) {
@@ -319,16 +331,21 @@ class Driver {
       it_.arguments.push_back({Role::flag, {"-Xlinker", "--defsym=" + alias}});
     if (has_input(Role::hip_source) || it_.has("-fgpu-rdc")) TRY(prepare_for_hip());
     TRY(run(whole_command(/*links=*/true)));
-    return settle_version(it_.output.empty() ? "a.out" : it_.output);
+    const std::string output = it_.output.empty() ? "a.out" : it_.output;
+    TRY(settle_version(output));
+    return compiles_hip || !inputs.device_objects.empty() ? check(output) : Result<>();
   }
 
   // Compiles the remaining sources, to learn what they declare, and gives the generated object.
   Result<std::string> compile_stubs(LinkInputs& inputs) {
     CompileOptions options = device_options();
     options.llvm_flags.clear();
+    // The finished program is checked, with all its other kernels.
+    if (it_.goal == Goal::link) options.checks = Checks::off;
     for (Source& object : inputs.device_objects)
       lower_version_label(object, toolchain_.release().newest_code_object_version());
-    DeviceCode code = TRY(link_device_objects(inputs.device_objects, options, it_.targets));
+    DeviceCode code =
+        TRY(link_device_objects(inputs.device_objects, options, it_.targets, reporter_));
     kernel_targets_ = code.targets;
     if (code.newest_version > toolchain_.release().newest_code_object_version()) {
       warn("version-mismatch",
@@ -361,6 +378,7 @@ class Driver {
   Invocation it_;
   Toolchain toolchain_;
   TemporaryFolder scratch_;
+  Reporter reporter_{it_.checks};
   std::vector<const Argument*> inputs_;
   std::vector<TargetId> kernel_targets_;
   Words hip_flags_;

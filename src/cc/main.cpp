@@ -23,6 +23,8 @@ Options, besides all of clang's:
   --llvm DIR                   Compile and assemble with this LLVM build
   --genco                      Write only the device code, for hipModuleLoad
   --emit-stubs                 Write the kernels' stubs, registration and bundle as one host object
+  --strict, -Werror            Fail on any error that `wavekiln check` would report
+  --no-check                   Do not look for missing waits and the like
 
 Examples:
   wavekiln cc --offload-arch=gfx942 main.hip -o main

@@ -1,6 +1,7 @@
 wavekiln_module(cli
-  SOURCES array.cpp build.cpp cc.cpp compile_flags.cpp devices.cpp diff.cpp disasm.cpp extract.cpp
-          files.cpp inspect.cpp inspection_json.cpp inspection_text.cpp kernel_argument.cpp
+  SOURCES array.cpp build.cpp cc.cpp check.cpp check_nvidia.cpp
+          compile_flags.cpp devices.cpp diff.cpp disasm.cpp extract.cpp
+          files.cpp findings.cpp inspect.cpp inspection_json.cpp inspection_text.cpp kernel_argument.cpp
           launch.cpp npy.cpp nvidia_file.cpp parser.cpp patch.cpp replace.cpp run.cpp run_mlir.cpp
   EXPOSES support
   USES backends compile container doctor nvidia patch shim_swap

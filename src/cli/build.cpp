@@ -41,6 +41,9 @@ class Build final : public Command {
             {"--rocm-path", "DIR", &rocm_, "The ROCm whose HIP headers to use"},
             {"--llvm", "DIR", &llvm_, "Compile and assemble with this LLVM build"},
             {"--depfile", "FILE", &depfile_, "Write the files that were read, for Make or Ninja"},
+            {"--strict", "", &is_strict_, "Fail on any error that `wavekiln check` would report"},
+            {"--no-check", "", &skips_checks_,
+             "Look only for what would stop the code from loading"},
         },
         R"(Examples:
   wavekiln build saxpy.ll --target gfx906 -o saxpy.hsaco
@@ -62,6 +65,9 @@ class Build final : public Command {
     TRY(flags_.apply(options_));
     if (options_.format == Format::llvm && output_.ends_with(".bc"))
       options_.format = Format::bitcode;
+    if (is_strict_ && skips_checks_)
+      return usage_error("--strict and --no-check contradict each other", "leave out one");
+    if (is_strict_ || skips_checks_) options_.checks = is_strict_ ? Checks::strict : Checks::off;
     options_.rocm = rocm_;
     options_.llvm = llvm_;
     for (const std::string& folder : include_folders_) append(options_.hip_flags, {"-I", folder});
@@ -112,6 +118,8 @@ class Build final : public Command {
   Words include_folders_;
   Words macros_;
   std::string depfile_;
+  bool is_strict_ = false;
+  bool skips_checks_ = false;
   CompileFlags flags_;
   CompileOptions options_;
 };

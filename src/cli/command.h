@@ -47,6 +47,7 @@ std::unique_ptr<Command> extract_command();
 std::unique_ptr<Command> disasm_command();
 std::unique_ptr<Command> patch_command();
 std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> launch_command();
 std::unique_ptr<Command> devices_command();
@@ -59,6 +60,9 @@ Result<Command*> parse_command_line(std::span<const std::unique_ptr<Command>> co
 inline Diagnostic usage_error(std::string message, std::string fix) {
   return {Status::invalid_argument, "usage", std::move(message), std::move(fix)};
 }
+
+// For a command that has said what is wrong, and only has to exit with 1.
+inline Diagnostic reported_failure() { return {Status::compile_failed}; }
 
 // A line for stdout, and one for stderr.
 void print(std::string_view line);

@@ -21,6 +21,8 @@ class Patch final : public Command {
              {"-o,--output", "FILE", &output_, "Where to write", required},
              {"--fit-registers", "", &options_.fit_registers,
               "Raise a descriptor that grants too few registers"},
+             {"--force", "", &options_.force,
+              "Go on though the edit brings in a fault, such as a missing wait"},
              {"--add-target", "", &options_.add_target, "Add code for a target that FILE lacks"},
              {"--target", "ID", &options_.target, "The target of an edit that names none"},
              {"--bundle", "N", &options_.bundle, "Which bundle, if several have the same kernels"}},

@@ -12,6 +12,7 @@
 #include "compile/mlir_front_end.h"
 #include "compile/source.h"
 #include "compile/toolchain.h"
+#include "compile/with_lines.h"
 #include "compile/worker_process.h"
 #include "container/bundle.h"
 #include "support/text.h"
@@ -87,6 +88,7 @@ Result<Job> make_job(std::span<const Source> sources, const CompileOptions& opti
           .kernels = options.kernels,
           .llvm_flags = options.llvm_flags,
           .device_libs_folders = device_libs_folders(options.device_libs, options.rocm),
+          .checks = options.checks,
           .mlir = options.mlir,
           .toolkit = options.toolkit,
           // Another LLVM is likely to be one that keeps changing.
@@ -219,6 +221,20 @@ Result<Binary> compile(std::span<const Source> sources, const CompileOptions& op
   binary.bytes =
       TRY(vendor == Vendor::nvidia ? build_for_nvidia(job, targets, options, binary)
                                    : build_for_amd_or_spirv(job, targets, options, binary));
+  return binary;
+}
+
+Result<Binary> compile_with_lines(const Source& source, const CompileOptions& options,
+                                  AssemblyLines& lines) {
+  const Words targets = TRY(requested_targets(options));
+  if (targets.size() > 1 || vendor_of(targets.front()) != Vendor::amd)
+    return compile(source, options);
+  Job job = TRY(make_job({&source, 1}, options, Vendor::amd));
+  job.wants_lines = true;
+  Binary binary;
+  Outcome outcome = std::move(TRY(run_for_each(job, targets, options, binary)).front());
+  binary.bytes = to_bytes(as_bytes(outcome.output));
+  lines = std::move(outcome.lines);
   return binary;
 }
 

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "support/assembly_lines.h"
 #include "support/text.h"
 #include "wavekiln/compile.h"
 
@@ -36,6 +37,8 @@ struct Job {
   std::string llvm_tools;  // The folder of another LLVM's programs, if those are to be used.
   std::string libdevice;   // Empty if there is no CUDA toolkit.
   std::vector<std::string> host_link_flags;
+  Checks checks = Checks::warn;
+  bool wants_lines = false;
 
   // For the MLIR worker, which compiles device code through the other.
   MlirOptions mlir;
@@ -52,6 +55,7 @@ struct Outcome {
   std::vector<Diagnostic> warnings;
   std::string log;
   std::vector<std::string> dependencies;
+  AssemblyLines lines;       // If the job wants them.
   bool is_cacheable = true;  // False if it depends on files that the key does not cover.
   bool worker_is_spent = false;
 };
@@ -72,6 +76,10 @@ inline auto fields(Diagnostic& it) {
   return std::tie(it.status, it.rule, it.message, it.fix, it.detail, it.location, it.severity);
 }
 
+inline auto fields(AssemblyLine& it) { return std::tie(it.offset, it.file, it.line); }
+inline auto fields(SymbolLines& it) { return std::tie(it.symbol, it.lines); }
+inline auto fields(AssemblyLines& it) { return std::tie(it.files, it.symbols); }
+
 inline auto fields(Input& it) { return std::tie(it.name, it.contents, it.language); }
 
 inline auto fields(MlirOptions& it) {
@@ -81,11 +89,12 @@ inline auto fields(MlirOptions& it) {
 inline auto fields(Job& it) {
   return std::tie(it.inputs, it.target, it.last_stage, it.opt_level, it.code_object_version,
                   it.kernels, it.llvm_flags, it.device_libs_folders, it.llvm_tools, it.libdevice,
-                  it.host_link_flags, it.mlir, it.toolkit, it.use_cache, it.tools);
+                  it.host_link_flags, it.checks, it.wants_lines, it.mlir, it.toolkit, it.use_cache,
+                  it.tools);
 }
 
 inline auto fields(Outcome& it) {
-  return std::tie(it.error, it.output, it.target, it.warnings, it.log, it.dependencies,
+  return std::tie(it.error, it.output, it.target, it.warnings, it.log, it.dependencies, it.lines,
                   it.is_cacheable, it.worker_is_spent);
 }
 

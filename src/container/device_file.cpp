@@ -103,8 +103,8 @@ Diagnostic DeviceFile::no_device_code() const {
   return refuse(file_.bytes().empty()
                     ? " is empty"
                     : " is no AMD code object, bundle, object, archive, library or executable",
-                "compile sources first, with `wavekiln build` or `wavekiln cc`; only `inspect` and "
-                "`extract` read NVIDIA's files");
+                "compile sources first, with `wavekiln build` or `wavekiln cc`; only `inspect`, "
+                "`extract` and `check` read NVIDIA's files");
 }
 
 std::string_view DeviceFile::kind() const {
@@ -115,6 +115,14 @@ std::string_view DeviceFile::kind() const {
   const bool is_program = host->header.e_type == ET_EXEC ||
                           std::ranges::count(host->segments, PT_INTERP, &Elf64_Phdr::p_type) != 0;
   return is_program ? "executable" : "shared-library";
+}
+
+std::vector<const HostFile*> DeviceFile::hosts() const {
+  std::vector<const HostFile*> hosts;
+  for (const Part& part : parts_) {
+    if (part.host && !part.host->bundles.empty()) hosts.push_back(&*part.host);
+  }
+  return hosts;
 }
 
 Result<Patchwork> DeviceFile::with(const std::map<std::size_t, Patchwork>& images) const {

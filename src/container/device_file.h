@@ -45,6 +45,8 @@ class DeviceFile {
   // "code-object", "bundle", "host-object", "archive", "shared-library" or "executable".
   [[nodiscard]] std::string_view kind() const;
   [[nodiscard]] std::span<const Image> images() const { return images_; }
+  // The file itself, or the members of an archive, as far as they are host code with bundles.
+  [[nodiscard]] std::vector<const HostFile*> hosts() const;
 
   // The same file with some images, given by number, replaced.
   [[nodiscard]] Result<Patchwork> with(const std::map<std::size_t, Patchwork>& images) const;

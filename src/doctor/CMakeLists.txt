@@ -1,4 +1,10 @@
 wavekiln_module(doctor
-  SOURCES loader_rules.cpp lookup.cpp
-  EXPOSES object
-  USES container)
+  SOURCES code_rules.cpp code/graph.cpp code/hazard_table.cpp code/hazards.cpp code/kinds.cpp
+          code/known_addresses.cpp code/pending.cpp code/registers.cpp code/text.cpp
+          code/vocabulary.cpp code/waits.cpp
+          descriptor_rules.cpp diagnosis.cpp examination.cpp host_rules.cpp kernel_search.cpp
+          loader_rules.cpp lookup.cpp source_lines.cpp version_rules.cpp
+  EXPOSES container object
+  USES isa
+  LLVM Support
+  LINKS Threads::Threads)

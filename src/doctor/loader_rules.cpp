@@ -1,9 +1,11 @@
 #include "doctor/loader_rules.h"
 
+#include <llvm/BinaryFormat/ELF.h>
+
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
-#include "container/bundle.h"
 #include "container/compression.h"
 #include "object/descriptor.h"
 #include "support/text.h"
@@ -37,38 +39,31 @@ std::vector<TargetId> targets_of(std::span<const BundleEntry> entries) {
   return targets;
 }
 
-// An entry for the device's own processor beats a generic one.
-const BundleEntry* best_entry(std::span<const BundleEntry> entries, const TargetId& device) {
-  const BundleEntry* best = nullptr;
-  for (const BundleEntry& entry : entries) {
-    if (!device.runs(entry.target)) continue;
-    if (entry.target.processor == device.processor) return &entry;
-    if (best == nullptr) best = &entry;
-  }
-  return best;
-}
-
 Result<CodeObject> select_from_bundle(ByteView bundle, std::string_view name,
                                       const TargetId& device) {
   const auto entries = TRY(read_bundle(bundle, name));
-  const BundleEntry* entry = best_entry(entries, device);
-  if (entry == nullptr) return mismatch(name, targets_of(entries), device);
-
-  const std::string entry_name = cat("the ", entry->target.to_string(), " entry of ", name);
-  Result<CodeObject> object = CodeObject::parse(entry->contents, entry_name);
-  if (!object) return refuse(object.error().rule, object.error().message, object.error().fix);
-  if (!device.runs(object->target)) {
-    return refuse("bundle-label-mismatch",
-                  cat(entry_name, " really holds code for ", object->target.to_string()),
-                  "bundle it under its own target, or use `wavekiln build --format fatbin`");
-  }
+  CodeObject object = TRY(parse_entry(TRY(choose_entry(entries, name, device)), name));
+  TRY(check_label(object, device));
   return object;
 }
 
-Result<> check_relocations(const CodeObject& object) {
-  for (const Relocation& relocation : object.relocations) {
-    const Symbol& symbol = relocation.symbol;
-    if (symbol.name.empty() || symbol.is_defined || symbol.is_weak) continue;
+Result<> check_form(const CodeObject& object) {
+  if (!object.is_linked) {
+    return refuse("not-linked", cat(object.name, " is a relocatable object that was never linked"),
+                  "pass it through `wavekiln build`, or link it with `ld.lld -shared`");
+  }
+  if (object.version < oldest_version || object.version > newest_version) {
+    return refuse("version-mismatch",
+                  cat(object.name, " is code object v", object.version, ", and only v",
+                      oldest_version, " to v", newest_version, " can be loaded"),
+                  "build it again from its source");
+  }
+  return {};
+}
+
+Result<> check_relocation(const CodeObject& object, const Relocation& relocation) {
+  const Symbol& symbol = relocation.symbol;
+  if (!symbol.name.empty() && !symbol.is_defined && !symbol.is_weak) {
     const bool from_device_libs =
         symbol.name.starts_with("__ocml_") || symbol.name.starts_with("__ockl_");
     return refuse("undefined-symbol",
@@ -77,6 +72,18 @@ Result<> check_relocations(const CodeObject& object) {
                       ? "link the device libraries, as `wavekiln build` does when given the IR"
                       : "link in the file that defines it");
   }
+  const auto bad = [&](std::string_view problem) {
+    return refuse("bad-relocation", cat(object.name, " has a relocation ", problem),
+                  "link it with `wavekiln build` or `ld.lld -shared`");
+  };
+  using namespace llvm::ELF;
+  const std::uint32_t type = relocation.type;
+  const bool is_wide = type == R_AMDGPU_ABS64 || type == R_AMDGPU_RELATIVE64;
+  if (type == R_AMDGPU_NONE) return {};
+  if (!is_wide && type != R_AMDGPU_ABS32 && type != R_AMDGPU_ABS32_LO && type != R_AMDGPU_ABS32_HI)
+    return bad(cat("of type ", type, ", which no loader applies"));
+  if (object.segment_holding(relocation.address, is_wide ? 8 : 4) == nullptr)
+    return bad("outside its segments");
   return {};
 }
 
@@ -100,25 +107,62 @@ Result<> check_descriptor(const CodeObject& object, const KernelMetadata& kernel
 
 }  // namespace
 
-Result<> check_loadable(const CodeObject& object) {
-  if (!object.is_linked) {
-    return refuse("not-linked", cat(object.name, " is a relocatable object that was never linked"),
-                  "pass it through `wavekiln build`, or link it with `ld.lld -shared`");
+// An entry for the device's own processor beats a generic one.
+Result<BundleEntry> choose_entry(std::span<const BundleEntry> entries, std::string_view name,
+                                 const TargetId& device) {
+  const BundleEntry* best = nullptr;
+  for (const BundleEntry& entry : entries) {
+    if (!device.runs(entry.target)) continue;
+    if (entry.target.processor == device.processor) return entry;
+    if (best == nullptr) best = &entry;
   }
-  if (object.version < oldest_version || object.version > newest_version) {
-    return refuse("version-mismatch",
-                  cat(object.name, " is code object v", object.version, ", and only v",
-                      oldest_version, " to v", newest_version, " can be loaded"),
-                  "build it again from its source");
-  }
-  TRY(check_relocations(object));
+  if (best == nullptr) return mismatch(name, targets_of(entries), device);
+  return *best;
+}
+
+Result<CodeObject> parse_entry(const BundleEntry& entry, std::string_view bundle_name) {
+  Result<CodeObject> object = CodeObject::parse(
+      entry.contents, cat("the ", entry.target.to_string(), " entry of ", bundle_name));
+  if (!object) return refuse(object.error().rule, object.error().message, object.error().fix);
+  return object;
+}
+
+Result<> check_label(const CodeObject& entry, const TargetId& device) {
+  if (device.runs(entry.target)) return {};
+  return refuse("bundle-label-mismatch",
+                cat(entry.name, " really holds code for ", entry.target.to_string()),
+                "bundle it under its own target, or use `wavekiln build --format fatbin`");
+}
+
+Result<> check_target(const CodeObject& object, const TargetId& device) {
+  if (device.runs(object.target)) return {};
+  return mismatch(object.name, {&object.target, 1}, device);
+}
+
+bool has_loadable_form(const CodeObject& object) { return static_cast<bool>(check_form(object)); }
+
+Findings load_faults(const CodeObject& object) {
+  Findings faults;
+  std::set<std::string> said;
+  const auto note = [&](const Result<>& checked, const std::string& kernel = "") {
+    if (!checked && said.insert(checked.error().message).second)
+      faults.push_back({.diagnostic = checked.error(), .kernel = kernel, .stops_load = true});
+  };
+  note(check_form(object));
+  if (!faults.empty()) return faults;
+  for (const Relocation& relocation : object.relocations)
+    note(check_relocation(object, relocation));
 
   std::unordered_map<std::string_view, const Symbol*> symbols;
   for (const Symbol& symbol : object.symbols) symbols.emplace(symbol.name, &symbol);
-  for (const KernelMetadata& kernel : object.kernels) {
-    TRY(check_descriptor(object, kernel, symbols[kernel.symbol]));
-  }
-  return {};
+  for (const KernelMetadata& kernel : object.kernels)
+    note(check_descriptor(object, kernel, symbols[kernel.symbol]), kernel.name);
+  return faults;
+}
+
+Result<> check_loadable(const CodeObject& object) {
+  const Findings faults = load_faults(object);
+  return faults.empty() ? Result<>() : faults.front().diagnostic;
 }
 
 Result<std::vector<TargetId>> targets_in(ByteView image, std::string_view name) {
@@ -138,7 +182,7 @@ Result<CodeObject> select_code(ByteView image, std::string_view name, const Targ
   }
   CodeObject object = TRY(is_bundle(image) ? select_from_bundle(image, name, device)
                                            : CodeObject::parse(image, name));
-  if (!device.runs(object.target)) return mismatch(name, {&object.target, 1}, device);
+  TRY(check_target(object, device));
   TRY(check_loadable(object));
   return object;
 }

@@ -1,6 +1,7 @@
 #include "doctor/lookup.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "object/names.h"
 #include "support/text.h"
@@ -57,6 +58,11 @@ Result<const KernelMetadata*> look_up_kernel(const CodeObject& object, std::stri
 
   std::vector<std::string> names;
   for (const KernelMetadata& kernel : object.kernels) names.push_back(kernel.name);
+  for (const Symbol& other : object.symbols) {
+    if (!other.is_function || !is_mangling_of(other.name, name)) continue;
+    if (object.find_kernel(other.name) != nullptr) break;
+    return explain_function(object, other.name);
+  }
   return no_such_kernel(object.name, name, names);
 }
 
@@ -84,9 +90,23 @@ Result<const Symbol*> look_up_variable(const CodeObject& object, std::string_vie
                    suggest(name, names, "variable"));
 }
 
+Findings unlisted_kernels(const CodeObject& object) {
+  std::unordered_set<std::string_view> seen;
+  for (const KernelMetadata& kernel : object.kernels) seen.insert({kernel.name, kernel.symbol});
+  Findings findings;
+  for (const Symbol& symbol : object.symbols) {
+    if (!symbol.is_exported || !symbol.name.ends_with(".kd")) continue;
+    const std::string name = symbol.name.substr(0, symbol.name.rfind('.'));
+    if (!seen.contains(name) && !seen.contains(symbol.name))
+      findings.push_back({explain_function(object, name), name});
+  }
+  return findings;
+}
+
 Result<> check_has_kernel(const CodeObject& object) {
   if (!object.kernels.empty()) return {};
-  const auto function = std::ranges::find_if(object.symbols, &Symbol::is_function);
+  const auto function = std::ranges::find_if(
+      object.symbols, [](const Symbol& symbol) { return symbol.is_function && symbol.is_defined; });
   if (function != object.symbols.end()) return explain_function(object, function->name);
   return not_found("not-a-kernel", cat(object.name, " has no kernel, so HIP can launch nothing"),
                    "in assembly, add an .amdhsa_kernel block and an .amdgpu_metadata entry");

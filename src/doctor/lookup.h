@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "doctor/finding.h"
 #include "object/code_object.h"
 
 namespace wavekiln {
@@ -12,6 +13,9 @@ Result<const Symbol*> look_up_variable(const CodeObject& object, std::string_vie
 
 Diagnostic no_such_kernel(std::string_view place, std::string_view name,
                           std::span<const std::string> known);
+
+// Those that have a descriptor, and no entry in the metadata.
+Findings unlisted_kernels(const CodeObject& object);
 
 // Fails if there is nothing in the object that HIP could launch.
 Result<> check_has_kernel(const CodeObject& object);

@@ -1,6 +1,6 @@
 wavekiln_module(nvidia
-  SOURCES cubin.cpp fatbin.cpp image.cpp ptx.cpp
+  SOURCES cubin.cpp fatbin.cpp image.cpp loader_rules.cpp ptx.cpp
   EXPOSES object target
-  USES container
+  USES container doctor
   LLVM Object
   LINKS ${WAVEKILN_LZ4} ${WAVEKILN_ZSTD})

@@ -1,7 +1,5 @@
 #include "nvidia/image.h"
 
-#include <algorithm>
-
 #include "container/host_file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -31,19 +29,6 @@ Result<std::vector<Code>> code_in(ByteView file, std::string_view name) {
 
 Result<Contents> contents_of(const Code& code, std::string_view name) {
   return code.is_ptx ? read_ptx(as_text(code.bytes)) : read_cubin(code.bytes, name);
-}
-
-Result<> check_runs_on(std::span<const Code> code, const NvidiaTarget& device,
-                       std::string_view name) {
-  std::vector<std::string> held;
-  for (const Code& each : code) {
-    if (device.runs(each.target, each.is_ptx)) return {};
-    held.push_back(cat(each.is_ptx ? "PTX" : "a cubin", " for ", each.target.to_string()));
-  }
-  return Diagnostic{Status::no_code_for_device, "target-mismatch",
-                    cat(name, " has ", join(held), ", but the device is ", device.to_string()),
-                    cat("build it with --target ", device.to_string(),
-                        ", or as a fatbin for an older target, whose PTX the driver compiles")};
 }
 
 }  // namespace wavekiln::nvidia

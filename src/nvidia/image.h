@@ -45,9 +45,6 @@ Result<std::vector<Code>> read_fatbins(ByteView bytes, std::string_view name);
 // From an image or a host file. Empty if it has no code of NVIDIA's.
 Result<std::vector<Code>> code_in(ByteView file, std::string_view name);
 Result<Contents> contents_of(const Code& code, std::string_view name);
-// Says why the device can run none of the code, if that is so.
-Result<> check_runs_on(std::span<const Code> code, const NvidiaTarget& device,
-                       std::string_view name);
 
 Diagnostic damaged(std::string_view name, std::string_view reason);
 

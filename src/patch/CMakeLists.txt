@@ -1,6 +1,6 @@
 wavekiln_module(patch
-  SOURCES catalogue.cpp comparison.cpp graft.cpp interface_check.cpp parts.cpp patch.cpp
-          register_check.cpp replacement.cpp revise.cpp
-  EXPOSES container disasm
-  USES compile doctor
+  SOURCES catalogue.cpp comparison.cpp edit_check.cpp graft.cpp interface_check.cpp parts.cpp patch.cpp
+          register_fit.cpp replacement.cpp revise.cpp
+  EXPOSES container disasm doctor
+  USES compile
   LINKS Threads::Threads)

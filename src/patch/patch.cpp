@@ -203,7 +203,7 @@ Result<Patched> patch_images(const DeviceFile& file, std::span<const Replacement
   }
 
   Patched patched;
-  Reviser reviser{options.fit_registers};
+  Reviser reviser{options.fit_registers, options.force};
   Progress progress("bundles", work.size());
   for (const auto& [number, own] : work) {
     const Image& image = file.images()[number];

@@ -13,6 +13,7 @@ struct PatchOptions {
   int bundle = -1;
   bool add_target = false;
   bool fit_registers = false;
+  bool force = false;  // Faults that would not stop the code from loading are only warnings.
 };
 
 struct Patched {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "compile/source.h"
+#include "compile/with_lines.h"
 #include "patch/catalogue.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "support/try.h"
-#include "wavekiln/compile.h"
 
 namespace wavekiln {
 namespace {
@@ -15,12 +15,14 @@ namespace {
 Result<Replacement> build(const Source& source, std::optional<ListingHeader> header,
                           const std::string& target, std::vector<Diagnostic>& warnings) {
   Replacement replacement{source.name, std::move(header)};
+  // It is checked once it has joined the old code.
   CompileOptions options{.format = replacement.is_partial() ? Format::object : Format::bin,
-                         .use_cache = false};
-  Result<Binary> built = compile(source, options);
+                         .use_cache = false,
+                         .checks = Checks::off};
+  Result<Binary> built = compile_with_lines(source, options, replacement.lines);
   if (!built && built.error().rule == "no-target" && !target.empty()) {
     options.target = target;
-    built = compile(source, options);
+    built = compile_with_lines(source, options, replacement.lines);
   }
   Binary binary = TRY(std::move(built));
   warnings.insert(warnings.end(), binary.warnings.begin(), binary.warnings.end());

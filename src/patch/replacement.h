@@ -7,6 +7,7 @@
 
 #include "object/code_object.h"
 #include "object/listing_header.h"
+#include "support/assembly_lines.h"
 
 namespace wavekiln {
 
@@ -16,6 +17,7 @@ struct Replacement {
   std::optional<ListingHeader> header;
   Bytes object;  // Linked, unless it is a partial listing.
   CodeObjectSummary summary;
+  AssemblyLines lines;  // Empty unless it was assembly.
 
   [[nodiscard]] bool is_partial() const { return header && header->is_partial; }
 };

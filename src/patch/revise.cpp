@@ -4,11 +4,13 @@
 #include <set>
 
 #include "disasm/listing.h"
+#include "doctor/diagnosis.h"
 #include "doctor/loader_rules.h"
 #include "object/sections.h"
+#include "patch/edit_check.h"
 #include "patch/graft.h"
 #include "patch/interface_check.h"
-#include "patch/register_check.h"
+#include "patch/register_fit.h"
 #include "support/text.h"
 #include "support/try.h"
 #include "wavekiln/compile.h"
@@ -19,8 +21,8 @@ namespace {
 using disasm::Outline;
 
 Result<Bytes> rebuild(const Outline& outline, const std::string& name) {
-  Result<Binary> built =
-      compile(Source{"patched.s", disasm::packed_listing(outline)}, {.use_cache = false});
+  Result<Binary> built = compile(Source{"patched.s", disasm::packed_listing(outline)},
+                                 {.use_cache = false, .checks = Checks::off});
   if (built) return std::move(built->bytes);
   Diagnostic error = built.error();
   error.location = {name};
@@ -119,31 +121,31 @@ Result<> check_may_move(const Outline& old) {
   return {};
 }
 
-// A fault that the old code had too is not the edit's.
-void excuse_inherited(std::vector<Overflow>& overflows, std::span<const Overflow> inherited) {
-  std::erase_if(overflows, [&](const Overflow& now) {
-    return std::ranges::any_of(inherited, [&](const Overflow& old) {
-      return old.kernel.name == now.kernel.name && old.used == now.used &&
-             old.granted == now.granted;
-    });
-  });
+using Edits = std::span<const Replacement* const>;
+
+Result<CodeObject> with_registers_fitted(Reviser& reviser, ByteView bytes, Edits edits) {
+  const std::string& name = edits.back()->name;
+  CodeObject edited = TRY(CodeObject::parse(bytes, quote(name)));
+  if (!reviser.fit_registers) return edited;
+  std::optional<Outline> outline;
+  std::set<std::string> fitted;
+  for (const Finding& finding : faults_of_edit(edited, nullptr, edits)) {
+    if (!finding.needed || !fitted.insert(finding.kernel).second) continue;
+    if (!outline) outline = TRY(Outline::lift(bytes, quote(name), reviser.dictionaries));
+    TRY(fit_registers(*outline, finding, *finding.needed, reviser.notes));
+  }
+  if (!outline) return edited;
+  return CodeObject::parse(TRY(rebuild(*outline, name)), quote(name));
 }
 
-Result<Bytes> with_checked_registers(Reviser& reviser, Bytes bytes, const std::string& name,
-                                     const CodeObject* old) {
-  Outline outline = TRY(Outline::lift(bytes, quote(name), reviser.dictionaries));
-  std::vector<Overflow> overflows = find_overflows(outline, reviser.dictionaries);
-  if (!overflows.empty() && old != nullptr && !reviser.fit_registers) {
-    Outline before = TRY(Outline::lift(old->bytes, old->name, reviser.dictionaries));
-    excuse_inherited(overflows, find_overflows(before, reviser.dictionaries));
+Result<> refuse_faults(Reviser& reviser, Findings findings) {
+  if (reviser.force) tolerate(findings);
+  for (Finding& finding : findings) {
+    if (!finding.is_error() || finding.stops_load) continue;
+    finding.diagnostic.fix += finding.needed ? "; --fit-registers does that for you"
+                                             : "; to go on regardless, give --force";
   }
-  if (overflows.empty()) return bytes;
-  if (!reviser.fit_registers) {
-    overflows.front().diagnostic.location = {name};
-    return overflows.front().diagnostic;
-  }
-  for (const Overflow& overflow : overflows) TRY(fit_registers(outline, overflow, reviser.notes));
-  return rebuild(outline, name);
+  return verdict_on(findings, reviser.notes);
 }
 
 }  // namespace
@@ -175,31 +177,32 @@ Result<Bytes> Reviser::revise(const CodeObject& old,
     bytes = TRY(rebuild(outline, name));
   }
 
-  bytes = TRY(with_checked_registers(*this, std::move(bytes), name, &old));
-  const CodeObject edited = TRY(CodeObject::parse(bytes, quote(name)));
+  const CodeObject edited = TRY(with_registers_fitted(*this, bytes, replacements));
+  std::optional<Bytes> same_layout = keeps_old_code ? overlay(old, edited) : std::nullopt;
+  if (same_layout) restore_ignored_bits(*same_layout, old);
+  if (same_layout == old.bytes) return old.bytes;
   TRY(check_loadable(edited));
   TRY(check_same_interface(old, edited));
-  if (!keeps_old_code) return bytes;
+  TRY(refuse_faults(*this, faults_of_edit(edited, &old, replacements)));
+  if (same_layout) return std::move(*same_layout);
+  if (!keeps_old_code) return edited.bytes;
 
-  if (std::optional<Bytes> same_layout = overlay(old, edited)) {
-    restore_ignored_bits(*same_layout, old);
-    return std::move(*same_layout);
-  }
   TRY(check_may_move(TRY(Outline::lift(old.bytes, old.name, dictionaries))));
   if (has_debug_info(old.bytes)) {
     notes.push_back({.rule = "debug-info-dropped",
                      .message = cat(old.name, " loses its debug information, since code has moved"),
                      .severity = Severity::note});
   }
-  return bytes;
+  return edited.bytes;
 }
 
 Result<Bytes> Reviser::admit(const CodeObject& sibling, const Replacement& replacement) {
-  Bytes bytes = TRY(with_checked_registers(*this, replacement.object, replacement.name, nullptr));
-  const CodeObject added = TRY(CodeObject::parse(bytes, quote(replacement.name)));
+  const std::array edits{&replacement};
+  const CodeObject added = TRY(with_registers_fitted(*this, replacement.object, edits));
   TRY(check_loadable(added));
   TRY(check_same_interface(sibling, added));
-  return bytes;
+  TRY(refuse_faults(*this, faults_of_edit(added, nullptr, edits)));
+  return added.bytes;
 }
 
 }  // namespace wavekiln

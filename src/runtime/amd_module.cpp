@@ -1,5 +1,6 @@
 #include "runtime/amd_module.h"
 
+#include "doctor/descriptor_rules.h"
 #include "doctor/lookup.h"
 #include "support/try.h"
 
@@ -38,6 +39,7 @@ std::vector<std::string> AmdModule::kernel_names() const {
 
 Result<std::shared_ptr<Kernel>> AmdModule::kernel(std::string_view name) {
   const KernelMetadata& metadata = *TRY(look_up_kernel(object_, name));
+  TRY(check_startable(object_, metadata));
   std::shared_ptr<Kernel> loaded = TRY(load_kernel(metadata));
   loaded->info = describe(metadata);
   return loaded;

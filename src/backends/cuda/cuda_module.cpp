@@ -1,11 +1,10 @@
 #include "backends/cuda/cuda_module.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 
 #include "backends/cuda/cuda_stream.h"
-#include "nvidia/image.h"
+#include "nvidia/loader_rules.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -54,14 +53,7 @@ class CudaModule final : public backend::Module {
   }
 
   Result<std::shared_ptr<backend::Kernel>> kernel(std::string_view name) override {
-    const auto found = std::ranges::find(contents_.kernels, name, &KernelMetadata::name);
-    if (found == contents_.kernels.end()) {
-      if (std::ranges::count(contents_.functions, name) == 0)
-        return missing("kernel", name, kernel_names());
-      return Diagnostic{Status::not_found, "not-a-kernel",
-                        cat(quote(name), " is in ", name_, ", but as an ordinary function"),
-                        "define it with the ptx_kernel calling convention"};
-    }
+    const KernelMetadata* found = TRY(nvidia::look_up_kernel(contents_, name_, name));
     const auto kernel = std::make_shared<CudaKernel>();
     TRY(cuda_->get_function(&kernel->function, module_, found->name.c_str()));
     const auto ask = [&](FunctionAttribute attribute) -> Result<std::uint32_t> {
@@ -87,17 +79,15 @@ class CudaModule final : public backend::Module {
     void* address = nullptr;
     std::size_t size = 0;
     const Code code = cuda_->get_global.raw(&address, &size, module_, std::string(name).c_str());
-    if (code == not_found) return missing("variable", name, contents_.variables);
+    if (code == not_found) return no_such_variable(name);
     if (code != success) return call_failed(cuda_->get_global.name, code);
     return std::span(static_cast<std::byte*>(address), size);
   }
 
  private:
-  [[nodiscard]] Diagnostic missing(std::string_view kind, std::string_view name,
-                                   std::span<const std::string> names) const {
-    const auto guess = nearest(name, names, 2);
-    return {Status::not_found, cat(kind, "-not-found"),
-            cat(name_, " has no ", kind, ' ', quote(name)),
+  [[nodiscard]] Diagnostic no_such_variable(std::string_view name) const {
+    const auto guess = nearest(name, contents_.variables, 2);
+    return {Status::not_found, "variable-not-found", cat(name_, " has no variable ", quote(name)),
             guess ? cat("did you mean ", quote(*guess), '?')
                   : "see what it has with `wavekiln inspect`"};
   }
@@ -120,11 +110,7 @@ Result<std::shared_ptr<backend::Module>> load_cuda_module(Context cuda, const De
   }
   const NvidiaTarget target = TRY(NvidiaTarget::parse(device.target));
   const std::vector<nvidia::Code> code = TRY(nvidia::code_in(image, name));
-  TRY(nvidia::check_runs_on(code, target, name));
-  // The driver prefers the newest cubin, and falls back on the newest PTX.
-  const auto chosen = std::ranges::max_element(code, {}, [&](const nvidia::Code& each) {
-    return std::tuple(target.runs(each.target, each.is_ptx), !each.is_ptx, each.target.number);
-  });
+  const nvidia::Code* chosen = TRY(nvidia::choose_code(code, target, name));
   const auto module = std::make_shared<CudaModule>(
       cuda, name, TRY(nvidia::contents_of(*chosen, name)), device.lds_bytes);
   TRY(module->load(image));

@@ -18,6 +18,7 @@
 
 #include <filesystem>
 
+#include "compile/worker/line_recorder.h"
 #include "compile/worker/llvm_flags.h"
 #include "compile/worker/report.h"
 #include "support/text.h"
@@ -30,14 +31,21 @@ std::unique_ptr<T> own(T* pointer) {
   return std::unique_ptr<T>(pointer);
 }
 
-void record_diagnostic(const llvm::SMDiagnostic& diagnostic, void* outcome) {
+struct Listener {
+  Outcome& outcome;
+  LineRecorder* recorder = nullptr;
+};
+
+void record_diagnostic(const llvm::SMDiagnostic& diagnostic, void* listener) {
+  const auto& [outcome, recorder] = *static_cast<Listener*>(listener);
+  if (recorder != nullptr && recorder->takes(diagnostic)) return;
   Diagnostic found = from_llvm(diagnostic, "syntax");
   if (found.message == "branch size exceeds simm16") {
     found.rule = "branch-out-of-range";
     found.message = "this branch's target is more than the 128 KiB away that a branch can reach";
     found.fix = "branch to an s_branch placed on the way, or jump with s_getpc_b64 and s_setpc_b64";
   }
-  record(*static_cast<Outcome*>(outcome), std::move(found));
+  record(outcome, std::move(found));
 }
 
 void note_included_files(const llvm::SourceMgr& sources, Outcome& outcome) {
@@ -52,12 +60,13 @@ void note_included_files(const llvm::SourceMgr& sources, Outcome& outcome) {
 }  // namespace
 
 Result<std::string> assemble(const Assembly& assembly, const TargetId& target, int version,
-                             Outcome& outcome) {
+                             Outcome& outcome, AssemblyLines* lines) {
   const std::string& name = assembly.claims.input;
   llvm::SourceMgr sources(llvm::vfs::getRealFileSystem());
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(assembly.text, name), {});
   sources.setIncludeDirs({std::filesystem::path(name).parent_path()});
-  sources.setDiagHandler(record_diagnostic, &outcome);
+  Listener listener{outcome};
+  sources.setDiagHandler(record_diagnostic, &listener);
   set_assembler_code_object_version(version);
 
   const TargetId own_target = assembly.own_target(target);
@@ -74,7 +83,7 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   llvm::MCContext context(triple, syntax.get(), registers.get(), subtarget.get(), &sources,
                           &options);
   context.setDiagnosticHandler([&](const llvm::SMDiagnostic& diagnostic, auto&&...) {
-    record_diagnostic(diagnostic, &outcome);
+    record_diagnostic(diagnostic, &listener);
   });
   const auto file_info = own(amdgpu.createMCObjectFileInfo(context, /*PIC=*/true));
   context.setObjectFileInfo(file_info.get());
@@ -83,18 +92,25 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   llvm::raw_svector_ostream stream(object);
   auto backend = own(amdgpu.createMCAsmBackend(*subtarget, *registers, options));
   auto writer = backend->createObjectWriter(stream);
+  auto encoder =
+      std::make_unique<LineRecorder>(own(amdgpu.createMCCodeEmitter(*instructions, context)));
+  listener.recorder = encoder.get();
   const auto streamer = own(amdgpu.createMCObjectStreamer(
-      triple, context, std::move(backend), std::move(writer),
-      own(amdgpu.createMCCodeEmitter(*instructions, context)), *subtarget));
+      triple, context, std::move(backend), std::move(writer), std::move(encoder), *subtarget));
   const auto parser = own(llvm::createMCAsmParser(sources, context, *streamer, *syntax));
   const auto target_parser =
       own(amdgpu.createMCAsmParser(*subtarget, *parser, *instructions, options));
   parser->setTargetParser(*target_parser);
+  if (lines != nullptr) listener.recorder->watch(*parser);
 
   const bool failed = parser->Run(/*NoInitialTextSection=*/false);
   if (outcome.error) return *outcome.error;
   if (failed) return compile_error("syntax", "the assembler refused the file", "", name);
   note_included_files(sources, outcome);
+  if (lines != nullptr) {
+    lines->symbols = assembly.descriptor_lines;
+    listener.recorder->add_to(*lines);
+  }
   return std::string(object);
 }
 

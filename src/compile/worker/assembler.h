@@ -7,8 +7,9 @@
 
 namespace wavekiln {
 
-// Gives a relocatable object. Warnings and included files are noted in `outcome`.
+// Gives a relocatable object. Warnings and included files are noted in `outcome`, and the
+// instructions' lines in `lines` unless that is null.
 Result<std::string> assemble(const Assembly& assembly, const TargetId& target, int version,
-                             Outcome& outcome);
+                             Outcome& outcome, AssemblyLines* lines);
 
 }  // namespace wavekiln

@@ -89,6 +89,11 @@ Result<Assembly> read_assembly(const Input& input) {
 
   int declared_version = 0;
   Lines lines(input.contents);
+  // The preprocessor's output has other line numbers than the user's file.
+  const auto note_descriptor = [&](std::string symbol) {
+    if (!is_preprocessed(input.contents))
+      assembly.descriptor_lines.push_back({std::move(symbol), {{.line = lines.number()}}});
+  };
   while (const auto line = lines.next()) {
     const auto here = [&] { return SourceLocation{input.name, lines.number()}; };
     if (const auto target = after(*line, ".amdgcn_target")) {
@@ -101,6 +106,10 @@ Result<Assembly> read_assembly(const Input& input) {
       assembly.is_wave64 = *wave32 == "0";
     } else if (const auto xnack_mask = after(*line, ".amdhsa_reserve_xnack_mask")) {
       assembly.rules_out_xnack = *xnack_mask == "0";
+    } else if (const auto kernel = after(*line, ".amdhsa_kernel ")) {
+      note_descriptor(kernel->str() + ".kd");
+    } else if (const auto symbol = after(line->ltrim("- "), ".symbol:")) {
+      note_descriptor(symbol->str());
     } else if (line->starts_with(".section")) {
       modernise_section_flags(*line, &assembly.text[line->data() - input.contents.data()]);
     } else if (const auto noted_target = after(*line, "amdhsa.target:")) {

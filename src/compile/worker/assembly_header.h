@@ -19,10 +19,14 @@ struct Assembly {
   // The source with its target and version directives blanked, every line still in its place.
   // LLVM compares .amdgcn_target as text, and so refuses harmless spellings like "amdgcn--amdhsa".
   std::string text;
+  // Each .amdhsa_kernel directive, and each .symbol in the metadata.
+  std::vector<SymbolLines> descriptor_lines;
 
   // Directives such as .amdhsa_reserve_xnack_mask have to match the settings it is assembled with.
   [[nodiscard]] TargetId own_target(const TargetId& settled) const;
 };
+
+inline bool is_preprocessed(std::string_view text) { return text.starts_with("# 1 \""); }
 
 Result<Assembly> read_assembly(const Input& input);
 

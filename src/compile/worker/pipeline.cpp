@@ -1,7 +1,9 @@
 // One job from start to end: read the inputs, settle the target and version, compile all the IR as
-// one module, assemble the assembly, link everything, and check the result as a loader would.
+// one module, assemble the assembly, link everything, and have the doctor check the result.
 #include "compile/worker/pipeline.h"
 
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/LLVMContext.h>
 
 #include "compile/llvm/back_end.h"
@@ -15,8 +17,9 @@
 #include "compile/worker/nvptx.h"
 #include "compile/worker/other_llvm.h"
 #include "compile/worker/report.h"
-#include "doctor/loader_rules.h"
+#include "doctor/diagnosis.h"
 #include "doctor/lookup.h"
+#include "doctor/source_lines.h"
 #include "object/version3.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -45,10 +48,14 @@ Result<> to_version3(std::string& object, std::string_view name) {
   return rewrite_as_version3(std::as_writable_bytes(std::span(object)), name);
 }
 
-Result<> check_product(const std::string& product, bool needs_kernel) {
-  const CodeObject object = TRY(CodeObject::parse(as_bytes(product), "the output"));
-  TRY(check_loadable(object));
-  return needs_kernel ? check_has_kernel(object) : Result<>();
+bool has_inline_assembly(const llvm::Module& module) {
+  const auto is_assembly = [](const llvm::Instruction& instruction) {
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+    return call != nullptr && call->isInlineAsm();
+  };
+  return !module.getModuleInlineAsm().empty() || llvm::any_of(module, [&](const auto& function) {
+    return llvm::any_of(llvm::instructions(function), is_assembly);
+  });
 }
 
 class Pipeline {
@@ -64,8 +71,11 @@ class Pipeline {
     const int version = TRY(settle_version(job_, target, claims_));
     outcome_.target = target.to_string();
 
+    has_handwritten_code_ = modules_.size() != job_.inputs.size();
     TRY(translate(target, version));
+    if (job_.wants_lines && !lines_.empty()) outcome_.lines = lines_.front();
     if (job_.last_stage == Stage::code_object) return link(version);
+    if (job_.last_stage == Stage::object) TRY(check_before_linking());
     if (products_.size() == 1) return products_.front().contents;
     return Diagnostic{Status::invalid_argument, "bad-option",
                       "these inputs cannot be joined without linking them",
@@ -106,10 +116,12 @@ class Pipeline {
             "version-mismatch", "the metadata is that of code object v3, but this is built as v4",
             "ask for version 3, or set amdhsa.version to [1, 1]", assembly.claims.input));
       }
+      const bool needs_lines = job_.wants_lines || job_.checks != Checks::off;
+      AssemblyLines* lines = needs_lines ? &lines_.emplace_back() : nullptr;
       products_.push_back(
           {assembly.claims.input,
            TRY(job_.llvm_tools.empty()
-                   ? assemble(assembly, target, version, outcome_)
+                   ? assemble(assembly, target, version, outcome_, lines)
                    : assemble_with_other_llvm(assembly, job_, target, version, outcome_))});
     }
 
@@ -130,18 +142,52 @@ class Pipeline {
     std::string product = TRY(listing ? link_listing(products_.front(), *listing, outcome_)
                                       : link_objects(products_, outcome_));
     if (version == 3) TRY(to_version3(product, "the output"));
+    const CodeObject object = TRY(CodeObject::parse(as_bytes(product), "the output"));
+    Findings findings = diagnose(object, all_kernels(object), depth_of_checks());
     // A library's object may hold nothing but variables.
-    if (const Result<> checked = check_product(product, /*needs_kernel=*/!listing); !checked) {
-      const Diagnostic& problem = checked.error();
-      return compile_error(problem.rule, problem.message, problem.fix,
-                           job_.inputs.size() == 1 ? job_.inputs.front().name : "");
-    }
+    if (const Result<> has = check_has_kernel(object); !has && !listing)
+      findings.push_back({.diagnostic = has.error(), .stops_load = true});
+    TRY(report(std::move(findings), object));
     return product;
+  }
+
+  // The lines are known only now. What does not link by itself has to wait for its real link.
+  Result<> check_before_linking() {
+    if (depth_of_checks() != Depth::code) return {};
+    Outcome trial;
+    const Result<std::string> linked = link_objects(products_, trial);
+    outcome_.worker_is_spent = trial.worker_is_spent;
+    const auto object =
+        linked ? CodeObject::parse(as_bytes(linked.value()), "the output") : linked.error();
+    if (!object) return {};
+    Findings findings = diagnose(object.value(), all_kernels(object.value()));
+    std::erase_if(findings, [](const Finding& finding) { return finding.stops_load; });
+    return report(std::move(findings), object.value());
+  }
+
+  // LLVM places its own waits and counts its own registers.
+  [[nodiscard]] Depth depth_of_checks() const {
+    if (job_.checks == Checks::off) return Depth::load;
+    return has_handwritten_code_ || job_.checks == Checks::strict ? Depth::code
+                                                                  : Depth::descriptors;
+  }
+
+  Result<> report(Findings findings, const CodeObject& object) {
+    if (job_.checks != Checks::strict) tolerate(findings);
+    std::vector<const AssemblyLines*> lines;
+    for (const AssemblyLines& each : lines_) lines.push_back(&each);
+    add_source_lines(findings, object, lines);
+    for (Finding& finding : findings) {
+      std::string& file = finding.diagnostic.location.file;
+      if (file.empty() && job_.inputs.size() == 1) file = job_.inputs.front().name;
+    }
+    return verdict_on(findings, outcome_.warnings);
   }
 
   Result<std::string> compile_ir(const TargetId& target, int version) {
     const auto module = TRY(link_ir(std::move(modules_), version, outcome_));
     if (includes_files(*module)) outcome_.is_cacheable = false;
+    has_handwritten_code_ = has_handwritten_code_ || has_inline_assembly(*module);
     TRY(promote_to_kernels(*module, job_.kernels));
     export_kernels(*module);
     name_argument_types(*module);
@@ -188,6 +234,8 @@ class Pipeline {
   std::vector<Assembly> assemblies_;
   std::vector<const Input*> unread_ir_;  // For another LLVM.
   std::vector<Input> products_;
+  std::vector<AssemblyLines> lines_;
+  bool has_handwritten_code_ = false;
 };
 
 Result<std::string> produce(const Job& job, Outcome& outcome) {

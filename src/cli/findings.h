@@ -1,0 +1,19 @@
+// A diagnostic as JSON. docs/checking.md describes the keys. They are a promise: add to them, and
+// change none.
+#pragma once
+
+#include <llvm/Support/JSON.h>
+
+#include <string_view>
+
+#include "wavekiln/result.h"
+
+namespace wavekiln::cli {
+
+// Names and paths are bytes, and JSON has to be UTF-8.
+llvm::json::Value json_text(std::string_view text);
+
+// Always "rule", "severity", "message" and "fix"; "detail", "file", "line" and "column" if known.
+llvm::json::Object to_json(const Diagnostic& diagnostic);
+
+}  // namespace wavekiln::cli
