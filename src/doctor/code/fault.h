@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "doctor/code/text.h"
+#include "object/register_grant.h"
 #include "wavekiln/result.h"
 
 namespace wavekiln::code {
@@ -19,6 +20,7 @@ struct Fault {
   std::optional<Place> cause{};
   std::string remark{};
   unsigned repeats = 0;  // How many more were folded into it.
+  std::optional<RegisterCounts> needed{};
 };
 
 using Faults = std::vector<Fault>;

@@ -127,7 +127,7 @@ class Walker {
   void start(const Hazard& hazard, const Block& block, Place place) {
     const Op& first = graph_.text[place];
     entered_.clear();
-    steps_left_ = most_steps;
+    steps_left_ = hazard.clock == Clock::clause ? longest_clause : most_steps;
     walk({&hazard, place, place + first.words, hazard.distance.after(first)}, block);
   }
 
@@ -137,6 +137,8 @@ class Walker {
  private:
   // Some clocks stand still over scalar code.
   static constexpr unsigned most_steps = 256;
+  // LLVM looks no further, so shipped libraries have longer ones.
+  static constexpr unsigned longest_clause = 5;
 
   void walk(Encounter at, const Block& block) {
     const Hazard& hazard = *at.hazard;
@@ -154,7 +156,9 @@ class Walker {
     // A call takes longer than any hazard lasts.
     if (at.missing() <= 0 || block.ends_in_call) return;
     at.is_certain &= block.successors.size() == 1 && !block.has_other_exit;
+    const int at_branch = at.elapsed;
     for (const BlockIndex successor : block.successors) {
+      at.elapsed = at_branch + skips_branch(block, graph_.blocks[successor]);
       const auto was_entered_sooner = [&](const std::pair<BlockIndex, int>& entry) {
         return entry.first == successor && entry.second <= at.elapsed;
       };
@@ -163,6 +167,13 @@ class Walker {
       at.second = graph_.blocks[successor].begin;
       walk(at, graph_.blocks[successor]);
     }
+  }
+
+  // LLVM counts the s_branch after a conditional branch on both paths. A taken branch has to fetch
+  // its target, so it is given that one wait state more.
+  [[nodiscard]] bool skips_branch(const Block& from, const Block& to) const {
+    return from.successors.size() == 2 && to.begin != from.end &&
+           graph_.text[from.end].flow == Flow::branch;
   }
 
   void record(const Encounter& encounter) {

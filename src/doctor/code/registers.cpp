@@ -89,8 +89,9 @@ void check_registers(const Graph& graph, const KernelDescriptor& descriptor, con
                            File{"AGPR", reg::first_agpr, reg::count, granted.agprs},
                            File{"SGPR", 0, reg::flat_scratch, granted.sgprs, special}}) {
     const unsigned count = named.count(file.first, file.end);
-    if (count != 0 && count + file.reserved > file.granted)
-      faults.push_back(blame(graph, file, directives_for(file, used, processor)));
+    if (count == 0 || count + file.reserved <= file.granted) continue;
+    faults.push_back(blame(graph, file, directives_for(file, used, processor)));
+    faults.back().needed = {used.vgprs, used.agprs, used.sgprs + special};
   }
 }
 
