@@ -72,7 +72,7 @@ target_compile_options(hip-test-objects PRIVATE -O0)
 set(hip_objects $<TARGET_OBJECTS:hip-test-objects>)
 foreach(name graph_test kernel_test)
   add_custom_command(OUTPUT ${name}.o
-    COMMAND wavekiln-cc --offload-arch=gfx906,gfx942 -std=c++17 -O1 -MD -MF ${name}.d
+    COMMAND wavekiln-cc --offload-arch=gfx906,gfx942 -std=c++17 -O1 --no-check -MD -MF ${name}.d
             -I "${CMAKE_CURRENT_SOURCE_DIR}" -c "${CMAKE_CURRENT_SOURCE_DIR}/hip/${name}.hip" -o ${name}.o
     DEPENDS hip/${name}.hip wavekiln-cc
     DEPFILE ${name}.d)
@@ -98,7 +98,7 @@ foreach(release 5 6)
   set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
 endforeach()
 
-foreach(suite isa differential programs editing)
+foreach(suite checkers code_rules isa differential programs editing)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py"
     ENVIRONMENT "ISA_COVERAGE=$<TARGET_FILE:wavekiln-isa-coverage>")

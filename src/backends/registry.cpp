@@ -53,6 +53,10 @@ Result<std::string> choose_device(std::span<const TargetId> targets) {
       if (runs_any(card, targets)) return card.id;
     }
   }
+  return choose_emulator(targets);
+}
+
+Result<std::string> choose_emulator(std::span<const TargetId> targets) {
   if (targets.empty()) return std::string("emu");
   return "emu:" + TRY(emulated_target_for(targets)).to_string();
 }

@@ -3,8 +3,9 @@ wavekiln_module(cli
           compile_flags.cpp devices.cpp diff.cpp disasm.cpp extract.cpp
           files.cpp findings.cpp inspect.cpp inspection_json.cpp inspection_text.cpp kernel_argument.cpp
           launch.cpp npy.cpp nvidia_file.cpp parser.cpp patch.cpp replace.cpp run.cpp run_mlir.cpp
+          compare.cpp observe_flags.cpp run_comparison.cpp statistics_text.cpp supervise.cpp
   EXPOSES support
-  USES backends compile container doctor nvidia patch shim_swap
+  USES backends checkers compile container doctor nvidia patch shim_swap
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.

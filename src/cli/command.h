@@ -30,6 +30,7 @@ struct Description {
   // If set, takes everything from the first positional argument on, untouched.
   std::vector<std::string>* command_line = nullptr;
   bool parses_its_own_options = false;  // Then `command_line` gets every word.
+  bool needs_double_dash = false;       // Then it gets only those after "--".
 };
 
 class Command {
@@ -50,6 +51,7 @@ std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> launch_command();
+std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> devices_command();
 
 // Fills in the options of the chosen command and returns it. Null if help or the version was asked

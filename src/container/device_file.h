@@ -47,6 +47,8 @@ class DeviceFile {
   [[nodiscard]] std::span<const Image> images() const { return images_; }
   // The file itself, or the members of an archive, as far as they are host code with bundles.
   [[nodiscard]] std::vector<const HostFile*> hosts() const;
+  // For those who read every image of a large file.
+  void release(const Image& image) const { file_.release(image.bytes); }
 
   // The same file with some images, given by number, replaced.
   [[nodiscard]] Result<Patchwork> with(const std::map<std::size_t, Patchwork>& images) const;

@@ -56,8 +56,11 @@ class Checker {
     Faults faults;
     const Graph graph = follow(*text, entries, faults);
     check_registers(graph, launch->descriptor, object_.target, faults);
-    check_waits(graph, faults);
-    check_hazards(graph, hazards_, faults);
+    if (graph.has_unseen_call) {
+      check_with_guesses(*text, entries, *launch, faults);
+    } else {
+      check_timing(graph, faults);
+    }
     fold(faults);
     for (const Fault& fault : faults) {
       // Several kernels may call one function, but each has a grant of its own.
@@ -100,6 +103,34 @@ class Checker {
                 .try_emplace({segment, is_wave32}, contents_of(*segment), segment->address, starts_,
                              processor(), is_wave32)
                 .first->second;
+  }
+
+  void check_timing(const Graph& graph, Faults& faults) const {
+    check_waits(graph, faults);
+    check_hazards(graph, hazards_, faults);
+  }
+
+  // A function's timing is wrong whoever calls it, but its registers matter only if this kernel
+  // does.
+  void check_with_guesses(Text& text, std::span<const Place> entries, const Launch& launch,
+                          Faults& faults) const {
+    std::vector<Place> functions;
+    for (const auto& [address, function] : functions_) {
+      const auto place = text.place_of(address);
+      if (place && !symbols_.contains(function->name + ".kd")) functions.push_back(*place);
+    }
+    Faults unrelated;
+    const Graph graph = follow_with_guesses(text, entries, functions, unrelated);
+    check_timing(graph, faults);
+    if (std::ranges::any_of(faults, [](const Fault& fault) { return fault.needed.has_value(); }))
+      return;
+    Faults overflows;
+    check_registers(graph, launch.descriptor, object_.target, overflows);
+    for (Fault& fault : overflows) {
+      fault.severity = Severity::warning;
+      fault.remark = "the kernel calls through a pointer, which may lead to this function";
+      faults.push_back(std::move(fault));
+    }
   }
 
   // Errors come first, so that none is folded into a warning.
@@ -151,7 +182,8 @@ class Checker {
           .severity = fault.severity},
          kernel.name,
          text.address_of(fault.place),
-         cause});
+         cause,
+         fault.needed});
   }
 
   const CodeObject& object_;

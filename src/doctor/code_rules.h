@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "object/code_object.h"
+#include "object/register_grant.h"
 
 namespace wavekiln {
 
@@ -18,6 +19,7 @@ struct CodeFinding {
   std::string kernel;
   std::uint64_t address = 0;
   std::optional<std::uint64_t> cause_address;  // The earlier instruction, if two are involved.
+  std::optional<RegisterCounts> needed;        // What would cure a register-overflow.
 };
 
 // Follows each kernel from its entry, and into the functions that it calls. Safe on any bytes. A

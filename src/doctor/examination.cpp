@@ -168,6 +168,7 @@ class Examiner {
   void take_oldest() {
     Report report = running_.front().get();
     running_.pop_front();
+    file_.release(*report.image);
     for (Finding& finding : report.findings) add_or_fold(std::move(finding), *report.image);
     if (report.object_name.empty()) return;
     ++result_.objects;

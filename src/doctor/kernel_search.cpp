@@ -11,7 +11,10 @@ namespace wavekiln {
 KernelSearch::KernelSearch(const DeviceFile& file, std::span<const std::string> names)
     : path_(file.path()), is_narrowed_(!names.empty()) {
   if (!is_narrowed_) return;
-  for (const Image& image : file.images()) survey(image);
+  for (const Image& image : file.images()) {
+    survey(image);
+    file.release(image);
+  }
   for (const std::string& name : names) {
     const bool takes_cpp_name = !images_with_.contains(name) && !file.hosts().empty();
     bool is_found = false;

@@ -21,6 +21,12 @@ std::string suggest(std::string_view name, std::span<const std::string> known,
     }
   }
   if (const auto guess = nearest(name, known, 2)) return cat("did you mean ", quote(*guess), '?');
+  std::vector<std::string> bases;
+  std::ranges::transform(known, std::back_inserter(bases), base_name);
+  if (const auto guess = nearest(base_name(std::string(name)), bases, 2)) {
+    const std::string& symbol = known[std::ranges::find(bases, *guess) - bases.begin()];
+    return cat("did you mean ", quote(demangled(symbol)), ", whose symbol is ", quote(symbol), '?');
+  }
   if (known.empty()) return cat("it has no ", noun, "s at all; check that this is the right file");
 
   constexpr std::size_t most_shown = 8;

@@ -9,6 +9,14 @@ namespace wavekiln {
 
 std::string demangled(std::string_view symbol) { return llvm::demangle(symbol); }
 
+std::string base_name(const std::string& symbol) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str())) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      demangler.getFunctionBaseName(nullptr, nullptr), std::free);
+  return text ? text.get() : symbol;
+}
+
 bool is_mangling_of(const std::string& symbol, std::string_view name) {
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction()) return false;

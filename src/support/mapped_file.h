@@ -14,13 +14,16 @@ class MappedFile {
   static Result<MappedFile> open(const std::string& path);
 
   [[nodiscard]] ByteView bytes() const { return bytes_; }
+  // Gives back the memory that reading a part took. It can still be read again.
+  void release(ByteView part) const;
 
  private:
-  MappedFile(std::shared_ptr<const void> owner, ByteView bytes)
-      : owner_(std::move(owner)), bytes_(bytes) {}
+  MappedFile(std::shared_ptr<const void> owner, ByteView bytes, bool is_mapped)
+      : owner_(std::move(owner)), bytes_(bytes), is_mapped_(is_mapped) {}
 
   std::shared_ptr<const void> owner_;
   ByteView bytes_;
+  bool is_mapped_;
 };
 
 }  // namespace wavekiln

@@ -157,7 +157,8 @@ class Machine:
             )
             save_words(given, given_words)
             buffers = [f"u32[{result_words}]", given]
-            yield from launch_on_each_simd(build(source, self.target), self.target, 1, self.lanes, buffers, result=0)
+            code = build(source, self.target, "--no-check")
+            yield from launch_on_each_simd(code, self.target, 1, self.lanes, buffers, result=0)
 
 
 MACHINES = [Machine(target) for target in GCN_TARGETS + RDNA_TARGETS] + [Machine(target, 32) for target in RDNA_TARGETS]

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "disasm/listing.h"
+#include "doctor/examination.h"
 #include "patch/catalogue.h"
 #include "patch/parts.h"
 #include "support/expect.h"
@@ -63,6 +64,7 @@ TEST(DamagedContainer, AHostFileIsRewrittenOrExplained) {
     const Descriptor memory = TRY(file_in_memory(as_text(bytes)));
     const DeviceFile file = TRY(DeviceFile::open(memory.path()));
     EXPECT_NE(file.kind(), "");
+    for (const Finding& finding : examine(file, {}).findings) EXPECT_NE(finding.diagnostic.fix, "");
     TRY(Selection::make(file, {.kernels = {"mix"}}));
     EXPECT_GT(TRY(file.with({{0, Patchwork(larger)}})).joined().size(), larger.size());
     return {};

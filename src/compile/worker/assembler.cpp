@@ -32,14 +32,16 @@ std::unique_ptr<T> own(T* pointer) {
 }
 
 struct Listener {
+  const Assembly& assembly;
   Outcome& outcome;
   LineRecorder* recorder = nullptr;
 };
 
 void record_diagnostic(const llvm::SMDiagnostic& diagnostic, void* listener) {
-  const auto& [outcome, recorder] = *static_cast<Listener*>(listener);
+  const auto& [assembly, outcome, recorder] = *static_cast<Listener*>(listener);
   if (recorder != nullptr && recorder->takes(diagnostic)) return;
   Diagnostic found = from_llvm(diagnostic, "syntax");
+  found.location = assembly.origin_of(found.location);
   if (found.message == "branch size exceeds simm16") {
     found.rule = "branch-out-of-range";
     found.message = "this branch's target is more than the 128 KiB away that a branch can reach";
@@ -60,12 +62,12 @@ void note_included_files(const llvm::SourceMgr& sources, Outcome& outcome) {
 }  // namespace
 
 Result<std::string> assemble(const Assembly& assembly, const TargetId& target, int version,
-                             Outcome& outcome, AssemblyLines* lines) {
+                             Outcome& outcome, AssemblyLines& lines) {
   const std::string& name = assembly.claims.input;
   llvm::SourceMgr sources(llvm::vfs::getRealFileSystem());
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(assembly.text, name), {});
   sources.setIncludeDirs({std::filesystem::path(name).parent_path()});
-  Listener listener{outcome};
+  Listener listener{assembly, outcome};
   sources.setDiagHandler(record_diagnostic, &listener);
   set_assembler_code_object_version(version);
 
@@ -101,16 +103,13 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   const auto target_parser =
       own(amdgpu.createMCAsmParser(*subtarget, *parser, *instructions, options));
   parser->setTargetParser(*target_parser);
-  if (lines != nullptr) listener.recorder->watch(*parser);
+  listener.recorder->watch(*parser);
 
   const bool failed = parser->Run(/*NoInitialTextSection=*/false);
   if (outcome.error) return *outcome.error;
   if (failed) return compile_error("syntax", "the assembler refused the file", "", name);
   note_included_files(sources, outcome);
-  if (lines != nullptr) {
-    lines->symbols = assembly.descriptor_lines;
-    listener.recorder->add_to(*lines);
-  }
+  lines = listener.recorder->lines_of(assembly);
   return std::string(object);
 }
 

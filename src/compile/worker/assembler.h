@@ -8,8 +8,8 @@
 namespace wavekiln {
 
 // Gives a relocatable object. Warnings and included files are noted in `outcome`, and the
-// instructions' lines in `lines` unless that is null.
+// instructions' lines in `lines`.
 Result<std::string> assemble(const Assembly& assembly, const TargetId& target, int version,
-                             Outcome& outcome, AssemblyLines* lines);
+                             Outcome& outcome, AssemblyLines& lines);
 
 }  // namespace wavekiln

@@ -78,6 +78,17 @@ void modernise_section_flags(StringRef line, char* copy) {
   flags.copy(copy + start, flags.size());
 }
 
+void note_place(StringRef line, unsigned number, Assembly& assembly) {
+  if (const auto kernel = after(line, ".amdhsa_kernel ")) {
+    assembly.descriptor_lines.push_back({kernel->str() + ".kd", {{.line = number}}});
+  } else if (const auto symbol = after(line.ltrim("- "), ".symbol:")) {
+    assembly.descriptor_lines.push_back({symbol->str(), {{.line = number}}});
+  } else if (unsigned marked = 0; line.consume_front("# ") && !line.consumeInteger(10, marked) &&
+                                  line.consume_front(" \"")) {
+    assembly.line_markers[number + 1] = {line.rsplit('"').first.str(), marked};
+  }
+}
+
 }  // namespace
 
 Result<Assembly> read_assembly(const Input& input) {
@@ -89,13 +100,9 @@ Result<Assembly> read_assembly(const Input& input) {
 
   int declared_version = 0;
   Lines lines(input.contents);
-  // The preprocessor's output has other line numbers than the user's file.
-  const auto note_descriptor = [&](std::string symbol) {
-    if (!is_preprocessed(input.contents))
-      assembly.descriptor_lines.push_back({std::move(symbol), {{.line = lines.number()}}});
-  };
   while (const auto line = lines.next()) {
     const auto here = [&] { return SourceLocation{input.name, lines.number()}; };
+    note_place(*line, lines.number(), assembly);
     if (const auto target = after(*line, ".amdgcn_target")) {
       claims.target = TRY(target_at(*target, here()));
       blank(*line);
@@ -106,10 +113,6 @@ Result<Assembly> read_assembly(const Input& input) {
       assembly.is_wave64 = *wave32 == "0";
     } else if (const auto xnack_mask = after(*line, ".amdhsa_reserve_xnack_mask")) {
       assembly.rules_out_xnack = *xnack_mask == "0";
-    } else if (const auto kernel = after(*line, ".amdhsa_kernel ")) {
-      note_descriptor(kernel->str() + ".kd");
-    } else if (const auto symbol = after(line->ltrim("- "), ".symbol:")) {
-      note_descriptor(symbol->str());
     } else if (line->starts_with(".section")) {
       modernise_section_flags(*line, &assembly.text[line->data() - input.contents.data()]);
     } else if (const auto noted_target = after(*line, "amdhsa.target:")) {
@@ -131,6 +134,13 @@ Result<Assembly> read_assembly(const Input& input) {
   if (assembly.has_v3_metadata) claims.version = 4;
   if (claims.version != 0) claims.tie_to_argument_layout();
   return assembly;
+}
+
+SourceLocation Assembly::origin_of(SourceLocation place) const {
+  const auto next = line_markers.upper_bound(place.line);
+  if (place.file != claims.input || next == line_markers.begin()) return place;
+  const auto& [start, marked] = *std::prev(next);
+  return {marked.file, marked.line + place.line - start, place.column};
 }
 
 TargetId Assembly::own_target(const TargetId& settled) const {

@@ -2,6 +2,7 @@
 // it starts, so these are read from the text first.
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "compile/job.h"
@@ -21,12 +22,14 @@ struct Assembly {
   std::string text;
   // Each .amdhsa_kernel directive, and each .symbol in the metadata.
   std::vector<SymbolLines> descriptor_lines;
+  // What a preprocessor's `# 12 "k.S"` says of the line after it, by that line's number here.
+  std::map<unsigned, SourceLocation> line_markers;
 
+  // From a place in `text` to the one in the user's file. Any other stays as it is.
+  [[nodiscard]] SourceLocation origin_of(SourceLocation place) const;
   // Directives such as .amdhsa_reserve_xnack_mask have to match the settings it is assembled with.
   [[nodiscard]] TargetId own_target(const TargetId& settled) const;
 };
-
-inline bool is_preprocessed(std::string_view text) { return text.starts_with("# 1 \""); }
 
 Result<Assembly> read_assembly(const Input& input);
 

@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <map>
 
-#include "compile/worker/assembly_header.h"
-
 namespace wavekiln {
 namespace {
 
@@ -17,14 +15,27 @@ bool holds(llvm::StringRef text, llvm::SMLoc place) {
   return place.getPointer() >= text.begin() && place.getPointer() < text.end();
 }
 
+std::uint32_t number_of(const std::string& file, std::vector<std::string>& files) {
+  const std::size_t index = std::ranges::find(files, file) - files.begin();
+  if (index == files.size()) files.push_back(file);
+  return index;
+}
+
+void follow_line_markers(AssemblyLines& lines, const Assembly& assembly) {
+  for (SymbolLines& symbol : lines.symbols) {
+    for (AssemblyLine& line : symbol.lines) {
+      const SourceLocation origin = assembly.origin_of({lines.files[line.file], line.line});
+      line = {line.offset, number_of(origin.file, lines.files), origin.line};
+    }
+  }
+}
+
 }  // namespace
 
 void LineRecorder::watch(llvm::MCAsmParser& parser) {
   parser_ = &parser;
   const llvm::SourceMgr& sources = parser.getSourceManager();
-  const llvm::MemoryBuffer& main = *sources.getMemoryBuffer(sources.getMainFileID());
-  has_line_markers_ = is_preprocessed(main.getBuffer());
-  files_ = {main.getBufferIdentifier().str()};
+  files_ = {sources.getMemoryBuffer(sources.getMainFileID())->getBufferIdentifier().str()};
 }
 
 void LineRecorder::encodeInstruction(const llvm::MCInst& instruction,
@@ -32,20 +43,19 @@ void LineRecorder::encodeInstruction(const llvm::MCInst& instruction,
                                      llvm::SmallVectorImpl<llvm::MCFixup>& fixups,
                                      const llvm::MCSubtargetInfo& subtarget) const {
   encoder_->encodeInstruction(instruction, bytes, fixups, subtarget);
-  if (parser_ == nullptr || !instruction.getLoc().isValid()) return;
+  if (!instruction.getLoc().isValid()) return;
   find_line(instruction.getLoc());
   const llvm::MCStreamer& streamer = parser_->getStreamer();
   current_.offset = streamer.getCurFragSize();
   marks_.push_back({streamer.getCurrentFragment(), current_});
 }
 
-// Only the parser knows where a macro was called and what the preprocessor's markers said, and it
-// tells that only in diagnostics. Those are slow, so the plain case is worked out here.
+// Only the parser knows where a macro was called, and it tells that only in diagnostics.
 void LineRecorder::find_line(llvm::SMLoc place) const {
   if (holds(macro_text_, place)) return;
   const llvm::SourceMgr& sources = parser_->getSourceManager();
   const unsigned buffer = sources.FindBufferContainingLoc(place);
-  if (buffer == sources.getMainFileID() && !has_line_markers_) {
+  if (buffer == sources.getMainFileID()) {
     current_ = {.line = sources.FindLineNumber(place, buffer)};
     return;
   }
@@ -61,14 +71,13 @@ void LineRecorder::find_line(llvm::SMLoc place) const {
 bool LineRecorder::takes(const llvm::SMDiagnostic& diagnostic) {
   if (!is_asking_ || diagnostic.getKind() != llvm::SourceMgr::DK_Note) return false;
   if (diagnostic.getFilename() == macro_buffer) return true;
-  const std::string name = diagnostic.getFilename().str();
-  current_.file = std::ranges::find(files_, name) - files_.begin();
-  if (current_.file == files_.size()) files_.push_back(name);
+  current_.file = number_of(diagnostic.getFilename().str(), files_);
   current_.line = diagnostic.getLineNo();
   return true;
 }
 
-void LineRecorder::add_to(AssemblyLines& lines) const {
+AssemblyLines LineRecorder::lines_of(const Assembly& assembly) const {
+  AssemblyLines lines{files_, assembly.descriptor_lines};
   const llvm::MCAssembler& assembler = *parser_->getStreamer().getAssemblerPtr();
   // Each instruction belongs to the last label before it, and to all that stand at the same place.
   std::map<std::pair<const llvm::MCSection*, std::uint64_t>, std::vector<std::size_t>> labels;
@@ -89,7 +98,8 @@ void LineRecorder::add_to(AssemblyLines& lines) const {
   // Subsections are not in the order of the text.
   for (SymbolLines& symbol : lines.symbols)
     std::ranges::sort(symbol.lines, {}, &AssemblyLine::offset);
-  lines.files = files_;
+  if (!assembly.line_markers.empty()) follow_line_markers(lines, assembly);
+  return lines;
 }
 
 }  // namespace wavekiln

@@ -7,7 +7,7 @@
 #include <llvm/MC/MCStreamer.h>
 #include <llvm/Support/SourceMgr.h>
 
-#include "support/assembly_lines.h"
+#include "compile/worker/assembly_header.h"
 
 namespace wavekiln {
 
@@ -16,12 +16,12 @@ class LineRecorder final : public llvm::MCCodeEmitter {
   explicit LineRecorder(std::unique_ptr<llvm::MCCodeEmitter> encoder)
       : encoder_(std::move(encoder)) {}
 
-  // Until this is called, nothing is noted.
+  // The parser cannot be made before its encoder.
   void watch(llvm::MCAsmParser& parser);
   // Whether a diagnostic is the answer to this one's own question, and so not for the user.
   bool takes(const llvm::SMDiagnostic& diagnostic);
   // Once the parser has run.
-  void add_to(AssemblyLines& lines) const;
+  [[nodiscard]] AssemblyLines lines_of(const Assembly& assembly) const;
 
   void encodeInstruction(const llvm::MCInst& instruction, llvm::SmallVectorImpl<char>& bytes,
                          llvm::SmallVectorImpl<llvm::MCFixup>& fixups,
@@ -37,7 +37,6 @@ class LineRecorder final : public llvm::MCCodeEmitter {
 
   std::unique_ptr<llvm::MCCodeEmitter> encoder_;
   llvm::MCAsmParser* parser_ = nullptr;
-  bool has_line_markers_ = false;
   std::vector<std::string> files_;
 
   // LLVM's interface has encoding leave the encoder as it is.

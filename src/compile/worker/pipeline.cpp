@@ -116,8 +116,7 @@ class Pipeline {
             "version-mismatch", "the metadata is that of code object v3, but this is built as v4",
             "ask for version 3, or set amdhsa.version to [1, 1]", assembly.claims.input));
       }
-      const bool needs_lines = job_.wants_lines || job_.checks != Checks::off;
-      AssemblyLines* lines = needs_lines ? &lines_.emplace_back() : nullptr;
+      AssemblyLines& lines = lines_.emplace_back();
       products_.push_back(
           {assembly.claims.input,
            TRY(job_.llvm_tools.empty()
