@@ -16,7 +16,7 @@ from harness import LLVM, WAVEKILN, in_parallel, run
 from listings import Listing, check, findings_in, first_quoted, link
 
 sys.path.append(str(Path(__file__).parents[2] / "scripts"))
-import mutate_waits
+import mutate
 
 GCN = ["gfx803", "gfx906"]
 CDNA = ["gfx908", "gfx90a", "gfx942", "gfx950"]
@@ -96,7 +96,9 @@ WAITS = [
     (ALL, f"LOAD v1; {CALL}; USE v1; s_endpgm; 1:; @; USE v1; {RETURN}", "VM(0)", ERROR),
     (ALL, f"{CALL}; s_endpgm; 1:; LOAD v1; @; {RETURN}", "VM(0)", WARNING),
     # LDS.
-    (ALL, "ds_write_b32 v0, v1; @; BARRIER", "DS(0)", WARNING),
+    (ALL, "ds_write_b32 v0, v1; @; BARRIER; BARRIER", "DS(0)", WARNING),
+    (ALL, "ds_read_b32 v1, v0; ds_swizzle_b32 v2, v0; @; BARRIER", "DS(1)", WARNING),
+    (ALL, "ds_read_b32 v1, v0; @; BARRIER; USE v1", "DS(0)", ERROR),
     (["gfx906", "gfx942"], f"{DIRECT_LOAD}; @; ds_read_b32 v1, v0", "VM(0)", WARNING),
 ]
 
@@ -278,6 +280,18 @@ class Listings(unittest.TestCase):
     def test_flow_and_registers(self):
         self.check([(one, listing, tuple(rest)) for many, listing, *rest in FLOW_AND_REGISTERS for one in many])
 
+    def test_calls_that_cannot_be_followed(self):
+        functions = (
+            f"s_endpgm; .type small,@function; small: ds_read_b32 v1, v0; v_mov_b32 v2, v1; {RETURN};"
+            f".type large,@function; large: v_mov_b32 v8, 0; {RETURN}"
+        )
+        copy = far("small", "s_mov_b64 s[10:11],")
+        for target in ["gfx906", "gfx942", "gfx1201"]:
+            for start, rules in [(copy, ["missing-wait"]), ("", ["missing-wait", "register-overflow"])]:
+                body = f"{start}; s_swappc_b64 s[30:31], s[10:11]; {functions}"
+                [findings] = findings_in(target, [Listing(body, vgprs=8)])
+                self.assertEqual([finding["rule"] for finding in findings], rules)
+
     def test_report_names_both_instructions_and_folds_repeats(self):
         body = "ds_read_b32 v1, v0; ds_read_b32 v2, v0; v_mov_b32 v3, v1; v_mov_b32 v3, v2"
         [waits], [hazard] = findings_in("gfx906", [Listing(body), Listing(f"v_mov_b32 v1, 0; {DPP};" * 3)])
@@ -356,14 +370,14 @@ class CompiledCode(unittest.TestCase):
             code = link(relocatable)
             self.assertEqual(check(code), [])
 
-            listing = mutate_waits.listing_of(code, LLVM / "llvm-objdump")
+            listing = mutate.listing_of(code, LLVM / "llvm-objdump")
             last_mfma = {one.function: one.address for one in listing if "mfma" in one.text}
             first_nops = {}
-            for mutant in mutate_waits.with_each_nop_shorter(listing):
+            for mutant in mutate.with_each_nop_shorter(listing):
                 if mutant.instruction.address > last_mfma[mutant.instruction.function]:
                     first_nops.setdefault(mutant.instruction.function, mutant)
             self.assertEqual(len(first_nops), len(rows))
-            for mutant, verdict in mutate_waits.verdicts(code, list(first_nops.values()), "hazard", WAVEKILN):
+            for mutant, verdict in mutate.verdicts(code, list(first_nops.values()), "hazard", WAVEKILN):
                 self.assertEqual(verdict, ERROR, rows[int(mutant.instruction.function[1:])][0])
 
     def test_matrix_latencies(self):

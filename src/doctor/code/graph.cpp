@@ -13,7 +13,7 @@ class Explorer {
  public:
   Explorer(Text& text, Faults& faults) : text_(text), faults_(faults) {}
 
-  Graph explore(std::span<const Place> entries) {
+  void explore(std::span<const Place> entries) {
     for (const Place entry : entries) {
       text_.decode_around(entry);
       if (text_.start_of_instruction(entry) == entry) paths_.push_back({entry, {}, true});
@@ -22,6 +22,16 @@ class Explorer {
       Path path = paths_.pop_back_val();
       block_at(path).is_entry |= path.is_entry;
     }
+  }
+
+  // Those of the sorted `functions` whose address was copied on the paths since the last call.
+  std::vector<Place> take_copied(std::span<const Place> functions) {
+    std::erase_if(copied_,
+                  [&](Place place) { return !std::ranges::binary_search(functions, place); });
+    return std::exchange(copied_, {});
+  }
+
+  Graph finish() {
     report_open_ends();
 
     // Until now, successors were places.
@@ -29,6 +39,7 @@ class Explorer {
     graph.blocks.reserve(blocks_.size());
     for (auto& [place, block] : blocks_) graph.blocks.push_back(std::move(block));
     for (Block& block : graph.blocks) {
+      graph.has_unseen_call |= block.ends_in_call && block.successors.empty();
       for (BlockIndex& successor : block.successors)
         successor = &graph.block_holding(successor) - graph.blocks.data();
     }
@@ -68,7 +79,9 @@ class Explorer {
     Place last = block.begin = block.end = path.place;
     do {
       last = block.end;
-      path.known.step(text_[last], text_.address_of(last));
+      if (const auto address = path.known.step(text_[last], text_.address_of(last))) {
+        if (const auto place = text_.place_of(*address)) copied_.push_back(*place);
+      }
       block.end += text_[last].words;
     } while (text_[last].flow == Flow::next && block.end < limit);
 
@@ -176,6 +189,7 @@ class Explorer {
   std::map<Place, Block> blocks_;
   llvm::SmallVector<Path> paths_;
   std::vector<Place> open_ends_;
+  std::vector<Place> copied_;
   bool may_end_ = false;
 };
 
@@ -186,7 +200,19 @@ const Block& Graph::block_holding(Place place) const {
 }
 
 Graph follow(Text& text, std::span<const Place> entries, Faults& faults) {
-  return Explorer(text, faults).explore(entries);
+  Explorer explorer(text, faults);
+  explorer.explore(entries);
+  return explorer.finish();
+}
+
+Graph follow_with_guesses(Text& text, std::span<const Place> entries,
+                          std::span<const Place> functions, Faults& faults) {
+  Explorer explorer(text, faults);
+  explorer.explore(entries);
+  std::vector<Place> guesses = explorer.take_copied(functions);
+  if (guesses.empty()) explorer.explore(functions);
+  for (; !guesses.empty(); guesses = explorer.take_copied(functions)) explorer.explore(guesses);
+  return explorer.finish();
 }
 
 }  // namespace wavekiln::code

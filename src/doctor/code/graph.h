@@ -22,7 +22,8 @@ struct Block {
 
 struct Graph {
   const Text& text;
-  std::vector<Block> blocks;  // By address.
+  std::vector<Block> blocks;     // By address.
+  bool has_unseen_call = false;  // One whose target could not be told.
 
   // Calls visit(place, op) for each instruction.
   void for_each_in(const Block& block, auto visit) const {
@@ -38,5 +39,11 @@ struct Graph {
 
 // Reports the paths that leave the code.
 Graph follow(Text& text, std::span<const Place> entries, Faults& faults);
+
+// The same, with those of the sorted `functions` that an unseen call may lead to. Unoptimised code
+// spills the address of a function that it calls by name, so these are the ones whose address it
+// copies, or if there are none, all.
+Graph follow_with_guesses(Text& text, std::span<const Place> entries,
+                          std::span<const Place> functions, Faults& faults);
 
 }  // namespace wavekiln::code

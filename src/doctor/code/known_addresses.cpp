@@ -17,9 +17,7 @@ bool updates_in_place(const Op& op, unsigned sgpr) {
 
 }  // namespace
 
-bool KnownAddresses::survives(Pair& pair, const Op& op) {
-  if (llvm::none_of(op.writes, [&](const auto& write) { return write.overlaps(pair.registers); }))
-    return true;
+bool KnownAddresses::apply(const Op& op, Pair& pair) {
   const unsigned low = pair.registers.first;
   if (updates_in_place(op, low) && (op.mnemonic == "s_add_u32" || op.mnemonic == "s_add_co_u32")) {
     pair.address += op.constant;
@@ -34,10 +32,20 @@ bool KnownAddresses::survives(Pair& pair, const Op& op) {
   return op.mnemonic == "s_sext_i32_i16";
 }
 
-void KnownAddresses::update(const Op& op, std::uint64_t address) {
-  for (auto* pair = pairs_.begin(); pair != pairs_.end();)
-    pair = survives(*pair, op) ? pair + 1 : pairs_.erase(pair);
+std::optional<std::uint64_t> KnownAddresses::update(const Op& op, std::uint64_t address) {
+  std::optional<std::uint64_t> copied;
+  for (auto* pair = pairs_.begin(); pair != pairs_.end();) {
+    const auto is_of_pair = [&](const isa::Registers& one) {
+      return one.overlaps(pair->registers);
+    };
+    if (op.flow == Flow::next && llvm::any_of(op.reads, is_of_pair) &&
+        llvm::none_of(op.writes, is_of_pair))
+      copied = pair->address;
+    const bool stays = llvm::none_of(op.writes, is_of_pair) || apply(op, *pair);
+    pair = stays ? pair + 1 : pairs_.erase(pair);
+  }
   if (op.is(kind::get_pc) && !op.writes.empty()) pairs_.push_back({op.writes.front(), address + 4});
+  return copied;
 }
 
 std::optional<std::uint64_t> KnownAddresses::target_of(const Op& op) const {

@@ -14,8 +14,9 @@ namespace wavekiln::code {
 // The pairs that hold such an address on one path.
 class KnownAddresses {
  public:
-  void step(const Op& op, std::uint64_t address) {
-    if (!pairs_.empty() || op.is(kind::get_pc)) update(op, address);
+  // Returns the address that the instruction copies elsewhere, if it does.
+  std::optional<std::uint64_t> step(const Op& op, std::uint64_t address) {
+    return pairs_.empty() && !op.is(kind::get_pc) ? std::nullopt : update(op, address);
   }
 
   // Where an s_setpc or s_swappc goes.
@@ -28,8 +29,9 @@ class KnownAddresses {
     bool awaits_carry = false;
   };
 
-  void update(const Op& op, std::uint64_t address);
-  static bool survives(Pair& pair, const Op& op);
+  std::optional<std::uint64_t> update(const Op& op, std::uint64_t address);
+  // For an instruction that writes the pair. False if its value is then unknown.
+  static bool apply(const Op& op, Pair& pair);
 
   llvm::SmallVector<Pair, 2> pairs_;
 };

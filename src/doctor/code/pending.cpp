@@ -1,9 +1,10 @@
 #include "doctor/code/pending.h"
 
-#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 namespace wavekiln::code {
 namespace {
@@ -11,9 +12,11 @@ namespace {
 using namespace isa;
 using Part = Registers::Part;
 
-bool are_alike(const Pending& a, const Pending& b) {
-  return a.registers.first == b.registers.first && a.registers.count == b.registers.count &&
-         a.registers.part == b.registers.part && a.operation == b.operation;
+// A set has one operation for each key, and is sorted by it.
+std::uint32_t key_of(const Pending& pending) {
+  const auto& [registers, operation] = std::tie(pending.registers, pending.operation);
+  return registers.first << 16 | registers.count << 8 | static_cast<unsigned>(registers.part) << 4 |
+         static_cast<unsigned>(operation.unit);
 }
 
 bool is_direct_to_lds(const Pending& pending) {
@@ -38,6 +41,7 @@ bool Pending::survives(const Wait& wait) {
 
 bool Pending::survives(const Op& op, const Processor& processor) {
   if (op.wait) return survives(*op.wait);
+  if (op.is(kind::barrier)) is_before_barrier = false;
   if (op.is(kind::exec_write) && registers.is_vector()) has_same_lanes = false;
   if (!op.operation || op.operation->counter != operation.counter || !op.operation->is_in_order ||
       !operation.is_in_order) {
@@ -49,11 +53,20 @@ bool Pending::survives(const Op& op, const Processor& processor) {
   return ++fewest_later < capacity;
 }
 
-bool Pending::operator==(const Pending& other) const {
-  const auto progress = [](const Pending& one) {
-    return std::tuple(one.fewest_later, one.most_later, one.is_on_every_path, one.has_same_lanes);
+bool Pending::join(const Pending& other) {
+  const auto progress = [this] {
+    return std::tuple(fewest_later, most_later, is_on_every_path, is_before_barrier,
+                      has_same_lanes);
   };
-  return are_alike(*this, other) && progress(*this) == progress(other);
+  const auto before = progress();
+  if (other.fewest_later < fewest_later || (other.is_before_barrier && !is_before_barrier))
+    place = other.place;
+  fewest_later = std::min(fewest_later, other.fewest_later);
+  most_later = std::max(most_later, other.most_later);
+  is_on_every_path &= other.is_on_every_path;
+  is_before_barrier |= other.is_before_barrier;
+  has_same_lanes &= other.has_same_lanes;
+  return progress() != before;
 }
 
 Pending pending_from(const Op& op, const Operation& operation, Place place, Registers destination) {
@@ -63,7 +76,8 @@ Pending pending_from(const Op& op, const Operation& operation, Place place, Regi
   return {.registers = destination,
           .operation = operation,
           .place = place,
-          .is_flat = op.is(kind::flat)};
+          .is_flat = op.is(kind::flat),
+          .is_before_barrier = op.is(kind::lds_read) || (op.is(kind::lds) && operation.writes_lds)};
 }
 
 void PendingSet::keep_if(auto survives) {
@@ -81,7 +95,7 @@ void PendingSet::wait(const Wait& wait) {
 }
 
 void PendingSet::step(const Op& op, Place place, const Processor& processor) {
-  if (!op.operation && !op.wait && !op.is(kind::exec_write)) return;
+  if (!op.operation && !op.wait && !op.is(kind::exec_write | kind::barrier)) return;
   keep_if([&](Pending& pending) { return pending.survives(op, processor); });
   if (!op.operation) return;
   const Operation& operation = *op.operation;
@@ -91,45 +105,37 @@ void PendingSet::step(const Op& op, Place place, const Processor& processor) {
   if (operation.writes_lds) add(pending_from(op, operation, place, all_of_lds));
 }
 
-void PendingSet::forget(const Registers& registers) {
-  llvm::erase_if(all_, [&](const Pending& pending) { return pending.touches(registers); });
-}
-
 void PendingSet::add(Pending pending) {
-  Pending* older = find_like(pending);
-  if (older == nullptr) return all_.push_back(pending);
+  auto* older = std::ranges::lower_bound(all_, key_of(pending), {}, key_of);
+  if (older == all_.end() || key_of(*older) != key_of(pending)) {
+    all_.insert(older, pending);
+    return;
+  }
   // Loads into LDS fill different parts of it, so a wait for the oldest counts.
   if (is_direct_to_lds(pending)) pending.most_later = older->most_later;
   *older = pending;
 }
 
-Pending* PendingSet::find_like(const Pending& pending) {
-  auto* found = llvm::find_if(all_, [&](const Pending& one) { return are_alike(one, pending); });
-  return found != all_.end() ? found : nullptr;
-}
-
 bool PendingSet::join(const PendingSet& other) {
   bool has_changed = other.has_filled_lds_ && !has_filled_lds_;
   has_filled_lds_ |= other.has_filled_lds_;
-  for (Pending& mine : all_) {
-    if (llvm::none_of(other.all_, [&](const Pending& theirs) { return are_alike(mine, theirs); }))
-      has_changed |= std::exchange(mine.is_on_every_path, false);
-  }
-  for (const Pending& theirs : other.all_) {
-    Pending* mine = find_like(theirs);
-    if (mine == nullptr) {
-      all_.emplace_back(theirs).is_on_every_path = false;
-      has_changed = true;
-      continue;
+  decltype(all_) joined;
+  joined.reserve(std::max(all_.size(), other.all_.size()));
+  const auto key_at = [](const Pending* at, const auto& all) {
+    return at != all.end() ? key_of(*at) : UINT32_MAX;
+  };
+  const Pending* mine = all_.begin();
+  const Pending* theirs = other.all_.begin();
+  while (mine != all_.end() || theirs != other.all_.end()) {
+    const auto order = key_at(mine, all_) <=> key_at(theirs, other.all_);
+    Pending& next = joined.emplace_back(order <= 0 ? *mine++ : *theirs++);
+    if (order == 0) {
+      has_changed |= next.join(*theirs++);
+    } else {
+      has_changed |= std::exchange(next.is_on_every_path, false) || order > 0;
     }
-    const Pending before = *mine;
-    if (theirs.fewest_later < mine->fewest_later) mine->place = theirs.place;
-    mine->fewest_later = std::min(mine->fewest_later, theirs.fewest_later);
-    mine->most_later = std::max(mine->most_later, theirs.most_later);
-    mine->is_on_every_path &= theirs.is_on_every_path;
-    mine->has_same_lanes &= theirs.has_same_lanes;
-    has_changed |= *mine != before;
   }
+  all_ = std::move(joined);
   return has_changed;
 }
 

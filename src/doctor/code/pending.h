@@ -19,7 +19,8 @@ struct Pending {
   std::uint8_t most_later = 0;
   bool is_on_every_path = true;
   bool is_flat = false;
-  bool has_same_lanes = true;  // EXEC was not written since.
+  bool is_before_barrier = false;  // It accesses LDS, and no barrier has followed it yet.
+  bool has_same_lanes = true;      // EXEC was not written since.
 
   [[nodiscard]] bool is_for_lds() const { return registers.first == all_of_lds.first; }
   [[nodiscard]] bool touches(const isa::Registers& other) const;
@@ -30,7 +31,8 @@ struct Pending {
   bool survives(const isa::Wait& wait);
   bool survives(const Op& op, const Processor& processor);
 
-  bool operator==(const Pending& other) const;
+  // Takes in the like operation of another path. True if that changes anything.
+  bool join(const Pending& other);
 };
 
 // What `op` leaves outstanding for one of its destinations.
@@ -41,7 +43,7 @@ class PendingSet {
  public:
   void wait(const isa::Wait& wait);
   void step(const Op& op, Place place, const Processor& processor);
-  void forget(const isa::Registers& registers);
+
   // Takes in another path. True if that changes anything.
   bool join(const PendingSet& other);
 
@@ -52,7 +54,6 @@ class PendingSet {
  private:
   void add(Pending pending);
   void keep_if(auto survives);
-  Pending* find_like(const Pending& pending);
 
   llvm::SmallVector<Pending, 0> all_;  // One for each destination and unit.
   bool has_filled_lds_ = false;

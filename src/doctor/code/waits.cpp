@@ -38,9 +38,10 @@ class Analysis {
   explicit Analysis(const Graph& graph)
       : graph_(graph), processor_(graph.text.processor()), at_entry_(graph.blocks.size()) {}
 
-  std::vector<Conflict> find_conflicts() {
-    settle();
-    if (conflicts_.empty()) return {};
+  // Nothing if the analysis gave up.
+  std::optional<std::vector<Conflict>> find_conflicts() {
+    if (!settle()) return std::nullopt;
+    if (conflicts_.empty()) return conflicts_;
     // Those seen so far were judged before all paths were known.
     conflicts_.clear();
     for (const auto [block, pending] : llvm::zip(graph_.blocks, at_entry_)) {
@@ -79,15 +80,18 @@ class Analysis {
 
  private:
   // A function returns with nothing outstanding, so the code after a call starts afresh.
-  void settle() {
+  bool settle() {
     std::set<BlockIndex> unsettled;
     for (const auto [index, block] : llvm::enumerate(graph_.blocks)) {
       if (!block.is_entry) continue;
       at_entry_[index].emplace();
       unsettled.insert(index);
     }
-    while (!unsettled.empty()) {
-      const BlockIndex index = unsettled.extract(unsettled.begin()).value();
+    // Going round in order of address settles nested loops together.
+    for (BlockIndex index = 0; !unsettled.empty(); ++index) {
+      if (work_ > most_work) return false;
+      const auto next = unsettled.lower_bound(index);
+      index = unsettled.extract(next != unsettled.end() ? next : unsettled.begin()).value();
       const PendingSet at_exit = run(graph_.blocks[index], at_entry_[index].value_or(PendingSet()));
       conflicts_.resize(std::min<std::size_t>(conflicts_.size(), 1));
       for (const BlockIndex successor : graph_.blocks[index].successors) {
@@ -97,18 +101,32 @@ class Analysis {
         unsettled.insert(successor);
       }
     }
+    return true;
   }
 
   PendingSet run(const Block& block, PendingSet pending) {
     graph_.for_each_in(block, [&](Place place, const Op& op) {
+      if (op.is(kind::barrier)) check_barrier(pending, place);
       while (auto conflict = worst_conflict(pending, op, block)) {
         conflict->place = place;
         assume_fixed(*conflict, pending);
         conflicts_.push_back(*conflict);
       }
       pending.step(op, place, processor_);
+      work_ += pending.all().size();
     });
     return pending;
+  }
+
+  // Past the barrier, another wave may read or write the same part of LDS.
+  void check_barrier(const PendingSet& set, Place place) {
+    const Pending* newest = nullptr;
+    for (const Pending& pending : set.all()) {
+      if (pending.is_before_barrier &&
+          (newest == nullptr || pending.fewest_later < newest->fewest_later))
+        newest = &pending;
+    }
+    if (newest != nullptr) conflicts_.push_back({Use::barrier, *newest, place});
   }
 
   // The one whose fix also covers the others on its counter.
@@ -144,9 +162,8 @@ class Analysis {
   // comes before any of them has been waited for is suspect.
   static std::optional<Use> use_of_lds(const Pending& pending, const Op& op,
                                        const PendingSet& set) {
-    if (pending.operation.unit == Unit::lds)
-      return op.is(kind::barrier) ? std::optional(Use::barrier) : std::nullopt;
-    const bool is_early = op.is(kind::lds_read) && !set.has_filled_lds();
+    const bool is_early =
+        pending.operation.unit != Unit::lds && op.is(kind::lds_read) && !set.has_filled_lds();
     return is_early ? std::optional(Use::lds_read) : std::nullopt;
   }
 
@@ -154,7 +171,6 @@ class Analysis {
   // must not hide a certain fault behind it, though.
   static void assume_fixed(Conflict& conflict, PendingSet& set) {
     const Pending& pending = conflict.pending;
-    if (conflict.use == Use::barrier) return set.forget(all_of_lds);
     Wait wait;
     wait[pending.operation.counter] = pending.needed_count();
     set.wait(wait);
@@ -167,16 +183,19 @@ class Analysis {
     set.wait(wait);
   }
 
+  // In operations carried past an instruction. Compiled code stays far below it.
+  static constexpr std::size_t most_work = 50'000'000;
+
   const Graph& graph_;
   const Processor& processor_;
   std::vector<std::optional<PendingSet>> at_entry_;  // Empty until a path gets there.
   std::vector<Conflict> conflicts_;
+  std::size_t work_ = 0;
 };
 
-bool is_proved(const Conflict& conflict, const Analysis& analysis, const Op& op) {
+bool is_proved(const Conflict& conflict, const Op& op) {
   const Pending& pending = conflict.pending;
-  if (conflict.use == Use::read)
-    return pending.is_on_every_path || analysis.always_meets_read(pending);
+  if (conflict.use == Use::read) return pending.is_on_every_path;
   // Two sides of a branch may write different lanes, and a prefetch's result is never read.
   return conflict.use == Use::overwrite && pending.is_on_every_path && pending.has_same_lanes &&
          !op.operation;
@@ -191,7 +210,9 @@ std::string predicate_for(const Conflict& conflict, bool is_certain) {
     case Use::overwrite:
       return cat("overwrites ", name, " while a load into it ", is_certain ? "is" : "may be",
                  " outstanding");
-    case Use::barrier: return "may pass a barrier before its write to LDS is complete";
+    case Use::barrier:
+      return cat("may pass a barrier before its ",
+                 conflict.pending.is_for_lds() ? "write to" : "read of", " LDS is complete");
     case Use::lds_read: return "reads LDS before any of its loads into LDS was waited for";
     case Use::function_return:
       return cat("may return from a function before the load into ", name, " was waited for");
@@ -219,17 +240,26 @@ Fault describe(const Conflict& conflict, bool is_certain, const Processor& proce
 
 void check_waits(const Graph& graph, Faults& faults) {
   // Each proof may walk the whole graph.
-  constexpr std::size_t most_causes = 256;
+  constexpr std::size_t most_proofs = 256;
   Analysis analysis(graph);
+  const auto conflicts = analysis.find_conflicts();
+  if (!conflicts) {
+    faults.push_back(
+        {"missing-wait", Severity::warning,
+         "has too many loads outstanding on too many paths for its waits to be checked",
+         "check them with `wavekiln run --check`", graph.blocks.front().begin});
+    return;
+  }
   std::map<Place, Fault> by_cause;
-  for (const Conflict& conflict : analysis.find_conflicts()) {
-    const auto earlier = by_cause.find(conflict.pending.place);
-    if (earlier != by_cause.end()) {
-      ++earlier->second.repeats;
-    } else if (by_cause.size() < most_causes) {
-      const bool is_certain = is_proved(conflict, analysis, graph.text[conflict.place]);
-      by_cause[conflict.pending.place] = describe(conflict, is_certain, graph.text.processor());
-    }
+  for (const auto [index, conflict] : llvm::enumerate(*conflicts)) {
+    const bool is_certain = is_proved(conflict, graph.text[conflict.place]) ||
+                            (index < most_proofs && conflict.use == Use::read &&
+                             analysis.always_meets_read(conflict.pending));
+    Fault fault = describe(conflict, is_certain, graph.text.processor());
+    const auto [earlier, is_new] = by_cause.try_emplace(conflict.pending.place, fault);
+    if (is_new) continue;
+    fault.repeats = ++earlier->second.repeats;
+    if (fault.severity < earlier->second.severity) earlier->second = fault;
   }
   for (auto& [cause, fault] : by_cause) faults.push_back(std::move(fault));
 }
