@@ -1,5 +1,6 @@
 #include "cli/array.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -63,6 +64,11 @@ constexpr std::array types{
 
 std::span<const ElementType> element_types() { return types; }
 
+const ElementType* find_element_type(std::string_view name) {
+  const auto* found = std::ranges::find(types, name, &ElementType::name);
+  return found != types.end() ? found : nullptr;
+}
+
 std::string Array::to_string() const {
   std::string text = "[";
   for (std::size_t index = 0; index < count(); ++index)
@@ -79,14 +85,17 @@ std::optional<std::uint64_t> size_in_bytes(const ElementType& type,
   return size;
 }
 
+bool is_close(long double got, long double expected, double tolerance) {
+  if (got == expected || (std::isnan(got) && std::isnan(expected))) return true;
+  return std::isfinite(expected) &&
+         std::abs(got - expected) <= tolerance * std::max(1.0L, std::abs(expected));
+}
+
 std::optional<std::size_t> first_difference(const Array& got, const Array& expected,
                                             double tolerance) {
   for (std::size_t index = 0; index < got.count(); ++index) {
-    const long double a = got.type->get(got.at(index));
-    const long double b = expected.type->get(expected.at(index));
-    const bool is_close =
-        std::isfinite(b) && std::abs(a - b) <= tolerance * std::max(1.0L, std::abs(b));
-    if (a != b && !is_close && !(std::isnan(a) && std::isnan(b))) return index;
+    if (!is_close(got.type->get(got.at(index)), expected.type->get(expected.at(index)), tolerance))
+      return index;
   }
   return std::nullopt;
 }

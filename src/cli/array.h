@@ -25,6 +25,8 @@ struct ElementType {
 };
 
 std::span<const ElementType> element_types();
+// Null if none has that name.
+const ElementType* find_element_type(std::string_view name);
 
 struct Array {
   const ElementType* type = nullptr;
@@ -42,7 +44,9 @@ struct Array {
 std::optional<std::uint64_t> size_in_bytes(const ElementType& type,
                                            std::span<const std::uint64_t> shape);
 
-// The first index at which the two differ by more than tolerance * max(1, |expected|). NaNs match.
+// Whether the two differ by at most tolerance * max(1, |expected|). NaNs match.
+bool is_close(long double got, long double expected, double tolerance);
+// The first index at which they are not close.
 std::optional<std::size_t> first_difference(const Array& got, const Array& expected,
                                             double tolerance);
 

@@ -80,11 +80,11 @@ Result<KernelArgument> parse_kernel_argument(const std::string& text, unsigned s
   const std::string_view name = head.substr(0, head.find('['));
   const bool is_buffer = name != head;
 
-  const auto type = std::ranges::find(element_types(), name, &ElementType::name);
-  if (type == element_types().end()) return bad_argument(whole, "it does not start with a type");
+  const ElementType* type = find_element_type(name);
+  if (type == nullptr) return bad_argument(whole, "it does not start with a type");
   if (!is_buffer && colon == std::string_view::npos) return bad_argument(whole, "it has no value");
 
-  Array array{&*type, {split(contents, ',').size()}};
+  Array array{type, {split(contents, ',').size()}};
   if (is_buffer) array.shape = TRY(parse_shape(head.substr(name.size()), whole));
   const auto size = size_in_bytes(*type, array.shape);
   if (!size) return bad_argument(whole, "it is larger than the limit of 4 GiB");

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/kernel_argument.h"
 #include "cli/npy.h"
+#include "cli/supervise.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -48,34 +49,37 @@ struct Request {
 class Launch final : public Command {
  public:
   Description describe() override {
-    return {"launch",
-            "Run one kernel with no host program, time it, and show or check its results",
-            {
-                {"FILE", "FILE", &file_, "A code object or bundle", required},
-                {"--kernel", "NAME", &kernel_name_, "Which kernel, if there are several"},
-                {"--grid", "X[,Y[,Z]]", &grid_, "The number of workgroups", required},
-                {"--block", "X[,Y[,Z]]", &block_, "The work-items in each", required},
-                {"--arg", "VALUE", &argument_texts_, "The next argument; see below"},
-                {"--lds", "BYTES", &dynamic_lds_, "Dynamic LDS for each workgroup"},
-                {"--device", "ID", &device_,
-                 "emu:gfx906, hip:0, ... (default: a card that fits, else the emulator)"},
-                {"--print", "ARG", &prints_,
-                 "Print a buffer afterwards; ARG is its name or its number from 0"},
-                {"--save", "ARG=FILE.npy", &saves_, "Write a buffer afterwards"},
-                {"--expect", "ARG=BUFFER", &expectations_,
-                 "Fail unless a buffer ends up like this one"},
-                {"--tolerance", "T", &tolerance_,
-                 "Let --expect differ by T * max(1, |expected|) (default 0)"},
-                {"--repeat", "N", &repeat_,
-                 "Run N times from the same inputs, and give the median time"},
-            },
-            cat(kernel_argument_help, R"(
+    Description description{
+        "launch",
+        "Run one kernel with no host program, time it, and show or check its results",
+        {
+            {"FILE", "FILE", &file_, "A code object or bundle", required},
+            {"--kernel", "NAME", &kernel_name_, "Which kernel, if there are several"},
+            {"--grid", "X[,Y[,Z]]", &grid_, "The number of workgroups", required},
+            {"--block", "X[,Y[,Z]]", &block_, "The work-items in each", required},
+            {"--arg", "VALUE", &argument_texts_, "The next argument; see below"},
+            {"--lds", "BYTES", &dynamic_lds_, "Dynamic LDS for each workgroup"},
+            {"--device", "ID", &device_,
+             "emu:gfx906, hip:0, ... (default: a card that fits, else the emulator)"},
+            {"--print", "ARG", &prints_,
+             "Print a buffer afterwards; ARG is its name or its number from 0"},
+            {"--save", "ARG=FILE.npy", &saves_, "Write a buffer afterwards"},
+            {"--expect", "ARG=BUFFER", &expectations_,
+             "Fail unless a buffer ends up like this one"},
+            {"--tolerance", "T", &tolerance_,
+             "Let --expect differ by T * max(1, |expected|) (default 0)"},
+            {"--repeat", "N", &repeat_,
+             "Run N times from the same inputs, and give the median time"},
+        },
+        cat(kernel_argument_help, R"(
 
 Examples:
   wavekiln launch saxpy.hsaco --grid 1 --block 4 \
       --arg f32:3 --arg 'f32[4]:iota' --arg 'f32[4]:1' --arg i32:4 --print 2
   wavekiln launch saxpy.hsaco --kernel saxpy --grid 4 --block 256 \
       --arg f32:3 --arg x.npy --arg y.npy --arg i32:1000 --save y=result.npy)")};
+    observe_.describe(description.options);
+    return description;
   }
 
   Result<> run() override {
@@ -87,6 +91,8 @@ Examples:
     for (const std::string& text : argument_texts_) {
       arguments_.push_back(TRY(parse_kernel_argument(text, arguments_.size())));
     }
+
+    if (observe_.any()) TRY(observe());
 
     const std::string image = TRY(read_file(file_));
     const Device device = TRY(device_.empty() ? open_device_for(as_bytes(image), quote(file_))
@@ -114,6 +120,14 @@ Examples:
   }
 
  private:
+  Result<> observe() {
+    TRY(check_is_emulator(device_));
+    if (device_.empty()) device_ = "emu";
+    std::vector<std::string> inputs{file_};
+    for (const KernelArgument& argument : arguments_) inputs.push_back(argument.file);
+    return go_on_supervised(observe_, inputs);
+  }
+
   [[nodiscard]] Result<Kernel> find_kernel(const Module& module) const {
     if (!kernel_name_.empty()) return module.kernel(kernel_name_);
     std::vector<std::string> names = module.kernel_names();
@@ -231,6 +245,7 @@ Examples:
   int dynamic_lds_ = 0;
   int repeat_ = 1;
   double tolerance_ = 0;
+  ObserveFlags observe_;
   std::vector<KernelArgument> arguments_;
 };
 

@@ -50,9 +50,9 @@ void rewrite_mllvm(std::vector<std::string>& words) {
 }
 
 // Cuts off the other program's words, which start after "--" or at the first that is no option.
-std::vector<std::string> cut_command_line(std::vector<std::string>& words,
-                                          const CLI::App& command) {
-  auto end = words.begin() + 1;
+std::vector<std::string> cut_command_line(std::vector<std::string>& words, const CLI::App& command,
+                                          bool needs_double_dash) {
+  auto end = needs_double_dash ? std::ranges::find(words, "--") : words.begin() + 1;
   while (end != words.end() && end->starts_with('-') && *end != "--") {
     const CLI::Option* option = command.get_option_no_throw(*end);
     const bool value_follows = option != nullptr && option->get_expected_min() > 0;
@@ -94,7 +94,8 @@ Result<Command*> parse_command_line(std::span<const std::unique_ptr<Command>> co
       return chosen;
     }
     if (description.command_line != nullptr)
-      *description.command_line = cut_command_line(words, subcommand);
+      *description.command_line =
+          cut_command_line(words, subcommand, description.needs_double_dash);
   }
   if (chosen == nullptr && !first.starts_with('-')) return unknown_command(first, names);
 

@@ -9,6 +9,7 @@
 #include "cli/nvidia_file.h"
 #include "cli/replace.h"
 #include "cli/run_mlir.h"
+#include "cli/supervise.h"
 #include "container/device_file.h"
 #include "doctor/loader_rules.h"
 #include "support/file.h"
@@ -46,8 +47,12 @@ std::vector<TargetId> first_targets_in(std::span<const DeviceFile> files) {
   return {};
 }
 
+// By this command, or by one that has started it.
+bool is_observed() { return !checkers::Options::from_environment().folder.empty(); }
+
 Result<std::string> device_for(const Words& command_line) {
   const std::vector<TargetId> targets = first_targets_in(device_files_in(command_line));
+  if (is_observed()) return choose_emulator(targets);
   const auto other = NvidiaFile::open(find_program(command_line.front()).value_or(""), {});
   if (!targets.empty() || !other || other->code.empty()) return choose_device(targets);
   return choose_device_for_source(other->code.front().target.to_string());
@@ -103,6 +108,8 @@ class Run final : public Command {
                               "Swap this code in as it is loaded; it takes what `patch` does"},
                              {"--replace-in", "FILE", &libraries_,
                               "A library or code object that holds the code to replace"},
+                             {"--force", "", &patch_options_.force,
+                              "With --replace, go on though the edit brings in a fault"},
                              {"--fit-registers", "", &patch_options_.fit_registers,
                               "With --replace, raise a descriptor that grants too few registers"}},
                             R"(Examples:
@@ -111,12 +118,14 @@ class Run final : public Command {
   wavekiln run --device emu:gfx942 --device emu:gfx942 -- ./two_gpus
   wavekiln run --replace k.s -- ./prog
   wavekiln run --device cuda:0 -- program.mlir
+  wavekiln run --check -- ./prog
 
-The exit status is the program's.)",
+The exit status is the program's, or 1 if that is 0 and there are findings.)",
                             &command_line_};
     description.options.push_back(
         {"--target", "ID", &target_,
          "What to build an MLIR program for (default: the device's target)"});
+    observe_.describe(description.options);
     flags_.describe(description.options, "--format");
     return description;
   }
@@ -124,6 +133,12 @@ The exit status is the program's.)",
   Result<> run() override {
     if (command_line_.empty())
       return usage_error("there is no program to run", "add -- PROGRAM [ARGS...]");
+    if (observe_.any()) {
+      TRY(check_is_emulator(join(devices_, ",")));
+      Words inputs = command_line_;
+      for (const Words& more : {edits_, libraries_}) append(inputs, more);
+      TRY(go_on_supervised(observe_, inputs));
+    }
     if (is_mlir_file(command_line_.front())) return run_mlir();
     if (!target_.empty() || flags_ != CompileFlags()) {
       return usage_error(cat("options for building were given, but ", quote(command_line_.front()),
@@ -173,6 +188,11 @@ The exit status is the program's.)",
       return usage_error("an MLIR program takes one --device, and no --replace",
                          "to edit its code, build it with --format exe first");
     }
+    if (devices_.empty() && is_observed()) {
+      const TargetId target =
+          target_.empty() ? TargetId{&default_emulated_processor()} : TRY(TargetId::parse(target_));
+      devices_.push_back(TRY(choose_emulator({&target, 1})));
+    }
     return run_mlir_program(command_line_.front(), join(devices_), target_, flags_);
   }
 
@@ -187,6 +207,7 @@ The exit status is the program's.)",
   Words devices_;
   std::string target_;
   CompileFlags flags_;
+  ObserveFlags observe_;
   Words edits_;
   Words libraries_;
   PatchOptions patch_options_;

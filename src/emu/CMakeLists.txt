@@ -12,7 +12,7 @@ wavekiln_module(emu
     loader/image.cpp loader/kernel.cpp loader/launch.cpp
     matrix/multiply.cpp matrix/packing.cpp matrix/shape.cpp
     memory/address_space.cpp memory/addressing.cpp memory/atomics.cpp memory/guard.cpp
-    memory/locate.cpp memory/lowering.cpp memory/transfer.cpp
+    memory/locate.cpp memory/lowering.cpp memory/placement.cpp memory/transfer.cpp
     schedule/dispatch.cpp schedule/thread_pool.cpp schedule/workgroup.cpp
     services/host_services.cpp services/printf.cpp
     machine.cpp

@@ -21,6 +21,7 @@ class Machine {
     unsigned threads;
     std::chrono::duration<double> deadlock_timeout;
     u64 memory_bytes;
+    Placement placement = Placement::anywhere;
 
     // From the host, and from WAVEKILN_EMU_SIMD, _THREADS, _DEADLOCK_SECONDS and _MEMORY_MIB.
     static Result<Settings> from_environment();
@@ -28,6 +29,7 @@ class Machine {
 
   explicit Machine(const Settings& settings)
       : settings_(settings),
+        memory_(settings.placement),
         host_(memory_, settings.threads * resident_waves),
         pool_(settings.threads - 1) {}
 

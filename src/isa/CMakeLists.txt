@@ -4,7 +4,7 @@ add_custom_command(OUTPUT opcodes.inc
   COMMENT "Generating the opcode table")
 
 wavekiln_module(isa
-  SOURCES decoder.cpp stray_bits.cpp opcodes.inc
+  SOURCES counters.cpp decoder.cpp effects.cpp stray_bits.cpp opcodes.inc
   EXPOSES support target
   LLVM AMDGPUDisassembler)
 target_include_directories(wavekiln_isa PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -9,11 +9,11 @@
 
 namespace wavekiln {
 
-Result<Mapping> Mapping::create(std::size_t size) {
+Result<Mapping> Mapping::create(std::size_t size, void* hint) {
   Mapping mapping;
   if (size == 0) return mapping;
-  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* pages =
+      mmap(hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) {
     return Diagnostic{Status::out_of_memory, "out-of-memory",
                       cat("cannot allocate ", count_of(size, "byte"), ": ", errno_text()),

@@ -11,7 +11,8 @@ namespace wavekiln {
 // Zeroed, page-aligned memory that costs nothing until it is touched.
 class Mapping {
  public:
-  static Result<Mapping> create(std::size_t size);
+  // It starts at `hint` if that is free.
+  static Result<Mapping> create(std::size_t size, void* hint = nullptr);
 
   Mapping() = default;
   Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}

@@ -43,6 +43,9 @@ class TemporaryFolder {
   TemporaryFolder& operator=(TemporaryFolder&&) = delete;
   ~TemporaryFolder();
 
+  // Leaves the removing to someone else.
+  void keep() { path_.clear(); }
+
   [[nodiscard]] std::string operator/(std::string_view name) const { return path_ / name; }
 
  private:

@@ -28,8 +28,20 @@ Result<Device> open_emulator(std::string_view target) {
     fixed = TRY(TargetId::parse(target)).as_device();
     if (!fixed->processor->is_emulated()) return not_emulated({&*fixed, 1});
   }
-  return Device(
-      std::make_shared<EmuDevice>(fixed, TRY(emu::Machine::Settings::from_environment())));
+  emu::Machine::Settings settings = TRY(emu::Machine::Settings::from_environment());
+  if (const auto* observer = checkers::Observer::get()) observer->adapt(settings);
+  return Device(std::make_shared<EmuDevice>(fixed, settings));
+}
+
+void excuse_from_leak_check(const Buffer& buffer) {
+  auto* observer = checkers::Observer::get();
+  if (observer == nullptr) return;
+  if (const auto allocation = observer->allocations.around(emu::address_of(buffer.address())))
+    allocation->may_outlive_program = true;
+}
+
+void note_refused_access(const Diagnostic& refusal) {
+  if (auto* observer = checkers::Observer::get()) observer->note_refusal(refusal);
 }
 
 Result<std::vector<DeviceInfo>> list_emulators() {

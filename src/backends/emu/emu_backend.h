@@ -10,6 +10,10 @@ namespace wavekiln {
 
 // With no target, the device takes that of the first code it loads.
 Result<Device> open_emulator(std::string_view target);
+// For `run --check`: the program cannot free this buffer, or it copied or freed out of bounds.
+void excuse_from_leak_check(const Buffer& buffer);
+void note_refused_access(const Diagnostic& refusal);
+
 Result<std::vector<DeviceInfo>> list_emulators();
 
 // An emulated device for one of these code targets: the default one if it fits, else the newest.

@@ -22,7 +22,10 @@ class EmuDevice::Memory final : public backend::Memory {
   ~Memory() override {
     owner_.drain();
     owner_.allocated_bytes_ -= size;
+    if (observed) owner_.observer_->allocations.remove(*observed);
   }
+
+  checkers::Allocations::Pointer observed;
 
  private:
   EmuDevice& owner_;
@@ -75,20 +78,46 @@ Result<std::shared_ptr<backend::Memory>> EmuDevice::allocate(std::size_t size, M
                           ", and ", used, " are in use"),
                       "check the size, or free other buffers first"};
   }
-  auto claim = TRY(machine_.memory().allocate(size, kind == MemoryKind::host));
-  return {std::make_shared<Memory>(*this, std::move(claim), size)};
+  auto claim = TRY(machine_.memory().allocate(
+      size, kind == MemoryKind::host ? emu::Owner::host_buffer : emu::Owner::device_buffer));
+  using enum checkers::Allocation::Kind;
+  return adopt(std::move(claim), size, kind == MemoryKind::host ? host : device);
 }
 
 Result<std::shared_ptr<backend::Memory>> EmuDevice::map_host_memory(void* address,
                                                                     std::size_t size) {
-  return {std::make_shared<Memory>(*this, TRY(machine_.memory().borrow(address, size)), size)};
+  return adopt(TRY(machine_.memory().borrow(address, size)), size,
+               checkers::Allocation::Kind::borrowed);
+}
+
+Result<std::shared_ptr<backend::Memory>> EmuDevice::adopt(
+    std::unique_ptr<emu::AddressSpace::Claim> claim, std::size_t size,
+    checkers::Allocation::Kind kind) {
+  const auto memory = std::make_shared<Memory>(*this, std::move(claim), size);
+  if (observer_ != nullptr)
+    memory->observed =
+        TRY(observer_->allocations.add(emu::address_of(memory->address), size, kind));
+  return {memory};
+}
+
+Result<emu::Kernel> EmuDevice::load_kernel(const emu::Image& image,
+                                           const KernelMetadata& metadata) {
+  return emu::Kernel::load(image, metadata, machine_.simd(),
+                           observer_ != nullptr ? observer_->observe(image, metadata) : nullptr);
+}
+
+Result<> EmuDevice::run(emu::Launch& launch) {
+  return observer_ != nullptr ? observer_->run(machine_, launch) : machine_.run(launch);
 }
 
 std::shared_ptr<backend::Stream> EmuDevice::add_stream() {
-  const auto queue = std::make_shared<WorkQueue>();
+  // With one queue for all streams, work runs in the order in which it was given.
+  static const auto& only_queue = *new auto(std::make_shared<WorkQueue>());
+  const bool is_repeatable = observer_ != nullptr && observer_->options.is_repeatable();
+  const auto queue = is_repeatable ? only_queue : std::make_shared<WorkQueue>();
   const std::scoped_lock lock(mutex_);
   std::erase_if(queues_, [](const auto& other) { return other.expired(); });
-  queues_.push_back(queue);
+  if (!is_repeatable || queues_.empty()) queues_.push_back(queue);
   return make_emu_stream(*this, queue);
 }
 

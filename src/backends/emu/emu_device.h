@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/emu/work_queue.h"
+#include "checkers/observer.h"
 #include "emu/machine.h"
 #include "runtime/backend.h"
 #include "target/target_id.h"
@@ -28,6 +29,10 @@ class EmuDevice final : public backend::Device {
   Result<> synchronize() override;
 
   emu::Machine& machine() { return machine_; }
+  // Null unless the process is being observed.
+  [[nodiscard]] checkers::Observer* observer() const { return observer_; }
+  Result<emu::Kernel> load_kernel(const emu::Image& image, const KernelMetadata& metadata);
+  Result<> run(emu::Launch& launch);
   // Waits for every stream, and leaves any fault to be reported.
   void drain();
   // The first fault stands until it is taken.
@@ -38,8 +43,11 @@ class EmuDevice final : public backend::Device {
   class Memory;
 
   Result<TargetId> settle_target(ByteView image, std::string_view name);
+  Result<std::shared_ptr<backend::Memory>> adopt(std::unique_ptr<emu::AddressSpace::Claim> claim,
+                                                 std::size_t size, checkers::Allocation::Kind kind);
   std::shared_ptr<backend::Stream> add_stream();
 
+  checkers::Observer* observer_ = checkers::Observer::get();
   emu::Machine machine_;
   std::atomic<std::uint64_t> allocated_bytes_ = 0;
   mutable std::mutex mutex_;

@@ -33,9 +33,9 @@ class EmuModule final : public backend::AmdModule {
   Result<> run_all(std::string_view kind) {
     for (const KernelMetadata& metadata : object().kernels) {
       if (metadata.kind != kind) continue;
-      const auto kernel = TRY(emu::Kernel::load(*image_, metadata, owner_.machine().simd()));
-      const auto launch = TRY(emu::Launch::prepare(kernel, {}, {}, owner_.machine().host()));
-      TRY(std::async(std::launch::async, [&] { return owner_.machine().run(launch); }).get());
+      const auto kernel = TRY(owner_.load_kernel(*image_, metadata));
+      auto launch = TRY(emu::Launch::prepare(kernel, {}, {}, owner_.machine().host()));
+      TRY(std::async(std::launch::async, [&] { return owner_.run(launch); }).get());
     }
     return {};
   }
@@ -43,8 +43,7 @@ class EmuModule final : public backend::AmdModule {
   Result<std::shared_ptr<backend::Kernel>> load_kernel(const KernelMetadata& metadata) override {
     const std::scoped_lock lock(mutex_);
     if (!kernels_.contains(&metadata)) {
-      kernels_.emplace(&metadata,
-                       TRY(emu::Kernel::load(*image_, metadata, owner_.machine().simd())));
+      kernels_.emplace(&metadata, TRY(owner_.load_kernel(*image_, metadata)));
     }
     const auto handle = std::make_shared<EmuKernel>();
     handle->code = &kernels_.at(&metadata);

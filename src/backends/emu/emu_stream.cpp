@@ -51,21 +51,28 @@ class EmuStream final : public backend::Stream {
     const auto launch = std::make_shared<emu::Launch>(
         TRY(emu::Launch::prepare(code, config, arguments, device_.machine().host())));
     queue_->push([this, launch] {
-      if (const Result<> ran = device_.machine().run(*launch); !ran) device_.set_fault(ran.error());
+      if (const Result<> ran = device_.run(*launch); !ran) device_.set_fault(ran.error());
     });
+    // What is recorded must not depend on how far the host has got meanwhile.
+    if (device_.observer() != nullptr && device_.observer()->options.records) queue_->drain();
     return {};
   }
 
   Result<> copy(void* to, const void* from, std::size_t size) override {
     TRY(check_stays_inside(to, size));
     TRY(check_stays_inside(from, size));
-    return call([=] { std::memmove(to, from, size); });
+    return call([=, observer = device_.observer()] {
+      if (observer != nullptr)
+        observer->allocations.note_copy(emu::address_of(to), emu::address_of(from), size);
+      std::memmove(to, from, size);
+    });
   }
 
   Result<> fill(void* to, std::size_t size, ByteView pattern) override {
     std::array<std::byte, 64> block{};
     for (std::size_t at = 0; at < block.size(); ++at) block[at] = pattern[at % pattern.size()];
-    return call([=] {
+    return call([=, observer = device_.observer()] {
+      if (observer != nullptr) observer->allocations.note_fill(emu::address_of(to), size);
       auto* bytes = static_cast<std::byte*>(to);
       const std::size_t whole = size - size % block.size();
       for (std::size_t at = 0; at < whole; at += block.size()) store(bytes + at, block);

@@ -9,16 +9,9 @@ namespace {
 // DPP8 has no bit for `fi`, but two values of the src0 field.
 constexpr u32 dpp8_fetching_inactive = 0xea;
 
-struct Pattern {
-  std::array<u8, row_lanes> source{};  // Beyond the row if there is none.
-  LaneMask allowed = all_lanes;        // By the row and bank masks.
-  LaneMask reads_zero = all_lanes;     // Instead of being switched off, when it has no source.
-  LaneMask always_readable = 0;        // Even if inactive.
-};
-
 template <unsigned Dwords>
 void rearrange(Wave& wave, const Step& step) {
-  const auto& pattern = step.kept<Pattern>();
+  const auto& pattern = step.kept<DppPattern>();
   const LaneMask exec = wave.exec();
   const LaneMask readable = exec | pattern.always_readable;
   const Lanes* from = &wave.rows[step.src[0]];
@@ -42,13 +35,13 @@ bool has_control(const Processor& processor, u32 control) {
   return !processor.is_rdna() || !sem::crosses_rows(control);
 }
 
-Pattern within_sixteen(const Emitter& emitter) {
+DppPattern within_sixteen(const Emitter& emitter) {
   const u32 control = emitter.bits(Field::dpp_ctrl);
   if (!has_control(emitter.processor(), control))
     emitter.illegal("this processor has no such DPP pattern");
-  Pattern pattern{.allowed = 0,
-                  .reads_zero = emitter.bits(Field::bound_ctrl) != 0 ? all_lanes : 0,
-                  .always_readable = emitter.bits(Field::fi) != 0 ? all_lanes : 0};
+  DppPattern pattern{.allowed = 0,
+                     .reads_zero = emitter.bits(Field::bound_ctrl) != 0 ? all_lanes : 0,
+                     .always_readable = emitter.bits(Field::fi) != 0 ? all_lanes : 0};
   for (u8 lane = 0; lane < row_lanes; ++lane) {
     pattern.source[lane] = sem::dpp_source(control, lane).value_or(sem::no_lane);
     const u32 row_is_on = bit_field(emitter.bits(Field::row_mask), lane / 16, 1);
@@ -58,9 +51,9 @@ Pattern within_sixteen(const Emitter& emitter) {
   return pattern;
 }
 
-Pattern within_eight(const Emitter& emitter) {
-  Pattern pattern{.always_readable =
-                      emitter.bits(Field::fi) == dpp8_fetching_inactive ? all_lanes : 0};
+DppPattern within_eight(const Emitter& emitter) {
+  DppPattern pattern{.always_readable =
+                         emitter.bits(Field::fi) == dpp8_fetching_inactive ? all_lanes : 0};
   for (unsigned lane = 0; lane < row_lanes; ++lane)
     pattern.source[lane] = (lane & ~7U) | bit_field(emitter.bits(Field::dpp8), lane % 8 * 3, 3);
   return pattern;
@@ -68,10 +61,13 @@ Pattern within_eight(const Emitter& emitter) {
 
 }  // namespace
 
+DppPattern dpp_pattern(const Emitter& emitter) {
+  return emitter.has(Field::dpp8) ? within_eight(emitter) : within_sixteen(emitter);
+}
+
 Row begin_dpp(Emitter& emitter, Row source, unsigned dwords) {
   if (!has_dpp(emitter)) return source;
-  const Scalar pattern =
-      emitter.keep(emitter.has(Field::dpp8) ? within_eight(emitter) : within_sixteen(emitter));
+  const Scalar pattern = emitter.keep(dpp_pattern(emitter));
   const Row result = emitter.temporary(dwords);
   emitter.emit(dwords == 2 ? plain<rearrange<2>> : plain<rearrange<1>>,
                {.scalar = {{{}, pattern}}, .dst = result, .src = {source}});

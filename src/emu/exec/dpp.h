@@ -11,6 +11,15 @@ inline bool has_dpp(const Emitter& emitter) {
   return emitter.has(Field::dpp_ctrl) || emitter.has(Field::dpp8);
 }
 
+struct DppPattern {
+  std::array<u8, row_lanes> source{};  // Beyond the row if there is none.
+  LaneMask allowed = all_lanes;        // By the row and bank masks.
+  LaneMask reads_zero = all_lanes;     // Instead of being switched off, when it has no source.
+  LaneMask always_readable = 0;        // Even if inactive.
+};
+
+DppPattern dpp_pattern(const Emitter& emitter);
+
 // If the instruction has DPP, gives the rearranged source and narrows EXEC until end_dpp.
 Row begin_dpp(Emitter& emitter, Row source, unsigned dwords = 1);
 void end_dpp(Emitter& emitter);

@@ -1,6 +1,7 @@
 #include "emu/exec/emitter.h"
 
 #include "emu/memory/aperture.h"
+#include "emu/observer.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
@@ -98,6 +99,15 @@ Step Emitter::completed(Handler handler, Step step) const {
 
 void Emitter::emit(Handler handler, Step step) {
   translation_.steps.push_back(completed(handler, step));
+}
+
+Step Emitter::locator(Handler handler, const Step& step) {
+  const Step whole = completed(handler, step);
+  return is_observed() ? settings_.observer->watch_locator(*this, whole) : whole;
+}
+
+void Emitter::emit_locator(Handler handler, const Step& step) {
+  translation_.steps.push_back(locator(handler, step));
 }
 
 void Emitter::emit_call(Call call) {

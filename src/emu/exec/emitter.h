@@ -28,12 +28,15 @@ struct Grant {
   [[nodiscard]] unsigned rows() const { return vgprs + agprs; }
 };
 
+class KernelObserver;
+
 struct TranslationSettings {
   const Processor* processor = nullptr;
   HostSimd simd = HostSimd::baseline;
   u64 image_base = 0;
   Grant registers;
   bool is_wave32 = false;
+  KernelObserver* observer = nullptr;
 };
 
 struct Translation {
@@ -64,6 +67,9 @@ class Emitter {
   [[nodiscard]] bool is_wave32() const { return settings_.is_wave32; }
   [[nodiscard]] unsigned lane_count() const { return is_wave32() ? 32 : 64; }
   [[nodiscard]] HostSimd simd() const { return settings_.simd; }
+  [[nodiscard]] bool is_observed() const { return settings_.observer != nullptr; }
+  // The instruction's address in its image.
+  [[nodiscard]] u32 address() const { return address_; }
   // The device address of the following instruction.
   [[nodiscard]] u64 next_pc() const { return settings_.image_base + address_ + instruction_.size; }
 
@@ -94,6 +100,13 @@ class Emitter {
   void emit_call(std::function<void(Wave&)> call);
   // What emit would append.
   [[nodiscard]] Step completed(Handler handler, Step step) const;
+  // The same two for a step that fills in Wave::access, which an observer may want to see.
+  // A load or store has to be the very next step.
+  Step locator(Handler handler, const Step& step);
+  void emit_locator(Handler handler, const Step& step);
+  void emit_locator(const Handlers& handlers, const Step& step) {
+    emit_locator(for_host(handlers, simd()), step);
+  }
   // Lowers another instruction, or this one in another mode, as a part of this one.
   void emit_part(const Lowering& lowering, const isa::Instruction& instruction, Mode mode);
 

@@ -61,6 +61,11 @@ struct alignas(64) LaneFlags : std::array<u8, row_lanes> {
 // Returns to whoever started the chain of handlers.
 inline constexpr Step leave{.run = [](Wave&, const Step*) {}};
 
+inline void run_alone(Wave& wave, const Step& step) {
+  const std::array steps{step, leave};
+  step.run(wave, steps.data());
+}
+
 // For a body that takes (Wave&, const Step&). It may return the step to go on with.
 template <auto Body>
 void plain(Wave& wave, const Step* step) {

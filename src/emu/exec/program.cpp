@@ -1,6 +1,7 @@
 #include "emu/exec/program.h"
 
 #include "emu/exec/control_flow.h"
+#include "emu/observer.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
@@ -53,7 +54,7 @@ Translation Program::translate(u32 address, Mode mode) {
       const Lowering* lowering = find_lowering(instruction->mnemonic);
       if (lowering == nullptr) emitter.unsupported();
       if (mode.skips_vector_instructions()) emitter.unsupported("in the VSKIP mode");
-      (*lowering)(emitter);
+      emitter.is_observed() ? settings_.observer->lower(emitter, *lowering) : (*lowering)(emitter);
       if (emitter.ends_block()) break;
 
       address += instruction->size;

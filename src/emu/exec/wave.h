@@ -14,6 +14,7 @@ class GlobalWaveSync;
 class HostServices;
 class Program;
 struct MatrixUnit;
+struct ObservedWave;
 
 // A wave of 32 has rows of this length too. Whatever their upper halves hold is never looked at.
 inline constexpr unsigned row_lanes = 64;
@@ -83,6 +84,7 @@ struct Wave {
   u8 number;    // Within its workgroup.
   bool polled;  // It did something that waiting for another wave would involve.
   bool saw_host_memory;
+  ObservedWave* observed;  // An observer's own state, of a type that it defines.
 
   template <class T>
   [[nodiscard]] T get(u16 slot) const {

@@ -56,7 +56,7 @@ Result<std::unique_ptr<Image>> Image::load(const CodeObject& object, const Proce
     size = std::max(size, segment.address + segment.size);
     if (segment.is_writable) read_only_bytes = std::min(read_only_bytes, segment.address);
   }
-  auto pages = TRY(memory.allocate(size, /*is_shared_with_host=*/false, read_only_bytes));
+  auto pages = TRY(memory.allocate(size, Owner::module, read_only_bytes));
   for (const Segment& segment : object.segments) {
     std::memcpy(pointer_to(pages->base() + segment.address),
                 object.bytes.data() + segment.file_offset, segment.file_size);
@@ -79,8 +79,19 @@ isa::Decoder& Image::decoder(bool is_wave32) const {
 }
 
 std::optional<isa::Instruction> Image::decode(std::uint64_t address, bool is_wave32) const {
-  const std::scoped_lock lock(decoder_mutex_);
+  const std::scoped_lock lock(mutex_);
   return isa::decode_as_card(decoder(is_wave32), code_at(address));
+}
+
+isa::Effects Image::effects(std::uint64_t address, bool is_wave32) const {
+  const std::scoped_lock lock(mutex_);
+  const auto instruction = isa::decode_as_card(decoder(is_wave32), code_at(address));
+  return instruction ? isa::effects_of_last(decoder(is_wave32), *instruction) : isa::Effects();
+}
+
+std::string Image::text(std::uint64_t address, bool is_wave32) const {
+  const std::scoped_lock lock(mutex_);
+  return decoder(is_wave32).print(code_at(address));
 }
 
 std::string Image::describe(std::uint64_t address, bool is_wave32) const {
@@ -88,8 +99,12 @@ std::string Image::describe(std::uint64_t address, bool is_wave32) const {
   const std::string place = function != nullptr
                                 ? cat(quote(function->name), '+', hex(address - function->address))
                                 : hex(address);
-  const std::scoped_lock lock(decoder_mutex_);
-  return cat(place, ": ", decoder(is_wave32).print(code_at(address)));
+  return cat(place, ": ", text(address, is_wave32));
+}
+
+SourceLocation Image::source_of(std::uint64_t address) const {
+  const std::scoped_lock lock(mutex_);
+  return (lines_ ? *lines_ : lines_.emplace(object_.bytes)).at(address);
 }
 
 }  // namespace wavekiln::emu

@@ -6,8 +6,9 @@
 #include <string>
 
 #include "emu/memory/address_space.h"
-#include "isa/decoder.h"
+#include "isa/effects.h"
 #include "object/code_object.h"
+#include "object/line_table.h"
 
 namespace wavekiln::emu {
 
@@ -30,8 +31,11 @@ class Image {
   // From there to the end of the code. Empty if no instruction could start there.
   [[nodiscard]] ByteView code_at(std::uint64_t address) const;
   [[nodiscard]] std::optional<isa::Instruction> decode(std::uint64_t address, bool is_wave32) const;
-  // "saxpy+0x54: global_load_dword v4, v[2:3], off".
+  [[nodiscard]] isa::Effects effects(std::uint64_t address, bool is_wave32) const;
+  [[nodiscard]] std::string text(std::uint64_t address, bool is_wave32) const;
+  // "'saxpy'+0x54: global_load_dword v4, v[2:3], off".
   [[nodiscard]] std::string describe(std::uint64_t address, bool is_wave32) const;
+  [[nodiscard]] SourceLocation source_of(std::uint64_t address) const;
 
  private:
   isa::Decoder& decoder(bool is_wave32) const;
@@ -39,8 +43,9 @@ class Image {
   const CodeObject& object_;
   const Processor& processor_;
   std::unique_ptr<AddressSpace::Claim> pages_;
-  mutable std::mutex decoder_mutex_;
+  mutable std::mutex mutex_;
   mutable std::array<std::optional<isa::Decoder>, 2> decoders_;  // For each wave size.
+  mutable std::optional<LineTable> lines_;
 };
 
 }  // namespace wavekiln::emu

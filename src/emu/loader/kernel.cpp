@@ -23,7 +23,8 @@ Diagnostic bad_descriptor(const KernelMetadata& kernel, std::string_view problem
 
 }  // namespace
 
-Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, HostSimd simd) {
+Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, HostSimd simd,
+                            std::unique_ptr<KernelObserver> observer) {
   const Processor& processor = image.processor();
   const u64 address = image.base() + image.object().find_symbol(metadata.symbol)->address;
   auto descriptor = wavekiln::load<KernelDescriptor>(pointer_to(address));
@@ -34,10 +35,11 @@ Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, 
   }
 
   Kernel kernel{image, metadata, address, descriptor};
-  const Grant registers = registers_of(descriptor, processor, kernel.is_wave32());
-  kernel.rows = registers.rows();
+  kernel.registers = registers_of(descriptor, processor, kernel.is_wave32());
+  kernel.observer = std::move(observer);
   kernel.program = std::make_unique<Program>(
-      image, TranslationSettings{&processor, simd, image.base(), registers, kernel.is_wave32()});
+      image, TranslationSettings{&processor, simd, image.base(), kernel.registers,
+                                 kernel.is_wave32(), kernel.observer.get()});
   const u64 skipped = descriptor.preloaded_count() > 0 ? preload_prologue_bytes : 0;
   kernel.entry =
       kernel.program->steps_at(address + descriptor.entry_offset + skipped, kernel.mode());

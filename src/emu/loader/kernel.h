@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "emu/exec/program.h"
+#include "emu/observer.h"
 #include "object/descriptor.h"
 
 namespace wavekiln::emu {
@@ -13,7 +14,8 @@ struct Kernel {
   const KernelMetadata& metadata;
   u64 descriptor_address;
   KernelDescriptor descriptor;
-  unsigned rows = 0;  // VGPRs and AGPRs together.
+  Grant registers{};
+  std::unique_ptr<KernelObserver> observer{};
   std::unique_ptr<Program> program{};
   const Step* entry = nullptr;
 
@@ -26,7 +28,8 @@ struct Kernel {
     return image.describe(address, is_wave32());
   }
 
-  static Result<Kernel> load(const Image& image, const KernelMetadata& metadata, HostSimd simd);
+  static Result<Kernel> load(const Image& image, const KernelMetadata& metadata, HostSimd simd,
+                             std::unique_ptr<KernelObserver> observer);
 };
 
 }  // namespace wavekiln::emu

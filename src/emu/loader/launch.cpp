@@ -74,10 +74,15 @@ Diagnostic too_much(const Kernel& kernel, u64 bytes, std::string_view of, u64 li
 
 }  // namespace
 
+std::string to_string(const std::array<u32, 3>& id) {
+  return cat('(', id[0], ", ", id[1], ", ", id[2], ')');
+}
+
 Result<Launch> Launch::prepare(const Kernel& kernel, const LaunchConfig& config,
                                std::span<const Argument> arguments, HostServices& host) {
   Launch launch(kernel, config, host);
   TRY(launch.size_memory());
+  TRY(launch.make_room_for_data());
   if (config.cooperative) TRY(launch.prepare_to_cooperate());
   launch.write_packet_and_queue();
   TRY(launch.write_arguments(arguments));
@@ -100,16 +105,29 @@ Result<> Launch::size_memory() {
   const u64 stack = config_.stack_bytes != 0 ? config_.stack_bytes : default_stack_bytes;
   scratch_bytes_per_lane_ =
       std::min<u64>(align_up(fixed + (has_stack ? stack : 0), 16), max_scratch_bytes);
-
-  const u64 preloaded_end = 4 * (descriptor.first_preloaded() + descriptor.preloaded_count());
-  const u64 argument_bytes = std::max<u64>(metadata.kernarg_bytes, preloaded_end);
-  data_.resize(divide_up(arguments_at + argument_bytes + argument_slack, sizeof(Lanes)));
   return {};
 }
 
+Result<> Launch::make_room_for_data() {
+  const KernelDescriptor& descriptor = kernel_->descriptor;
+  const u64 preloaded_end = 4 * (descriptor.first_preloaded() + descriptor.preloaded_count());
+  const u64 argument_bytes = std::max<u64>(kernel_->metadata.kernarg_bytes, preloaded_end);
+  data_.size = align_up(arguments_at + argument_bytes + argument_slack, sizeof(Lanes));
+  if (host_->memory().placement() == Placement::repeatable) {
+    placed_data_ = TRY(host_->memory().map(data_.size, Owner::launch));
+    data_.base = address_of(placed_data_.data());
+  } else {
+    data_on_heap_.resize(data_.size / sizeof(Lanes));
+    data_.base = address_of(data_on_heap_.data());
+  }
+  return {};
+}
+
+const std::byte* Launch::arguments() const { return pointer_to(data_.base + arguments_at); }
+
 Result<> Launch::prepare_to_cooperate() {
   global_sync_ = std::make_unique<GlobalWaveSync>();
-  grid_info_ = TRY(host_->memory().allocate(sizeof(GridInfo), /*is_shared_with_host=*/false));
+  grid_info_ = TRY(host_->memory().allocate(sizeof(GridInfo), Owner::launch));
   store(pointer_to(grid_info_->base()), GridInfo{.workitems = group_count() * group_size(),
                                                  .group_count = static_cast<u32>(group_count())});
   return {};
@@ -188,6 +206,23 @@ std::array<u32, 3> Launch::workitem_id(unsigned wave_number, unsigned lane) cons
   return {ids[0][lane], ids[1][lane], ids[2][lane]};
 }
 
+std::string Launch::describe() const {
+  return cat(quote(kernel_->metadata.name), ", grid ", to_string(axes(config_.grid)), ", block ",
+             to_string(axes(config_.block)));
+}
+
+Diagnostic Launch::report(const Fault& fault, const GroupId& group, unsigned wave,
+                          unsigned lane) const {
+  return {fault.status,
+          fault.rule,
+          cat("kernel ", quote(kernel_->metadata.name), ' ', fault.what),
+          fault.fix,
+          cat("at ", kernel_->describe(fault.address), "\nin workgroup ", to_string(group),
+              ", wave ", wave, ", lane ", lane, ": work-item ", to_string(workitem_id(wave, lane)),
+              fault.detail.empty() ? "" : "\n", fault.detail),
+          kernel_->image.source_of(fault.address)};
+}
+
 void Launch::give_user_sgprs(Wave& wave, u64 scratch_base) const {
   const KernelDescriptor& descriptor = kernel_->descriptor;
   const Processor& processor = kernel_->image.processor();
@@ -231,17 +266,32 @@ void Launch::give_system_sgprs(Wave& wave, const GroupId& group) const {
   }
 }
 
+unsigned Launch::given_sgprs() const {
+  const KernelDescriptor& descriptor = kernel_->descriptor;
+  const Processor& processor = kernel_->image.processor();
+  unsigned count = descriptor.user_sgpr_count() + (descriptor.wants_workgroup_info() ? 1 : 0);
+  for (unsigned axis = 0; axis < 3 && !processor.has_workgroup_ids_in_ttmps(); ++axis)
+    count += descriptor.wants_workgroup_id(axis) ? 1 : 0;
+  return count +
+         (descriptor.wants_scratch_offset() && !processor.has_architected_scratch() ? 1 : 0);
+}
+
+unsigned Launch::given_vgprs() const {
+  if (kernel_->image.processor().packs_workitem_ids()) return 1;
+  return std::min(kernel_->descriptor.workitem_id_axes(), 3U);
+}
+
 void Launch::fill_vgprs(Wave& wave) const {
   const auto& ids = workitem_ids_[wave.number];
   const unsigned id_count = std::min(kernel_->descriptor.workitem_id_axes(), 3U);
-  const unsigned id_rows = kernel_->image.processor().packs_workitem_ids() ? 1 : id_count;
+  const unsigned id_rows = given_vgprs();
   Lanes* vgprs = &wave.rows[row::first_vgpr];
   std::copy_n(ids.begin(), id_rows, vgprs);
   for (unsigned axis = id_rows; axis < id_count; ++axis) {
     for (unsigned lane = 0; lane < row_lanes; ++lane)
       vgprs[0][lane] |= ids[axis][lane] << 10 * axis;
   }
-  std::memset(vgprs + id_rows, 0, (kernel_->rows - id_rows) * sizeof(Lanes));
+  std::memset(vgprs + id_rows, 0, (kernel_->registers.rows() - id_rows) * sizeof(Lanes));
 }
 
 void Launch::start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const {

@@ -16,10 +16,11 @@
 
 namespace wavekiln::emu {
 
-using GroupId = std::array<u32, 3>;
-
 inline constexpr u32 default_stack_bytes = 16 * 1024;
 inline constexpr u32 max_scratch_bytes = 131'056;  // For each lane: 13 bits of KiB for each wave.
+
+// "(1, 0, 0)".
+std::string to_string(const std::array<u32, 3>& id);
 
 class Launch {
  public:
@@ -36,17 +37,29 @@ class Launch {
   [[nodiscard]] unsigned waves_per_group() const {
     return divide_up(group_size(), kernel_->wave_size());
   }
+  // What the kernel and the launch ask for, and what the workgroup really gets.
+  [[nodiscard]] u64 lds_used() const { return lds_used_; }
   [[nodiscard]] u64 lds_bytes() const;
   [[nodiscard]] u64 scratch_bytes_per_wave() const {
     return scratch_bytes_per_lane_ * kernel_->wave_size();
   }
-  [[nodiscard]] Region data() const {
-    return {address_of(data_.data()), data_.size() * sizeof(Lanes)};
-  }
+  [[nodiscard]] Region data() const { return data_; }
+  [[nodiscard]] const std::byte* arguments() const;
+  // How many SGPRs and VGPRs, from the first, hold something when a wave starts.
+  [[nodiscard]] unsigned given_sgprs() const;
+  [[nodiscard]] unsigned given_vgprs() const;
+
+  // With one, waves take turns in a random order that depends on nothing else.
+  std::optional<u64> schedule_seed;
 
   // x counts fastest.
   [[nodiscard]] GroupId group_id(u64 number) const;
   [[nodiscard]] std::array<u32, 3> workitem_id(unsigned wave_number, unsigned lane) const;
+
+  // "'saxpy', grid (4, 1, 1), block (256, 1, 1)".
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] Diagnostic report(const Fault& fault, const GroupId& group, unsigned wave,
+                                  unsigned lane) const;
 
   // The wave's number and memory must be set. `scratch_base` is that of the group's first wave.
   void start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const;
@@ -60,6 +73,7 @@ class Launch {
   }
   [[nodiscard]] Result<u64> hidden_value(std::string_view kind) const;
   Result<> size_memory();
+  Result<> make_room_for_data();
   Result<> prepare_to_cooperate();
   void write_packet_and_queue();
   Result<> write_arguments(std::span<const Argument> arguments);
@@ -75,7 +89,9 @@ class Launch {
   std::unique_ptr<AddressSpace::Claim> grid_info_;
   u64 lds_used_ = 0;
   u64 scratch_bytes_per_lane_ = 0;
-  std::vector<Lanes> data_;  // Of this type only for its alignment.
+  Region data_;  // In one of the next two. The first is of its type only for the alignment.
+  std::vector<Lanes> data_on_heap_;
+  Mapping placed_data_;
   std::vector<std::array<Lanes, 3>> workitem_ids_;
 };
 

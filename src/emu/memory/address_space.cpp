@@ -27,18 +27,23 @@ AddressSpace::Pin::~Pin() {
   if (--space_.pins_ == 0) space_.freed_while_pinned_.clear();
 }
 
-Result<std::unique_ptr<AddressSpace::Claim>> AddressSpace::allocate(std::uint64_t size,
-                                                                    bool is_shared_with_host,
+Result<Mapping> AddressSpace::map(std::uint64_t size, Owner owner) const {
+  if (placement_ == Placement::anywhere) return Mapping::create(size);
+  return Mapping::create(size, pointer_to(place_apart(size, owner)));
+}
+
+Result<std::unique_ptr<AddressSpace::Claim>> AddressSpace::allocate(std::uint64_t size, Owner owner,
                                                                     std::uint64_t read_only_bytes) {
   size = align_up(std::max<std::uint64_t>(size, 1), page_bytes);
   read_only_bytes = std::min(read_only_bytes, size);
-  Mapping pages = TRY(Mapping::create(size + page_bytes));
+  Mapping pages = TRY(map(size + page_bytes, owner));
   const std::uint64_t base = address_of(pages.data());
 
   std::vector<Region> regions;
   if (read_only_bytes > 0) regions.push_back({base, read_only_bytes});
   if (read_only_bytes < size) {
-    regions.push_back({base + read_only_bytes, size - read_only_bytes, true, is_shared_with_host});
+    regions.push_back(
+        {base + read_only_bytes, size - read_only_bytes, true, owner == Owner::host_buffer});
   }
   return std::make_unique<Claim>(*this, std::move(regions), std::move(pages));
 }

@@ -10,6 +10,7 @@
 #include <shared_mutex>
 #include <vector>
 
+#include "emu/memory/placement.h"
 #include "support/bytes.h"
 #include "support/mapping.h"
 
@@ -67,9 +68,15 @@ class AddressSpace {
     AddressSpace& space_;
   };
 
+  explicit AddressSpace(Placement placement) : placement_(placement) {}
+
+  [[nodiscard]] Placement placement() const { return placement_; }
+  // Pages that are not listed here: for what only some waves may reach.
+  [[nodiscard]] Result<Mapping> map(std::uint64_t size, Owner owner) const;
+
   // Whole pages, as a card gives, followed by one that is not reachable. The first
   // `read_only_bytes` cannot be stored to by kernels.
-  Result<std::unique_ptr<Claim>> allocate(std::uint64_t size, bool is_shared_with_host,
+  Result<std::unique_ptr<Claim>> allocate(std::uint64_t size, Owner owner,
                                           std::uint64_t read_only_bytes = 0);
   // Exactly the host's own bytes.
   Result<std::unique_ptr<Claim>> borrow(void* address, std::uint64_t size);
@@ -78,6 +85,7 @@ class AddressSpace {
   [[nodiscard]] std::optional<Region> region_before(std::uint64_t address) const;
 
  private:
+  Placement placement_;
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Region> regions_;
   unsigned pins_ = 0;

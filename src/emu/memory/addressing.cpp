@@ -30,8 +30,8 @@ void address_flat(Emitter& emitter, Step access) {
   access.src = wide_address(emitter);
   access.scalar[1] = {.slot = flat_scratch_slot(processor)};
   access.offset += processor.has_signed_flat_offset() ? offset : without_sign;
-  emitter.emit(processor.has_scratch_offset() ? locate_flat_by_scratch_offset : locate_flat,
-               access);
+  emitter.emit_locator(processor.has_scratch_offset() ? locate_flat_by_scratch_offset : locate_flat,
+                       access);
 }
 
 void address_global(Emitter& emitter, Step access) {
@@ -40,14 +40,14 @@ void address_global(Emitter& emitter, Step access) {
                    ? std::array{emitter.vgpr(Field::vaddr), row::zero, row::zero}
                    : wide_address(emitter);
   access.offset += signed_offset(emitter);
-  emitter.emit(locate_global, access);
+  emitter.emit_locator(locate_global, access);
 }
 
 void address_global_by_lane(Emitter& emitter, Step access) {
   access.scalar[0] = emitter.scalar(Field::saddr, type_of<u64>);
   access.src[0] = compute(emitter, simd<lane_offset<4, 16>>, {});
   access.offset += signed_offset(emitter);
-  emitter.emit(locate_global, access);
+  emitter.emit_locator(locate_global, access);
 }
 
 void address_scratch(Emitter& emitter, Step access) {
@@ -55,7 +55,7 @@ void address_scratch(Emitter& emitter, Step access) {
                    {.slot = flat_scratch_slot(emitter.processor())}};
   access.src[0] = emitter.has(Field::vaddr) ? emitter.vgpr(Field::vaddr) : row::zero;
   access.offset += signed_offset(emitter);
-  emitter.emit(locate_scratch, access);
+  emitter.emit_locator(locate_scratch, access);
 }
 
 Step buffer_access(Emitter& emitter, Step access) {
@@ -71,7 +71,7 @@ Step buffer_access(Emitter& emitter, Step access) {
 }
 
 void address_buffer(Emitter& emitter, Step access) {
-  emitter.emit(locate_in_buffer, buffer_access(emitter, access));
+  emitter.emit_locator(locate_in_buffer, buffer_access(emitter, access));
 }
 
 void refuse_gds(const Emitter& emitter) {
@@ -83,7 +83,7 @@ void address_lds_at(Emitter& emitter, Step access, Row addresses) {
   access.src[0] = addresses;
   access.scalar[1] =
       emitter.processor().limits_lds_by_m0() ? Scalar{.slot = slot::m0} : no_lds_limit;
-  emitter.emit(locate_lds, access);
+  emitter.emit_locator(locate_lds, access);
 }
 
 void address_lds(Emitter& emitter, Step access) {
@@ -101,7 +101,7 @@ void address_lds_by_lane(Emitter& emitter, Step access) {
   // A load into LDS adds its offset to both addresses.
   const bool is_signed = emitter.has(isa::loads_to_lds) && !emitter.has(Field::srsrc);
   access.offset += is_signed ? signed_offset(emitter) : from_bits<i32>(emitter.bits(Field::offset));
-  emitter.emit(locate_lds, access);
+  emitter.emit_locator(locate_lds, access);
 }
 
 }  // namespace wavekiln::emu

@@ -10,13 +10,19 @@ namespace {
 constexpr u64 nearby_bytes = u64{1} << 24;
 
 std::string describe(const Step& step) {
-  return cat(step.is_store ? "wrote " : "read ", count_of(step.bytes, "byte"), " at ");
+  return cat(step.is_store ? "wrote " : "read ", count_of(step.bytes, "byte"));
 }
 
 [[noreturn]] void illegal_address(const Step& step, unsigned lane, std::string what,
-                                  std::string fix) {
-  throw Fault{Status::illegal_address, "illegal-address", std::move(what),
-              std::move(fix),          step.address,      lane};
+                                  std::string fix, std::optional<WildAccess> wild = {}) {
+  throw Fault{Status::illegal_address,
+              "illegal-address",
+              std::move(what),
+              std::move(fix),
+              step.address,
+              lane,
+              "",
+              std::move(wild)};
 }
 
 std::optional<Region> region_of(const WaveMemory& memory, u64 address) {
@@ -47,7 +53,8 @@ void refuse_access(const Wave& wave, const Step& step, u64 address, unsigned lan
                 lane};
   }
 
-  const std::string what = describe(step) + hex(address);
+  const std::string what = cat(describe(step), " at ", hex(address));
+  const WildAccess wild{address, describe(step)};
   const auto region = region_of(wave.memory, address);
   if (region && region->holds(address, step.bytes)) {
     illegal_address(step, lane, what + ", which is read-only",
@@ -57,17 +64,18 @@ void refuse_access(const Wave& wave, const Step& step, u64 address, unsigned lan
     illegal_address(step, lane,
                     cat(what, ", past the end of the allocation at ", hex(region->base),
                         " (offset ", address - region->base, ')'),
-                    "check the index, and the size of the buffer");
+                    "check the index, and the size of the buffer", wild);
   }
   illegal_address(step, lane, what + ", which is in no allocation",
                   address < page_bytes
                       ? "check for a null pointer, and the order of the arguments"
-                      : "pass only device memory that has not been freed, and check the index");
+                      : "pass only device memory that has not been freed, and check the index",
+                  wild);
 }
 
 void refuse_scratch(const Wave& wave, const Step& step, u32 offset, unsigned lane) {
   illegal_address(step, lane,
-                  cat(describe(step), "private offset ", hex(offset), ", outside its ",
+                  cat(describe(step), " at private offset ", hex(offset), ", outside its ",
                       wave.memory.scratch.size / wave.lane_count(), " bytes of scratch"),
                   "check indices into private arrays, the depth of recursion, and "
                   ".amdhsa_private_segment_fixed_size");
@@ -75,7 +83,7 @@ void refuse_scratch(const Wave& wave, const Step& step, u32 offset, unsigned lan
 
 void refuse_lds(const Wave& wave, const Step& step, u32 offset, unsigned lane) {
   illegal_address(step, lane,
-                  cat(describe(step), "LDS address ", hex(offset), ", but the workgroup has ",
+                  cat(describe(step), " at LDS address ", hex(offset), ", but the workgroup has ",
                       count_of(wave.memory.lds.size, "byte")),
                   "check the index into shared memory");
 }

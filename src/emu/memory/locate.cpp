@@ -60,7 +60,7 @@ void set_lane(Wave& wave, unsigned lane, u64 address, unsigned dwords_in_range =
 void set_lds_lane(Wave& wave, const Step& step, const Region& lds, unsigned lane, u32 offset) {
   if (step.is_store && offset >= wave.processor->workgroup_lds_bytes())
     refuse_lds(wave, step, offset, lane);
-  if (fits(offset, step.bytes, lds.size)) set_lane(wave, lane, lds.base + offset);
+  set_lane(wave, lane, lds.base + offset, fits(offset, step.bytes, lds.size) ? 4 : 0);
 }
 
 // Scratch interleaves the lanes dword by dword.

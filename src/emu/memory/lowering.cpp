@@ -46,9 +46,9 @@ Lowering load_lowering(const Locator& locate, const TransferOp& op, Field destin
 
 Lowering store_lowering(const Locator& locate, const TransferOp& op, Field source) {
   return [=](Emitter& emitter) {
-    locate(emitter, {.bytes = op.transfer->bytes, .is_store = true});
     Row from = emitter.vgpr(source, op.transfer->dwords());
     if (op.half == Half::high) from = read_part(emitter, from, high_half);
+    locate(emitter, {.bytes = op.transfer->bytes, .is_store = true});
     emitter.emit(op.transfer->store, {.src = {from}});
   };
 }

@@ -20,11 +20,6 @@ const Transfer& transfer_of(unsigned bytes) {
   return *std::array{&transfer_b32, &transfer_b64, &transfer_b96, &transfer_b128}[bytes / 4 - 1];
 }
 
-void run_alone(Wave& wave, const Step& step) {
-  const std::array steps{step, leave};
-  step.run(wave, steps.data());
-}
-
 struct FormattedAccess {
   unsigned components;
   unsigned bits;  // Of a component in a register.
@@ -121,8 +116,8 @@ Lowering lowering(FormattedAccess form, bool is_store) {
     FormattedAccess access = form;
     if (emitter.processor().has_unpacked_d16()) access.stride_bits = 32;
     const unsigned dwords = divide_up(access.components * access.stride_bits, 32);
-    access.locate = emitter.completed(for_host(locate_in_buffer, emitter.simd()),
-                                      buffer_access(emitter, {.is_store = is_store}));
+    access.locate = emitter.locator(for_host(locate_in_buffer, emitter.simd()),
+                                    buffer_access(emitter, {.is_store = is_store}));
     access.simd = emitter.simd();
     if (emitter.instruction().mnemonic.starts_with('t'))
       access.own_format = emitter.bits(Field::format);

@@ -58,9 +58,9 @@ void transfer(Wave& wave, const Step& step) {
   }
 }
 
-// Makes the access lane 0's, for the vector atomics.
+// Makes the access lane 0's, for the vector atomics and for observers.
 template <auto Locate>
-void locate_atomic(Wave& wave, const Step& step) {
+void locate(Wave& wave, const Step& step) {
   const std::span memory = Locate(wave, step, step.bytes);
   wave.access.pattern =
       memory.size() == step.bytes ? Access::Pattern::uniform : Access::Pattern::irregular;
@@ -76,7 +76,7 @@ void extend_sign(Wave& wave, const Step& step) {
 struct Addressing {
   std::string_view prefix;
   Handler transfer;
-  Handler locate_atomic;
+  Handler locate;
   unsigned base_dwords = 2;
 
   Step access(Emitter& emitter, Step step) const {
@@ -85,12 +85,18 @@ struct Addressing {
     step.offset = static_cast<i32>(emitter.bits(Field::offset));
     return step;
   }
+
+  void emit(Emitter& emitter, Handler handler, const Step& step) const {
+    const Step addressed = access(emitter, step);
+    if (emitter.is_observed()) emitter.emit_locator(locate, addressed);
+    emitter.emit(handler, addressed);
+  }
 };
 
 constexpr Addressing addressings[] = {
-    {"s_", plain<transfer<by_address<1>>>, plain<locate_atomic<by_address<1>>>},
-    {"s_scratch_", plain<transfer<by_address<64>>>, plain<locate_atomic<by_address<64>>>},
-    {"s_buffer_", plain<transfer<in_buffer>>, plain<locate_atomic<in_buffer>>, 4},
+    {"s_", plain<transfer<by_address<1>>>, plain<locate<by_address<1>>>},
+    {"s_scratch_", plain<transfer<by_address<64>>>, plain<locate<by_address<64>>>},
+    {"s_buffer_", plain<transfer<in_buffer>>, plain<locate<in_buffer>>, 4},
 };
 
 struct Size {
@@ -118,8 +124,8 @@ Lowering load_lowering(const Addressing& addressing, const Size& size) {
     if (is_coherent(emitter)) emit_poll(emitter);
     const u16 to = emitter.sgpr(Field::sdst, divide_up(size.bytes, 4));
     const bool is_usual = &addressing == addressings && size.load_by_address != nullptr;
-    emitter.emit(is_usual ? size.load_by_address : addressing.transfer,
-                 addressing.access(emitter, {.dst = to, .bytes = size.bytes}));
+    addressing.emit(emitter, is_usual ? size.load_by_address : addressing.transfer,
+                    {.dst = to, .bytes = size.bytes});
     if (size.extend != nullptr) emitter.emit(size.extend, {.dst = to});
   };
 }
@@ -127,8 +133,8 @@ Lowering load_lowering(const Addressing& addressing, const Size& size) {
 Lowering store_lowering(const Addressing& addressing, const Size& size) {
   return [&](Emitter& emitter) {
     const u16 from = emitter.source_sgpr(Field::sdata, size.bytes / 4);
-    emitter.emit(addressing.transfer,
-                 addressing.access(emitter, {.dst = from, .bytes = size.bytes, .is_store = true}));
+    addressing.emit(emitter, addressing.transfer,
+                    {.dst = from, .bytes = size.bytes, .is_store = true});
   };
 }
 
@@ -142,7 +148,7 @@ Lowering atomic_lowering(const Addressing& addressing, const Atomic& operation) 
                      {.slot = static_cast<u16>(data + index * dwords)});
     };
     const Locator locate = [&](Emitter& emitter, Step access) {
-      emitter.emit(addressing.locate_atomic, addressing.access(emitter, access));
+      emitter.emit_locator(addressing.locate, addressing.access(emitter, access));
       override_exec(emitter, 0, first_lanes(1));
     };
     const Row old = emitter.temporary(dwords);

@@ -17,6 +17,8 @@ using Groups = std::vector<std::unique_ptr<Workgroup>>;
 
 // Rounds of polling after which a thread starts more groups.
 constexpr unsigned patience = 4;
+// Under a seeded schedule, this many take turns from the start.
+constexpr unsigned groups_interleaved = 4;
 
 // Kept between launches, since touching fresh pages costs more than a small kernel.
 thread_local std::unique_ptr<Workgroup> spare;
@@ -32,7 +34,8 @@ class Dispatch::Worker {
         most_resident_(Machine::resident_waves / dispatch.launch_.waves_per_group()) {}
 
   Result<> run() {
-    TRY(admit());
+    const unsigned at_first = dispatch_.launch_.schedule_seed ? groups_interleaved : 1;
+    for (unsigned count = 0; count < at_first; ++count) TRY(admit());
     while (!resident_.empty() && !dispatch_.has_failed_.load(std::memory_order_relaxed)) {
       const Progress best = TRY(run_round());
       if (best == Progress::stalled) {
@@ -54,6 +57,7 @@ class Dispatch::Worker {
 
   ~Worker() {
     if (!spare && !resident_.empty()) spare = std::move(resident_.back());
+    if (spare) spare->unbind();
   }
 
  private:

@@ -26,10 +26,6 @@ u64 hash_of_registers(const Wave& wave, unsigned rows) {
          hash_of(std::span(wave.rows).subspan(row::first_vgpr, rows));
 }
 
-std::string triple(const std::array<u32, 3>& id) {
-  return cat('(', id[0], ", ", id[1], ", ", id[2], ')');
-}
-
 }  // namespace
 
 Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostSimd simd) {
@@ -39,7 +35,8 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
   TRY(reserve(wave_storage_, count * sizeof(Wave)));
   TRY(reserve(lds_, kernel.image.processor().workgroup_lds_bytes()));
   TRY(reserve(matrix_unit_, sizeof(MatrixUnit)));
-  TRY(reserve(scratch_, count * scratch_bytes));
+  if (scratch_.size() < count * scratch_bytes)
+    scratch_ = TRY(memory.map(count * scratch_bytes, Owner::running_kernel));
 
   launch_ = &launch;
   // Fresh pages are zero, which is a valid Wave. Constructing one would touch all of its rows.
@@ -64,6 +61,7 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
         .scratch = {address_of(scratch_.data()) + number * scratch_bytes, scratch_bytes, true},
         .lds = {address_of(lds_.data()), launch.lds_bytes(), true}};
   }
+  if (kernel.observer) observer_ = kernel.observer->observe(launch, waves_);
   return {};
 }
 
@@ -73,6 +71,35 @@ void Workgroup::start(u64 number) {
   // An empty memset on a page that was never touched is surprisingly slow.
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
   for (Wave& wave : waves_) launch_->start_wave(wave, id_, address_of(scratch_.data()));
+  if (const auto seed = launch_->schedule_seed) {
+    std::seed_seq mixed{*seed, *seed >> 32, number};
+    random_.seed(mixed);
+  }
+  if (observer_) observer_->start(id_);
+}
+
+[[gnu::always_inline]] inline Result<> Workgroup::resume(Wave& wave) {
+  try {
+    if (wave.state == State::ready) wave.resume_at->run(wave, wave.resume_at);
+  } catch (const Fault& fault) {
+    return report(fault, wave);
+  }
+  return {};
+}
+
+[[gnu::always_inline]] inline Result<> Workgroup::resume_in_order() {
+  for (Wave& wave : waves_) TRY(resume(wave));
+  return {};
+}
+
+// Runs of every length are likely, so that a wave may get one instruction ahead of another or far.
+Result<> Workgroup::resume_at_random() {
+  const auto any_length = [&](unsigned bits) { return random_() % (2U << random_() % bits); };
+  for (unsigned runs = any_length(6); runs > 0; --runs) {
+    Wave& wave = waves_[random_() % waves_.size()];
+    for (unsigned left = 1 + any_length(6); left > 0; --left) TRY(resume(wave));
+  }
+  return {};
 }
 
 bool Workgroup::any_wave_is(State state) const {
@@ -85,14 +112,7 @@ Result<Workgroup::Progress> Workgroup::run() {
     wave.polled = false;
   }
   while (true) {
-    for (Wave& wave : waves_) {
-      if (wave.state != State::ready) continue;
-      try {
-        wave.resume_at->run(wave, wave.resume_at);
-      } catch (const Fault& fault) {
-        return report(fault, wave);
-      }
-    }
+    TRY(launch_->schedule_seed ? resume_at_random() : resume_in_order());
     const bool some_yielded = any_wave_is(State::ready);
     const bool some_released = release_barrier();
     if (some_yielded) return judge_progress();
@@ -137,7 +157,8 @@ Workgroup::Progress Workgroup::judge_progress() {
   bool all_looping = true;
   for (const Wave& wave : waves_) {
     if (wave.state != State::ready) continue;
-    watches_[wave.number].observe(lds ^ hash_of_registers(wave, launch_->kernel().rows));
+    watches_[wave.number].observe(lds ^
+                                  hash_of_registers(wave, launch_->kernel().registers.rows()));
     all_looping = all_looping && watches_[wave.number].is_looping;
   }
   if (all_looping) return Progress::stalled;
@@ -148,26 +169,22 @@ std::optional<Diagnostic> Workgroup::explain_deadlock() const {
   if (std::ranges::any_of(waves_, &Wave::saw_host_memory)) return std::nullopt;
   const Wave& waiting = *std::ranges::find(waves_, State::at_barrier, &Wave::state);
   const Wave& looping = *std::ranges::find(waves_, State::ready, &Wave::state);
-  Diagnostic deadlock = report(
+  return report(
       {.rule = "barrier-deadlock",
        .what = cat("is deadlocked: wave ", waiting.number, " waits at a barrier for wave ",
                    looping.number, ", which is in a loop that cannot end"),
        .fix = "do not make a wave wait for something that another does only after the barrier",
-       .address = waiting.resume_at[-1].address},
+       .address = waiting.resume_at[-1].address,
+       .detail = cat("wave ", looping.number, " loops at ",
+                     launch_->kernel().describe(looping.resume_at->address))},
       waiting);
-  deadlock.detail += cat("\nwave ", looping.number, " loops at ",
-                         launch_->kernel().describe(looping.resume_at->address));
-  return deadlock;
 }
 
 Diagnostic Workgroup::report(const Fault& fault, const Wave& wave) const {
-  const Kernel& kernel = launch_->kernel();
-  const unsigned lane = fault.lane.value_or(first_lane(wave.exec()));
-  return {fault.status, fault.rule, cat("kernel ", quote(kernel.metadata.name), ' ', fault.what),
-          fault.fix,
-          cat("at ", kernel.describe(fault.address), "\nin workgroup ", triple(id_), ", wave ",
-              wave.number, ", lane ", lane, ": work-item ",
-              triple(launch_->workitem_id(wave.number, lane)))};
+  Diagnostic diagnostic =
+      launch_->report(fault, id_, wave.number, fault.lane.value_or(first_lane(wave.exec())));
+  if (observer_) observer_->explain(diagnostic, fault, wave);
+  return diagnostic;
 }
 
 }  // namespace wavekiln::emu

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <random>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,8 @@ class Workgroup {
   // Storage is kept from one launch to the next, and grows as needed.
   Result<> bind(const Launch& launch, const AddressSpace& memory, HostSimd simd);
   void start(u64 number);
+  // Lets go of the launch.
+  void unbind() { observer_.reset(); }
 
   // Gives every wave a turn.
   Result<Progress> run();
@@ -43,6 +46,9 @@ class Workgroup {
     void observe(u64 state);
   };
 
+  Result<> resume(Wave& wave);
+  Result<> resume_in_order();
+  Result<> resume_at_random();
   [[nodiscard]] bool any_wave_is(Wave::State state) const;
   // Whether it let any wave go on.
   bool release_barrier();
@@ -53,6 +59,8 @@ class Workgroup {
   GroupId id_{};
   std::span<Wave> waves_;
   std::vector<LoopWatch> watches_;
+  std::unique_ptr<GroupObserver> observer_;
+  std::minstd_rand random_;
   Mapping wave_storage_;
   Mapping lds_;
   Mapping scratch_;

@@ -79,7 +79,7 @@ Result<u64> HostServices::hostcall_buffer() {
   const std::scoped_lock lock(mutex_);
   if (buffer_) return buffer_->base();
   const u64 size = Layout{0, packet_count_}.payload(packet_count_ - 1) + payload_bytes;
-  buffer_ = TRY(memory_.allocate(size, /*is_shared_with_host=*/false));
+  buffer_ = TRY(memory_.allocate(size, Owner::module));
 
   const Layout layout{buffer_->base(), packet_count_};
   Buffer& buffer = layout.buffer();
@@ -96,7 +96,7 @@ Result<u64> HostServices::hostcall_buffer() {
 // All zero is an empty heap, which asks for its slabs as it needs them.
 Result<u64> HostServices::heap() {
   const std::scoped_lock lock(mutex_);
-  if (!heap_) heap_ = TRY(memory_.allocate(heap_bytes, /*is_shared_with_host=*/false));
+  if (!heap_) heap_ = TRY(memory_.allocate(heap_bytes, Owner::module));
   return heap_->base();
 }
 
@@ -164,7 +164,7 @@ u64 HostServices::manage_memory(u64 address_to_free, u64 size) {
   }
   if (size > physical_memory_bytes()) return 0;
   const u64 alignment = size == slab_bytes ? slab_bytes : page_bytes;
-  auto pages = memory_.allocate(size + alignment - page_bytes, /*is_shared_with_host=*/false);
+  auto pages = memory_.allocate(size + alignment - page_bytes, Owner::running_kernel);
   if (!pages) return 0;
   const u64 address = align_up(pages.value()->base(), alignment);
   blocks_.emplace(address, std::move(pages).value());

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "backends/emu/emu_backend.h"
 #include "hip_abi/status.h"
 #include "shims/hip/release.h"
 #include "support/text.h"
@@ -23,6 +24,8 @@ Error finish_call(const char* function, const Reply& reply) {
   if (reply.explanation) {
     std::fprintf(stderr, "wavekiln: %s returns %d (%s)\n%s\n", function, reply.code,
                  name_of(reply.code), reply.explanation->to_string().c_str());
+    const std::string& rule = reply.explanation->rule;
+    if (rule == "bad-address" || rule == "out-of-range") note_refused_access(*reply.explanation);
   }
   // As in ROCm 5 and 6, a call that succeeds overwrites it too.
   return last_error() = reply.code;

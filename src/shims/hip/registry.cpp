@@ -1,5 +1,6 @@
 #include "shims/hip/registry.h"
 #include <cstring>
+#include "backends/emu/emu_backend.h"
 #include "support/bytes.h"
 
 namespace wavekiln::hip {
@@ -126,6 +127,7 @@ HIP_API void __hipRegisterManagedVar(void* binary, void** pointer, const void* i
       const Buffer buffer =
           TRY(process.devices.front().device.allocate(std::max<Size>(size, 1), MemoryKind::host));
       TRY(process.allocations.add({buffer, Allocation::Kind::managed_variable}));
+      excuse_from_leak_check(buffer);
       *pointer = std::memcpy(buffer.address(), initial, size);
     }
     registry().add_managed(static_cast<FatBinary*>(binary), {name, *pointer});

@@ -1,0 +1,151 @@
+#include "checkers/allocations.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::checkers {
+namespace {
+
+constexpr std::size_t most_remembered = 1 << 16;
+constexpr u64 farthest_miss = u64{1} << 35;
+
+u64 distance(const Allocation& allocation, u64 address) {
+  if (address < allocation.base) return allocation.base - address;
+  return allocation.holds(address, 1) ? 0 : address - (allocation.base + allocation.size) + 1;
+}
+
+}  // namespace
+
+Result<Allocations::Pointer> Allocations::add(u64 base, u64 size, Allocation::Kind kind) {
+  if (kind == Allocation::Kind::borrowed) {
+    if (const Pointer owner = around(base); owner && owner->holds(base, 1)) return Pointer();
+  }
+  const bool has_shadow = has_shadows_ && kind == Allocation::Kind::device;
+  const auto allocation = std::make_shared<Allocation>();
+  allocation->base = base;
+  allocation->size = size;
+  allocation->kind = kind;
+  allocation->made_at = CallSite::of_caller();
+  allocation->may_outlive_program = kind == Allocation::Kind::borrowed;
+  allocation->shadow = TRY(Mapping::create(has_shadow ? size : 0));
+  allocation->written_prefix = has_shadow ? 0 : size;
+
+  const std::scoped_lock lock(mutex_);
+  allocation->number = ++count_;
+  return by_base_[base] = allocation;
+}
+
+void Allocations::remove(const Allocation& allocation) {
+  // A kernel may still hold the live record, so the freed one is another.
+  const auto freed = std::make_shared<Allocation>();
+  freed->number = allocation.number;
+  freed->base = allocation.base;
+  freed->size = allocation.size;
+  freed->made_at = allocation.made_at;
+  freed->freed_at = CallSite::of_caller();
+
+  const std::scoped_lock lock(mutex_);
+  by_base_.erase(allocation.base);
+  freed_.push_front(freed);
+  if (freed_.size() > most_remembered) freed_.pop_back();
+}
+
+void Allocations::note_fill(u64 to, u64 size) { note_copy(to, 0, size); }
+
+void Allocations::note_copy(u64 to, u64 from, u64 size) {
+  const Pointer target = around(to);
+  if (!target || !target->holds(to, size) || target->shadow.size() == 0) return;
+  const Pointer source = around(from);
+  const u64 prefix = target->written_prefix;
+  if (source && source->holds(from, size) && from + size > source->base + source->written_prefix) {
+    // The prefix's own shadow may never have been filled in.
+    std::fill_n(target->shadow_at(target->base), prefix, written);
+    std::memmove(target->shadow_at(to), source->shadow_at(from), size);
+    const u64 known = source->base + source->written_prefix;
+    if (from < known) std::fill_n(target->shadow_at(to), known - from, written);
+    target->written_prefix = std::min(prefix, to - target->base);
+  } else if (to - target->base <= prefix) {
+    target->written_prefix = std::max(prefix, to - target->base + size);
+  } else {
+    std::fill_n(target->shadow_at(to), size, written);
+  }
+  extend_written_prefix(*target);
+}
+
+Allocations::Pointer Allocations::around(u64 address) const {
+  const std::shared_lock lock(mutex_);
+  const auto after = by_base_.upper_bound(address);
+  if (after == by_base_.begin()) return nullptr;
+  const Pointer& allocation = std::prev(after)->second;
+  const bool has_own_pages = allocation->kind != Allocation::Kind::borrowed;
+  const u64 reach = has_own_pages ? align_up(allocation->size + 1, page_bytes) : allocation->size;
+  return address - allocation->base < reach ? allocation : nullptr;
+}
+
+Allocations::Pointer Allocations::nearest(u64 address) const {
+  const std::shared_lock lock(mutex_);
+  Pointer best;
+  const auto consider = [&](const Pointer& allocation) {
+    if (distance(*allocation, address) < (best ? distance(*best, address) : farthest_miss))
+      best = allocation;
+  };
+  for (const auto& [base, allocation] : by_base_) consider(allocation);
+  for (const Pointer& allocation : freed_) consider(allocation);
+  return best;
+}
+
+std::vector<Allocations::Pointer> Allocations::live() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<Pointer> all;
+  for (const auto& [base, allocation] : by_base_) all.push_back(allocation);
+  std::ranges::sort(all, {}, &Allocation::number);
+  return all;
+}
+
+void extend_written_prefix(Allocation& allocation) {
+  const u64 prefix = allocation.written_prefix;
+  if (prefix == allocation.size) return;
+  const u8* start = allocation.shadow_at(allocation.base);
+  const void* gap = std::memchr(start + prefix, never_written, allocation.size - prefix);
+  allocation.written_prefix =
+      gap != nullptr ? static_cast<const u8*>(gap) - start : allocation.size;
+}
+
+const ArgumentMetadata* argument_for(const Allocation& allocation, const Launch& launch) {
+  for (const ArgumentMetadata& argument : launch.kernel().metadata.arguments) {
+    if (argument.is_hidden()) continue;
+    // A struct may hold the pointer.
+    for (u32 at = 0; at + sizeof(u64) <= argument.size; at += sizeof(u64)) {
+      if (load<u64>(launch.arguments() + argument.offset + at) - allocation.base <= allocation.size)
+        return &argument;
+    }
+  }
+  return nullptr;
+}
+
+std::string name_of(const ArgumentMetadata& argument, const Launch& launch) {
+  return argument.name.empty() ? cat(&argument - launch.kernel().metadata.arguments.data())
+                               : quote(argument.name);
+}
+
+AllocationFacts facts_of(const Allocation& allocation, const Launch* launch) {
+  AllocationFacts facts{allocation.number, allocation.base, allocation.size};
+  const ArgumentMetadata* argument = launch ? argument_for(allocation, *launch) : nullptr;
+  if (argument != nullptr) facts.argument = name_of(*argument, *launch);
+  facts.made_at = allocation.made_at.to_string();
+  if (allocation.freed_at) facts.freed_at = allocation.freed_at->to_string();
+  return facts;
+}
+
+std::string to_string(const AllocationFacts& facts) {
+  const auto clause = [](std::string_view start, const std::string& text) {
+    return text.empty() ? "" : cat(start, text);
+  };
+  return cat("allocation ", facts.number, " (", count_of(facts.size, "byte"), " at ",
+             hex(facts.address), clause(", argument ", facts.argument), ')',
+             clause(", made at ", facts.made_at), clause(", freed at ", facts.freed_at));
+}
+
+}  // namespace wavekiln::checkers

@@ -1,0 +1,78 @@
+// What the checkers keep for a workgroup and its waves, and how they report.
+#pragma once
+
+#include "checkers/access_check.h"
+#include "checkers/barrier_check.h"
+#include "checkers/budget.h"
+#include "checkers/definedness.h"
+#include "checkers/lds_races.h"
+#include "checkers/observer.h"
+#include "checkers/pending_loads.h"
+
+namespace wavekiln::checkers {
+class Group;
+}
+
+struct wavekiln::emu::ObservedWave {
+  checkers::Group* group = nullptr;
+  bool is_traced = false;
+  LaneMask lanes_before = 0;  // EXEC before the instruction that is being traced.
+  checkers::Definedness registers;
+  checkers::PendingLoads loads;
+  checkers::Spending spending;
+};
+
+namespace wavekiln::checkers {
+
+struct Execution {
+  const Site* site = nullptr;
+  unsigned wave = 0;
+  std::optional<unsigned> lane{};
+};
+
+struct Problem {
+  std::string what;  // Completes "kernel 'k' ...".
+  std::string fix;
+  std::optional<u64> address{};  // In device memory.
+  std::string other_role{};
+  Execution other{};
+};
+
+// `did` is as in "read 4 bytes".
+Problem beyond_lds(const Launch& launch, std::string_view did, u64 offset);
+
+class Group final : public GroupObserver {
+ public:
+  Group(Observer& process, const Launch& observed, std::span<Wave> waves);
+
+  void start(const GroupId& number) override;
+  void explain(Diagnostic& report, const Fault& fault, const Wave& wave) override;
+
+  // The problem is put into words only the first time.
+  void report(Rule rule, const Execution& at, auto describe) const {
+    std::atomic<RepeatCount*>& repeats = at.site->repeats[static_cast<u8>(rule)];
+    if (RepeatCount* count = repeats.load(std::memory_order_acquire)) {
+      count->fetch_add(1, std::memory_order_relaxed);
+    } else {
+      repeats.store(&add_finding(rule, at, describe()), std::memory_order_release);
+    }
+  }
+
+  Observer& observer;
+  const Launch& launch;
+  GroupId id{};
+  AccessCheck memory;
+  LdsRaces races;
+  BarrierCheck barriers;
+
+ private:
+  [[nodiscard]] Witness witness(u32 address, unsigned wave, std::optional<unsigned> lane) const;
+  void add_allocation(Finding& finding, const Allocation& allocation, u64 address) const;
+  [[nodiscard]] RepeatCount& add_finding(Rule rule, const Execution& at,
+                                         const Problem& problem) const;
+
+  std::span<Wave> waves_;
+  std::unique_ptr<ObservedWave[]> observed_;
+};
+
+}  // namespace wavekiln::checkers

@@ -1,0 +1,43 @@
+// What `compare` keeps of a run: the state of every buffer before and after each launch, as the
+// chunks that have changed. It lives only as long as the command.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/bytes.h"
+
+namespace wavekiln::checkers {
+
+inline constexpr std::uint64_t chunk_bytes = 4096;
+
+// The views are of the buffers when writing, and of the recording when reading.
+struct Snapshot {
+  struct Chunk {
+    std::uint64_t offset = 0;
+    ByteView bytes;
+  };
+
+  struct Buffer {
+    std::string name;      // The same in every snapshot. One that is new starts as zeros.
+    std::string argument;  // Of this launch, if one points into it.
+    std::string type;      // Of that argument, if the metadata has it.
+    std::uint64_t size = 0;
+    std::vector<Chunk> changes{};
+  };
+
+  std::string launch;  // The kernel, grid and block.
+  std::string fault;
+  std::vector<Buffer> buffers;
+
+  [[nodiscard]] Bytes encode() const;
+  // Takes it off the front. Empty at the end, or where the run was cut short.
+  static std::optional<Snapshot> decode(ByteView& recording);
+};
+
+// Of the process that was the `index`th to launch a kernel.
+std::string recording_path(const std::string& folder, unsigned index);
+
+}  // namespace wavekiln::checkers

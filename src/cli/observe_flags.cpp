@@ -1,0 +1,93 @@
+#include "cli/observe_flags.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "checkers/findings.h"
+#include "emu/loader/launch.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::cli {
+namespace {
+
+using Number = std::optional<std::uint64_t>;
+
+Result<Number> parse_count(std::string_view option, const std::string& text, std::uint64_t least) {
+  const Number number = parse_number<std::uint64_t>(text);
+  if (text.empty() || (number && *number >= least)) return number;
+  return usage_error(cat(option, " is ", quote(text)),
+                     cat("give a whole number from ", least, " up"));
+}
+
+Result<std::string> parse_group(const std::string& text) {
+  if (text.empty()) return text;
+  emu::GroupId id{};
+  const auto items = split(text, ',');
+  for (std::size_t axis = 0; axis < items.size(); ++axis) {
+    const auto number = parse_number<std::uint32_t>(trim(items[axis]));
+    if (!number || axis == id.size())
+      return usage_error(cat("--trace-group is ", quote(text)), "write X, X,Y or X,Y,Z");
+    id[axis] = *number;
+  }
+  return emu::to_string(id);
+}
+
+Result<> check_rules(const std::string& list) {
+  const std::vector<std::string> known(checkers::rule_names.begin(), checkers::rule_names.end());
+  for (const std::string_view rule : split(list, ',')) {
+    if (list.empty() || std::ranges::count(known, rule) != 0) continue;
+    return usage_error(cat("--check has no rule ", quote(rule)), cat("use one of ", join(known)));
+  }
+  return {};
+}
+
+}  // namespace
+
+void ObserveFlags::describe(std::vector<Option>& options) {
+  options.insert(
+      options.end(),
+      {{"--check", "", &check,
+        "Find stray accesses, uninitialised values, missing waits, LDS races, divergent barriers "
+        "and leaks"},
+       {"--ignore", "RULE", &ignored, "Leave this rule out of --check"},
+       {"--stats", "", &stats, "Count instructions, active lanes, bank conflicts and memory lines"},
+       {"--json", "", &json, "Print findings and statistics as JSON, and all else to stderr"},
+       {"--report", "FILE", &report_file, "Write that JSON to a file"},
+       {"--trace", "", &trace, "Show each instruction with the registers that it wrote"},
+       {"--trace-file", "FILE", &trace_file, "Trace to a file, and not to stderr"},
+       {"--trace-kernel", "NAME", &trace_kernel, "Trace only this kernel"},
+       {"--trace-group", "X[,Y[,Z]]", &trace_group, "Trace only this workgroup"},
+       {"--trace-wave", "N", &trace_wave, "Trace only this wave of each workgroup"},
+       {"--seed", "N", &seed, "Interleave the waves at random, in the same way for the same N"},
+       {"--budget", "N", &budget, "Stop a kernel when one wave has run N instructions"}});
+}
+
+Result<checkers::Options> ObserveFlags::parse() const {
+  const std::string rules = join(ignored, ",");
+  TRY(check_rules(rules));
+  return checkers::Options{
+      .checks = check,
+      .ignored_rules = rules,
+      .counts = stats,
+      .traces = trace || !cat(trace_file, trace_kernel, trace_group, trace_wave).empty(),
+      // The program may change its folder.
+      .trace_file = trace_file.empty() ? "" : std::filesystem::absolute(trace_file),
+      .trace_kernel = trace_kernel,
+      .trace_group = TRY(parse_group(trace_group)),
+      .trace_wave = TRY(parse_count("--trace-wave", trace_wave, 0)),
+      .seed = TRY(parse_count("--seed", seed, 0)),
+      .budget = TRY(parse_count("--budget", budget, 1))};
+}
+
+Result<> check_is_emulator(std::string_view device) {
+  for (const std::string_view id : split(device, ',')) {
+    if (!id.starts_with("hip") && !id.starts_with("cuda")) continue;
+    return usage_error(
+        cat("only the emulator can check, trace or count, and ", quote(id), " is a card"),
+        "leave --device out, or name one such as emu:gfx942");
+  }
+  return {};
+}
+
+}  // namespace wavekiln::cli

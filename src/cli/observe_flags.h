@@ -1,0 +1,31 @@
+// The options by which `run` and `launch` check, trace and count on the emulator.
+#pragma once
+
+#include "checkers/options.h"
+#include "cli/command.h"
+
+namespace wavekiln::cli {
+
+struct ObserveFlags {
+  bool check = false;
+  std::vector<std::string> ignored;
+  bool stats = false;
+  bool json = false;
+  std::string report_file;
+  bool trace = false;
+  std::string trace_file, trace_kernel, trace_group, trace_wave;
+  std::string seed;
+  std::string budget;
+
+  bool operator==(const ObserveFlags&) const = default;
+  [[nodiscard]] bool any() const { return *this != ObserveFlags(); }
+
+  void describe(std::vector<Option>& options);
+  // All but the folder.
+  [[nodiscard]] Result<checkers::Options> parse() const;
+};
+
+// Only the emulator can be observed.
+Result<> check_is_emulator(std::string_view device);
+
+}  // namespace wavekiln::cli

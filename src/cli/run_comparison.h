@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "cli/array.h"
+#include "wavekiln/result.h"
+
+namespace wavekiln::cli {
+
+struct RecordedRun {
+  std::string name;
+  std::string folder;
+};
+
+struct RunDifference {
+  struct Element {
+    std::string buffer;
+    std::string argument;
+    std::string type;  // Empty if it is not known, and then taken to be 4 bytes wide.
+    std::uint64_t index = 0;
+    std::uint64_t byte_offset = 0;
+    std::array<std::string, 2> values;
+    std::uint64_t count = 0;  // Of the buffer's elements that this launch made differ.
+  };
+
+  std::uint64_t launch = 0;  // From 1.
+  Diagnostic diagnostic;
+  std::optional<Element> element{};
+};
+
+struct RunComparison {
+  std::uint64_t launches = 0;  // That agree.
+  std::optional<RunDifference> difference;
+};
+
+// `type` may be null.
+Result<RunComparison> compare_runs(const std::array<RecordedRun, 2>& runs, const ElementType* type,
+                                   double tolerance);
+
+}  // namespace wavekiln::cli
