@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Breaks code objects in one place at a time, and reports the share that `wavekiln check` notices.
+"""Breaks code objects in one place at a time, and reports the share that wavekiln notices.
 
-    scripts/mutate_waits.py [--mode waits|nops] [--sample N] [--missed] FILE...
+    scripts/mutate.py [--mode waits|barriers|nops] [--run ARGS] [--sample N] [--missed] FILE...
 
-`waits` turns one counter wait into `s_nop 0`. `nops` takes one wait state from one `s_nop`.
+`waits` and `barriers` turn one of those into `s_nop 0`. `nops` takes one wait state from one `s_nop`.
+Each mutant goes to `wavekiln check`. With --run, one that passes is then run with --check: ARGS start with `run` or
+`launch`, and in them {mutant} is its path, and {folder} and {stem} are those of the original.
 wavekiln and llvm-objdump are taken from the PATH.
 """
 
@@ -11,6 +13,7 @@ import argparse
 import json
 import random
 import re
+import shlex
 import struct
 import subprocess
 import tempfile
@@ -22,6 +25,7 @@ from pathlib import Path
 
 # The same on every generation. The low bits hold one less than the wait states.
 S_NOP = 0xBF800000
+NOP_CODE = struct.pack("<I", S_NOP)
 COUNTER_WAIT = re.compile(r"s_waitcnt(_v[ms]cnt|_lgkmcnt)? |s_wait_(load|store|ds|km|sample|bvh)cnt")
 MOVES_CONTROL = re.compile(r"s_(c?branch|[gs]etpc|swappc|call|endpgm|code_end)")
 
@@ -81,15 +85,23 @@ def listing_of(path: Path, objdump: str | Path = "llvm-objdump") -> list[Instruc
     return listing
 
 
-def without_each(listing: Sequence[Instruction], pattern: re.Pattern[str]) -> Iterator[Mutant]:
-    """One mutant for each instruction whose text starts with `pattern`, with `s_nop 0` in its place."""
-    for index, instruction in enumerate(listing):
-        if pattern.match(instruction.text):
-            yield Mutant(listing, index, struct.pack("<I", S_NOP) * (len(instruction.code) // 4))
-
-
 def without_each_wait(listing: Sequence[Instruction]) -> Iterator[Mutant]:
-    return without_each(listing, COUNTER_WAIT)
+    for index, instruction in enumerate(listing):
+        if COUNTER_WAIT.match(instruction.text):
+            yield Mutant(listing, index, NOP_CODE)
+
+
+def without_each_barrier(listing: Sequence[Instruction]) -> Iterator[Mutant]:
+    """A split barrier loses both its halves."""
+    signal = 0
+    for index, instruction in enumerate(listing):
+        if instruction.text == "s_barrier":
+            yield Mutant(listing, index, NOP_CODE)
+        elif instruction.text.startswith("s_barrier_signal"):
+            signal = index
+        elif instruction.text.startswith("s_barrier_wait"):
+            between = b"".join(one.code for one in listing[signal + 1 : index])
+            yield Mutant(listing, signal, NOP_CODE + between + NOP_CODE)
 
 
 def with_each_nop_shorter(listing: Sequence[Instruction]) -> Iterator[Mutant]:
@@ -108,6 +120,7 @@ def with_each_nop_shorter(listing: Sequence[Instruction]) -> Iterator[Mutant]:
 
 MODES: dict[str, tuple[str, Callable[[Sequence[Instruction]], Iterator[Mutant]]]] = {
     "waits": ("missing-wait", without_each_wait),
+    "barriers": ("missing-wait", without_each_barrier),
     "nops": ("hazard", with_each_nop_shorter),
 }
 
@@ -120,17 +133,31 @@ def findings_of(path: Path, rule: str, wavekiln: str = "wavekiln") -> set[tuple[
     return {(one["severity"], one["address"]) for one in json.loads(done.stdout)["findings"] if one["rule"] == rule}
 
 
+def has_findings_when_run(path: Path, original: Path, run: str, wavekiln: str) -> bool:
+    verb, *rest = (word.format(mutant=path, folder=original.parent, stem=original.stem) for word in shlex.split(run))
+    command = [wavekiln, verb, "--check", "--json", "--ignore", "leak", "--budget", "100000000", *rest]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if not done.stdout or "no kernel ran" in done.stderr or (path == original and done.returncode != 0):
+        raise RuntimeError(f"running {path} gave {done.returncode}: {done.stderr}")
+    return bool(json.loads(done.stdout)["findings"])
+
+
 def verdicts(
-    path: Path, mutants: Sequence[Mutant], rule: str, wavekiln: str = "wavekiln"
+    path: Path, mutants: Sequence[Mutant], rule: str, wavekiln: str = "wavekiln", run: str = ""
 ) -> Iterator[tuple[Mutant, str]]:
-    """For each mutant "error", "warning" or "missed", going by the findings that the original lacks."""
+    """For each mutant "error", "warning", "run" or "missed", going by the findings that the original lacks."""
     original, before = path.read_bytes(), findings_of(path, rule, wavekiln)
+    if run and mutants:
+        has_findings_when_run(path, path, run, wavekiln)
     with tempfile.TemporaryDirectory() as scratch:
         broken = Path(scratch) / path.name
         for mutant in mutants:
             broken.write_bytes(mutant.applied_to(original))
             severities = {severity for severity, _ in findings_of(broken, rule, wavekiln) - before}
-            yield mutant, next((one for one in ("error", "warning") if one in severities), "missed")
+            if severities:
+                yield mutant, "error" if "error" in severities else "warning"
+            else:
+                yield mutant, "run" if run and has_findings_when_run(broken, path, run, wavekiln) else "missed"
 
 
 def print_with_context(path: Path, mutant: Mutant) -> None:
@@ -140,14 +167,15 @@ def print_with_context(path: Path, mutant: Mutant) -> None:
 
 
 def summary_of(tally: Counter[str]) -> str:
-    caught, total = tally["error"] + tally["warning"], tally.total()
+    caught, total = tally.total() - tally["missed"], tally.total()
     share = f"{caught / total:.1%}" if total else "-"
-    return f"{caught} of {total} caught ({share}), {tally['error']} as errors"
+    return f"{caught} of {total} caught ({share}): {tally['error']} errors, {tally['warning']} warnings, {tally['run']} runs"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--mode", choices=MODES, default="waits")
+    parser.add_argument("--run", default="", metavar="ARGS", help="how wavekiln runs a mutant")
     parser.add_argument("--sample", type=int, metavar="N", help="at most this many mutants of each file")
     parser.add_argument("--seed", type=int, default=0, help="of the sample")
     parser.add_argument("--missed", action="store_true", help="show the code around each mutant that is missed")
@@ -161,7 +189,7 @@ def main() -> None:
         if options.sample is not None and options.sample < len(mutants):
             mutants = random.Random(options.seed).sample(mutants, options.sample)
         tally: Counter[str] = Counter()
-        for mutant, verdict in verdicts(path, mutants, rule):
+        for mutant, verdict in verdicts(path, mutants, rule, run=options.run):
             tally[verdict] += 1
             if verdict == "missed" and options.missed:
                 print_with_context(path, mutant)
