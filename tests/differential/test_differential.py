@@ -71,7 +71,8 @@ def check_seed(seed, folder):
     version = 4 if target.startswith("gfx8") else 4 + seed % 3
     for level in [0, 3]:
         code = build(ir, target, f"-O{level}", "--code-object-version", version)
-        for simd, words in launch_on_each_simd(code, target, GROUPS, BLOCK, [given, f"u32[{OUTPUTS}]"], result=1):
+        arguments = [given, f"u32[{OUTPUTS}]"]
+        for simd, words in launch_on_each_simd(code, target, GROUPS, BLOCK, arguments, result=1, checks=True):
             wrong = [at for at in range(OUTPUTS) if words[at] != expected[at]]
             assert not wrong, (
                 f"{target} -O{level} on {simd}: {len(wrong)} words differ; "

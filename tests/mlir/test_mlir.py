@@ -31,7 +31,8 @@ class Emulator(Programs):
     def test_run(self):
         def check(case):
             program, target = case
-            self.check(program, run(WAVEKILN, "run", "--device", f"emu:{target}", "--", program, **QUIET))
+            for options in ([], ["--check", "--ignore", "leak"]):
+                self.check(program, run(WAVEKILN, "run", *options, "--device", f"emu:{target}", "--", program, **QUIET))
 
         others = [(program, target) for program in NEUTRAL for target in ["gfx803", "gfx1030", "gfx1201"]]
         in_parallel(self, check, EMULATED + others)

@@ -27,7 +27,11 @@ def outputs(source, compiler, flags, targets):
         copy, program = Path(scratch) / source, Path(scratch) / "program"
         copy.write_text((HERE / source).read_text())
         run(*compiler, "-std=c++17", *(f"--offload-arch={target}" for target in targets), copy, *flags, "-o", program)
-        return {target: run(WAVEKILN, "run", "--device", f"emu:{target}", "--", program).decode() for target in targets}
+        return {
+            (target, *options): run(WAVEKILN, "run", *options, "--device", f"emu:{target}", "--", program).decode()
+            for target in targets
+            for options in ([], ["--check"])
+        }
 
 
 class Programs(unittest.TestCase):

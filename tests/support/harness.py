@@ -46,8 +46,11 @@ def build(source, target, *options):
     return code
 
 
-def launch_on_each_simd(code, target, grid, block, arguments, result):
-    """Yields each host SIMD level, with the words that argument number `result` ends up holding."""
+def launch_on_each_simd(code, target, grid, block, arguments, result, checks=False):
+    """Yields each host SIMD level, with the words that argument number `result` ends up holding.
+
+    With `checks`, it also runs under --check, which must find nothing.
+    """
     saved = code.with_suffix(".out.npy")
     command = [WAVEKILN, "launch", code, "--device", f"emu:{target}", "--grid", grid, "--block", block]
     for argument in arguments:
@@ -55,3 +58,6 @@ def launch_on_each_simd(code, target, grid, block, arguments, result):
     for simd in HOST_SIMD:
         run(*command, "--save", f"{result}={saved}", WAVEKILN_EMU_SIMD=simd)
         yield simd, load_words(saved)
+    if checks:
+        run(*command, "--save", f"{result}={saved}", "--check")
+        yield "--check", load_words(saved)
