@@ -70,7 +70,8 @@ void race(const std::function<void()>& launch, const std::function<void()>& peer
     const auto start = std::chrono::steady_clock::now();
     launch();
     check(hipDeviceSynchronize());
-    walls.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    walls.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   };
   const auto [ours, theirs] = median_cpu_seconds(rounds, emulate, peer);
   const auto is_near = [&](double got, double wanted) {
@@ -101,7 +102,7 @@ void stencil() {
   const Floats in = random_floats(std::size_t{side} * side);
   Floats out(in.size());
   const Buffer device_in(in), device_out(out);
-  race([&] { smooth_all<<<{side / block, side}, block>>>(device_in.data, device_out.data); },
+  race([&] { smooth_all<<<dim3(side / block, side), block>>>(device_in.data, device_out.data); },
        [&] {
          for (unsigned y = 0; y < side; ++y) {
            for (unsigned x = 0; x < side; ++x) smooth(in.data(), out.data(), x, y);
@@ -186,12 +187,13 @@ void matmul() {
   const Buffer device_a = halves(a), device_b = halves(b);
   const Buffer device_out(out);
   const TritonKernel kernel("matmul_f16", "matmul", 8192);
-  race([&] { kernel.launch({n / 64, n / 64}, device_a.data, device_b.data, device_out.data, n, n); },
-       [&] {
-         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, b.data(),
-                     n, 0, out.data(), n);
-       },
-       device_out, out, 1e-3);
+  race(
+      [&] { kernel.launch({n / 64, n / 64}, device_a.data, device_b.data, device_out.data, n, n); },
+      [&] {
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, b.data(), n,
+                    0, out.data(), n);
+      },
+      device_out, out, 1e-3);
 }
 
 void softmax_rows(const Floats& in, Floats& out, std::size_t length) {
@@ -221,23 +223,26 @@ void attention() {
   const Buffer device_q = halves(q), device_k = halves(k), device_v = halves(v);
   const Buffer device_out = halves(out);
   const TritonKernel kernel("attention_f16", "attention", 24576);
-  race([&] { kernel.launch(n / 64, device_q.data, device_k.data, device_v.data, device_out.data, n); },
-       [&] {
-         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, n, n, depth, 0.125F, q.data(), depth,
-                     k.data(), depth, 0, scores.data(), n);
-         softmax_rows(scores, scores, n);
-         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, depth, n, 1, scores.data(), n,
-                     v.data(), depth, 0, out.data(), depth);
-       },
-       device_out, out, 3e-3);
+  race(
+      [&] {
+        kernel.launch(n / 64, device_q.data, device_k.data, device_v.data, device_out.data, n);
+      },
+      [&] {
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, n, n, depth, 0.125F, q.data(), depth,
+                    k.data(), depth, 0, scores.data(), n);
+        softmax_rows(scores, scores, n);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, depth, n, 1, scores.data(), n,
+                    v.data(), depth, 0, out.data(), depth);
+      },
+      device_out, out, 3e-3);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)()> workloads{
-      {"stencil", stencil}, {"divergent", divergent}, {"sort", sort},
-      {"matmul", matmul},   {"softmax", softmax},     {"attention", attention}};
+  const std::map<std::string, void (*)()> workloads{{"stencil", stencil}, {"divergent", divergent},
+                                                    {"sort", sort},       {"matmul", matmul},
+                                                    {"softmax", softmax}, {"attention", attention}};
   if (argc < 2 || workloads.count(argv[1]) == 0)
     throw std::runtime_error("usage: workloads NAME [TRITON_CASES]");
   if (argc > 2) triton_cases = argv[2];

@@ -131,10 +131,22 @@ class AccessCheck::Inspection {
     });
   }
 
+  static std::span<u8> shadow_of(const Span& span, u64 address, unsigned size) {
+    if (span.shadow == nullptr || !span.holds(address, size)) return {};
+    return {span.shadow + (address - span.base), size};
+  }
+
+  static bool has_written_byte(const Span& span, u64 address, unsigned size) {
+    return std::ranges::count(shadow_of(span, address, size), written) != 0;
+  }
+
   void load(const Span& span, const Piece& piece) {
     if (piece.address < span.base + span.written_prefix) return;
     const u8* shadow = span.shadow + (piece.address - span.base);
-    if (std::find(shadow, shadow + piece.size, written) != shadow + piece.size) return;
+    if (has_written_byte(span, piece.address, piece.size) ||
+        has_written_byte(span, piece.rest_address, piece.rest_size)) {
+      return;
+    }
     if (*shadow == written_with_garbage && origin_.site == nullptr) origin_ = memory_.last_stored_;
 
     const u64 offset = piece.address - span.base;
@@ -162,8 +174,8 @@ class AccessCheck::Inspection {
         report_use(wave_, site_, lane_of(piece), origin_, "stored to device memory");
       }
     }
-    if (span.shadow != nullptr)
-      std::memset(span.shadow + (piece.address - span.base), state, piece.size);
+    std::ranges::fill(shadow_of(span, piece.address, piece.size), state);
+    std::ranges::fill(shadow_of(span, piece.rest_address, piece.rest_size), state);
   }
 
   AccessCheck& memory_;

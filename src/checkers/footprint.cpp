@@ -50,6 +50,10 @@ Piece Footprint::piece(unsigned lane, unsigned dword) const {
       break;
   }
   piece.address += dword * stride;
+  if (const unsigned room = 4 - piece.address % 4; stride != 4 && piece.size > room) {
+    piece.rest_address = piece.address / 4 * 4 + stride;
+    piece.rest_size = std::exchange(piece.size, room) - room;
+  }
   return piece;
 }
 

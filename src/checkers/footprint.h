@@ -19,6 +19,9 @@ struct Piece {
   u64 address;
   unsigned size;
   bool is_in_range;  // Else the hardware drops it.
+  // A misaligned dword of scratch goes on in the lane's next one.
+  u64 rest_address = 0;
+  unsigned rest_size = 0;
 };
 
 // What one lane moves may be spread out, but these are the cases in which it is not, or in which

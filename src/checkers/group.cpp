@@ -78,7 +78,15 @@ RepeatCount& Group::add_finding(Rule rule, const Execution& at, const Problem& p
   return observer.findings.add(std::move(finding));
 }
 
+void Group::write_trace(const Wave& wave, bool has_run) const {
+  ObservedWave& observed = *wave.observed;
+  const Site* site = std::exchange(observed.being_traced, nullptr);
+  if (site != nullptr && observed.is_traced)
+    observer.trace.write(wave, id, *site, observed.lanes_before, has_run);
+}
+
 void Group::explain(Diagnostic& report, const Fault& fault, const Wave& wave) {
+  write_trace(wave, /*has_run=*/false);
   Finding finding{
       report, witness(fault.address, wave.number, fault.lane.value_or(first_lane(wave.exec())))};
   if (fault.wild && observer.options.checks) {

@@ -16,7 +16,8 @@ class Group;
 struct wavekiln::emu::ObservedWave {
   checkers::Group* group = nullptr;
   bool is_traced = false;
-  LaneMask lanes_before = 0;  // EXEC before the instruction that is being traced.
+  const checkers::Site* being_traced = nullptr;  // Until its line is written.
+  LaneMask lanes_before = 0;                     // EXEC before that instruction.
   checkers::Definedness registers;
   checkers::PendingLoads loads;
   checkers::Spending spending;
@@ -47,6 +48,7 @@ class Group final : public GroupObserver {
 
   void start(const GroupId& number) override;
   void explain(Diagnostic& report, const Fault& fault, const Wave& wave) override;
+  void write_trace(const Wave& wave, bool has_run) const;
 
   // The problem is put into words only the first time.
   void report(Rule rule, const Execution& at, auto describe) const {

@@ -70,14 +70,14 @@ void spend(Wave& wave, const Step& step) { wave.observed->spending.spend(wave, s
 
 const Step* give_way(Wave& wave, const Step& step) { return pause(wave, &step + 1); }
 
-void note_lanes(Wave& wave, const Step& /*step*/) { wave.observed->lanes_before = wave.exec(); }
+void begin_trace(Wave& wave, const Step& step) {
+  wave.observed->being_traced = &site_of(step);
+  wave.observed->lanes_before = wave.exec();
+}
 
 template <bool HasRun>
-void trace(Wave& wave, const Step& step) {
-  const ObservedWave& observed = *wave.observed;
-  if (!observed.is_traced) return;
-  observed.group->observer.trace.write(wave, observed.group->id, site_of(step),
-                                       observed.lanes_before, HasRun);
+void trace(Wave& wave, const Step& /*step*/) {
+  wave.observed->group->write_trace(wave, HasRun);
 }
 
 // Stands in for a locator, whose operands it keeps. Its target has the real handler, and the site.
@@ -90,6 +90,9 @@ void watch_access(Wave& wave, const Step& step) {
   Group& group = *wave.observed->group;
   if (group.observer.options.checks) {
     const bool is_lds = group.memory.check(wave, site, step, (&step)[1]);
+    // RDNA counts a FLAT instruction in order on the counter that it does not use, too.
+    if (site.is_flat && wave.processor->is_rdna())
+      issue(wave, site, is_lds ? site.operation : site.flat_lds_operation);
     if (site.is_flat) issue(wave, site, is_lds ? site.flat_lds_operation : site.operation);
   }
   if (group.observer.options.counts && site.is_per_lane())
@@ -119,7 +122,7 @@ class Probes final : public KernelObserver {
     add(options_.seed && site.touch != Touch::none, plain<give_way>);
     add(options_.budget.has_value(), plain<spend>);
     add(options_.counts, plain<count_instruction>);
-    add(traces_, plain<note_lanes>);
+    add(traces_, plain<begin_trace>);
     add(traces_ && may_leave, plain<trace<false>>);
     if (options_.checks) {
       const std::string_view mnemonic = site.instruction.mnemonic;

@@ -53,8 +53,9 @@ std::string hot_instructions(const Object& kernel) {
   std::vector<const Object*> all;
   for (const auto& instruction : *kernel.getArray("instructions"))
     all.push_back(instruction.getAsObject());
-  std::ranges::stable_sort(all, std::greater(), [](const Object* one) {
-    return number(*one, "executions") + number(*one, "lds_cycles") + number(*one, "lines");
+  std::ranges::sort(all, {}, [](const Object* one) {
+    return std::pair(
+        -number(*one, "executions") - number(*one, "lds_cycles") - number(*one, "lines"), one);
   });
   all.resize(std::min(all.size(), most_hot));
 

@@ -23,6 +23,11 @@ Result<Mapping> Mapping::create(std::size_t size, void* hint) {
   return mapping;
 }
 
+void Mapping::prefer_huge_pages() const {
+  constexpr std::size_t huge_page_bytes = 2 << 20;
+  if (bytes_.size() >= huge_page_bytes) madvise(bytes_.data(), bytes_.size(), MADV_HUGEPAGE);
+}
+
 Mapping::~Mapping() {
   if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }

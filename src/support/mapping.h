@@ -24,6 +24,8 @@ class Mapping {
 
   [[nodiscard]] std::byte* data() const { return bytes_.data(); }
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+  // For memory of which most will be touched. It is only advice.
+  void prefer_huge_pages() const;
 
  private:
   std::span<std::byte> bytes_;

@@ -184,8 +184,9 @@ class Generator:
             f"(({self.pick('u8', 'u16', 'u32')}*)array)[{index} % 24] = {value};\n",
             f"table[{self.pick(index, 'p.group')} % 16] = {value};\n",
             f"p.shared->{self.pick('words', 'longs', 'bytes')}[{self.side}][p.item] = {value};\n",
+            # With a constant, it could become an atomic load, which --check takes for a plain one.
             f"__atomic_fetch_{operation}(&p.{self.pick('', 'shared->')}counters[{counter}], "
-            f"{value}, __ATOMIC_RELAXED);\n",
+            f"{value} ^ p.group, __ATOMIC_RELAXED);\n",
         )
 
     def control(self, depth):

@@ -4,13 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
-import lit.formats
+from strict_shell import StrictShell
 
 build = Path(lit_config.params["build"])
 root = Path(__file__).parents[2]
 
 config.name = "wavekiln"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = StrictShell()
 config.suffixes = [".test"]
 config.test_exec_root = str(build / "tests" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), os.environ["LLVM_BIN"], os.environ["PATH"]])

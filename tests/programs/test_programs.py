@@ -20,6 +20,10 @@ PRINTED = "%d|%5s|%-4x|%.2f|%c|%d|%*d|%e|%%|%s\n" % (  # noqa: UP031
     "a string that is too long to travel in a single packet of seven words",
 )
 
+# The programs leave their buffers to the end of the process. rocPRIM 5.3's sort branches on the keys that
+# its last block lacks, and then adds 0 for them.
+TRUE_FINDINGS = {"rocprim.hip": "leak,uninitialised-register"}
+
 
 def outputs(source, compiler, flags, targets):
     with tempfile.TemporaryDirectory() as scratch:
@@ -30,7 +34,7 @@ def outputs(source, compiler, flags, targets):
         return {
             (target, *options): run(WAVEKILN, "run", *options, "--device", f"emu:{target}", "--", program).decode()
             for target in targets
-            for options in ([], ["--check"])
+            for options in ([], ["--check", "--ignore", TRUE_FINDINGS.get(source, "leak")])
         }
 
 

@@ -1,5 +1,7 @@
 #include "emu/exec/emitter.h"
 
+#include <algorithm>
+
 #include "emu/memory/aperture.h"
 #include "emu/observer.h"
 #include "support/text.h"
@@ -108,6 +110,17 @@ Step Emitter::locator(Handler handler, const Step& step) {
 
 void Emitter::emit_locator(Handler handler, const Step& step) {
   translation_.steps.push_back(locator(handler, step));
+}
+
+void Emitter::precede_last(std::initializer_list<Handlers> any_of, const Handlers& handlers,
+                           Row dst) {
+  std::vector<Step>& steps = translation_.steps;
+  Step step = steps.back();
+  const auto is_it = [&](const Handlers& one) { return for_host(one, simd()) == step.run; };
+  if (std::ranges::none_of(any_of, is_it)) return;
+  step.run = for_host(handlers, simd());
+  step.dst = dst;
+  steps.insert(steps.end() - 1, step);
 }
 
 void Emitter::emit_call(Call call) {

@@ -107,6 +107,8 @@ class Emitter {
   void emit_locator(const Handlers& handlers, const Step& step) {
     emit_locator(for_host(handlers, simd()), step);
   }
+  // If the last step is of one of these handlers, puts another with the same operands before it.
+  void precede_last(std::initializer_list<Handlers> any_of, const Handlers& handlers, Row dst);
   // Lowers another instruction, or this one in another mode, as a part of this one.
   void emit_part(const Lowering& lowering, const isa::Instruction& instruction, Mode mode);
 

@@ -103,8 +103,13 @@ template <unsigned Rows>
       [[clang::musttail]] return run_under_partial_exec<Body::result_rows>(wave, step); \
     }                                                                                   \
   }                                                                                     \
-  [[clang::always_inline]] Body::run(batch, wave, *step);                               \
-  [[clang::musttail]] return step[1].run(wave, step + 1)
+  const Step* next = step + 1;                                                          \
+  if constexpr (std::is_void_v<decltype(Body::run(batch, wave, *step))>) {              \
+    [[clang::always_inline]] Body::run(batch, wave, *step);                             \
+  } else {                                                                              \
+    [[clang::always_inline]] next = Body::run(batch, wave, *step);                      \
+  }                                                                                     \
+  [[clang::musttail]] return next->run(wave, next)
 
 template <class Body>
 void on_baseline(Wave& wave, const Step* step) {
@@ -132,7 +137,7 @@ constexpr Handler for_host(const Handlers& handlers, HostSimd simd) {
   return handlers[static_cast<u8>(simd)];
 }
 
-// For a type with a static run(Batch, Wave&, const Step&).
+// For a type with a static run(Batch, Wave&, const Step&), which may return the step to go on with.
 template <class Body>
 inline constexpr Handlers vectorised{detail::on_baseline<Body>, detail::on_avx2<Body>,
                                      detail::on_avx512<Body>};

@@ -1,6 +1,7 @@
 // Makes handlers from a semantic function, by applying it to every lane of some rows.
 #pragma once
 
+#include <span>
 #include <utility>
 
 #include "emu/exec/handler.h"
@@ -10,7 +11,7 @@ namespace wavekiln::emu {
 
 namespace detail {
 
-// Gives each lane its argument of type T.
+// Gives each lane its argument of type T. `index` is into Step::src, or for a scalar Step::scalar.
 template <class T, bool IsScalar>
 struct Source {
   const Lanes* rows;
@@ -28,15 +29,16 @@ template <class T>
 struct Source<T, true> {
   T value;
 
-  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned, LaneFlags&)
-      : value(wave.read<T>(step.scalar[0])) {}
+  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned index, LaneFlags&)
+      : value(wave.read<T>(step.scalar[index])) {}
 
   [[gnu::always_inline]] T operator[](unsigned) const { return value; }
 };
 
 template <class T>
 struct Source<Uniform<T>, false> : Source<Uniform<T>, true> {
-  using Source<Uniform<T>, true>::Source;
+  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned, LaneFlags& flags)
+      : Source<Uniform<T>, true>(wave, step, 0, flags) {}
 };
 
 template <>
@@ -71,12 +73,18 @@ template <class T>
   }
 }
 
-template <auto Function, bool FirstIsScalar>
+// `Scalars` has a bit for each operand that is one.
+template <auto Function, unsigned Scalars>
 struct OverLanes;
 
-template <class Result, class... Parameters, Result (*Function)(Parameters...), bool FirstIsScalar>
-struct OverLanes<Function, FirstIsScalar> {
+template <class Result, class... Parameters, Result (*Function)(Parameters...), unsigned Scalars>
+struct OverLanes<Function, Scalars> {
   static constexpr unsigned result_rows = divide_up(type_of<Result>.bits, 32);
+
+  static constexpr bool is_scalar(unsigned operand) { return (Scalars >> operand & 1) != 0; }
+  static constexpr unsigned index_of(unsigned operand) {
+    return is_scalar(operand) ? std::popcount(Scalars & ((1U << operand) - 1)) : operand;
+  }
 
   static void run(auto batch, Wave& wave, const Step& step) {
     run(batch, wave, step, std::index_sequence_for<Parameters...>());
@@ -87,7 +95,7 @@ struct OverLanes<Function, FirstIsScalar> {
                                          std::index_sequence<Index...> /*indices*/) {
     LaneFlags flags;
     apply(batch, wave, step,
-          Source<Parameters, (FirstIsScalar && Index == 0)>(wave, step, Index, flags)...);
+          Source<Parameters, is_scalar(Index)>(wave, step, index_of(Index), flags)...);
   }
 
   [[gnu::always_inline]] static void apply(auto batch, Wave& wave, const Step& step,
@@ -111,30 +119,41 @@ struct OverLanes<Function, FirstIsScalar> {
 };
 
 template <auto Function>
-inline constexpr Handler lane_by_lane = plain<OverLanes<Function, false>::lane_by_lane>;
+inline constexpr Handler lane_by_lane = plain<OverLanes<Function, 0>::lane_by_lane>;
 
 }  // namespace detail
+
+// Handlers that take one or two operands straight from SGPRs or constants.
+struct ScalarVariant {
+  unsigned operands;  // A bit for each.
+  Handlers handlers;
+};
+
+template <auto Function, unsigned... Operands>
+inline constexpr ScalarVariant scalar_variants[] = {
+    {Operands, vectorised<detail::OverLanes<Function, Operands>>}...};
 
 struct LaneFunction {
   Signature signature{};
   Handlers handlers{};
-  Handlers with_scalar_first{};  // If there are none, a scalar is first broadcast to a row.
+  // The first that fits is taken. Any other scalar is broadcast to a row beforehand.
+  std::span<const ScalarVariant> variants{};
 
   explicit constexpr operator bool() const { return handlers[0] != nullptr; }
 };
 
 // Three ways to compile a function, from the fastest to run to the fastest to build.
 
-// Vectorised, with further handlers for when the first operand is an SGPR or a constant.
-template <auto Function>
+// Vectorised, with variants for the operands that are often scalars: by default the first.
+template <auto Function, unsigned Operands = 0b001, unsigned... Others>
 inline constexpr LaneFunction hot{signature_of(Function),
-                                  vectorised<detail::OverLanes<Function, false>>,
-                                  vectorised<detail::OverLanes<Function, true>>};
+                                  vectorised<detail::OverLanes<Function, 0>>,
+                                  scalar_variants<Function, Operands, Others...>};
 
 // Vectorised.
 template <auto Function>
 inline constexpr LaneFunction simd{signature_of(Function),
-                                   vectorised<detail::OverLanes<Function, false>>};
+                                   vectorised<detail::OverLanes<Function, 0>>};
 
 // One active lane at a time, for functions that call the math library or are seldom met.
 template <auto Function>

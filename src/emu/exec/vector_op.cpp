@@ -114,12 +114,22 @@ class VectorLowering {
 
   Row pack(Row low, Row high) { return replace_part(emitter_, high, low, high_half); }
 
-  // Whether the function can take its first source straight from an SGPR or a constant.
-  [[nodiscard]] bool first_can_stay_scalar() const {
-    const ValueType type = signature_.parameters[0];
-    return function_.with_scalar_first[0] != nullptr && !emitter_.is_vgpr(quirks_.sources[0]) &&
-           emitter_.bits(Field::src0_modifiers) == 0 && !emitter_.has(Field::src0_sel) &&
-           !(type.is_float && emitter_.mode().flushes_inputs(type.is_f32())) && !quiets_sources();
+  // Whether a source is an SGPR or a constant that nothing has to be done to.
+  [[nodiscard]] bool can_stay_scalar(unsigned index) const {
+    const ValueType type = signature_.parameters[index];
+    return !emitter_.is_vgpr(quirks_.sources[index]) &&
+           emitter_.bits(modifier_fields[index]) == 0 && !emitter_.has(Field::src0_sel) &&
+           !quiets_sources() && !(type.is_float && emitter_.mode().flushes_inputs(type.is_f32()));
+  }
+
+  [[nodiscard]] ScalarVariant best_variant() const {
+    unsigned scalars = 0;
+    for (unsigned index = 0; index < signature_.operand_count; ++index)
+      scalars |= can_stay_scalar(index) ? 1U << index : 0;
+    for (const ScalarVariant& variant : function_.variants) {
+      if ((variant.operands & ~scalars) == 0) return variant;
+    }
+    return {0, function_.handlers};
   }
 
   // The 32-bit encodings have no field for a mask, and mean VCC.
@@ -173,17 +183,18 @@ class VectorLowering {
   }
 
   void lower_ordinary() {
-    Step step;
-    const bool scalar_first = first_can_stay_scalar();
-    step.scalar[0] = scalar_first ? emitter_.scalar(quirks_.sources[0], signature_.parameters[0])
-                                  : Scalar{emitter_.bits(quirks_.uniform)};
-    for (unsigned index = scalar_first ? 1 : 0; index < signature_.operand_count; ++index) {
-      step.src[index] = modified(raw_source(index), index);
+    Step step{.scalar = {{{emitter_.bits(quirks_.uniform)}}}};
+    const auto [scalars, handlers] = best_variant();
+    for (unsigned index = 0, used = 0; index < signature_.operand_count; ++index) {
+      if ((scalars >> index & 1) != 0) {
+        step.scalar[used++] = emitter_.scalar(quirks_.sources[index], signature_.parameters[index]);
+      } else {
+        step.src[index] = modified(raw_source(index), index);
+      }
     }
     if (signature_.takes_flag) step.flag_in = source_mask();
     if (signature_.gives_flag) step.flag_out = result_mask();
 
-    const Handlers& handlers = scalar_first ? function_.with_scalar_first : function_.handlers;
     const ValueType result = signature_.result;
     if (result.bits == 0) {
       emitter_.emit(handlers, step);

@@ -37,6 +37,8 @@ struct Access {
   };
 
   alignas(64) std::array<u64, row_lanes> address;
+  // Wide scattered data passes through here, so that vectors can sort its dwords into rows.
+  std::array<std::byte, std::size_t{16} * row_lanes> packed;
   std::byte* first;
   LaneMask swizzled;                 // Lanes whose dwords are `dword_stride` apart.
   std::array<LaneMask, 4> in_range;  // For each dword. Others read as zero and are not written.
@@ -52,6 +54,19 @@ struct WaveMemory {
   Region lds;
 };
 
+// How a wave starts, which but for the id is the same in every workgroup of a launch.
+struct WaveStart {
+  std::array<Lanes, 3> vgprs;
+  std::array<u32, slot::end_of_file> slots;
+  u64 flat_scratch;
+  const Step* entry;
+  Mode mode;
+  unsigned given_rows;
+  unsigned rows;
+  std::array<u16, 3> group_id_slots;
+  bool has_ids_in_ttmps;
+};
+
 inline u16 flat_scratch_slot(const Processor& processor) {
   return processor.is_rdna() ? slot::hidden_flat_scratch : slot::flat_scratch;
 }
@@ -63,8 +78,11 @@ struct Wave {
   std::array<u32, slot::count> slots;
   std::array<Lanes, row::count> rows;
   Access access;
-  std::array<Region, remembered_region_count> remembered_regions;
+  std::array<Region, remembered_region_count> remembered_regions;  // By Step::region_hint.
+  std::array<u64, remembered_region_count> last_addresses;
+  std::array<Region, 8> known_regions;  // The latest first. They spare the device's lock.
   WaveMemory memory;
+  WaveStart start;
 
   const Processor* processor;
   Program* program;

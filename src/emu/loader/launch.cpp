@@ -243,17 +243,15 @@ void Launch::give_user_sgprs(Wave& wave, u64 scratch_base) const {
   }
 }
 
-void Launch::give_system_sgprs(Wave& wave, const GroupId& group) const {
+// The workgroup's id is left as zeros.
+void Launch::give_system_sgprs(Wave& wave) const {
   const KernelDescriptor& descriptor = kernel_->descriptor;
   const Processor& processor = kernel_->image.processor();
   SgprFiller give{wave, descriptor.user_sgpr_count()};
   if (processor.has_workgroup_ids_in_ttmps()) {
-    wave.set<u32>(slot::first_ttmp + 7, (group[1] & 0xffff) | group[2] << 16);
     wave.set<u32>(slot::first_ttmp + 8, u32{wave.number} << 25);
-    wave.set<u32>(slot::first_ttmp + 9, group[0]);
   } else {
-    for (unsigned axis = 0; axis < 3; ++axis)
-      give(descriptor.wants_workgroup_id(axis), group[axis]);
+    for (unsigned axis = 0; axis < 3; ++axis) give(descriptor.wants_workgroup_id(axis), u32{0});
   }
   const u32 place =
       u32{wave.number == 0} << 31 | (processor.is_rdna() ? u32{wave.number} << 20 : 0);
@@ -281,35 +279,33 @@ unsigned Launch::given_vgprs() const {
   return std::min(kernel_->descriptor.workitem_id_axes(), 3U);
 }
 
-void Launch::fill_vgprs(Wave& wave) const {
-  const auto& ids = workitem_ids_[wave.number];
-  const unsigned id_count = std::min(kernel_->descriptor.workitem_id_axes(), 3U);
-  const unsigned id_rows = given_vgprs();
-  Lanes* vgprs = &wave.rows[row::first_vgpr];
-  std::copy_n(ids.begin(), id_rows, vgprs);
-  for (unsigned axis = id_rows; axis < id_count; ++axis) {
-    for (unsigned lane = 0; lane < row_lanes; ++lane)
-      vgprs[0][lane] |= ids[axis][lane] << 10 * axis;
-  }
-  std::memset(vgprs + id_rows, 0, (kernel_->registers.rows() - id_rows) * sizeof(Lanes));
-}
-
-void Launch::start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const {
+void Launch::prepare_wave(Wave& wave, u64 scratch_base) const {
   // A card leaves registers as the last wave had them. Zero makes every run alike.
   std::fill_n(wave.slots.begin(), slot::end_of_file, 0);
-  wave.set<u32>(slot::scc, 0);
   wave.set<u64>(slot::hidden_flat_scratch, 0);
   give_user_sgprs(wave, scratch_base);
-  give_system_sgprs(wave, group);
-  fill_vgprs(wave);
-
+  give_system_sgprs(wave);
   const unsigned lanes =
       std::min(group_size() - wave.number * wave.lane_count(), wave.lane_count());
   wave.set(slot::exec, first_lanes(lanes));
-  wave.mode = kernel_->mode();
-  wave.barriers_signalled = wave.barriers_awaited = 0;
-  wave.resume_at = kernel_->entry;
-  wave.state = Wave::State::ready;
+
+  WaveStart& start = wave.start;
+  std::copy_n(wave.slots.begin(), start.slots.size(), start.slots.begin());
+  start.flat_scratch = wave.get<u64>(slot::hidden_flat_scratch);
+  start.vgprs = workitem_ids_[wave.number];
+  start.given_rows = given_vgprs();
+  start.rows = kernel_->registers.rows();
+  const KernelDescriptor& descriptor = kernel_->descriptor;
+  for (unsigned axis = start.given_rows; axis < std::min(descriptor.workitem_id_axes(), 3U);
+       ++axis) {
+    for (unsigned lane = 0; lane < row_lanes; ++lane)
+      start.vgprs[0][lane] |= start.vgprs[axis][lane] << 10 * axis;
+  }
+  start.has_ids_in_ttmps = kernel_->image.processor().has_workgroup_ids_in_ttmps();
+  for (unsigned axis = 0, next = descriptor.user_sgpr_count(); axis < 3; ++axis)
+    start.group_id_slots[axis] = descriptor.wants_workgroup_id(axis) ? next++ : slot::discard;
+  start.mode = kernel_->mode();
+  start.entry = kernel_->entry;
 }
 
 }  // namespace wavekiln::emu

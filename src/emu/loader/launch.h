@@ -61,8 +61,9 @@ class Launch {
   [[nodiscard]] Diagnostic report(const Fault& fault, const GroupId& group, unsigned wave,
                                   unsigned lane) const;
 
-  // The wave's number and memory must be set. `scratch_base` is that of the group's first wave.
-  void start_wave(Wave& wave, const GroupId& group, u64 scratch_base) const;
+  // Fills in Wave::start. The wave's number and memory must be set. `scratch_base` is that of the
+  // group's first wave.
+  void prepare_wave(Wave& wave, u64 scratch_base) const;
 
  private:
   Launch(const Kernel& kernel, const LaunchConfig& config, HostServices& host)
@@ -79,8 +80,7 @@ class Launch {
   Result<> write_arguments(std::span<const Argument> arguments);
   void number_workitems();
   void give_user_sgprs(Wave& wave, u64 scratch_base) const;
-  void give_system_sgprs(Wave& wave, const GroupId& group) const;
-  void fill_vgprs(Wave& wave) const;
+  void give_system_sgprs(Wave& wave) const;
 
   const Kernel* kernel_;
   LaunchConfig config_;

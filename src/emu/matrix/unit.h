@@ -23,10 +23,19 @@ struct UnpackedMatrix {
   alignas(64) std::array<i32, size> exponents;
 };
 
+// What shortcut.h unpacks a factor into: for one k, the element of each row or column.
+struct alignas(64) FactorsAtDepth {
+  std::array<f32, row_lanes> values;
+  std::array<u32, row_lanes> repeated_exponents;  // In all four bytes.
+  std::array<u8, row_lanes> exponents;
+};
+using FactorsByDepth = std::array<FactorsAtDepth, 64>;
+
 struct MatrixUnit {
   enum Matrix : u8 { a, b, c };
 
   std::array<UnpackedMatrix, 3> matrices;
+  std::array<FactorsByDepth, 2> factors;
 };
 
 struct ElementType {

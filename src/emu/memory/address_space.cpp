@@ -37,6 +37,7 @@ Result<std::unique_ptr<AddressSpace::Claim>> AddressSpace::allocate(std::uint64_
   size = align_up(std::max<std::uint64_t>(size, 1), page_bytes);
   read_only_bytes = std::min(read_only_bytes, size);
   Mapping pages = TRY(map(size + page_bytes, owner));
+  if (owner == Owner::device_buffer) pages.prefer_huge_pages();
   const std::uint64_t base = address_of(pages.data());
 
   std::vector<Region> regions;

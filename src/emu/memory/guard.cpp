@@ -1,5 +1,7 @@
 #include "emu/memory/guard.h"
 
+#include <algorithm>
+
 #include "emu/exec/fault.h"
 #include "emu/memory/aperture.h"
 #include "support/text.h"
@@ -35,11 +37,16 @@ std::optional<Region> region_of(const WaveMemory& memory, u64 address) {
 }  // namespace
 
 const Region* look_up_region(Wave& wave, const Step& step, u64 address, u64 size) {
-  const auto region = region_of(wave.memory, address);
-  if (!region || !region->holds(address, size) || (step.is_store && !region->is_writable)) {
-    return nullptr;
+  auto& known = wave.known_regions;
+  auto* region = std::ranges::find_if(known, [&](Region& it) { return it.holds(address, 1); });
+  if (region == known.end()) {
+    const auto found = region_of(wave.memory, address);
+    if (!found || !found->holds(address, 1)) return nullptr;
+    wave.saw_host_memory |= found->is_shared_with_host;
+    std::shift_right(known.begin(), known.end(), 1);
+    *(region = known.data()) = *found;
   }
-  wave.saw_host_memory |= region->is_shared_with_host;
+  if (!region->holds(address, size) || (step.is_store && !region->is_writable)) return nullptr;
   return &(wave.remembered_regions[step.region_hint] = *region);
 }
 

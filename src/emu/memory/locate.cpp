@@ -87,32 +87,46 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
 
 // The three memories, each with its fast paths.
 
-[[gnu::always_inline]] inline void in_global(auto batch, Wave& wave, const Step& step, u64 base,
-                                             const Lanes& low, const Lanes& high) {
-  const LaneMask exec = wave.exec();
-  if (exec == 0) return set_pattern(wave, Pattern::scattered);
-  const auto address = [&](unsigned lane) { return base + (low[lane] | u64{high[lane]} << 32); };
-  const u64 first = address(first_lane(exec));
-  const Region region = require_region(wave, step, first, step.bytes, first_lane(exec));
-
-  if (is_uniform(batch, high, exec)) {
-    if (is_uniform(batch, low, exec)) return set_pattern(wave, Pattern::uniform, first);
-    if (is_contiguous(batch, wave, low, step.bytes) &&
-        region.holds(first, u64{wave.lane_count()} * step.bytes)) {
-      return set_pattern(wave, Pattern::contiguous, first);
-    }
-  }
-
-  set_pattern(wave, Pattern::scattered);
+// Fills in and checks the addresses of these lanes, of which there must be some.
+[[gnu::always_inline]] inline void scatter(auto batch, Wave& wave, const Step& step, LaneMask lanes,
+                                           auto address) {
+  const unsigned first = first_lane(lanes);
+  const Region region = require_region(wave, step, address(first), step.bytes, first);
   auto& addresses = wave.access.address;
   const u64 last_start = region.size - step.bytes;
   const LaneMask elsewhere = lanes_where(batch, [&](unsigned lane) {
     addresses[lane] = address(lane);
     return addresses[lane] - region.base > last_start;
   });
-  for_each_lane_in(elsewhere & exec, [&](unsigned lane) {
+  for_each_lane_in(elsewhere & lanes, [&](unsigned lane) {
     require_region(wave, step, addresses[lane], step.bytes, lane);
   });
+}
+
+[[gnu::always_inline]] inline void in_global(auto batch, Wave& wave, const Step& step, u64 base,
+                                             const Lanes& low, const Lanes& high) {
+  const LaneMask exec = wave.exec();
+  if (exec == 0) return set_pattern(wave, Pattern::scattered);
+  const auto address = [&](unsigned lane) { return base + (low[lane] | u64{high[lane]} << 32); };
+  const unsigned leader = first_lane(exec);
+  const u64 first = address(leader);
+  const Region& region = require_region(wave, step, first, step.bytes, leader);
+
+  // The leader's neighbour tells which of the two patterns is worth looking for.
+  const u32 first_low = low[leader];
+  const u32 first_high = high[leader];
+  const u32 stride = wave.is_all_active() && low[1] != first_low ? step.bytes : 0;
+  const bool is_regular = agree(batch, exec, [&](unsigned lane) {
+    return (low[lane] ^ (first_low + lane * stride)) | (high[lane] ^ first_high);
+  });
+  if (is_regular && stride == 0) return set_pattern(wave, Pattern::uniform, first);
+  const u64 size = u64{wave.lane_count()} * stride;
+  if (is_regular && first_low <= UINT32_MAX - size && region.holds(first, size)) {
+    prefetch_ahead(wave, step, first, size);
+    return set_pattern(wave, Pattern::contiguous, first);
+  }
+  set_pattern(wave, Pattern::scattered);
+  scatter(batch, wave, step, exec, address);
 }
 
 [[gnu::always_inline]] inline void in_lds(auto batch, Wave& wave, const Step& step, Region lds,
@@ -269,13 +283,26 @@ struct Buffer {
       return in_scratch(batch, wave, step, base, step.offset, offsets);
 
     const u64 reach = u64{bits_of(step.offset)} + step.bytes;
-    const LaneMask outside =
-        lanes_where(batch, [&](unsigned lane) { return offsets[lane] + reach > buffer.records; });
-    if (piece == 0 && !buffer.adds_lane() && (outside & wave.exec()) == 0 &&
-        buffer.range_check(*wave.processor, false) == RangeCheck::bytes) {
-      return in_global(batch, wave, step, base + step.offset, offsets, wave.rows[row::zero]);
+    if (piece != 0 || buffer.adds_lane() || reach > buffer.records ||
+        buffer.range_check(*wave.processor, false) != RangeCheck::bytes) {
+      return each_lane_in_buffer(wave, step, buffer, base);
     }
-    each_lane_in_buffer(wave, step, buffer, base);
+
+    const LaneMask exec = wave.exec();
+    const u32 last_start = buffer.records - reach;
+    const LaneMask inside =
+        exec & lanes_where(batch, [&](unsigned lane) { return offsets[lane] <= last_start; });
+    if (inside == exec)
+      return in_global(batch, wave, step, base + step.offset, offsets, wave.rows[row::zero]);
+    // Compilers mask a lane off by giving it an offset far beyond the end.
+    const LaneMask beyond = lanes_where(
+        batch, [&](unsigned lane) { return offsets[lane] + step.offset >= buffer.records; });
+    if ((exec & ~inside & ~beyond) != 0) return each_lane_in_buffer(wave, step, buffer, base);
+    begin_irregular(wave);
+    wave.access.in_range.fill(inside);
+    if (inside == 0) return;
+    scatter(batch, wave, step, inside,
+            [&](unsigned lane) { return base + step.offset + offsets[lane]; });
   }
 };
 

@@ -6,6 +6,8 @@
 // and then one bounds check serves all the lanes.
 #pragma once
 
+#include <utility>
+
 #include "emu/exec/handler.h"
 
 namespace wavekiln::emu {
@@ -27,6 +29,15 @@ extern const Handlers locate_lds;
 // The resource in the slots from scalar[1], with scalar[0] as soffset, row src[0] as the offset and
 // row src[1] as the index.
 extern const Handlers locate_in_buffer;
+
+// To the host all kernels' accesses are one instruction, so it cannot see their strides. A prefetch
+// from a wrong address does no harm.
+[[gnu::always_inline]] inline void prefetch_ahead(Wave& wave, const Step& step, u64 first,
+                                                  u64 size) {
+  const u64 stride = first - std::exchange(wave.last_addresses[step.region_hint], first);
+  for (u64 offset = 0; offset < size; offset += 64)
+    __builtin_prefetch(pointer_to(first + 4 * stride + offset));
+}
 
 // The distance from a lane's address to its byte number `index`, when its dwords are apart.
 constexpr u64 swizzled_distance(u64 address, unsigned index, u32 dword_stride) {

@@ -2,6 +2,7 @@
 
 #include "emu/exec/rows.h"
 #include "emu/memory/addressing.h"
+#include "emu/memory/locate.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -10,6 +11,11 @@ namespace {
 void poll(Wave& wave, const Step& /*step*/) {
   wave.polled = true;
   std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+// An observer's locator has another handler, and so sees every access.
+void add_shortcut(Emitter& emitter, const Handlers& shortcut, Row data) {
+  emitter.precede_last({locate_global, locate_flat, locate_flat_by_scratch_offset}, shortcut, data);
 }
 
 void load_into_lds(Emitter& emitter, const Transfer& transfer) {
@@ -36,6 +42,7 @@ Lowering load_lowering(const Locator& locate, const TransferOp& op, Field destin
     if (emitter.has(isa::loads_to_lds)) return load_into_lds(emitter, *op.transfer);
     const Row to = emitter.vgpr(destination, op.transfer->dwords());
     const Row loaded = op.half == Half::both ? to : emitter.temporary();
+    add_shortcut(emitter, op.transfer->load_at_once, loaded);
     emitter.emit(op.transfer->load, {.dst = loaded});
     report_residency(emitter, op.transfer->dwords());
     if (op.half == Half::both) return;
@@ -49,6 +56,7 @@ Lowering store_lowering(const Locator& locate, const TransferOp& op, Field sourc
     Row from = emitter.vgpr(source, op.transfer->dwords());
     if (op.half == Half::high) from = read_part(emitter, from, high_half);
     locate(emitter, {.bytes = op.transfer->bytes, .is_store = true});
+    add_shortcut(emitter, op.transfer->store_at_once, from);
     emitter.emit(op.transfer->store, {.src = {from}});
   };
 }

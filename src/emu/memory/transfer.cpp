@@ -18,6 +18,14 @@ void for_each_irregular_byte(const Access& access, unsigned lane, unsigned bytes
   }
 }
 
+// In order. With all of them active, the lanes need not be looked for one after another.
+[[gnu::always_inline]] inline void for_each_active_lane(const Wave& wave, auto function) {
+  if (!wave.is_all_active()) return for_each_lane_in(wave.exec(), function);
+  const std::size_t count = wave.lane_count();
+#pragma clang loop vectorize(disable) unroll_count(8)
+  for (std::size_t lane = 0; lane < count; ++lane) function(lane);
+}
+
 // Each lane moves `Count` elements of type T, to or from as many rows.
 template <class T, unsigned Count>
 struct Move {
@@ -40,8 +48,17 @@ struct Move {
     }
   }
 
+  // The lanes of an irregular access whose bytes are all in range, and together.
+  static LaneMask whole_lanes(const Wave& wave) {
+    return wave.exec() & wave.access.in_range[Count - 1] & ~wave.access.swizzled;
+  }
+
   [[gnu::noinline]] static void load_irregular(const Wave& wave, Lanes* rows) {
-    for_each_lane_in(wave.exec(), [&](unsigned lane) {
+    const LaneMask whole = whole_lanes(wave);
+    for_each_lane_in(whole, [&](unsigned lane) {
+      load_lane(rows, lane, pointer_to(wave.access.address[lane]));
+    });
+    for_each_lane_in(wave.exec() & ~whole, [&](unsigned lane) {
       std::array<std::byte, bytes> value{};
       for_each_irregular_byte(wave.access, lane, bytes,
                               [&](unsigned index, std::byte memory) { value[index] = memory; });
@@ -50,7 +67,10 @@ struct Move {
   }
 
   [[gnu::noinline]] static void store_irregular(const Wave& wave, const Lanes* rows) {
-    for_each_lane_in(wave.exec(), [&](unsigned lane) {
+    const LaneMask whole = whole_lanes(wave);
+    for_each_lane_in(wave.exec() & wave.access.in_range[0], [&](unsigned lane) {
+      if (has_lane(whole, lane))
+        return store_lane(rows, lane, pointer_to(wave.access.address[lane]));
       std::array<std::byte, bytes> value{};
       store_lane(rows, lane, value.data());
       for_each_irregular_byte(wave.access, lane, bytes,
@@ -61,7 +81,7 @@ struct Move {
   struct Load {
     static void run(auto batch, Wave& wave, const Step& step) {
       const Access& access = wave.access;
-      const LaneMask exec = wave.exec();
+      auto& packed = wave.access.packed;
       const std::byte* first = access.first;
       const std::size_t scratch_stride = std::size_t{4} * wave.lane_count();
       Lanes* rows = &wave.rows[step.dst];
@@ -83,17 +103,24 @@ struct Move {
             return static_cast<u32>(values[index]);
           });  // NOLINT(bugprone-signed-char-misuse)
         }
-        case Pattern::contiguous:
-          return load_all([&](std::size_t lane, unsigned index) {
-            return widen(first + lane * bytes + index * sizeof(T));
-          });
         case Pattern::interleaved:
           return load_all([&](std::size_t lane, unsigned index) {
             return widen(first + lane * 4 + index * scratch_stride);
           });
         case Pattern::scattered:
-          return for_each_lane_in(exec, [&](unsigned lane) {
-            load_lane(rows, lane, pointer_to(access.address[lane]));
+          if (Count == 1 || !wave.is_all_active()) {
+            return for_each_active_lane(wave, [&](unsigned lane) {
+              load_lane(rows, lane, pointer_to(access.address[lane]));
+            });
+          }
+          for_each_active_lane(wave, [&](std::size_t lane) {
+            std::memcpy(&packed[lane * bytes], pointer_to(access.address[lane]), bytes);
+          });
+          first = packed.data();
+          [[fallthrough]];
+        case Pattern::contiguous:
+          return load_all([&](std::size_t lane, unsigned index) {
+            return widen(first + lane * bytes + index * sizeof(T));
           });
         case Pattern::irregular: return load_irregular(wave, rows);
       }
@@ -110,20 +137,26 @@ struct Move {
       const auto to_scratch = [&](std::size_t lane) {
         store_lane(rows, lane, first + lane * 4, scratch_stride);
       };
+      auto& packed = wave.access.packed;
+      const auto store_all = [&](std::byte* to) __attribute__((always_inline)) {
+        for_each_lane_of(wave, batch,
+                         [&](std::size_t lane) { store_lane(rows, lane, to + lane * bytes); });
+      };
 
       switch (access.pattern) {
         case Pattern::uniform:
           if (exec != 0) store_lane(rows, std::bit_width(exec) - 1, first);
           return;
-        case Pattern::contiguous:
-          return for_each_lane_of(
-              wave, batch, [&](std::size_t lane) { store_lane(rows, lane, first + lane * bytes); });
+        case Pattern::contiguous: return store_all(first);
         case Pattern::interleaved:
           return wave.is_all_active() ? for_each_lane_of(wave, batch, to_scratch)
                                       : for_each_lane_in(exec, to_scratch);
         case Pattern::scattered:
-          return for_each_lane_in(exec, [&](unsigned lane) {
-            store_lane(rows, lane, pointer_to(access.address[lane]));
+          if constexpr (Count > 1) store_all(packed.data());
+          return for_each_active_lane(wave, [&](std::size_t lane) {
+            std::byte* to = pointer_to(access.address[lane]);
+            if constexpr (Count == 1) return store_lane(rows, lane, to);
+            std::memcpy(to, &packed[lane * bytes], bytes);
           });
         case Pattern::irregular: return store_irregular(wave, rows);
       }
@@ -131,9 +164,66 @@ struct Move {
   };
 };
 
+// For a whole wave that is uniform or contiguous, in the region that the instruction last used.
+template <class T, unsigned Count, bool IsStore>
+struct AtOnce {
+  using Lane = Move<T, Count>;
+
+  static const Step* run(auto batch, Wave& wave, const Step& step) {
+    const Lanes& low = wave.rows[step.src[0]];
+    const u32 stride = low[1] - low[0];
+    bool is_done = false;
+    if (!wave.is_all_active()) return &step + 1;
+    if (stride == Lane::bytes) {
+      is_done = wave.is_wave32 ? move<32, Lane::bytes>(batch, wave, step)
+                               : move<64, Lane::bytes>(batch, wave, step);
+    } else if (stride == 0 && !IsStore) {
+      is_done = wave.is_wave32 ? move<32, 0>(batch, wave, step) : move<64, 0>(batch, wave, step);
+    }
+    return &step + (is_done ? 3 : 1);
+  }
+
+  template <unsigned LaneCount, u32 Stride>
+  [[gnu::always_inline]] static bool move(auto batch, Wave& wave, const Step& step) {
+    constexpr u32 size = Stride != 0 ? LaneCount * Stride : Lane::bytes;
+    const Lanes& low = wave.rows[step.src[0]];
+    const Lanes& high = wave.rows[step.src[1]];
+    const u32 first_low = low[0];
+    const u32 first_high = high[0];
+    u32 differences = 0;
+    for_each_lane<LaneCount>(batch, [&](unsigned lane) {
+      differences |= ((low[lane] - lane * Stride) ^ first_low) | (high[lane] ^ first_high);
+    });
+    const u64 first =
+        wave.read<u64>(step.scalar[0]) + step.offset + (first_low | u64{first_high} << 32);
+    const Region& region = wave.remembered_regions[step.region_hint];
+    if (differences != 0 || first_low > UINT32_MAX - size || !region.holds(first, size) ||
+        (IsStore && !region.is_writable)) [[unlikely]] {
+      return false;
+    }
+
+    Lanes* rows = &wave.rows[step.dst];
+    std::byte* memory = pointer_to(first);
+    if constexpr (Stride == 0) {
+      const auto value = load<std::array<std::byte, Lane::bytes>>(memory);
+      for_each_lane<LaneCount>(batch,
+                               [&](unsigned lane) { Lane::load_lane(rows, lane, value.data()); });
+    } else {
+      prefetch_ahead(wave, step, first, size);
+      for_each_lane<LaneCount>(batch, [&](std::size_t lane) {
+        IsStore ? Lane::store_lane(rows, lane, memory + lane * Stride)
+                : Lane::load_lane(rows, lane, memory + lane * Stride);
+      });
+    }
+    return true;
+  }
+};
+
 template <class T, unsigned Count = 1>
 constexpr Transfer transfer{sizeof(T) * Count, vectorised<typename Move<T, Count>::Load>,
-                            vectorised<typename Move<Bits<T>, Count>::Store>};
+                            vectorised<typename Move<Bits<T>, Count>::Store>,
+                            vectorised<AtOnce<T, Count, false>>,
+                            vectorised<AtOnce<Bits<T>, Count, true>>};
 
 }  // namespace
 

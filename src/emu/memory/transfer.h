@@ -12,6 +12,10 @@ struct Transfer {
   u8 bytes = 0;
   Handlers load{};   // Into the rows from dst.
   Handlers store{};  // From the rows from src[0].
+  // These stand before a global or flat locator, with its operands and with the data at dst. If the
+  // access is of the usual kind, they do the work of both steps and jump over them.
+  Handlers load_at_once{};
+  Handlers store_at_once{};
 
   [[nodiscard]] unsigned dwords() const { return divide_up(bytes, 4); }
 };

@@ -4,6 +4,7 @@
 #include "emu/exec/rows.h"
 #include "emu/matrix/multiply.h"
 #include "emu/matrix/packing.h"
+#include "emu/matrix/shortcut.h"
 #include "emu/ops/ops.h"
 
 namespace wavekiln::emu {
@@ -67,15 +68,18 @@ class MatrixLowering {
       broadcast_blocks_of_a();
       rearrange_lanes(b);
     }
+    const Fragment c = with_signs(sums(shape_.is_sparse ? Field::vdst : Field::src2));
+    const Fragment d = sums(Field::vdst);
+    emit_shortcut(emitter_, shape_, product_, {a, b, c, d}, /*general_steps=*/5);
     emit_unpack(emitter_, a);
     emit_unpack(emitter_, b);
-    emit_unpack(emitter_, with_signs(sums(shape_.is_sparse ? Field::vdst : Field::src2)));
+    emit_unpack(emitter_, c);
     if (emitter_.has(Field::scale_src0)) {
       scale(MatrixUnit::a, Field::scale_src0, product_.a_places);
       scale(MatrixUnit::b, Field::scale_src1, product_.b_places);
     }
     emit_multiply(emitter_, shape_, product_);
-    emit_pack(emitter_, sums(Field::vdst));
+    emit_pack(emitter_, d);
   }
 
  private:

@@ -120,7 +120,7 @@ Dispatch::Dispatch(Machine& machine, const Launch& launch)
     : machine_(machine),
       launch_(launch),
       groups_per_claim_(
-          std::clamp<u64>(launch.group_count() / (u64{64} * machine.threads()), 1, 16)) {}
+          std::clamp<u64>(launch.group_count() / (u64{64} * machine.threads()), 1, 256)) {}
 
 Dispatch::Range Dispatch::claim_groups() {
   const u64 count = launch_.group_count();

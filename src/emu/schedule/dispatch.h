@@ -33,9 +33,9 @@ class Dispatch {
   Machine& machine_;
   const Launch& launch_;
   u64 groups_per_claim_;
-  std::atomic<u64> next_group_ = 0;
   std::atomic<bool> has_failed_ = false;
   Result<> result_;
+  alignas(64) std::atomic<u64> next_group_ = 0;  // Apart from what every thread keeps reading.
 };
 
 }  // namespace wavekiln::emu

@@ -19,6 +19,26 @@ Result<> reserve(Mapping& storage, u64 bytes) {
   return {};
 }
 
+void restart(Wave& wave, const GroupId& id) {
+  const WaveStart& start = wave.start;
+  std::memcpy(wave.slots.data(), start.slots.data(), sizeof start.slots);
+  wave.set<u32>(slot::scc, 0);
+  wave.set(slot::hidden_flat_scratch, start.flat_scratch);
+  if (start.has_ids_in_ttmps) {
+    wave.set<u32>(slot::first_ttmp + 7, (id[1] & 0xffff) | id[2] << 16);
+    wave.set<u32>(slot::first_ttmp + 9, id[0]);
+  } else {
+    for (unsigned axis = 0; axis < 3; ++axis) wave.set(start.group_id_slots[axis], id[axis]);
+  }
+  Lanes* vgprs = &wave.rows[row::first_vgpr];
+  std::copy_n(start.vgprs.begin(), start.given_rows, vgprs);
+  std::memset(vgprs + start.given_rows, 0, (start.rows - start.given_rows) * sizeof(Lanes));
+  wave.mode = start.mode;
+  wave.barriers_signalled = wave.barriers_awaited = 0;
+  wave.resume_at = start.entry;
+  wave.state = State::ready;
+}
+
 u64 hash_of(auto span) { return std::hash<std::string_view>()(as_text(std::as_bytes(span))); }
 
 u64 hash_of_registers(const Wave& wave, unsigned rows) {
@@ -54,12 +74,14 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
     wave.host = &launch.host();
     wave.global_sync = launch.global_sync();
     wave.remembered_regions = {};
+    wave.known_regions = {};
     wave.saw_host_memory = false;
     wave.memory = {
         .device = &memory,
         .launch_data = launch.data(),
         .scratch = {address_of(scratch_.data()) + number * scratch_bytes, scratch_bytes, true},
         .lds = {address_of(lds_.data()), launch.lds_bytes(), true}};
+    launch.prepare_wave(wave, address_of(scratch_.data()));
   }
   if (kernel.observer) observer_ = kernel.observer->observe(launch, waves_);
   return {};
@@ -70,7 +92,7 @@ void Workgroup::start(u64 number) {
   watches_.clear();
   // An empty memset on a page that was never touched is surprisingly slow.
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
-  for (Wave& wave : waves_) launch_->start_wave(wave, id_, address_of(scratch_.data()));
+  for (Wave& wave : waves_) restart(wave, id_);
   if (const auto seed = launch_->schedule_seed) {
     std::seed_seq mixed{*seed, *seed >> 32, number};
     random_.seed(mixed);
@@ -113,12 +135,13 @@ Result<Workgroup::Progress> Workgroup::run() {
   }
   while (true) {
     TRY(launch_->schedule_seed ? resume_at_random() : resume_in_order());
+    if (std::ranges::count(waves_, State::finished, &Wave::state) == std::ssize(waves_))
+      return Progress::finished;
     const bool some_yielded = any_wave_is(State::ready);
     const bool some_released = release_barrier();
     if (some_yielded) return judge_progress();
     if (some_released) continue;
     const auto waiting = std::ranges::find(waves_, State::at_barrier, &Wave::state);
-    if (waiting == waves_.end()) return Progress::finished;
     return report({.rule = "barrier-deadlock",
                    .what = "is deadlocked: its waves wait at a barrier that not all have signalled",
                    .fix = "put an s_barrier_signal before each s_barrier_wait",

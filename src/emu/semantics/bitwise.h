@@ -96,13 +96,25 @@ T shift_right_reversed(ShiftCount<T> count, T value) {
   return shift_right(value, count);
 }
 
-// Nearly every address goes through this. In halves, it needs no shuffling between rows.
+// In halves, these two need no shuffling between rows.
 inline u64 shift_left_in_halves(u32 count, u64 value) {
   const auto low = static_cast<u32>(value);
   const u32 shifted = shift_left(low, count);
-  const u32 carried = __builtin_elementwise_fshl(static_cast<u32>(value >> 32), low, count);
+  const u32 carried =
+      shift_left(static_cast<u32>(value >> 32), count) + shift_right(low >> 1, ~count);
   const bool is_far = (count & 32) != 0;
   return (is_far ? 0 : shifted) | u64{is_far ? shifted : carried} << 32;
+}
+
+template <class High>
+u64 shift_right_in_halves(u32 count, std::conditional_t<std::is_signed_v<High>, i64, u64> value) {
+  const auto high = static_cast<High>(value >> 32);
+  const u32 shifted = shift_right(high, count);
+  const u32 carried =
+      shift_right(static_cast<u32>(value), count) + shift_left(bits_of(high) << 1, ~count);
+  const u32 filling = high >> 31 >> 1;
+  const bool is_far = (count & 32) != 0;
+  return (is_far ? shifted : carried) | u64{is_far ? filling : shifted} << 32;
 }
 
 inline u32 align_bits(u32 high, u32 low, u32 count) {

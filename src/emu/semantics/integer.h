@@ -45,8 +45,16 @@ T subtract_reversed_saturating(T a, T b) {
 inline u32 add3(u32 a, u32 b, u32 c) { return a + b + c; }
 inline u32 xor_add(u32 a, u32 b, u32 c) { return (a ^ b) + c; }
 inline u32 shift_add(u32 a, u32 count, u32 c) { return (a << (count & 31)) + c; }
-inline u64 shift_add_wide(u64 a, u32 count, u64 c) { return (a << (count & 7)) + c; }
 inline u32 add_shift(u32 a, u32 b, u32 count) { return (a + b) << (count & 31); }
+
+// Most addresses go through this. In halves, it needs no shuffling between rows.
+inline u64 shift_add_wide(u64 a, u32 count, u64 c) {
+  const auto a_low = static_cast<u32>(a);
+  const u32 low = (a_low << (count & 7)) + static_cast<u32>(c);
+  const u32 high = (static_cast<u32>(a >> 32) << (count & 7)) + (a_low >> 25 >> (7 - (count & 7))) +
+                   static_cast<u32>(c >> 32);
+  return low | u64{low < static_cast<u32>(c) ? high + 1 : high} << 32;
+}
 
 // The flag is the carry or borrow for unsigned T, and the overflow for signed T.
 template <class T>

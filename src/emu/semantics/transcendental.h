@@ -1,4 +1,4 @@
-// The instructions that hardware only approximates. These give the host's nearly exact result,
+// The instructions that hardware only approximates. These give a nearly exact result,
 // which is within the documented error but need not be the card's last bit.
 #pragma once
 
@@ -27,9 +27,17 @@ template <Float F>
 F reciprocal_square_root(F x) {
   return narrow<F>(1 / std::sqrt(f64{flush_if_f32(x)}));
 }
+
+// By Taylor's series, which unlike the math library's function can be vectorised.
 template <Float F>
 F exp2(F x) {
-  return flush_if_f32(static_cast<F>(std::exp2(f32{x})));
+  const f32 limited = x < -160 ? -160 : x > 130 ? 130 : f32{x};
+  const f32 whole = round_to_even(is_nan(limited) ? 0 : limited);
+  const f64 rest = (limited - whole) * std::numbers::ln2;
+  f64 sum = 1;
+#pragma unroll
+  for (int term = 10; term > 0; --term) sum = 1 + rest * (1.0 / term) * sum;
+  return flush_if_f32(narrow<F>(sum * power_of_two<f64>(static_cast<int>(whole))));
 }
 
 template <Float F>

@@ -1,0 +1,212 @@
+#include "emu/matrix/shortcut.h"
+
+#include <algorithm>
+
+#include "emu/semantics/accumulate_ordinary.h"
+
+namespace wavekiln::emu {
+namespace {
+
+using namespace sem;
+
+// Strips are taken in fours, which have the same columns.
+constexpr unsigned rows_at_once = 4;
+
+// An exponent is kept in a byte. With this added it is from 64 to 127, and a zero's is 0, so a
+// product with a zero in it comes out below all others.
+constexpr int exponent_bias = 64 - ordinary::least_factor_exponent;
+static_assert(ordinary::greatest_factor_exponent + exponent_bias < 128);
+
+struct Factor {
+  Fragment fragment;
+  std::vector<u16> places;
+  unsigned lanes = 0;  // How many from each place are used.
+};
+
+struct Shortcut {
+  Factor a, b;
+  Fragment c;
+  Row d;
+  std::vector<Strip> strips;
+};
+
+// Says whether every element is one that an aligning model is for.
+template <bool Aligns>
+[[gnu::always_inline]] inline bool unpack(auto batch, const Wave& wave, const Factor& factor,
+                                          FactorsByDepth& to, auto value_of) {
+  const Fragment& fragment = factor.fragment;
+  const int least = fragment.type.format.value_or(format::f32).least_exponent();
+  u32 strays = 0;
+  for (std::size_t k = 0; k < factor.places.size(); ++k) {
+    const unsigned bit = factor.places[k] / row_lanes * fragment.stride_bits;
+    const unsigned above = 32 - fragment.type.bits - bit % 32;
+    for (std::size_t first = 0; first < factor.lanes; first += strip_width) {
+      const u32* from = &wave.rows[fragment.first + bit / 32][factor.places[k] % row_lanes + first];
+      for_each_lane<strip_width>(batch, [&](std::size_t lane) {
+        const f32 value = value_of(from[lane] << above);
+        to[k].values[first + lane] = value;
+        if constexpr (Aligns) {
+          const u32 own = std::max(biased_exponent(value) - 127, least) + exponent_bias;
+          const u32 exponent = value == 0 ? 0 : own;
+          strays |= value == 0 ? 0 : (own ^ 64) >> 6;
+          to[k].exponents[first + lane] = exponent;
+          to[k].repeated_exponents[first + lane] = exponent * 0x0101'0101;
+        }
+      });
+    }
+  }
+  return strays == 0;
+}
+
+// Each reader gets a dword whose top bits are the element's.
+template <class Model>
+[[gnu::always_inline]] inline bool unpack(auto batch, const Wave& wave, const Factor& factor,
+                                          FactorsByDepth& to) {
+  const ElementType type = factor.fragment.type;
+  const unsigned below = 32 - type.bits;
+  const auto by = [&](auto value_of) __attribute__((always_inline)) {
+    return unpack<Model::aligns>(batch, wave, factor, to, value_of);
+  };
+  if constexpr (std::same_as<Model, ordinary::Integers<Model::terms>>) {
+    const i32 kept = type.is_signed ? -1 : (1 << type.bits) - 1;
+    return by([&](u32 bits) { return static_cast<f32>(from_bits<i32>(bits) >> below & kept); });
+  }
+  const int least = type.format.value_or(format::f32).least_exponent();
+  const f32 smallest = factor.fragment.flushes ? power_of_two<f32>(least) : 0;
+  const auto flushed = [&](f32 value) { return magnitude(value) < smallest ? value * 0 : value; };
+  if (type.format == format::f16)
+    return by([&](u32 bits) { return flushed(from_bits<f16>(bits >> 16)); });
+  return by([&](u32 bits) { return flushed(from_bits<f32>(bits >> below << below)); });
+}
+
+const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) {
+  return wave.rows[sums.first + slot * sums.stride_bits / 32];
+}
+
+[[gnu::always_inline]] inline bool are_ordinary(auto batch, const Wave& wave,
+                                                const Fragment& sums) {
+  constexpr u32 widest = ordinary::widest_sum_exponent;
+  u32 strays = 0;
+  for (unsigned slot = 0; slot < sums.slots; ++slot) {
+    const Lanes& row = row_of_sums(wave, sums, slot);
+    for_each_lane(Batch<std::min(batch(), strip_width)>(), [&](unsigned lane) {
+      const u32 size = row[lane] << 1;
+      strays |= size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
+    });
+  }
+  return strays == 0;
+}
+
+// For four strips, the greatest sum of two exponents in each column: a byte for each strip.
+template <unsigned Terms>
+[[gnu::always_inline]] inline void find_tops(const FactorsAtDepth* a, const FactorsAtDepth* b,
+                                             Strip first, std::array<u32, strip_width>& tops) {
+  using Bytes = u8 __attribute__((ext_vector_type(sizeof tops)));
+  using Dwords = u32 __attribute__((ext_vector_type(strip_width)));
+  Bytes greatest = 0;
+#pragma unroll
+  for (unsigned term = 0; term < Terms; ++term) {
+    const Dwords of_a = load<u32>(&a[term].exponents[first.a]);
+    const Bytes of_b = *reinterpret_cast<const Bytes*>(&b[term].repeated_exponents[first.b]);
+    greatest = __builtin_elementwise_max(greatest, __builtin_bit_cast(Bytes, of_a) + of_b);
+  }
+  std::memcpy(tops.data(), &greatest, sizeof tops);
+}
+
+template <class Model>
+struct InOneStep {
+  static const Step* run(auto batch, Wave& wave, const Step& step) {
+    const auto& shortcut = step.kept<Shortcut>();
+    MatrixUnit& unit = *wave.matrix_unit;
+    if (!unpack<Model>(batch, wave, shortcut.a, unit.factors[0]) ||
+        !unpack<Model>(batch, wave, shortcut.b, unit.factors[1]) ||
+        (Model::aligns && !are_ordinary(batch, wave, shortcut.c))) {
+      return &step + 1;
+    }
+    Lanes* sums = &wave.rows[shortcut.d];
+    for (unsigned slot = 0; slot < shortcut.c.slots && shortcut.c.first != shortcut.d; ++slot)
+      sums[slot] = row_of_sums(wave, shortcut.c, slot);
+    const std::span strips = shortcut.strips;
+    for (unsigned k = 0; k < shortcut.a.places.size(); k += Model::terms) {
+      for (std::size_t first = 0; first < strips.size(); first += rows_at_once)
+        add_products(batch, &unit.factors[0][k], &unit.factors[1][k], &strips[first], sums);
+    }
+    return &step + 1 + step.offset;
+  }
+
+  [[gnu::always_inline]] static void add_products(auto batch, const FactorsAtDepth* __restrict a,
+                                                  const FactorsAtDepth* __restrict b,
+                                                  const Strip* strips, Lanes* __restrict all_sums) {
+    alignas(64) std::array<u32, strip_width> tops{};
+    if constexpr (Model::aligns) find_tops<Model::terms>(a, b, strips[0], tops);
+    std::array<u32*, rows_at_once> sums{};
+    std::array<std::size_t, rows_at_once> rows{};
+    repeat<rows_at_once>([&](unsigned row) {
+      sums[row] = &all_sums[strips[row].c / row_lanes][strips[row].c % row_lanes];
+      rows[row] = strips[row].a;
+    });
+    std::array<const f32*, Model::terms> columns{};
+    repeat<Model::terms>([&](unsigned term) { columns[term] = &b[term].values[strips[0].b]; });
+    for_each_lane<strip_width>(batch, [&](std::size_t column) {
+      std::array<u32, rows_at_once> results{};
+      repeat<rows_at_once>([&](unsigned row) {
+        std::array<ordinary::Pair, Model::terms> terms;
+        repeat<Model::terms>([&](unsigned term) {
+          terms[term] = {a[term].values[rows[row]], columns[term][column]};
+        });
+        const int top = from_bits<i32>(tops[column] >> 8 * row & 0xff) - 2 * exponent_bias;
+        results[row] = Model::add(terms.data(), sums[row][column], top);
+      });
+      repeat<rows_at_once>([&](unsigned row) { sums[row][column] = results[row]; });
+    });
+  }
+};
+
+template <class Model>
+constexpr const Handlers* by = &vectorised<InOneStep<Model>>;
+
+// Null if there is none. It agrees with the choice in multiply.cpp.
+const Handlers* arithmetic_of(const Emitter& emitter, const MatrixShape& shape) {
+  using ordinary::Widened;
+  const Family family = emitter.processor().family;
+  if (!shape.d.format) {
+    if (emitter.bits(Field::clamp) != 0) return nullptr;
+    return shape.depth % 16 == 0 ? by<ordinary::Integers<16>> : by<ordinary::Integers<4>>;
+  }
+  if (shape.a.format == format::f32) return by<Widened<FusedChain<f32>>>;
+  if (emitter.processor().is_rdna() || shape.a.bits != 16) return nullptr;
+  if (shape.size * shape.depth * shape.blocks == 2 * row_lanes) return nullptr;
+  if (family == Family::cdna1) return by<Widened<RoundedOnce<4>>>;
+  if (family == Family::cdna2) return by<Widened<Pairwise<4>>>;
+  if (family == Family::cdna3)
+    return shape.depth == 4 ? by<ordinary::Cdna3<4>> : by<ordinary::Cdna3<8>>;
+  return shape.depth == 4 ? by<Widened<RoundedOnce<4>>> : by<Widened<RoundedOnce<8>>>;
+}
+
+bool has_modifiers(const Fragment& fragment) {
+  return fragment.is_absolute || fragment.is_negated[0] || fragment.is_negated[1];
+}
+
+}  // namespace
+
+void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProduct& product,
+                   const MatrixOperands& operands, unsigned general_steps) {
+  const auto& [a, b, c, d] = operands;
+  const bool is_shifted = c.first != d.first && std::abs(c.first - d.first) < d.slots;
+  const Handlers* handlers = arithmetic_of(emitter, shape);
+  if (handlers == nullptr || shape.is_sparse || shape.size < strip_width || is_shifted ||
+      d.flushes || has_modifiers(a) || has_modifiers(b) || has_modifiers(c)) {
+    return;
+  }
+
+  Shortcut shortcut{{a, product.a_places}, {b, product.b_places}, c, d.first, product.strips};
+  std::ranges::sort(shortcut.strips, {}, [](Strip strip) { return std::pair(strip.b, strip.a); });
+  for (const Strip strip : shortcut.strips) {
+    shortcut.a.lanes = std::max<unsigned>(shortcut.a.lanes, strip.a + 1);
+    shortcut.b.lanes = std::max<unsigned>(shortcut.b.lanes, strip.b + 1);
+  }
+  emitter.emit(*handlers, {.scalar = {{{}, emitter.keep(std::move(shortcut))}},
+                           .offset = static_cast<i32>(general_steps)});
+}
+
+}  // namespace wavekiln::emu
