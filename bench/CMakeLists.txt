@@ -11,5 +11,8 @@ if(WAVEKILN_OPENBLAS)
   target_link_libraries(bench-matrix PRIVATE wavekiln::wavekiln "${WAVEKILN_OPENBLAS}")
 endif()
 
+add_executable(bench-warm-build warm_build.cpp)
+target_link_libraries(bench-warm-build PRIVATE wavekiln::wavekiln)
+
 add_executable(bench-launch launch.cpp)
 target_link_libraries(bench-launch PRIVATE wavekiln::wavekiln wavekiln_mlir ${CMAKE_DL_LIBS})

@@ -19,10 +19,12 @@ struct Workload {
   const char* kernel;
   std::size_t items;
   std::uint32_t iterations;
+  unsigned launches = 1;
 };
 
 constexpr Workload workloads[] = {
     {"saxpy", 1 << 22, 1}, {"matmul", 1 << 18, 512}, {"xorshift", 1 << 18, 1024}};
+constexpr Workload tiny_launches{"saxpy", 128, 1, 10'000};
 constexpr std::size_t group_size = 128;
 constexpr int rounds = 7;
 
@@ -63,8 +65,10 @@ class Pocl {
     check(clSetKernelArg(kernel, 3, sizeof work.iterations, &work.iterations));
     check(clSetKernelArg(kernel, 4, sizeof log_n, &log_n));
     return {[=, this] {
-              check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &work.items, &group_size, 0,
-                                           nullptr, nullptr));
+              for (unsigned count = 0; count < work.launches; ++count) {
+                check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &work.items, &group_size,
+                                             0, nullptr, nullptr));
+              }
               check(clFinish(queue_));
             },
             [=, this] {
@@ -102,11 +106,15 @@ Contender prepare_emulator(const std::string& code, const Workload& work, const 
                            device.upload(input).value()};
   const wavekiln::LaunchConfig config{{static_cast<std::uint32_t>(work.items / group_size)},
                                       {group_size}};
+  const auto stream = device.create_stream().value();
   return {[=] {
-            kernel
-                .launch(config, buffers[0], buffers[1], buffers[2], work.iterations,
-                        std::countr_zero(work.iterations))
-                .value();
+            for (unsigned count = 0; count < work.launches; ++count) {
+              stream
+                  .launch(kernel, config, buffers[0], buffers[1], buffers[2], work.iterations,
+                          std::countr_zero(work.iterations))
+                  .value();
+            }
+            stream.synchronize().value();
           },
           [=] { return buffers[2].read<std::uint32_t>().value(); }};
 }
@@ -117,8 +125,9 @@ void race(const Workload& work, const Contender& emulator, const Contender& pocl
   const auto [ours, theirs] = median_cpu_seconds(rounds, emulator.run, pocl.run);
   if (emulator.output() != pocl.output())
     throw std::runtime_error(std::string(work.kernel) + " gives different results");
-  const double to_nanoseconds = 1e9 / static_cast<double>(work.items * work.iterations);
-  std::printf("%-10s emulator %6.2f ns   PoCL %6.2f ns   ratio %5.2f\n", work.kernel,
+  const std::size_t units = work.launches > 1 ? work.launches : work.items * work.iterations;
+  const double to_nanoseconds = 1e9 / static_cast<double>(units);
+  std::printf("%-10s emulator %7.2f ns   PoCL %7.2f ns   ratio %5.2f\n", work.kernel,
               ours * to_nanoseconds, theirs * to_nanoseconds, ours / theirs);
 }
 
@@ -128,13 +137,16 @@ int main(int argc, char** argv) try {
   if (argc != 3) throw std::runtime_error("usage: bench-emulator KERNELS.cl KERNELS.hsaco");
   const Pocl pocl(wavekiln::read_source(argv[1])->contents);
   const std::string code = wavekiln::read_source(argv[2])->contents;
-  std::puts("CPU time for each work-item and loop iteration:");
-  for (const Workload& work : workloads) {
+  const auto measure = [&](const Workload& work) {
     Values input(work.items);
     for (std::size_t index = 0; index < input.size(); ++index)
       input[index] = static_cast<float>(index % 1021) / 64;
     race(work, prepare_emulator(code, work, input), pocl.prepare(work, input));
-  }
+  };
+  std::puts("CPU time for each work-item and loop iteration:");
+  std::ranges::for_each(workloads, measure);
+  std::puts("CPU time for each of 10,000 launches of one workgroup:");
+  measure(tiny_launches);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

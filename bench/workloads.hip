@@ -230,6 +230,9 @@ void attention() {
       [&] {
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, n, n, depth, 0.125F, q.data(), depth,
                     k.data(), depth, 0, scores.data(), n);
+        // It is causal.
+        for (std::size_t row = 0; row < n; ++row)
+          std::fill_n(scores.data() + row * n + row + 1, n - row - 1, -INFINITY);
         softmax_rows(scores, scores, n);
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, depth, n, 1, scores.data(), n,
                     v.data(), depth, 0, out.data(), depth);

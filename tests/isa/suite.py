@@ -6,6 +6,7 @@ from pathlib import Path
 import alu_families
 import memory_families
 from cases import cases_for
+from cdna3_sums import cdna3_sum_cases
 from conversion_families import conversion_cases
 from matrix_families import matrix_cases, transposing_cases
 
@@ -56,7 +57,11 @@ def line_cases(machine):
 
 @cache
 def wide_cases(machine):
-    return [*conversion_cases(machine), *matrix_cases(machine), *transposing_cases(machine)]
+    return [
+        case
+        for family in (conversion_cases, matrix_cases, cdna3_sum_cases, transposing_cases)
+        for case in family(machine)
+    ]
 
 
 def executed_on(machine):

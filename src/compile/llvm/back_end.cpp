@@ -24,6 +24,16 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const llvm::Triple& triple,
                                 static_cast<llvm::CodeGenOptLevel>(level)));
 }
 
+// Setting a target up takes a quarter of a small build, so a worker keeps its last.
+llvm::TargetMachine& machine_for(const llvm::Triple& triple, const Machine& wanted, int level) {
+  static std::tuple<std::string, std::string, std::string, int> last_key;
+  static std::unique_ptr<llvm::TargetMachine> last;
+  const std::tuple key(triple.str(), wanted.processor, wanted.features, level);
+  if (!last || key != last_key) last = make_machine(triple, wanted, level);
+  last_key = key;
+  return *last;
+}
+
 void optimise(llvm::Module& module, llvm::TargetMachine& machine, int level) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -52,8 +62,8 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine, int level) {
 }  // namespace
 
 std::string generate_code(llvm::Module& module, const Job& job, const Machine& wanted) {
-  const auto machine = make_machine(module.getTargetTriple(), wanted, job.opt_level);
-  optimise(module, *machine, job.opt_level);
+  llvm::TargetMachine& machine = machine_for(module.getTargetTriple(), wanted, job.opt_level);
+  optimise(module, machine, job.opt_level);
 
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
@@ -64,10 +74,10 @@ std::string generate_code(llvm::Module& module, const Job& job, const Machine& w
   } else {
     llvm::legacy::PassManager passes;
     passes.add(new llvm::TargetLibraryInfoWrapperPass(module.getTargetTriple()));
-    machine->addPassesToEmitFile(passes, stream, nullptr,
-                                 job.last_stage == Stage::assembly
-                                     ? llvm::CodeGenFileType::AssemblyFile
-                                     : llvm::CodeGenFileType::ObjectFile);
+    machine.addPassesToEmitFile(passes, stream, nullptr,
+                                job.last_stage == Stage::assembly
+                                    ? llvm::CodeGenFileType::AssemblyFile
+                                    : llvm::CodeGenFileType::ObjectFile);
     passes.run(module);
   }
   return std::string(output);

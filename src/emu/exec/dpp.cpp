@@ -28,6 +28,40 @@ void rearrange(Wave& wave, const Step& step) {
   wave.set_mask(slot::exec, exec & pattern.allowed & (has_source | pattern.reads_zero));
 }
 
+// Where each lane reads if all are active.
+struct FullPattern {
+  std::array<u8, row_lanes> source;  // Beyond the row, where a zero is put, if there is none.
+  LaneMask enabled;
+};
+
+FullPattern when_all_active(const DppPattern& pattern, unsigned lane_count) {
+  FullPattern full{.enabled = pattern.reads_zero};
+  for (unsigned lane = 0; lane < row_lanes; ++lane) {
+    const u8 source = pattern.source[lane];
+    const bool is_valid = source < (pattern.always_readable != 0 ? row_lanes : lane_count);
+    full.source[lane] = is_valid ? source : row_lanes;
+    full.enabled |= LaneMask{is_valid} << lane;
+  }
+  full.enabled &= pattern.allowed;
+  return full;
+}
+
+// Stands before `rearrange`, and skips it if all lanes are active.
+const Step* rearrange_all(Wave& wave, const Step& step) {
+  if (!wave.is_all_active()) return &step + 1;
+  const auto& pattern = step.kept<FullPattern>();
+  std::array<u32, row_lanes + 1> from;
+  std::memcpy(from.data(), wave.rows[step.src[0]].data(), sizeof(Lanes));
+  from.back() = 0;
+  u32* __restrict to = wave.rows[step.dst].data();
+  const unsigned count = wave.lane_count();
+#pragma clang loop vectorize(disable) unroll_count(16)
+  for (unsigned lane = 0; lane < count; ++lane) to[lane] = from[pattern.source[lane]];
+  wave.set(slot::saved_exec, wave.lanes());
+  wave.set_mask(slot::exec, wave.lanes() & pattern.enabled);
+  return &step + 2;
+}
+
 bool has_control(const Processor& processor, u32 control) {
   if (!sem::dpp_source(control, 0)) return false;
   if (control >= sem::first_row_xmask) return processor.is_rdna();
@@ -67,10 +101,14 @@ DppPattern dpp_pattern(const Emitter& emitter) {
 
 Row begin_dpp(Emitter& emitter, Row source, unsigned dwords) {
   if (!has_dpp(emitter)) return source;
-  const Scalar pattern = emitter.keep(dpp_pattern(emitter));
+  const DppPattern pattern = dpp_pattern(emitter);
   const Row result = emitter.temporary(dwords);
+  if (dwords == 1) {
+    const Scalar full = emitter.keep(when_all_active(pattern, emitter.lane_count()));
+    emitter.emit(plain<rearrange_all>, {.scalar = {{{}, full}}, .dst = result, .src = {source}});
+  }
   emitter.emit(dwords == 2 ? plain<rearrange<2>> : plain<rearrange<1>>,
-               {.scalar = {{{}, pattern}}, .dst = result, .src = {source}});
+               {.scalar = {{{}, emitter.keep(pattern)}}, .dst = result, .src = {source}});
   return result;
 }
 

@@ -36,7 +36,7 @@ extern const Handlers locate_in_buffer;
                                                   u64 size) {
   const u64 stride = first - std::exchange(wave.last_addresses[step.region_hint], first);
   for (u64 offset = 0; offset < size; offset += 64)
-    __builtin_prefetch(pointer_to(first + 4 * stride + offset));
+    __builtin_prefetch(pointer_to(first + 3 * stride + offset));
 }
 
 // The distance from a lane's address to its byte number `index`, when its dwords are apart.

@@ -100,41 +100,35 @@ void Workgroup::start(u64 number) {
   if (observer_) observer_->start(id_);
 }
 
-[[gnu::always_inline]] inline Result<> Workgroup::resume(Wave& wave) {
-  try {
-    if (wave.state == State::ready) wave.resume_at->run(wave, wave.resume_at);
-  } catch (const Fault& fault) {
-    return report(fault, wave);
-  }
-  return {};
-}
-
-[[gnu::always_inline]] inline Result<> Workgroup::resume_in_order() {
-  for (Wave& wave : waves_) TRY(resume(wave));
-  return {};
+[[gnu::always_inline]] inline void Workgroup::resume(Wave& wave) {
+  running_ = &wave;
+  if (wave.state == State::ready) wave.resume_at->run(wave, wave.resume_at);
 }
 
 // Runs of every length are likely, so that a wave may get one instruction ahead of another or far.
-Result<> Workgroup::resume_at_random() {
+void Workgroup::resume_at_random() {
   const auto any_length = [&](unsigned bits) { return random_() % (2U << random_() % bits); };
   for (unsigned runs = any_length(6); runs > 0; --runs) {
     Wave& wave = waves_[random_() % waves_.size()];
-    for (unsigned left = 1 + any_length(6); left > 0; --left) TRY(resume(wave));
+    for (unsigned left = 1 + any_length(6); left > 0; --left) resume(wave);
   }
-  return {};
 }
 
 bool Workgroup::any_wave_is(State state) const {
   return std::ranges::find(waves_, state, &Wave::state) != waves_.end();
 }
 
-Result<Workgroup::Progress> Workgroup::run() {
+Result<Workgroup::Progress> Workgroup::run() try {
   for (Wave& wave : waves_) {
     wave.branches_left = branches_per_turn;
     wave.polled = false;
   }
   while (true) {
-    TRY(launch_->schedule_seed ? resume_at_random() : resume_in_order());
+    if (launch_->schedule_seed) {
+      resume_at_random();
+    } else {
+      for (Wave& wave : waves_) resume(wave);
+    }
     if (std::ranges::count(waves_, State::finished, &Wave::state) == std::ssize(waves_))
       return Progress::finished;
     const bool some_yielded = any_wave_is(State::ready);
@@ -148,6 +142,8 @@ Result<Workgroup::Progress> Workgroup::run() {
                    .address = waiting->resume_at[-1].address},
                   *waiting);
   }
+} catch (const Fault& fault) {
+  return report(fault, *running_);
 }
 
 bool Workgroup::release_barrier() {

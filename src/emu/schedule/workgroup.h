@@ -46,9 +46,8 @@ class Workgroup {
     void observe(u64 state);
   };
 
-  Result<> resume(Wave& wave);
-  Result<> resume_in_order();
-  Result<> resume_at_random();
+  void resume(Wave& wave);
+  void resume_at_random();
   [[nodiscard]] bool any_wave_is(Wave::State state) const;
   // Whether it let any wave go on.
   bool release_barrier();
@@ -58,6 +57,7 @@ class Workgroup {
   const Launch* launch_ = nullptr;
   GroupId id_{};
   std::span<Wave> waves_;
+  const Wave* running_ = nullptr;
   std::vector<LoopWatch> watches_;
   std::unique_ptr<GroupObserver> observer_;
   std::minstd_rand random_;

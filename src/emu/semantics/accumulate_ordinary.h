@@ -3,6 +3,7 @@
 #pragma once
 
 #include "emu/semantics/accumulate.h"
+#include "emu/semantics/bitwise.h"
 
 namespace wavekiln::emu::sem::ordinary {
 
@@ -81,7 +82,9 @@ struct Cdna3 {
     repeat<3>([&](unsigned step) { dropped |= dropped >> (1U << step); });
     const i32 low = (whole & 0xff) << 8 | from_bits<i32>(fraction & 0xff & ~dropped);
     const f32 total = static_cast<f32>(whole >> 8) * 0x1p16F + static_cast<f32>(low);
-    return bits_of(given_top < top ? sum + 0.0F : total * power(largest - 32));
+    // Given a condition, the compiler would load the terms only where it holds, with gathers.
+    const u32 has_only_zeros = (given_top - top) >> 31;
+    return blend(has_only_zeros, bits_of(sum + 0.0F), bits_of(total * power(largest - 32)));
   }
 };
 
