@@ -46,7 +46,7 @@ wavekiln_test_program(unit-tests
 wavekiln_test(unit COMMAND unit-tests)
 
 wavekiln_test_program(library-tests
-  SOURCES library/compile_test.cpp library/emulator_test.cpp
+  SOURCES library/compile_test.cpp library/emulator_test.cpp library/endurance_test.cpp
   LINKS wavekiln::wavekiln)
 wavekiln_test(library COMMAND library-tests)
 
@@ -98,11 +98,30 @@ foreach(release 5 6)
   set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
 endforeach()
 
-foreach(suite checkers code_rules isa differential programs editing)
+foreach(suite checkers code_rules isa differential programs editing guides)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py"
     ENVIRONMENT "ISA_COVERAGE=$<TARGET_FILE:wavekiln-isa-coverage>")
 endforeach()
+
+function(wavekiln_has_numpy result candidate)
+  execute_process(COMMAND "${candidate}" -c "import numpy" RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(WAVEKILN_PYTHON_WITH_NUMPY python3 VALIDATOR wavekiln_has_numpy REQUIRED)
+wavekiln_test(python
+  COMMAND "${CMAKE_COMMAND}" -E env "LD_PRELOAD=${WAVEKILN_ASAN_RUNTIME}" ASAN_OPTIONS=detect_leaks=0
+          "PYTHONPATH=${PROJECT_SOURCE_DIR}/python" "WAVEKILN_LIBRARY=$<TARGET_FILE:wavekiln>"
+          "${WAVEKILN_PYTHON_WITH_NUMPY}" "${CMAKE_CURRENT_SOURCE_DIR}/python/test_python.py")
+
+# It builds everything again, so it runs only with `ctest -C Slow`.
+add_test(NAME fetch-content CONFIGURATIONS Slow
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install/fetch_content.sh" "${PROJECT_SOURCE_DIR}" "${CMAKE_CXX_COMPILER}")
+set_tests_properties(fetch-content PROPERTIES TIMEOUT 3600)
+
+add_subdirectory(fuzz)
 
 set(mlir_tests Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/mlir/test_mlir.py")
 wavekiln_test(mlir COMMAND ${mlir_tests} Emulator OtherTargets)

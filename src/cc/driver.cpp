@@ -10,6 +10,7 @@
 #include "support/depfile.h"
 #include "support/file.h"
 #include "support/host.h"
+#include "support/temporary_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -7,6 +7,7 @@
 
 #include "cc/declarations.h"
 #include "support/program.h"
+#include "support/temporary_folder.h"
 #include "wavekiln/compile.h"
 
 namespace wavekiln::cc {

@@ -53,6 +53,13 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> launch_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> devices_command();
+std::unique_ptr<Command> cache_command();
+std::unique_ptr<Command> generate_command();
+
+std::vector<std::unique_ptr<Command>> all_commands();
+
+inline constexpr const char* program_summary =
+    "Takes a GPU kernel from source to a checked result, with or without a card.";
 
 // Fills in the options of the chosen command and returns it. Null if help or the version was asked
 // for, and has been printed.

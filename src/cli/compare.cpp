@@ -8,6 +8,7 @@
 #include "support/file.h"
 #include "support/mapped_file.h"
 #include "support/program.h"
+#include "support/temporary_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -5,17 +5,6 @@
 
 namespace wavekiln::cli {
 
-Result<Format> parse_format(std::string_view name) {
-  constexpr std::pair<std::string_view, Format> formats[] = {
-      {"bin", Format::bin},    {"isa", Format::isa},       {"llvm", Format::llvm},
-      {"obj", Format::object}, {"fatbin", Format::fatbin}, {"exe", Format::exe}};
-  for (const auto& [known, format] : formats) {
-    if (name == known) return format;
-  }
-  return usage_error(cat("there is no format ", quote(name)),
-                     "use bin, isa, llvm, obj, fatbin or exe");
-}
-
 void CompileFlags::describe(std::vector<Option>& options, const std::string& device_format) {
   options.insert(
       options.end(),

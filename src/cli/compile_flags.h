@@ -2,11 +2,10 @@
 #pragma once
 
 #include "cli/command.h"
+#include "compile/format_name.h"
 #include "wavekiln/compile.h"
 
 namespace wavekiln::cli {
-
-Result<Format> parse_format(std::string_view name);
 
 class CompileFlags {
  public:

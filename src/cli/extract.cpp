@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/nvidia_file.h"
+#include "inspect/nvidia_file.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -22,8 +22,7 @@ class Extract final : public Command {
   Result<> run() override {
     const Result<DeviceFile> opened = DeviceFile::open(input_);
     if (opened) return extract(opened.value());
-    const NvidiaFile other = TRY(NvidiaFile::open(input_, filter_));
-    return other.code.empty() ? opened.error() : extract(other);
+    return extract(TRY(NvidiaFile::open_instead(input_, filter_, opened.error())));
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/inspection.h"
+#include "inspect/json.h"
 #include "support/try.h"
 
 namespace wavekiln::cli {
@@ -21,16 +22,12 @@ With --kernel, the symbol and the arguments are shown too.)"};
   }
 
   Result<> run() override {
-    const Result<DeviceFile> opened = DeviceFile::open(input_);
-    if (!opened) {
-      const NvidiaFile other = TRY(NvidiaFile::open(input_, filter_));
-      if (other.code.empty()) return opened.error();
-      wants_json_ ? print_as_json(other) : print_as_text(other, !filter_.kernels.empty());
-      return {};
-    }
-    const DeviceFile& file = opened.value();
-    const Selection selection = TRY(Selection::make(file, filter_));
-    return wants_json_ ? print_as_json(file, selection) : print_as_text(file, selection);
+    if (wants_json_) return inspect_as_json(input_, filter_, print_part);
+    const Result<DeviceFile> file = DeviceFile::open(input_);
+    if (file) return print_as_text(file.value(), TRY(Selection::make(file.value(), filter_)));
+    print_as_text(TRY(NvidiaFile::open_instead(input_, filter_, file.error())),
+                  !filter_.kernels.empty());
+    return {};
   }
 
  private:

@@ -1,4 +1,3 @@
-#include <array>
 #include <cstdio>
 
 #include "cli/command.h"
@@ -11,10 +10,7 @@ namespace wavekiln::cli {
 namespace {
 
 Result<> run(std::vector<std::string> words) {
-  const std::array commands{build_command(),   cc_command(),      inspect_command(),
-                            extract_command(), disasm_command(),  patch_command(),
-                            diff_command(),    check_command(),   run_command(),
-                            launch_command(),  compare_command(), devices_command()};
+  const auto commands = all_commands();
   if (Command* command = TRY(parse_command_line(commands, std::move(words)))) TRY(command->run());
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};
   return Diagnostic{Status::system_error, "cannot-write",

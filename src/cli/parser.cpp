@@ -73,8 +73,7 @@ Diagnostic unknown_command(const std::string& word, std::span<const std::string>
 
 Result<Command*> parse_command_line(std::span<const std::unique_ptr<Command>> commands,
                                     std::vector<std::string> words) {
-  CLI::App app("Takes a GPU kernel from source to a checked result, with or without a card.",
-               "wavekiln");
+  CLI::App app(program_summary, "wavekiln");
   app.set_version_flag("--version", cat("wavekiln ", version(), " (LLVM ", llvm_version(), ')'));
   app.footer(overview)->require_subcommand(1);
 

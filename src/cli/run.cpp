@@ -6,12 +6,12 @@
 
 #include "backends/registry.h"
 #include "cli/command.h"
-#include "cli/nvidia_file.h"
 #include "cli/replace.h"
 #include "cli/run_mlir.h"
 #include "cli/supervise.h"
 #include "container/device_file.h"
 #include "doctor/loader_rules.h"
+#include "inspect/nvidia_file.h"
 #include "support/file.h"
 #include "support/host.h"
 #include "support/program.h"

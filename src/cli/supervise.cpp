@@ -13,6 +13,7 @@
 #include "cli/statistics_text.h"
 #include "support/file.h"
 #include "support/program.h"
+#include "support/temporary_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 

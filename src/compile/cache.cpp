@@ -1,5 +1,6 @@
 #include "compile/cache.h"
 
+#include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
 #include <sys/stat.h>
@@ -10,7 +11,6 @@
 #include "compile/device_libs_path.h"
 #include "compile/message.h"
 #include "support/file.h"
-#include "support/host.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -41,14 +41,6 @@ std::string identity_of(const fs::path& file) {
              status.st_ctim.tv_nsec, ';');
 }
 
-fs::path cache_folder() {
-  if (const fs::path base = environment("XDG_CACHE_HOME"); base.is_absolute()) {
-    return base / "wavekiln";
-  }
-  const fs::path home = environment("HOME");
-  return home.empty() ? home : home / ".cache" / "wavekiln";
-}
-
 CacheEntry::CacheEntry(const Job& job, const std::string& worker_path) {
   const fs::path folder = job.use_cache ? cache_folder() : "";
   if (folder.empty() || std::ranges::any_of(job.llvm_flags, may_name_a_file)) return;
@@ -67,6 +59,7 @@ std::optional<Outcome> CacheEntry::load() const {
   if (!file || file->size() < digest_digits) return std::nullopt;
   const std::string_view body = std::string_view(file.value()).substr(digest_digits);
   if (!file->starts_with(digest(body))) return std::nullopt;
+  utimensat(AT_FDCWD, path_.c_str(), nullptr, 0);
   return decode_outcome(body);
 }
 
@@ -75,7 +68,8 @@ void CacheEntry::save(const Outcome& outcome) const {
   std::error_code ignored;
   fs::create_directories(fs::path(path_).parent_path(), ignored);
   const std::string body = encode(outcome);
-  std::ignore = write_file(path_, as_bytes(digest(body) + body));
+  if (write_file(path_, as_bytes(digest(body) + body)))
+    note_new_cache_entry(digest_digits + body.size());
 }
 
 }  // namespace wavekiln

@@ -7,12 +7,11 @@
 #include <optional>
 #include <string>
 
+#include "compile/cache_folder.h"
 #include "compile/job.h"
 
 namespace wavekiln {
 
-// Empty if the environment names none.
-std::filesystem::path cache_folder();
 // In hexadecimal.
 std::string digest(std::string_view bytes);
 // Stands for the contents of a file that is too large to hash on every build. The change time

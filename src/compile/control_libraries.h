@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compile/toolchain.h"
+#include "support/temporary_folder.h"
 
 namespace wavekiln {
 

@@ -4,6 +4,7 @@
 #include "support/file.h"
 #include "support/host.h"
 #include "support/program.h"
+#include "support/temporary_folder.h"
 #include "support/try.h"
 
 namespace wavekiln {

@@ -6,6 +6,7 @@
 #include "compile/toolchain.h"
 #include "support/depfile.h"
 #include "support/file.h"
+#include "support/temporary_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 

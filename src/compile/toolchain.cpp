@@ -6,6 +6,7 @@
 #include "compile/device_libs_path.h"
 #include "support/file.h"
 #include "support/host.h"
+#include "support/temporary_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "support/program.h"
+#include "support/temporary_folder.h"
 #include "target/target_id.h"
 
 namespace wavekiln {

@@ -39,6 +39,13 @@ std::size_t expand_zstd(ByteView from, Bytes& into) {
   return ZSTD_decompress(into.data(), into.size(), from.data(), frame) == into.size() ? frame : 0;
 }
 
+// So that a damaged size is refused before the memory is taken. The factors are the formats' best.
+std::uint64_t most_expanded_bytes(ByteView stream, Compression::Method method) {
+  if (method == zlib) return stream.size() * 1032;
+  const std::uint64_t stated = ZSTD_getFrameContentSize(stream.data(), stream.size());
+  return stated == ZSTD_CONTENTSIZE_ERROR ? 0 : std::min(stated, stream.size() * 32768);
+}
+
 Bytes zlib_stream(ByteView from) {
   Bytes stream(compressBound(from.size()));
   uLongf size = stream.size();
@@ -70,9 +77,12 @@ Result<std::uint64_t> expand_into(Bytes& expanded, ByteView bytes, std::string_v
   if (header.expanded_bytes > max_input_bytes) {
     return damaged(name, "it would expand past the limit of 4 GiB");
   }
+  const ByteView stream = bytes.subspan(header.header_bytes);
+  if (header.expanded_bytes > most_expanded_bytes(stream, header.compression.method))
+    return damaged(name, "its data is damaged or cut short");
   expanded.resize(header.expanded_bytes);
   const auto expand = header.compression.method == zlib ? expand_zlib : expand_zstd;
-  const std::size_t used = expand(bytes.subspan(header.header_bytes), expanded);
+  const std::size_t used = expand(stream, expanded);
   if (used == 0) return damaged(name, "its data is damaged or cut short");
   return header.header_bytes + used;
 }

@@ -28,13 +28,27 @@ Diagnostic cannot_write(const std::string& path) {
           "check that its folder exists, is writable and has room"};
 }
 
-Descriptor create_beside(const std::filesystem::path& destination, std::string& name) {
+// Tries fresh names beside the destination. Empty if `make` fails for another reason than a clash.
+std::string name_beside(const std::filesystem::path& destination, auto make) {
   static std::atomic<unsigned> serial;
   while (true) {
-    name = destination.parent_path() / cat(".wavekiln-", getpid(), '-', serial++, ".tmp");
-    Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file || errno != EEXIST) return file;
+    std::string name =
+        destination.parent_path() / cat(".wavekiln-", getpid(), '-', serial++, ".tmp");
+    if (make(name.c_str())) return name;
+    if (errno != EEXIST) return "";
   }
+}
+
+// Where the file system allows, the file has no name yet, so a kill leaves nothing behind.
+Descriptor create_beside(const std::filesystem::path& destination, std::string& name) {
+  const std::filesystem::path folder = destination.parent_path() / ".";
+  Descriptor file(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  if (file && file_exists(file.path())) return file;
+  name = name_beside(destination, [&](const char* fresh) {
+    file = Descriptor(open(fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    return static_cast<bool>(file);
+  });
+  return file;
 }
 
 }  // namespace
@@ -108,6 +122,7 @@ Result<OutputFile> OutputFile::create(const std::string& path, std::optional<uns
   std::error_code unresolved;
   output.destination_ = std::filesystem::canonical(path, unresolved);
   if (unresolved) output.destination_ = path;
+  if (path.empty()) return cannot_write(path);
 
   output.file_ = create_beside(output.destination_, output.temporary_);
   if (!output.file_) return cannot_write(path);
@@ -130,9 +145,18 @@ Result<> OutputFile::write(ByteView bytes) {
 }
 
 Result<> OutputFile::finish() {
-  if (!temporary_.empty() && rename(temporary_.c_str(), destination_.c_str()) != 0)
+  if (destination_.empty()) return {};
+  if (temporary_.empty()) {
+    temporary_ = name_beside(destination_, [&](const char* fresh) {
+      return linkat(AT_FDCWD, file_.path().c_str(), AT_FDCWD, fresh, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
+  if (temporary_.empty() || rename(temporary_.c_str(), destination_.c_str()) != 0)
     return cannot_write(path_);
   temporary_.clear();
+  destination_.clear();
+  // A program cannot be run while it is open for writing.
+  file_ = Descriptor();
   return {};
 }
 

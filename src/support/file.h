@@ -59,8 +59,8 @@ class OutputFile {
   explicit OutputFile(std::string path) : path_(std::move(path)) {}
 
   std::string path_;
-  std::string destination_;
-  std::string temporary_;
+  std::string destination_;  // Empty if it is written in place.
+  std::string temporary_;    // Empty while the file has no name.
   Descriptor file_;
 };
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #include "support/file.h"
 #include "support/host.h"
@@ -72,21 +73,6 @@ Result<int> run_attached(const Words& command) { return spawn_and_wait(command, 
 Diagnostic become(Words command) {
   execvp(command.front().c_str(), pointers_to(command).data());
   return cannot_run(command.front());
-}
-
-Result<TemporaryFolder> TemporaryFolder::create() {
-  const std::string chosen = environment("TMPDIR");
-  const std::filesystem::path parent = chosen.empty() ? "/tmp" : chosen;
-  std::string name = parent / "wavekiln-XXXXXX";
-  if (mkdtemp(name.data()) != nullptr) return TemporaryFolder(name);
-  return Diagnostic{Status::system_error, "cannot-write",
-                    cat("cannot make a folder in ", quote(parent.string()), ": ", errno_text()),
-                    "set TMPDIR to a folder that is writable and has room"};
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace wavekiln

@@ -1,7 +1,6 @@
 // Running other programs.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,27 +30,5 @@ Result<int> run_attached(const Words& command);
 
 // Replaces this process, so it returns only to say why it could not.
 Diagnostic become(Words command);
-
-// Removed with all that it holds.
-class TemporaryFolder {
- public:
-  static Result<TemporaryFolder> create();
-
-  TemporaryFolder(TemporaryFolder&& other) noexcept : path_(std::move(other.path_)) {
-    other.path_.clear();
-  }
-  TemporaryFolder& operator=(TemporaryFolder&&) = delete;
-  ~TemporaryFolder();
-
-  // Leaves the removing to someone else.
-  void keep() { path_.clear(); }
-
-  [[nodiscard]] std::string operator/(std::string_view name) const { return path_ / name; }
-
- private:
-  explicit TemporaryFolder(std::filesystem::path path) : path_(std::move(path)) {}
-
-  std::filesystem::path path_;
-};
 
 }  // namespace wavekiln

@@ -27,6 +27,10 @@ if ctypes.util.find_library("amd_comgr"):
 llvm_15 = Path("/usr/lib/llvm-15")
 if shutil.which("hipcc") and (llvm_15 / "bin/llvm-mc").exists():
     config.available_features.add("hipcc")
+if runtime:
+    config.available_features.add("sanitized")
+if shutil.which("dpkg-shlibdeps"):
+    config.available_features.add("dpkg")
 if shutil.which("nvcc"):
     config.available_features.add("cuda-toolkit")
 # scripts/setup --lint puts it there.

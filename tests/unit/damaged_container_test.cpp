@@ -8,6 +8,7 @@
 #include "support/expect.h"
 #include "support/file.h"
 #include "support/program.h"
+#include "support/temporary_folder.h"
 #include "support/try.h"
 #include "wavekiln/compile.h"
 

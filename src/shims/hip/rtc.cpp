@@ -5,6 +5,7 @@
 #include "shims/hip/process.h"
 #include "support/file.h"
 #include "support/program.h"
+#include "support/temporary_folder.h"
 
 namespace wavekiln::hip {
 namespace {

@@ -1,13 +1,14 @@
 // docs/editing.md describes the keys. They are a promise: add to them, and change none.
+#include "inspect/json.h"
+
 #include <llvm/Support/JSON.h>
 
-#include "cli/command.h"
-#include "cli/inspection.h"
+#include "inspect/nvidia_file.h"
 #include "object/names.h"
 #include "object/occupancy.h"
 #include "support/try.h"
 
-namespace wavekiln::cli {
+namespace wavekiln {
 namespace {
 
 using llvm::json::OStream;
@@ -97,9 +98,7 @@ void add_object(OStream& json, const FoundObject& object, const CodeObjectSummar
   });
 }
 
-}  // namespace
-
-Result<> print_as_json(const DeviceFile& file, const Selection& selection) {
+Result<> write(const DeviceFile& file, const Selection& selection, const JsonSink& sink) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   OStream json(stream, /*IndentSize=*/2);
@@ -111,17 +110,16 @@ Result<> print_as_json(const DeviceFile& file, const Selection& selection) {
       result = selection.for_each([&](const FoundObject& object) -> Result<> {
         const CodeObjectSummary summary = TRY(CodeObjectSummary::read(object.bytes(), object.name));
         json.object([&] { add_object(json, object, summary, selection); });
-        print_part(std::exchange(text, {}));
+        sink(std::exchange(text, {}));
         return {};
       });
     });
   });
-  // Left open after a failure, so that nothing takes it for the whole.
-  print(result ? text : "");
+  sink(result ? text + '\n' : "\n");
   return result;
 }
 
-void print_as_json(const NvidiaFile& file) {
+void write(const NvidiaFile& file, const JsonSink& sink) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   OStream json(stream, /*IndentSize=*/2);
@@ -133,7 +131,16 @@ void print_as_json(const NvidiaFile& file) {
         json.object([&] { add_code(json, file.code[index], file.kernels[index]); });
     });
   });
-  print(text);
+  sink(text + '\n');
 }
 
-}  // namespace wavekiln::cli
+}  // namespace
+
+Result<> inspect_as_json(const std::string& path, const Filter& filter, const JsonSink& sink) {
+  const Result<DeviceFile> file = DeviceFile::open(path);
+  if (file) return write(file.value(), TRY(Selection::make(file.value(), filter)), sink);
+  write(TRY(NvidiaFile::open_instead(path, filter, file.error())), sink);
+  return {};
+}
+
+}  // namespace wavekiln

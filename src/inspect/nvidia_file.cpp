@@ -1,11 +1,11 @@
-#include "cli/nvidia_file.h"
+#include "inspect/nvidia_file.h"
 
 #include <algorithm>
 
 #include "support/text.h"
 #include "support/try.h"
 
-namespace wavekiln::cli {
+namespace wavekiln {
 
 Result<NvidiaFile> NvidiaFile::open(const std::string& path, const Filter& filter) {
   const MappedFile mapped = TRY(MappedFile::open(path));
@@ -47,4 +47,11 @@ Result<NvidiaFile> NvidiaFile::open(const std::string& path, const Filter& filte
   return file;
 }
 
-}  // namespace wavekiln::cli
+Result<NvidiaFile> NvidiaFile::open_instead(const std::string& path, const Filter& filter,
+                                            const Diagnostic& why_not_amd) {
+  NvidiaFile file = TRY(open(path, filter));
+  if (file.code.empty()) return why_not_amd;
+  return file;
+}
+
+}  // namespace wavekiln

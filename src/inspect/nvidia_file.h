@@ -4,7 +4,7 @@
 #include "nvidia/image.h"
 #include "patch/catalogue.h"
 
-namespace wavekiln::cli {
+namespace wavekiln {
 
 struct NvidiaFile {
   std::string path;
@@ -13,6 +13,9 @@ struct NvidiaFile {
   std::vector<std::vector<KernelMetadata>> kernels;  // For each of those.
 
   static Result<NvidiaFile> open(const std::string& path, const Filter& filter);
+  // For a file that could not be opened as AMD's. If it is not NVIDIA's either, that error stands.
+  static Result<NvidiaFile> open_instead(const std::string& path, const Filter& filter,
+                                         const Diagnostic& why_not_amd);
 };
 
-}  // namespace wavekiln::cli
+}  // namespace wavekiln

@@ -1,0 +1,83 @@
+/* The C interface, for C and for other languages. Later releases only add to it.
+ *
+ * A function that can fail returns NULL on success, and else an error, which the caller frees. What
+ * it makes goes to its last parameter. Handles may be freed in any order, and freeing NULL does
+ * nothing. All calls are thread-safe. */
+#ifndef WAVEKILN_C_API_H
+#define WAVEKILN_C_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
+typedef struct wavekiln_error wavekiln_error;
+typedef struct wavekiln_output wavekiln_output;
+typedef struct wavekiln_device wavekiln_device;
+typedef struct wavekiln_buffer wavekiln_buffer;
+typedef struct wavekiln_module wavekiln_module;
+typedef struct wavekiln_kernel wavekiln_kernel;
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+const char* wavekiln_version(void);
+
+/* These strings live as long as the error. The text is all of it, as the command line prints it. */
+const char* wavekiln_error_rule(const wavekiln_error* error);
+const char* wavekiln_error_message(const wavekiln_error* error);
+const char* wavekiln_error_fix(const wavekiln_error* error);
+const char* wavekiln_error_text(const wavekiln_error* error);
+void wavekiln_error_free(wavekiln_error* error);
+
+/* A zero follows the data, and is not counted. */
+const char* wavekiln_output_data(const wavekiln_output* output);
+size_t wavekiln_output_size(const wavekiln_output* output);
+const char* wavekiln_output_warnings(const wavekiln_output* output);
+void wavekiln_output_free(wavekiln_output* output);
+
+/* The name's extension helps to tell the language. `options` ends with NULL, or is NULL. Each is
+ * KEY=VALUE, with a value as for `wavekiln build`:
+ *   target, kernel, mllvm, hip-flag   These may be repeated.
+ *   format, O, code-object-version
+ *   cache                             0 or 1 */
+wavekiln_error* wavekiln_compile(const char* name, const void* source, size_t size,
+                                 const char* const* options, wavekiln_output** code);
+
+/* Gives what `wavekiln inspect --json` prints. */
+wavekiln_error* wavekiln_inspect(const char* path, wavekiln_output** json);
+
+/* "emu:gfx942", "hip:0" or "cuda:0". */
+wavekiln_error* wavekiln_device_open(const char* id, wavekiln_device** device);
+void wavekiln_device_free(wavekiln_device* device);
+
+wavekiln_error* wavekiln_buffer_create(const wavekiln_device* device, size_t size,
+                                       wavekiln_buffer** buffer);
+/* What a kernel's pointer argument has to hold. */
+void* wavekiln_buffer_address(const wavekiln_buffer* buffer);
+wavekiln_error* wavekiln_buffer_write(const wavekiln_buffer* buffer, const void* from, size_t size);
+wavekiln_error* wavekiln_buffer_read(const wavekiln_buffer* buffer, void* to, size_t size);
+void wavekiln_buffer_free(wavekiln_buffer* buffer);
+
+wavekiln_error* wavekiln_module_load(const wavekiln_device* device, const void* image, size_t size,
+                                     wavekiln_module** module);
+void wavekiln_module_free(wavekiln_module* module);
+
+wavekiln_error* wavekiln_kernel_find(const wavekiln_module* module, const char* name,
+                                     wavekiln_kernel** kernel);
+/* Runs it and waits. `grid` counts workgroups. Argument i is the `sizes[i]` bytes at `values[i]`.
+ */
+wavekiln_error* wavekiln_kernel_launch(const wavekiln_kernel* kernel, const uint32_t grid[3],
+                                       const uint32_t block[3], uint32_t dynamic_lds_bytes,
+                                       const void* const* values, const size_t* sizes,
+                                       size_t count);
+void wavekiln_kernel_free(wavekiln_kernel* kernel);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,3 @@
+wavekiln_module(c_api
+  SOURCES c_api.cpp
+  USES backends compile inspect)

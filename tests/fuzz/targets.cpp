@@ -1,0 +1,99 @@
+// What libFuzzer feeds, chosen by $FUZZ_TARGET. scripts/fuzz makes the seeds and runs each.
+#include <cstdlib>
+#include <map>
+
+#include "cli/npy.h"
+#include "compile/message.h"
+#include "disasm/listing.h"
+#include "doctor/examination.h"
+#include "doctor/loader_rules.h"
+#include "inspect/json.h"
+#include "object/listing_header.h"
+#include "support/file.h"
+#include "support/host.h"
+#include "support/try.h"
+#include "wavekiln/runtime.h"
+
+namespace wavekiln {
+namespace {
+
+Result<> code_object(ByteView bytes) {
+  static disasm::Dictionaries dictionaries;
+  std::ignore = select_code(bytes, "it", TargetId::parse("gfx942").value().as_device());
+  const auto outline = TRY(disasm::Outline::lift(bytes, "it", dictionaries));
+  TRY(write_listing(outline, dictionaries, [](std::string_view) { return Result<>(); }));
+  packed_listing(outline);
+  return {};
+}
+
+Result<> metadata(ByteView bytes) {
+  std::ignore = parse_version2_metadata(bytes);
+  TRY(parse_metadata(bytes));
+  return {};
+}
+
+// All that `inspect` and `check` read, and the rewriting that `patch` does.
+Result<> any_file(ByteView bytes) {
+  const Descriptor memory = TRY(file_in_memory(as_text(bytes)));
+  std::ignore = inspect_as_json(memory.path(), {}, [](std::string_view) {});
+  const DeviceFile file = TRY(DeviceFile::open(memory.path()));
+  examine(file, {});
+  static const Bytes larger(20'000);
+  TRY(file.with({{0, Patchwork(larger)}}));
+  return {};
+}
+
+Result<> listing(ByteView bytes) {
+  for (const std::string_view text : split_listings(as_text(bytes))) {
+    if (const auto header = TRY(ListingHeader::read(text, "it"))) std::ignore = header->to_string();
+  }
+  return {};
+}
+
+Result<> npy(ByteView bytes) {
+  const Descriptor memory = TRY(file_in_memory(as_text(bytes)));
+  std::ignore = TRY(cli::read_npy(memory.path())).to_string();
+  return {};
+}
+
+Result<> message(ByteView bytes) {
+  if (auto job = decode_job(as_text(bytes))) encode(std::move(*job));
+  if (auto outcome = decode_outcome(as_text(bytes))) encode(std::move(*outcome));
+  return {};
+}
+
+// The first byte picks one of the kernels in $FUZZ_KERNELS, and the rest go where it says "HERE".
+Result<> instructions(ByteView bytes) {
+  constexpr std::array targets{"gfx803",  "gfx906",  "gfx942", "gfx950",
+                               "gfx1030", "gfx1100", "gfx1201"};
+  constexpr std::size_t room = 64;
+  if (bytes.size() < 5) return {};
+  const std::string target = targets[static_cast<unsigned>(bytes[0]) % targets.size()];
+  static auto& devices = *new std::map<std::string, Device>;
+  if (!devices.contains(target)) devices.emplace(target, open_device("emu:" + target).value());
+  const Device& device = devices.at(target);
+
+  std::string image = read_file(environment("FUZZ_KERNELS") + '/' + target).value();
+  const std::string_view words = as_text(bytes).substr(1, room);
+  image.replace(image.find("HERE"), words.size(), words);
+  const Kernel kernel = device.load(as_bytes(image))->kernel("k").value();
+  return kernel.launch({.block = {100}}, device.allocate(4096).value());
+}
+
+}  // namespace
+}  // namespace wavekiln
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, std::size_t size) {
+  using namespace wavekiln;
+  static const auto target =
+      std::map<std::string, Result<> (*)(ByteView)>{
+          {"code-object", code_object}, {"metadata", metadata},        {"bundle", any_file},
+          {"host-file", any_file},      {"listing", listing},          {"npy", npy},
+          {"message", message},         {"instructions", instructions}}
+          .at(environment("FUZZ_TARGET"));
+  // A refusal has to give a reason.
+  const Result<> result = target({data, size});
+  if (!result && result.error().message.empty()) std::abort();
+  return 0;
+}
