@@ -16,6 +16,6 @@ inline std::array<double, 2> median_cpu_seconds(std::size_t rounds,
     turn % 2 == 0 ? first() : second();
     times[turn % 2].push_back(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   }
-  for (auto& each : times) std::sort(each.begin(), each.end());  // NOLINT(modernize-use-ranges): HIP has C++17.
+  for (auto& each : times) std::sort(each.begin(), each.end());
   return {times[0][rounds / 2], times[1][rounds / 2]};
 }

@@ -1,5 +1,5 @@
 // Kernels of many kinds, each beside the same work in native code. It runs one, checks that the two
-// agree, and prints the emulator's CPU and wall time and the peer's CPU time, in seconds.
+// agree, and prints the emulator's wall time and the peer's CPU time, in seconds.
 //   workloads NAME [TRITON_CASES]
 #include <cblas.h>
 #include <hip/hip_runtime.h>
@@ -73,7 +73,7 @@ void race(const std::function<void()>& launch, const std::function<void()>& peer
     walls.push_back(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   };
-  const auto [ours, theirs] = median_cpu_seconds(rounds, emulate, peer);
+  const double theirs = median_cpu_seconds(rounds, emulate, peer)[1];
   const auto is_near = [&](double got, double wanted) {
     return std::abs(got - wanted) <= tolerance * std::max(1.0, std::abs(wanted));
   };
@@ -81,7 +81,7 @@ void race(const std::function<void()>& launch, const std::function<void()>& peer
   if (!std::equal(got.begin(), got.end(), expected.begin(), is_near))
     throw std::runtime_error("the results differ");
   std::sort(walls.begin(), walls.end());
-  std::printf("%g %g %g\n", ours, walls[rounds / 2], theirs);
+  std::printf("%g %g\n", walls[rounds / 2], theirs);
 }
 
 // The stencil and the divergent kernel are the same source on both sides.
@@ -243,9 +243,9 @@ void attention() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::map<std::string, void (*)()> workloads{{"stencil", stencil}, {"divergent", divergent},
-                                                    {"sort", sort},       {"matmul", matmul},
-                                                    {"softmax", softmax}, {"attention", attention}};
+  const std::map<std::string, void (*)()> workloads{
+      {"stencil", stencil},      {"divergent", divergent},    {"sort", sort},
+      {"triton-matmul", matmul}, {"triton-softmax", softmax}, {"triton-attention", attention}};
   if (argc < 2 || workloads.count(argv[1]) == 0)
     throw std::runtime_error("usage: workloads NAME [TRITON_CASES]");
   if (argc > 2) triton_cases = argv[2];

@@ -391,8 +391,10 @@ class Driver {
 Result<> drive(Invocation invocation) {
   for (const Diagnostic& note : invocation.notes) report(note);
   Toolchain toolchain = TRY(Toolchain::find(invocation.choices));
-  return Driver(std::move(invocation), std::move(toolchain), TRY(TemporaryFolder::create()))
-      .drive();
+  TemporaryFolder scratch = TRY(TemporaryFolder::create());
+  // clang leaves its own files behind when it is interrupted.
+  setenv("TMPDIR", (scratch / "").c_str(), /*overwrite=*/1);
+  return Driver(std::move(invocation), std::move(toolchain), std::move(scratch)).drive();
 }
 
 }  // namespace wavekiln::cc

@@ -1,7 +1,9 @@
+#include <atomic>
 #include <filesystem>
 
 #include "cli/command.h"
 #include "cli/files.h"
+#include "disasm/dictionary_shelf.h"
 #include "disasm/listing.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -36,7 +38,7 @@ class Disasm final : public Command {
     TRY(is_folder ? list_apart(file, selection) : list_together(selection));
     if (wants_summary_) {
       report(cat(count_of(selection.size(), "code object"), ", ",
-                 count_of(counts_.instructions, "instruction"), ", ", counts_.raw,
+                 count_of(instructions_.load(), "instruction"), ", ", raw_words_.load(),
                  " as raw words"));
     }
     return {};
@@ -72,17 +74,39 @@ class Disasm final : public Command {
       print_part(text);
       return {};
     };
-    TRY(selection.for_each([&](const FoundObject& object) { return list(object, sink); }));
+    TRY(selection.size() > 1
+            ? list_in_parallel(selection, sink)
+            : selection.for_each([&](const FoundObject& object) { return list(object, sink); }));
     return output ? output->finish() : Result<>();
   }
 
+  Result<> list_in_parallel(const Selection& selection, const disasm::Sink& sink) {
+    const auto describe = [&](std::span<const FoundObject> objects) -> Result<std::string> {
+      std::string listing;
+      // Pages that are never touched cost nothing, and growing would touch them all twice.
+      if (!objects.empty()) listing.reserve(8 * objects.front().bytes().size());
+      const auto append = [&](std::string_view text) {
+        listing += text;
+        return Result<>();
+      };
+      for (const FoundObject& object : objects) TRY(list(object, append));
+      return listing;
+    };
+    Result<> written;
+    TRY(selection.describe(describe, [&](std::string_view text) {
+      if (written) written = sink(text);
+    }));
+    return written;
+  }
+
   Result<> list(const FoundObject& object, const disasm::Sink& sink) {
-    auto outline = TRY(disasm::Outline::lift(object.bytes(), object.name, dictionaries_));
+    const auto dictionaries = shelf_.borrow();
+    auto outline = TRY(disasm::Outline::lift(object.bytes(), object.name, *dictionaries));
     outline.header.origin = {fingerprint_of(object.bytes()), object.image->number, input_};
     if (!kernels_.empty()) keep_only(outline, kernels_);
-    const disasm::Counts counts = TRY(write_listing(outline, dictionaries_, sink));
-    counts_.instructions += counts.instructions;
-    counts_.raw += counts.raw;
+    const disasm::Counts counts = TRY(write_listing(outline, *dictionaries, sink));
+    instructions_ += counts.instructions;
+    raw_words_ += counts.raw;
     return {};
   }
 
@@ -92,8 +116,9 @@ class Disasm final : public Command {
   bool wants_summary_ = false;
 
   std::span<const std::string> kernels_;
-  disasm::Dictionaries dictionaries_;
-  disasm::Counts counts_;
+  disasm::DictionaryShelf shelf_;
+  std::atomic<std::size_t> instructions_ = 0;
+  std::atomic<std::size_t> raw_words_ = 0;
 };
 
 }  // namespace

@@ -43,7 +43,8 @@ class Guides(unittest.TestCase):
                 shell = ["bash", "-o", "pipefail", "-c", f"exec 2>&1\n{command}"]
                 done = subprocess.run(shell, cwd=scratch, env=environment, capture_output=True, text=True, check=False)
                 report = f"$ {command}{done.stdout}"
-                self.assertTrue(re.fullmatch(pattern_of(expected), done.stdout, re.DOTALL), report)
+                printed = done.stdout.replace(" \n", "\n")
+                self.assertTrue(re.fullmatch(pattern_of(expected), printed, re.DOTALL), report)
                 self.assertEqual(done.returncode != 0, "error[" in expected, report)
 
     def test_pages(self):

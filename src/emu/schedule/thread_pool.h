@@ -26,6 +26,7 @@ class ThreadPool {
     unsigned running = 0;
   };
 
+  void keep_helpers_off_this_core();
   void help();
 
   unsigned size_;
@@ -34,6 +35,7 @@ class ThreadPool {
   std::condition_variable finished_;
   std::list<Offer> offers_;
   bool is_closing_ = false;
+  int avoided_core_ = -1;
   std::vector<std::jthread> threads_;
 };
 

@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""Times the emulator on kernels of many kinds: beside native code, on two threads, and under --check.
+
+    bench/workloads.py KERNELS.hsaco [TRITON_CASES]
+
+The code object is kernels.cl's, for gfx942. wavekiln is taken from the PATH. Triton's kernels are left out if
+their folder is not there.
+"""
+
+import hashlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROUNDS = 3
+# The work-items, and the logarithm of the loop's length.
+SMALL_KERNELS = {"saxpy": (1 << 22, 0), "matmul": (1 << 18, 9), "xorshift": (1 << 18, 10)}
+
+
+@dataclass(frozen=True)
+class Times:
+    """In seconds. On one thread, the emulator's wall time is its CPU time."""
+
+    emulator: float
+    native: float = 0
+
+
+def wavekiln(*arguments: object, threads: int = 1) -> str:
+    environment = os.environ | {"WAVEKILN_EMU_THREADS": str(threads)}
+    done = subprocess.run(["wavekiln", *map(str, arguments)], env=environment, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return done.stdout
+
+
+def launch(code: str, kernel: str, threads: int, *options: str) -> Times:
+    items, log_length = SMALL_KERNELS[kernel]
+    values = [f"f32[{items}]:1"] * 3 + [f"i32:{1 << log_length}", f"i32:{log_length}"]
+    arguments = [f"--arg={value}" for value in values]
+    shape = ["--device=emu:gfx942", f"--kernel={kernel}", f"--grid={items // 128}", "--block=128", "--repeat=3"]
+    said = wavekiln("launch", code, *shape, *arguments, *options, threads=threads)
+    return Times(float(re.findall(r"([\d.]+) ms", said)[0]) / 1000)
+
+
+def run(command: list[object], threads: int, *options: str) -> Times:
+    return Times(*map(float, wavekiln("run", "--device=emu:gfx942", *options, "--", *command, threads=threads).split()))
+
+
+def report(name: str, measure: Callable[..., Times]) -> None:
+    """The three take turns, and the best of each counts, since a shared machine only ever slows a run."""
+    rounds = [(measure(1), measure(2), measure(1, "--check")) for _ in range(ROUNDS)]
+    one, two, checked = (min(times.emulator for times in column) for column in zip(*rounds, strict=True))
+    native = min(turns[0].native for turns in rounds)
+    peer = f"   native {native * 1000:6.1f} ms   ratio {one / native:5.2f}" if native else ""
+    print(f"{name:16} emulator {one * 1000:6.1f} ms   two threads {two / one:4.2f}   checked {checked / one:4.1f}{peer}")
+
+
+def control(threads: int) -> float:
+    """Native work that two threads share perfectly, to show what the machine's second core is worth."""
+    start = time.perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        pool.map(hashlib.blake2b, [bytes(1 << 20)] * 100)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    triton = Path(sys.argv[2]) if len(sys.argv) == 3 else HERE.parents[1] / "shared/cases/triton"
+    print("Time on one thread, and the others as ratios to that:")
+    one, two = (min(control(threads) for _ in range(ROUNDS)) for threads in (1, 2))
+    print(f"{'a native hash':37} two threads {two / one:4.2f}")
+    for kernel in SMALL_KERNELS:
+        report(kernel, partial(launch, sys.argv[1], kernel))
+    with tempfile.TemporaryDirectory() as scratch:
+        program = Path(scratch) / "workloads"
+        flags = ["-O3", "-Xarch_host", "-march=native", "--offload-arch=gfx942", "--no-check"]
+        wavekiln("cc", *flags, HERE / "workloads.hip", "-lopenblas", "-o", program)
+        names = ["stencil", "divergent", "sort"]
+        names += ["triton-matmul", "triton-attention", "triton-softmax"] if triton.is_dir() else []
+        for name in names:
+            report(name, partial(run, [program, name, triton]))
+
+
+if __name__ == "__main__":
+    main()
