@@ -67,7 +67,7 @@ def build(folder: Path, kernels: int, length: int) -> Path:
 
 def compare_commands(name: str, files: dict[int, Path]) -> None:
     launch = ["--device", "emu:gfx942", "--kernel", "k0", "--grid", "1", "--block", "64", "--arg", "i32[1]"]
-    commands = {"launch": launch, "check": [], "disasm": []}
+    commands: dict[str, list[str]] = {"launch": launch, "check": [], "disasm": []}
     for command, options in commands.items():
         figures = {scale: measure(command, file, *options) for scale, file in files.items()}
         compare(f"{name}, {command}", figures.__getitem__)

@@ -36,7 +36,9 @@ class Times:
 
 def wavekiln(*arguments: object, threads: int = 1) -> str:
     environment = os.environ | {"WAVEKILN_EMU_THREADS": str(threads)}
-    done = subprocess.run(["wavekiln", *map(str, arguments)], env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        ["wavekiln", *map(str, arguments)], env=environment, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         sys.exit(done.stderr)
     return done.stdout
@@ -61,7 +63,9 @@ def report(name: str, measure: Callable[..., Times]) -> None:
     one, two, checked = (min(times.emulator for times in column) for column in zip(*rounds, strict=True))
     native = min(turns[0].native for turns in rounds)
     peer = f"   native {native * 1000:6.1f} ms   ratio {one / native:5.2f}" if native else ""
-    print(f"{name:16} emulator {one * 1000:6.1f} ms   two threads {two / one:4.2f}   checked {checked / one:4.1f}{peer}")
+    print(
+        f"{name:16} emulator {one * 1000:6.1f} ms   two threads {two / one:4.2f}   checked {checked / one:4.1f}{peer}"
+    )
 
 
 def control(threads: int) -> float:

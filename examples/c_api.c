@@ -30,7 +30,8 @@ int main(void) {
   int values[4];
   check(wavekiln_compile("fill.ll", source, strlen(source), options, &code));
   check(wavekiln_device_open("emu:gfx942", &device));
-  check(wavekiln_module_load(device, wavekiln_output_data(code), wavekiln_output_size(code), &module));
+  check(wavekiln_module_load(device, wavekiln_output_data(code), wavekiln_output_size(code),
+                             &module));
   check(wavekiln_kernel_find(module, "fill", &kernel));
   check(wavekiln_buffer_create(device, sizeof values, &buffer));
 

@@ -169,7 +169,8 @@ def print_with_context(path: Path, mutant: Mutant) -> None:
 def summary_of(tally: Counter[str]) -> str:
     caught, total = tally.total() - tally["missed"], tally.total()
     share = f"{caught / total:.1%}" if total else "-"
-    return f"{caught} of {total} caught ({share}): {tally['error']} errors, {tally['warning']} warnings, {tally['run']} runs"
+    kinds = ", ".join(f"{tally[kind]} {kind}s" for kind in ("error", "warning", "run"))
+    return f"{caught} of {total} caught ({share}): {kinds}"
 
 
 def main() -> None:

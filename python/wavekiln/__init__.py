@@ -150,7 +150,7 @@ class Kernel(_Handle):
 
     def _value_of(self, argument: Any, copies: dict[int, tuple[Any, Buffer]]) -> bytes:
         if argument is None or isinstance(argument, Buffer):
-            return bytes(ctypes.c_void_p(argument and argument.address))
+            return bytes(ctypes.c_void_p(0 if argument is None else argument.address))
         if type(argument) in (bool, int, float):
             raise TypeError(f"{argument!r} has no fixed type; pass it as numpy.int32, numpy.float32 or the like")
         if memoryview(argument).ndim == 0:

@@ -11,7 +11,9 @@ _NAME = "libwavekiln.so.0"
 # The result, and then the parameters.
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "version": (c_char_p,),
-    **dict.fromkeys(["error_rule", "error_message", "error_fix", "error_text", "output_warnings"], (c_char_p, c_void_p)),
+    **dict.fromkeys(
+        ["error_rule", "error_message", "error_fix", "error_text", "output_warnings"], (c_char_p, c_void_p)
+    ),
     **{f"{kind}_free": (None, c_void_p) for kind in ["error", "output", "device", "buffer", "module", "kernel"]},
     "output_data": (c_void_p, c_void_p),
     "output_size": (c_size_t, c_void_p),

@@ -66,7 +66,8 @@ def case(machine, source, name, fraction_bits, least, greatest):
         lane, element = layout.sum(0, row, column)
         put(given, lane, 32 * element, 32, code_of("f32", total))
         for k in (0, 8):
-            total = add_eight(zip(a[row][k : k + 8], b[column][k : k + 8]), -14 if name == "f16" else -126, total)
+            pairs = zip(a[row][k : k + 8], b[column][k : k + 8], strict=True)
+            total = add_eight(pairs, -14 if name == "f16" else -126, total)
         results.append((lane, 32 * element, 32, code_of("f32", total)))
     expected = list(given)
     for result in results:

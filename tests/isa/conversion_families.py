@@ -3,9 +3,10 @@
 import random
 import re
 
-from cases import registers
 from number_formats import bits_in, code_of, magnitudes, on
 from wide import WideCase, put, random_file
+
+from cases import registers
 
 NAMES = r"^v_cvt_(scalef32_|sr_|.*[fb][pf]8)"
 # The first registers of the result, the sources, the random number and the scale.

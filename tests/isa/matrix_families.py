@@ -10,9 +10,10 @@ import random
 import re
 from dataclasses import dataclass
 
-from cases import registers
 from number_formats import bits_in, code_of, on
 from wide import WideCase, get, put, random_file
+
+from cases import registers
 
 # The first register of each operand.
 D, A, B, INDICES, A_SCALES, B_SCALES = 0, 32, 40, 48, 49, 50

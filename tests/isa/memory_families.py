@@ -203,7 +203,8 @@ def formatted_cases():
         memory = "flat_store_dwordx2 v[14:15], v[8:9]"
         held = " ".join(f"v{at}={value}" for at, value in enumerate(values))
         untouched = f"v{len(values)}=0xdeadbeef"
-        yield f"{start}; {memory}; {prefix}_load_{name} {own_format} offen | v8={packed[0]} v9={packed[1]} | {held} {untouched}"
+        given = f"v8={packed[0]} v9={packed[1]}"
+        yield f"{start}; {memory}; {prefix}_load_{name} {own_format} offen | {given} | {held} {untouched}"
         # A store fills the channels that it lacks with zero, or on RDNA 4 with its first.
         for among, filler in [("(?!gfx12)", 0), ("(?=gfx12)", numbers[0])]:
             low, high = struct.unpack("2I", struct.pack("4h", *numbers[:count], *[filler] * (4 - count)))

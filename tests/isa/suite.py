@@ -5,10 +5,11 @@ from pathlib import Path
 
 import alu_families
 import memory_families
-from cases import cases_for
 from cdna3_sums import cdna3_sum_cases
 from conversion_families import conversion_cases
 from matrix_families import matrix_cases, transposing_cases
+
+from cases import cases_for
 
 # Each table beside this file, and the machines that it is for.
 TABLES = {

@@ -5,11 +5,12 @@ import unittest
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from cases import failures
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
 from suite import line_cases, table_cases, wide_cases
 from wide import wide_failures
+
+from cases import failures
 
 REPORT = Path(__file__).parents[2] / "docs/isa-coverage.md"
 # The lit and hip tests have these.
