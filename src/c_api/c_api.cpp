@@ -41,8 +41,10 @@ wavekiln_error* guarded(std::initializer_list<const void*> needed, auto work) no
 
 template <class Handle, class T>
 Result<> hand_over(Result<T> made, Handle** to) {
-  *to = made ? new Handle{std::move(made).value()} : nullptr;
-  return made ? Result<>() : made.error();
+  *to = nullptr;
+  if (!made) return made.error();
+  *to = new Handle{std::move(made).value()};
+  return {};
 }
 
 Result<> apply(std::string_view option, CompileOptions& to) {

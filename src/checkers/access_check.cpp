@@ -63,7 +63,7 @@ class AccessCheck::Inspection {
         data_(data) {}
 
   void run() {
-    if (locator_.is_store && !site_.is_atomic() && data_) find_stored_garbage();
+    if (locator_.is_store && !site_.is_atomic() && data_) find_stored_garbage(*data_);
     footprint_.for_each_piece([&](const Piece& piece) {
       // Only LDS has lanes out of range that no buffer's resource asked for.
       const Span span = memory_.span_at(wave_, locator_,
@@ -84,14 +84,14 @@ class AccessCheck::Inspection {
 
  private:
   // A store that is partly garbage, which nothing has computed with, is a struct with padding.
-  void find_stored_garbage() {
+  void find_stored_garbage(unsigned data) {
     LaneMask in_all = all_lanes;
     for (unsigned dword = 0; dword < footprint_.dwords(); ++dword) {
-      const u64 mask = wave_.observed->registers.undefined(*data_ + dword);
+      const u64 mask = wave_.observed->registers.undefined(data + dword);
       garbage_[dword] = (site_.is_per_lane() || mask == 0 ? mask : 1) & footprint_.lanes;
       in_all &= garbage_[dword];
       if (garbage_[dword] == 0 || origin_.was_computed_with) continue;
-      origin_ = origin_of(wave_, site_, *data_ + dword, first_lane(garbage_[dword]));
+      origin_ = origin_of(wave_, site_, data + dword, first_lane(garbage_[dword]));
       if (origin_.was_computed_with) misstored_ = garbage_[dword];
     }
     misstored_ |= in_all;

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 fs::path CudaToolkit::root_on_path() {
   std::error_code ignored;
-  const fs::path root =
+  fs::path root =
       fs::canonical(find_program("ptxas").value_or(""), ignored).parent_path().parent_path();
   if (root.empty() || !CudaToolkit(root).libdevice().empty()) return root;
   // The programs there may be scripts that start the real ones, and nvcc knows where those are.

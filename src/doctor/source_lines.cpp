@@ -28,8 +28,8 @@ class Locator {
   }
 
   [[nodiscard]] SourceLocation of_instruction(std::uint64_t address) const {
-    auto run = by_address_.upper_bound(address);
-    if (run == by_address_.begin() || (--run)->second.symbol == nullptr) return dwarf_.at(address);
+    const auto run = std::reverse_iterator(by_address_.upper_bound(address));
+    if (run == by_address_.rend() || run->second.symbol == nullptr) return dwarf_.at(address);
     return run->second.at(address - run->first);
   }
 

@@ -103,9 +103,9 @@ __global__ void histogram(int* to, bool clears, bool has_barrier) {
 }
 
 __global__ void own_bytes(int* to) {
-  __shared__ volatile char flags[threads + 1];
+  __shared__ volatile unsigned char flags[threads + 1];
   flags[threadIdx.x + 1] = 1;
-  flags[threadIdx.x + 1] = static_cast<char>(flags[threadIdx.x + 1] + 1);
+  flags[threadIdx.x + 1] = static_cast<unsigned char>(flags[threadIdx.x + 1] + 1);
   to[threadIdx.x] = flags[threadIdx.x + 1];
 }
 
@@ -196,7 +196,7 @@ Cases workgroup_cases() {
       {"read_race",
        [](int* out, int bad) { reverse<int><<<1, threads>>>(out, threads, bad == 0); }},
       {"byte_race",
-       [](int* out, int bad) { reverse<char><<<1, threads>>>(out, threads, bad == 0); }},
+       [](int* out, int bad) { reverse<unsigned char><<<1, threads>>>(out, threads, bad == 0); }},
       {"overwrite_race", [](int* out, int bad) { rotate<<<1, threads>>>(out, 3, bad == 0); }},
       {"write_race", [](int* out, int bad) { vote<<<1, threads>>>(out, bad); }},
       {"atomic_race", [](int* out, int bad) { histogram<<<1, threads>>>(out, true, bad == 0); }},

@@ -154,9 +154,11 @@ void test_sharing() {
     const int wave = index - index % lanes;
     expect("shared", index, out[index],
            2 * block + block_size - 1 - index + 2 * (block + (index + 1) % block_size));
+    const auto sum = lanes * wave + lanes * (lanes - 1) / 2;
+    const auto votes = lanes / 4 + 100 * 10;
     expect("shuffled", index, out[size + index],
-           lanes * wave + lanes * (lanes - 1) / 2 + (index == wave ? index : index - 1) + wave + 5);
-    expect("votes", index, out[2 * size + index], lanes / 4 + 100 * 10);
+           sum + (index == wave ? index : index - 1) + wave + 5);
+    expect("votes", index, out[2 * size + index], votes);
   }
 }
 

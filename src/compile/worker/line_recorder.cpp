@@ -90,8 +90,8 @@ AssemblyLines LineRecorder::lines_of(const Assembly& assembly) const {
   }
   for (auto [fragment, line] : marks_) {
     const std::uint64_t offset = assembler.getFragmentOffset(*fragment) + line.offset;
-    auto label = labels.upper_bound({fragment->getParent(), offset});
-    if (label == labels.begin() || (--label)->first.first != fragment->getParent()) continue;
+    const auto label = std::reverse_iterator(labels.upper_bound({fragment->getParent(), offset}));
+    if (label == labels.rend() || label->first.first != fragment->getParent()) continue;
     line.offset = offset - label->first.second;
     for (const std::size_t index : label->second) lines.symbols[index].lines.push_back(line);
   }

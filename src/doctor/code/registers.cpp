@@ -45,7 +45,7 @@ struct File {
 std::string directives_for(const File& file, const RegisterCounts& used,
                            const Processor& processor) {
   if (file.first == 0) return cat("`.amdhsa_next_free_sgpr ", used.sgprs, '`');
-  const std::string total = cat("`.amdhsa_next_free_vgpr ", used.vector_total(processor), '`');
+  std::string total = cat("`.amdhsa_next_free_vgpr ", used.vector_total(processor), '`');
   if (!processor.has_unified_registers()) return total;
   return cat(total, " and `.amdhsa_accum_offset ", align_up(std::max(used.vgprs, 1U), 4), '`');
 }
