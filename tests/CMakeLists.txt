@@ -21,7 +21,8 @@ function(wavekiln_test name)
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support"
     "HIPCC_LINK_FLAGS_APPEND=${sanitizer_link_flags}"
-    ASAN_OPTIONS=verify_asan_link_order=0
+    # LLVM is not instrumented, and does not undo the poisoning that its headers do in our code.
+    ASAN_OPTIONS=verify_asan_link_order=0:allow_user_poisoning=0
     PYTHONDONTWRITEBYTECODE=1
     ${arg_ENVIRONMENT})
 endfunction()
@@ -112,7 +113,8 @@ function(wavekiln_has_numpy result candidate)
 endfunction()
 find_program(WAVEKILN_PYTHON_WITH_NUMPY python3 VALIDATOR wavekiln_has_numpy REQUIRED)
 wavekiln_test(python
-  COMMAND "${CMAKE_COMMAND}" -E env "LD_PRELOAD=${WAVEKILN_ASAN_RUNTIME}" ASAN_OPTIONS=detect_leaks=0
+  COMMAND "${CMAKE_COMMAND}" -E env "LD_PRELOAD=${WAVEKILN_ASAN_RUNTIME}"
+          ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0
           "PYTHONPATH=${PROJECT_SOURCE_DIR}/python" "WAVEKILN_LIBRARY=$<TARGET_FILE:wavekiln>"
           "${WAVEKILN_PYTHON_WITH_NUMPY}" "${CMAKE_CURRENT_SOURCE_DIR}/python/test_python.py")
 
