@@ -14,7 +14,7 @@
 namespace wavekiln {
 namespace {
 
-// It has a session of its own, so that Ctrl-C does not reach it. 0 if it cannot be started.
+// It leaves the terminal, so that Ctrl-C does not reach it. 0 if it cannot be started.
 pid_t start_sweeper(const std::filesystem::path& folder, const Descriptor& lifeline) {
   const std::array<const char*, 5> words{"sh", "-c", R"(read -r _; exec /bin/rm -rf -- "$0")",
                                          folder.c_str()};
