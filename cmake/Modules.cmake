@@ -29,7 +29,8 @@ endfunction()
 # A library for LD_AUDIT. It is loaded before anything else, so it may need only the C library.
 function(wavekiln_auditor name source)
   add_library(wavekiln_${name} MODULE ${source})
-  target_compile_options(wavekiln_${name} PRIVATE -fno-sanitize=all -fno-exceptions)
+  # Unoptimised, even a string_view calls into the C++ runtime.
+  target_compile_options(wavekiln_${name} PRIVATE -O2 -fno-sanitize=all -fno-exceptions)
   target_link_options(wavekiln_${name} PRIVATE -fno-sanitize=all -nostdlib++ LINKER:-z,defs)
   set_target_properties(wavekiln_${name} PROPERTIES
     OUTPUT_NAME ${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln")
