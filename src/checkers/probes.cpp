@@ -82,9 +82,9 @@ void trace(Wave& wave, const Step& /*step*/) {
 
 // Stands in for a locator, whose operands it keeps. Its target has the real handler, and the site.
 void watch_access(Wave& wave, const Step& step) {
-  std::array<Step, 2> real{step, leave};
-  real[0].run = step.target->run;
-  real[0].run(wave, real.data());
+  Step real = step;
+  real.run = step.target->run;
+  run_alone(wave, real);
 
   const Site& site = site_of(*step.target);
   Group& group = *wave.observed->group;

@@ -4,7 +4,6 @@
 
 #include "compile/cache.h"
 #include "support/file.h"
-#include "support/temporary_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -6,7 +6,6 @@
 #include "compile/device_libs_path.h"
 #include "support/file.h"
 #include "support/host.h"
-#include "support/temporary_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 
