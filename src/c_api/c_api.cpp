@@ -98,7 +98,7 @@ ByteView bytes_at(const void* data, size_t size) {
 }  // namespace
 
 const char* wavekiln_version() {
-  static const std::string text(version());
+  static const auto& text = *new std::string(version());
   return text.c_str();
 }
 

@@ -34,7 +34,7 @@ std::string environment(const char* name) {
 }
 
 std::string installed_path(std::string_view relative) {
-  static const std::filesystem::path root = find_install_root();
+  static const auto& root = *new std::filesystem::path(find_install_root());
   return root / relative;
 }
 

@@ -14,7 +14,7 @@ Patchwork Patchwork::owning(Bytes bytes) {
 void Patchwork::add(const Patchwork& more) { replace(size_, 0, more); }
 
 void Patchwork::pad_to(std::uint64_t size) {
-  static const Bytes zeros(1 << 16);
+  static const Bytes& zeros = *new Bytes(1 << 16);
   while (size_ < size) {
     size_ += pieces_.emplace_back(zeros.data(), std::min(size - size_, zeros.size())).size();
   }

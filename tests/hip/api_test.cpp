@@ -1,6 +1,6 @@
 // An ordinary HIP program, run under the drop-in library. Its types and constants are the vendor's,
 // so it checks wavekiln's copy of the interface. The expected codes are those in the source of
-// the runtimes of ROCm 5.2.3 and 6.2, or of the later one where the earlier has no check.
+// the runtimes of ROCm 5.2.3 and 6.3, or of the later one where the earlier has no check.
 #include <dlfcn.h>
 
 #include <array>
@@ -85,13 +85,14 @@ TEST_F(Hip, DescribesTheDevice) {
 TEST_F(Hip, HasAContextForEachDevice) {
   hipCtx_t created = nullptr;
   hipCtx_t popped = nullptr;
-  EXPECT_EQ(hipCtxCreate(&created, 0, 2), hipErrorInvalidDevice);
+  EXPECT_EQ(hipCtxCreate(&created, 0, 2), hipErrorInvalidValue);
   OK(hipCtxCreate(&created, 0, 0));
   OK(hipCtxPushCurrent(created));
   OK(hipCtxPopCurrent(&popped));
   EXPECT_EQ(popped, created);
   EXPECT_EQ(hipCtxSetCurrent(reinterpret_cast<hipCtx_t>(&popped)), hipErrorInvalidContext);
   OK(hipCtxDestroy(created));
+  EXPECT_EQ(hipCtxPopCurrent(&popped), hipErrorInvalidContext);
 }
 
 TEST_F(Hip, KeepsTheLastErrorForEachThread) {
@@ -179,6 +180,58 @@ TEST_F(Hip, RefusesBadMemoryCalls) {
   OK(hipFree(values));
   EXPECT_EQ(hipFree(values), hipErrorInvalidValue);
   EXPECT_EQ(hipMemcpy(host.data(), values, 4, hipMemcpyDeviceToHost), hipErrorInvalidValue);
+}
+
+TEST_F(Hip, RefusesWhatRocmRefuses) {
+  Ints host{};
+  void* address = nullptr;
+  std::size_t pitch = 0;
+  unsigned flags = 0;
+  int blocks = 0;
+  EXPECT_EQ(hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield),
+            hipErrorInvalidValue);
+  EXPECT_EQ(hipHostRegister(host.data(), sizeof host, 16), hipErrorInvalidValue);
+  EXPECT_EQ(hipExtMallocWithFlags(&address, 16, hipMallocSignalMemory), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemAllocPitch(&address, &pitch, 8, 8, 3),
+            by_release(hipSuccess, hipErrorInvalidValue));
+  EXPECT_EQ(hipFreeAsync(nullptr, nullptr), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemPrefetchAsync(values, 0, 0, nullptr), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemAdvise(values, 0, hipMemAdviseSetReadMostly, 0), hipErrorInvalidValue);
+  EXPECT_EQ(hipStreamAttachMemAsync(nullptr, values, 0, hipMemAttachSingle), hipErrorInvalidValue);
+  EXPECT_EQ(hipStreamGetFlags(nullptr, &flags), hipErrorInvalidValue);
+  EXPECT_EQ(hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, scale, 64, 0, 2),
+            hipErrorInvalidValue);
+}
+
+TEST_F(Hip, CopiesByTheAddressesWhateverTheDirectionSays) {
+  int one = 7;
+  int other = 0;
+  OK(hipMemcpy(values, &one, sizeof one, hipMemcpyDeviceToDevice));
+  OK(hipMemcpy(&other, values, sizeof one, hipMemcpyDeviceToDevice));
+  EXPECT_EQ(other, 7);
+  EXPECT_EQ(hipMemcpy(&other, &one, sizeof one, hipMemcpyDeviceToDevice), hipErrorInvalidValue);
+}
+
+TEST_F(Hip, FindsADeviceByItsBus) {
+  int number = 0;
+  OK(hipDeviceGetByPCIBusId(&number, "0:1:0.0"));
+  EXPECT_EQ(number, 1);
+  EXPECT_EQ(hipDeviceGetByPCIBusId(&number, "0000:0A:00.0"), hipErrorInvalidValue);
+  std::array<char, 12> too_short{};
+  EXPECT_EQ(hipDeviceGetPCIBusId(too_short.data(), too_short.size(), 0),
+            by_release(hipSuccess, hipErrorInvalidValue));
+}
+
+TEST_F(Hip, KeepsAnEventToItsDevice) {
+  std::array<hipEvent_t, 2> events{};
+  for (const int device : {1, 0}) {
+    OK(hipSetDevice(device));
+    OK(hipEventCreate(&events[device]));
+    OK(hipEventRecord(events[device], nullptr));
+  }
+  float milliseconds = 0;
+  EXPECT_EQ(hipEventElapsedTime(&milliseconds, events[0], events[1]), hipErrorInvalidHandle);
+  EXPECT_EQ(hipEventRecord(events[1], nullptr), hipErrorInvalidHandle);
 }
 
 TEST_F(Hip, CopiesAndFillsRectangles) {

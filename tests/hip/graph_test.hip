@@ -134,6 +134,28 @@ TEST_F(Graphs, AreCapturedFromStreamsThatForkAndJoin) {
   EXPECT_EQ(values[1] + values[2], 12 + 9);
 }
 
+TEST_F(Graphs, HoldACopyThatNamesItsStreamButNoOther) {
+  hipStream_t independent = nullptr;
+  OK(hipStreamCreateWithFlags(&independent, hipStreamNonBlocking));
+  OK(hipStreamBeginCapture(independent, hipStreamCaptureModeGlobal));
+  EXPECT_EQ(hipMemcpy(values, values + 1, 4, hipMemcpyDefault), hipErrorStreamCaptureImplicit);
+  EXPECT_EQ(hipStreamEndCapture(independent, &graph), hipErrorStreamCaptureInvalidated);
+
+  hipStreamCaptureStatus status{};
+  OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  EXPECT_EQ(hipStreamIsCapturing(nullptr, &status), by_release(hipSuccess, hipErrorStreamCaptureImplicit));
+  OK(hipMemcpyWithStream(values, values + 1, 4, hipMemcpyDefault, stream));
+  OK(hipStreamEndCapture(stream, &graph));
+  std::size_t nodes = 0;
+  OK(hipGraphGetNodes(graph, nullptr, &nodes));
+  EXPECT_EQ(nodes, 1U);
+
+  hipGraphExec_t refused = nullptr;
+  EXPECT_EQ(hipGraphInstantiateWithFlags(&refused, graph, 16), hipErrorInvalidValue);
+  OK(hipGraphDestroy(graph));
+  EXPECT_EQ(hipGraphDestroy(graph), hipErrorIllegalState);
+}
+
 TEST_F(Graphs, ACaptureFailsOnWhatItCannotHold) {
   void* memory = nullptr;
   const auto spoilt_by = [&](auto call) {

@@ -1,4 +1,4 @@
-// The runtime under many threads, over many launches and loads, and across a fork.
+// The runtime under many threads, over many launches and loads, across a fork, and during exit.
 #include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,13 +13,13 @@ namespace wavekiln {
 namespace {
 
 const Binary& counting_code() {
-  static const Binary code = compile(Source{"k.ll", R"(
+  static const Binary& code = *new Binary(compile(Source{"k.ll", R"(
     define amdgpu_kernel void @count(ptr addrspace(1) %total) {
       %old = atomicrmw add ptr addrspace(1) %total, i32 1 monotonic
       ret void
     })"},
-                                     {.target = "gfx942"})
-                                 .value();
+                                                  {.target = "gfx942"})
+                                              .value());
   return code;
 }
 
@@ -106,6 +106,17 @@ TEST(Endurance, AChildMayOpenItsOwnDeviceAndCompile) {
   EXPECT_EQ(status, W_EXITCODE(7, 0));
   counter.kernel.launch({}, counter.total).value();
   EXPECT_EQ(counter.read(), 5);
+}
+
+// The handler is the first to be registered, so it runs after all of the library's own.
+[[noreturn]] void count_during_exit() {
+  std::atexit([] { _exit(count_in_child()); });
+  std::exit(count_in_child() == 7 ? 0 : 1);
+}
+
+TEST(Endurance, AnExitHandlerMayOpenADeviceAndCompile) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(count_during_exit(), testing::ExitedWithCode(7), "");
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ struct CudaMemory final : backend::Memory {
     size = bytes;
   }
   ~CudaMemory() override {
+    const InContext current(cuda.driver, cuda.handle);
     cuda->synchronize.raw();
     (cuda.driver->*release).raw(key);
   }

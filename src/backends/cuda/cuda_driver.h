@@ -85,19 +85,36 @@ struct Driver {
 // Tries $WAVEKILN_CUDA_LIBRARY if it is set, else libcuda.so.1.
 Result<const Driver*> open_driver();
 
-// The driver keeps a current context for each thread, so every call goes through the arrow, which
-// makes it this one.
+// The driver keeps a current context for each thread, which the caller may be using too.
+class InContext {
+ public:
+  InContext(const Driver* driver, Handle context) : driver_(driver) {
+    driver->get_context.raw(&earlier_);
+    if (earlier_ == context) {
+      earlier_ = nullptr;
+    } else {
+      driver->set_context.raw(context);
+    }
+  }
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext() {
+    if (earlier_ != nullptr) driver_->set_context.raw(earlier_);
+  }
+
+  const Driver* operator->() const { return driver_; }
+
+ private:
+  const Driver* driver_;
+  Handle earlier_ = nullptr;
+};
+
+// A call through the arrow is made in this context.
 struct Context {
   const Driver* driver;
   Handle handle;
 
-  const Driver* operator->() const {
-    // Asking is cheaper than setting.
-    Handle current = nullptr;
-    driver->get_context.raw(&current);
-    if (current != handle) driver->set_context.raw(handle);
-    return driver;
-  }
+  InContext operator->() const { return {driver, handle}; }
 };
 
 }  // namespace wavekiln::cuda

@@ -1,5 +1,6 @@
 #include "backends/cuda/cuda_stream.h"
 
+#include "support/per_thread.h"
 #include "support/try.h"
 
 namespace wavekiln::cuda {
@@ -41,7 +42,7 @@ class CudaStream final : public backend::Stream {
 
   Result<> launch(const backend::Kernel& kernel, const LaunchConfig& config,
                   std::span<const Argument> arguments) override {
-    thread_local std::vector<void*> values;
+    auto& values = per_thread<std::vector<void*>>();
     values.clear();
     for (const Argument& argument : arguments)
       values.push_back(const_cast<std::byte*>(argument.bytes().data()));

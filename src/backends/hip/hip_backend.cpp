@@ -59,7 +59,10 @@ struct HipMemory final : backend::Memory {
     address = allocated;
     size = bytes;
   }
-  ~HipMemory() override { (hip.operator->()->*release).raw(key); }
+  ~HipMemory() override {
+    const hip::OnDevice current(hip.library, hip.ordinal);
+    (hip.library->*release).raw(key);
+  }
 
   Context hip;
   void* key;  // What HIP knows it by. For mapped host memory, not the device's address.

@@ -33,16 +33,15 @@ const char* bind(void* handle, Library& it) {
   bind_one(it.device_set_limit);
   bind_one(it.module_launch_cooperative);
   missing = nullptr;
-  [&](auto&... calls) {
-    (bind_one(calls), ...);
-  }(it.get_device_count, it.get_device_properties, it.set_device, it.device_synchronize, it.malloc,
-    it.free, it.host_malloc, it.host_free, it.host_register, it.host_unregister,
-    it.host_get_device_pointer, it.memcpy_async, it.memset8_async, it.memset16_async,
-    it.memset32_async, it.module_load_data, it.module_unload, it.module_get_function,
-    it.module_get_global, it.module_launch_kernel, it.stream_create, it.stream_destroy,
-    it.stream_query, it.stream_synchronize, it.stream_wait_event, it.stream_add_callback,
-    it.event_create, it.event_destroy, it.event_record, it.event_query, it.event_synchronize,
-    it.event_elapsed_time);
+  [&](auto&... calls) { (bind_one(calls), ...); }(
+      it.get_device_count, it.get_device_properties, it.get_device, it.set_device,
+      it.device_synchronize, it.malloc, it.free, it.host_malloc, it.host_free, it.host_register,
+      it.host_unregister, it.host_get_device_pointer, it.memcpy_async, it.memset8_async,
+      it.memset16_async, it.memset32_async, it.module_load_data, it.module_unload,
+      it.module_get_function, it.module_get_global, it.module_launch_kernel, it.stream_create,
+      it.stream_destroy, it.stream_query, it.stream_synchronize, it.stream_wait_event,
+      it.stream_add_callback, it.event_create, it.event_destroy, it.event_record, it.event_query,
+      it.event_synchronize, it.event_elapsed_time);
   return missing;
 }
 

@@ -29,6 +29,7 @@ struct Library {
 
   Call<int*> get_device_count{"hipGetDeviceCount"};
   Call<DeviceProperties*, int> get_device_properties{"hipGetDeviceProperties"};
+  Call<int*> get_device{"hipGetDevice"};
   Call<int> set_device{"hipSetDevice"};
   Call<> device_synchronize{"hipDeviceSynchronize"};
 
@@ -76,16 +77,33 @@ struct Library {
 // Tries $WAVEKILN_HIP_LIBRARY if it is set, else the usual names and places.
 Result<const Library*> open_library();
 
-// A device of the library. HIP keeps a current device for each thread, so every call goes through
-// the arrow, which selects this one first.
+// HIP keeps a current device for each thread, which the caller may be using too.
+class OnDevice {
+ public:
+  OnDevice(const Library* library, int ordinal) : library_(library), ordinal_(ordinal) {
+    library->get_device.raw(&earlier_);
+    if (earlier_ != ordinal) library->set_device.raw(ordinal);
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() {
+    if (earlier_ != ordinal_) library_->set_device.raw(earlier_);
+  }
+
+  const Library* operator->() const { return library_; }
+
+ private:
+  const Library* library_;
+  int ordinal_;
+  int earlier_ = 0;
+};
+
+// A call through the arrow is made on this device.
 struct Context {
   const Library* library;
   int ordinal;
 
-  const Library* operator->() const {
-    library->set_device.raw(ordinal);
-    return library;
-  }
+  OnDevice operator->() const { return {library, ordinal}; }
 };
 
 }  // namespace wavekiln::hip

@@ -1,6 +1,7 @@
 #include "shims/hip/capture.h"
 #include <algorithm>
 #include <ranges>
+#include "shims/hip/release.h"
 #include "shims/hip/streams.h"
 
 namespace wavekiln::hip {
@@ -121,6 +122,17 @@ Result<> refuse_during_any_capture(Process& process) {
     const CaptureMode loosest = std::max(own, capture->mode);
     if (is_ours ? loosest != CaptureMode::relaxed : loosest == CaptureMode::global)
       return not_capturable(*capture);
+  }
+  return {};
+}
+
+Result<> refuse_plain_transfer(Process& process) {
+  const std::scoped_lock lock(process.graph_mutex);
+  for (const auto& capture : process.captures) {
+    if (release() < 6 && capture->mode != CaptureMode::global) continue;
+    return spoil(*capture, "capture-implicit",
+                 "a copy or fill cannot wait while a stream is being captured",
+                 "use its Async form on the captured stream");
   }
   return {};
 }

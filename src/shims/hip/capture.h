@@ -33,6 +33,7 @@ Result<bool> try_to_capture(Process& process, const std::shared_ptr<StreamState>
 Result<> refuse_if_capturing(Process& process, const StreamState& stream);
 Result<> refuse_if_captured(Process& process, const EventState& event);
 Result<> refuse_during_any_capture(Process& process);
+Result<> refuse_plain_transfer(Process& process);
 
 // Gives the graph, unless the capture went wrong.
 Result<Graph> finish_capture(Process& process, const StreamState& origin);

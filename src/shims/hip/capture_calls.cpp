@@ -1,5 +1,6 @@
 #include <algorithm>
 #include "shims/hip/capture.h"
+#include "shims/hip/release.h"
 #include "shims/hip/streams.h"
 
 namespace wavekiln::hip {
@@ -49,6 +50,9 @@ HIP_API Error hipStreamGetCaptureInfo_v2(Stream stream, int* status, std::uint64
                                          Graph* graph, const GraphNode** nodes, Size* count) {
   return graph_call([&](Process& process) -> Reply {
     const auto state = TRY(find_stream(process, stream));
+    const auto blocks = [](const auto& capture) { return is_blocking(*capture->streams.front()); };
+    if (release() >= 6 && is_null_stream(*state) && std::ranges::any_of(process.captures, blocks))
+      return hipErrorStreamCaptureImplicit;
     if (!state->capture) return give(status, not_capturing);
     offer(id, state->capture->id);
     offer(graph, state->capture->graph);

@@ -1,5 +1,6 @@
 // Contexts, for driver-style programs. As in ROCm, a device's only context is the device itself.
 #include "shims/hip/process.h"
+#include "support/per_thread.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -7,7 +8,14 @@ namespace {
 using Context = DeviceState*;
 
 // The contexts that were current before each push.
-thread_local std::vector<Context> earlier_contexts;
+auto& earlier_contexts() { return per_thread<std::vector<Context>>(); }
+
+Error pop_if_pushed() {
+  if (earlier_contexts().empty()) return hipSuccess;
+  Process::make_current(*earlier_contexts().back());
+  earlier_contexts().pop_back();
+  return hipSuccess;
+}
 
 template <class Body>
 Error context_call(Context context, Body body, const char* function = __builtin_FUNCTION()) {
@@ -25,7 +33,7 @@ Error context_call(Context context, Body body, const char* function = __builtin_
 
 HIP_API Error hipCtxPushCurrent(Context context) {
   return context_call(context, [&](Process& process) {
-    earlier_contexts.push_back(&process.current());
+    earlier_contexts().push_back(&process.current());
     Process::make_current(*context);
     return hipSuccess;
   });
@@ -33,23 +41,23 @@ HIP_API Error hipCtxPushCurrent(Context context) {
 
 HIP_API Error hipCtxPopCurrent(Context* context) {
   return device_call([&](Process& process) {
+    if (earlier_contexts().empty()) return hipErrorInvalidContext;
     offer(context, &process.current());
-    if (earlier_contexts.empty()) return hipSuccess;
-    Process::make_current(*earlier_contexts.back());
-    earlier_contexts.pop_back();
-    return hipSuccess;
+    return pop_if_pushed();
   });
 }
 
-HIP_API Error hipCtxCreate(Context* context, unsigned /*flags*/, int number) {
-  return numbered_call(number, [&](DeviceState& device) {
-    return context != nullptr ? hipCtxPushCurrent(*context = &device) : hipErrorInvalidValue;
+HIP_API Error hipCtxCreate(Context* context, unsigned flags, int number) {
+  return device_call([&](Process& process) {
+    if (context == nullptr || !process.numbered(number)) return hipErrorInvalidValue;
+    process.devices[number].flags = flags;
+    return hipCtxPushCurrent(*context = &process.devices[number]);
   });
 }
 
 HIP_API Error hipCtxDestroy(Context context) {
   return context_call(context, [&](Process& process) {
-    return context == &process.current() ? hipCtxPopCurrent(nullptr) : hipSuccess;
+    return context == &process.current() ? pop_if_pushed() : hipSuccess;
   });
 }
 
@@ -58,8 +66,9 @@ HIP_API Error hipCtxGetCurrent(Context* context) {
 }
 
 HIP_API Error hipCtxSetCurrent(Context context) {
-  if (context == nullptr) return hipCtxPopCurrent(nullptr);
-  return context_call(context, [&](Process&) {
+  if (context == nullptr) return api_call(pop_if_pushed);
+  return context_call(context, [&](Process& process) {
+    if (earlier_contexts().empty()) earlier_contexts().push_back(&process.current());
     Process::make_current(*context);
     return hipSuccess;
   });

@@ -46,7 +46,7 @@ HIP_API Error hipMemcpy(void* to, const void* from, Size size, CopyKind kind) {
 }
 HIP_API Error hipMemcpyWithStream(void* to, const void* from, Size size, CopyKind kind,
                                   Stream stream) {
-  return submit_call(flat_copy(to, from, size, kind), {stream});
+  return submit_call(flat_copy(to, from, size, kind), {stream, Wait::unless_captured});
 }
 HIP_API Error hipMemcpyAsync(void* to, const void* from, Size size, CopyKind kind, Stream stream) {
   return submit_call(flat_copy(to, from, size, kind), queued_on(stream));

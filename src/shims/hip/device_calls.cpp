@@ -1,14 +1,19 @@
 // Choosing a device, and asking about it.
+#include <bit>
+#include <charconv>
+#include <climits>
 #include <cstdio>
 #include "shims/hip/capture.h"
 #include "shims/hip/device_properties.h"
 #include "shims/hip/process.h"
+#include "shims/hip/release.h"
 
 namespace wavekiln::hip {
 namespace {
 
 // The scheduling flags, hipDeviceMapHost and hipDeviceLmemResizeToMax. All are only hints.
 constexpr unsigned known_device_flags = 0x1f;
+constexpr unsigned scheduling_flags = 7;
 constexpr Size most_stack_bytes = 131'056;
 
 DeviceProperties properties(const DeviceState& device) {
@@ -25,6 +30,22 @@ std::string bus_id(const DeviceState& device) {
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "0000:%02x:00.0", properties(device).pci_bus);
   return text.data();
+}
+
+// The domain, bus, device and function. The last may be left out.
+std::vector<unsigned> bus_address(std::string_view id) {
+  std::vector<unsigned> numbers;
+  for (const std::string_view group : split(id, ':')) {
+    for (const std::string_view digits : split(group, '.'))
+      std::from_chars(digits.begin(), digits.end(), numbers.emplace_back(UINT_MAX), 16);
+  }
+  if (numbers.size() == 3) numbers.push_back(0);
+  return numbers;
+}
+
+Error unknown_limit(Limit limit) {
+  return release() < 6 || limit == printf_buffer_size ? hipErrorUnsupportedLimit
+                                                      : hipErrorInvalidValue;
 }
 
 // The first device that has the memory and the generation asked for, else device 0.
@@ -122,14 +143,18 @@ HIP_API Error hipDeviceGetUuid(std::array<char, 16>* uuid, int number) {
 }
 
 HIP_API Error hipDeviceGetPCIBusId(char* id, int size, int number) {
-  return numbered_call(
-      number, [&](const DeviceState& device) { return give_text(id, size, bus_id(device)); });
+  return numbered_call(number, [&](const DeviceState& device) {
+    const std::string text = bus_id(device);
+    const Reply given = give_text(id, size, text);
+    return release() >= 6 && size <= std::ssize(text) ? hipErrorInvalidValue : given;
+  });
 }
 
 HIP_API Error hipDeviceGetByPCIBusId(int* number, const char* id) {
   return device_call([&](Process& process) -> Reply {
+    if (id == nullptr) return hipErrorInvalidValue;
     for (const DeviceState& device : process.devices) {
-      if (id != nullptr && bus_id(device) == id) return give(number, device.number);
+      if (bus_address(bus_id(device)) == bus_address(id)) return give(number, device.number);
     }
     return hipErrorInvalidValue;
   });
@@ -152,8 +177,7 @@ HIP_API Error hipDeviceComputeCapability(int* major, int* minor, int number) {
 HIP_API Error hipDeviceGetLimit(Size* value, Limit limit) {
   return device_call([&](Process& process) -> Reply {
     if (limit == stack_size) return give(value, process.current().stack_bytes);
-    return limit == heap_size ? give(value, process.current().device.info().memory_bytes)
-                              : hipErrorUnsupportedLimit;
+    return limit == heap_size ? give(value, process.current().heap_bytes) : unknown_limit(limit);
   });
 }
 
@@ -161,9 +185,12 @@ HIP_API Error hipDeviceGetLimit(Size* value, Limit limit) {
 HIP_API Error hipDeviceSetLimit(Limit limit, Size value) {
   return device_call([&](Process& process) {
     DeviceState& device = process.current();
-    if (limit == heap_size)
-      return value <= device.device.info().memory_bytes ? hipSuccess : hipErrorInvalidValue;
-    if (limit != stack_size) return hipErrorUnsupportedLimit;
+    if (limit == heap_size) {
+      if (value > device.device.info().memory_bytes) return hipErrorInvalidValue;
+      device.heap_bytes = value;
+      return hipSuccess;
+    }
+    if (limit != stack_size) return unknown_limit(limit);
     if (value > most_stack_bytes) return hipErrorInvalidValue;
     device.stack_bytes = value;
     return hipSuccess;
@@ -182,7 +209,8 @@ HIP_API Error hipDeviceGetSharedMemConfig(int* choice) {
 
 HIP_API Error hipSetDeviceFlags(unsigned flags) {
   return device_call([&](Process& process) {
-    if ((flags & ~known_device_flags) != 0) return hipErrorInvalidValue;
+    if ((flags & ~known_device_flags) != 0 || std::popcount(flags & scheduling_flags) > 1)
+      return hipErrorInvalidValue;
     process.current().flags = flags;
     return hipSuccess;
   });

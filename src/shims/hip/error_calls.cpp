@@ -28,6 +28,13 @@ const char* in_words(Error error) {
   return entry->second.c_str();
 }
 
+Error give_if_known(const char** out, const char* text, Error error) {
+  const bool is_known =
+      error == hipErrorUnknown || std::string_view(name_of(error)) != name_of(hipErrorUnknown);
+  offer(out, text);
+  return is_known && out != nullptr ? hipSuccess : hipErrorInvalidValue;
+}
+
 }  // namespace
 
 HIP_API Error hipGetLastError() { return std::exchange(last_error(), hipSuccess); }
@@ -39,10 +46,10 @@ HIP_API const char* hipGetErrorString(Error error) {
   return release() < 6 ? name_of(error) : in_words(error);
 }
 HIP_API Error hipDrvGetErrorName(Error error, const char** name) {
-  return give(name, name_of(error)).code;
+  return give_if_known(name, name_of(error), error);
 }
 HIP_API Error hipDrvGetErrorString(Error error, const char** text) {
-  return give(text, in_words(error)).code;
+  return give_if_known(text, in_words(error), error);
 }
 
 }  // namespace wavekiln::hip

@@ -1,3 +1,4 @@
+#include <bit>
 #include "shims/hip/capture.h"
 #include "shims/hip/streams.h"
 
@@ -5,15 +6,13 @@ namespace wavekiln::hip {
 namespace {
 
 constexpr unsigned interprocess = 4;
-constexpr unsigned release_scopes = 0xc000'0000;
-constexpr unsigned no_system_fence = 0x2000'0000;
-constexpr unsigned known_flags =
-    1 | no_system_fence | event_without_timing | interprocess | release_scopes;
+constexpr unsigned release_scopes = 0xe000'0000;
+constexpr unsigned known_flags = 1 | event_without_timing | interprocess | release_scopes;
 
 Reply create(Process& process, Event* event, unsigned flags) {
   const bool is_timed = (flags & event_without_timing) == 0;
   if (event == nullptr || (flags & ~known_flags) != 0 ||
-      (flags & release_scopes) == release_scopes || ((flags & interprocess) != 0 && is_timed)) {
+      std::popcount(flags & release_scopes) > 1 || ((flags & interprocess) != 0 && is_timed)) {
     return hipErrorInvalidValue;
   }
   return give(event,
@@ -70,7 +69,8 @@ HIP_API Error hipEventElapsedTime(float* milliseconds, Event start, Event stop) 
     const auto second = TRY(process.events.find(stop));
     const auto from = TRY(latest(process, start));
     const auto to = TRY(latest(process, stop));
-    if (!from || !to || !first->is_timed || !second->is_timed) return hipErrorInvalidHandle;
+    if (!from || !to || !first->is_timed || !second->is_timed || first->device != second->device)
+      return hipErrorInvalidHandle;
     if (!TRY(from->is_reached()) || !TRY(to->is_reached())) return hipErrorNotReady;
     return give(milliseconds,
                 std::chrono::duration<float, std::milli>(TRY(to->since(*from))).count());

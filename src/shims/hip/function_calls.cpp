@@ -153,16 +153,18 @@ HIP_API Error hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const vo
 HIP_API Error hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel,
                                                                     int block_size,
                                                                     Size shared_size,
-                                                                    unsigned /*flags*/) {
-  return active_blocks(blocks, kernel, block_size, shared_size);
+                                                                    unsigned flags) {
+  return flags <= 1 ? active_blocks(blocks, kernel, block_size, shared_size)
+                    : finish_call(__func__, hipErrorInvalidValue);
 }
 HIP_API Error hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function kernel,
                                                                  int block_size, Size shared_size) {
   return active_blocks(blocks, kernel, block_size, shared_size);
 }
 HIP_API Error hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-    int* blocks, Function kernel, int block_size, Size shared_size, unsigned /*flags*/) {
-  return active_blocks(blocks, kernel, block_size, shared_size);
+    int* blocks, Function kernel, int block_size, Size shared_size, unsigned flags) {
+  return flags <= 1 ? active_blocks(blocks, kernel, block_size, shared_size)
+                    : finish_call(__func__, hipErrorInvalidValue);
 }
 HIP_API Error hipOccupancyMaxPotentialBlockSize(int* grid_size, int* block_size, const void* kernel,
                                                 Size shared_size, int limit) {
@@ -175,8 +177,9 @@ HIP_API Error hipModuleOccupancyMaxPotentialBlockSize(int* grid_size, int* block
 }
 HIP_API Error hipModuleOccupancyMaxPotentialBlockSizeWithFlags(int* grid_size, int* block_size,
                                                                Function kernel, Size shared_size,
-                                                               int limit, unsigned /*flags*/) {
-  return best_block(grid_size, block_size, kernel, shared_size, limit);
+                                                               int limit, unsigned flags) {
+  return flags <= 1 ? best_block(grid_size, block_size, kernel, shared_size, limit)
+                    : finish_call(__func__, hipErrorInvalidValue);
 }
 
 }  // namespace wavekiln::hip

@@ -22,9 +22,11 @@ Error list_nodes(Graph graph, GraphNode* out, Size* count, bool only_roots,
                  const char* function = __builtin_FUNCTION()) {
   return graph_call(
       [&](Process& process) -> Reply {
-        const auto state = TRY(process.graphs.find(graph));
+        const std::vector<Node> all = only_roots || release() < 6
+                                          ? TRY(process.graphs.find(graph))->nodes
+                                          : TRY(instantiate(process, graph));
         Nodes nodes;
-        for (const Node& node : state->nodes) {
+        for (const Node& node : all) {
           if (!only_roots || node.dependencies.empty()) nodes.push_back(node.handle);
         }
         return give_nodes(out, count, nodes);
@@ -64,7 +66,11 @@ HIP_API Error hipGraphCreate(Graph* graph, unsigned flags) {
 }
 
 HIP_API Error hipGraphDestroy(Graph graph) {
-  return graph_call([&](Process& process) { return destroy_graph(process, graph); });
+  return graph_call([&](Process& process) {
+    Reply reply = destroy_graph(process, graph);
+    if (reply.code != hipSuccess && graph != nullptr) reply.code = hipErrorIllegalState;
+    return reply;
+  });
 }
 HIP_API Error hipGraphDestroyNode(GraphNode node) {
   return graph_call([&](Process& process) { return destroy_node(process, node); });

@@ -32,12 +32,18 @@ std::vector<std::set<Size>> shape_of(const std::vector<Node>& nodes) {
 }
 
 template <class Body>
-Error node_call(GraphExec executable, GraphNode node, Body body,
-                const char* function = __builtin_FUNCTION()) {
+Error switch_call(GraphExec executable, GraphNode node, Body body,
+                  const char* function = __builtin_FUNCTION()) {
   return graph_call(
       [&](Process& process) -> Reply {
         const auto state = TRY(process.executables.find(executable));
-        return body(*TRY(node_in(*state, node)));
+        Node& found = *TRY(node_in(*state, node));
+        const Operation& it = found.operation;
+        if (std::holds_alternative<Launch>(it) || std::holds_alternative<Copy>(it) ||
+            std::holds_alternative<Fill>(it))
+          return body(found);
+        return bad_graph("only a kernel, a copy or a fill can be switched off",
+                         "leave this node out of the graph instead");
       },
       function);
 }
@@ -53,8 +59,9 @@ HIP_API Error hipGraphInstantiate(GraphExec* executable, Graph graph, GraphNode*
 
 // The flags concern allocation nodes and priorities.
 HIP_API Error hipGraphInstantiateWithFlags(GraphExec* executable, Graph graph,
-                                           std::uint64_t /*flags*/) {
-  return instantiate_call(executable, graph);
+                                           std::uint64_t flags) {
+  return flags == 0 || flags == 1 || flags == 8 ? instantiate_call(executable, graph)
+                                                : finish_call(__func__, hipErrorInvalidValue);
 }
 
 HIP_API Error hipGraphExecDestroy(GraphExec executable) {
@@ -86,11 +93,12 @@ HIP_API Error hipGraphUpload(GraphExec executable, Stream stream) {
 HIP_API Error hipGraphExecUpdate(GraphExec executable, Graph graph, GraphNode* bad_node,
                                  int* result) {
   return graph_call([&](Process& process) -> Reply {
+    if (bad_node == nullptr || result == nullptr) return hipErrorInvalidValue;
     const auto state = TRY(process.executables.find(executable));
     const std::vector<Node> fresh = TRY(instantiate(process, graph));
     const auto conclude = [&](UpdateResult outcome, GraphNode node) {
-      offer(result, outcome);
-      offer(bad_node, node);
+      *result = outcome;
+      *bad_node = node;
       return outcome == updated ? hipSuccess : hipErrorGraphExecUpdateFailure;
     };
     if (shape_of(fresh) != shape_of(state->nodes)) return conclude(topology_changed, nullptr);
@@ -105,15 +113,15 @@ HIP_API Error hipGraphExecUpdate(GraphExec executable, Graph graph, GraphNode* b
 }
 
 HIP_API Error hipGraphNodeSetEnabled(GraphExec executable, GraphNode node, unsigned is_enabled) {
-  return node_call(executable, node, [&](Node& it) {
+  return switch_call(executable, node, [&](Node& it) {
     it.is_enabled = is_enabled != 0;
     return hipSuccess;
   });
 }
 
 HIP_API Error hipGraphNodeGetEnabled(GraphExec executable, GraphNode node, unsigned* is_enabled) {
-  return node_call(executable, node,
-                   [&](const Node& it) { return give(is_enabled, it.is_enabled ? 1U : 0U); });
+  return switch_call(executable, node,
+                     [&](const Node& it) { return give(is_enabled, it.is_enabled ? 1U : 0U); });
 }
 
 }  // namespace wavekiln::hip

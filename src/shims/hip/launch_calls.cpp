@@ -3,6 +3,7 @@
 #include "shims/hip/launch.h"
 #include "shims/hip/streams.h"
 #include "support/bytes.h"
+#include "support/per_thread.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -16,7 +17,7 @@ struct Configuration {
   Bytes arguments;  // Only in the older way of launching.
 };
 
-thread_local std::vector<Configuration> configurations;
+auto& configurations() { return per_thread<std::vector<Configuration>>(); }
 
 // Recorded before and after the kernel.
 struct Events {
@@ -49,7 +50,7 @@ Error module_launch_call(Function kernel, const LaunchConfig& config, Stream str
 
 Error push_configuration(const Configuration& configuration) {
   return api_call([&] {
-    configurations.push_back(configuration);
+    configurations().push_back(configuration);
     return hipSuccess;
   });
 }
@@ -63,11 +64,11 @@ HIP_API Error __hipPushCallConfiguration(Dim3 grid, Dim3 block, Size shared_size
 HIP_API Error __hipPopCallConfiguration(Dim3* grid, Dim3* block, Size* shared_size,
                                         Stream* stream) {
   return api_call([&] {
-    if (configurations.empty()) return hipErrorMissingConfiguration;
-    const Configuration& top = configurations.back();
+    if (configurations().empty()) return hipErrorMissingConfiguration;
+    const Configuration& top = configurations().back();
     std::tie(*grid, *block, *shared_size, *stream) =
         std::tie(top.grid, top.block, top.shared_size, top.stream);
-    configurations.pop_back();
+    configurations().pop_back();
     return hipSuccess;
   });
 }
@@ -152,9 +153,9 @@ HIP_API Error hipConfigureCall(Dim3 grid, Dim3 block, Size shared_size, Stream s
 
 HIP_API Error hipSetupArgument(const void* value, Size size, Size offset) {
   return api_call([&] {
-    if (configurations.empty()) return hipErrorMissingConfiguration;
+    if (configurations().empty()) return hipErrorMissingConfiguration;
     if (value == nullptr || !fits(offset, size, max_kernarg_bytes)) return hipErrorInvalidValue;
-    Bytes& block = configurations.back().arguments;
+    Bytes& block = configurations().back().arguments;
     block.resize(std::max(block.size(), offset + size));
     std::memcpy(block.data() + offset, value, size);
     return hipSuccess;
@@ -162,9 +163,9 @@ HIP_API Error hipSetupArgument(const void* value, Size size, Size offset) {
 }
 
 HIP_API Error hipLaunchByPtr(const void* kernel) {
-  if (configurations.empty()) return finish_call(__func__, hipErrorMissingConfiguration);
-  Configuration top = std::move(configurations.back());
-  configurations.pop_back();
+  if (configurations().empty()) return finish_call(__func__, hipErrorMissingConfiguration);
+  Configuration top = std::move(configurations().back());
+  configurations().pop_back();
   const Size size = top.arguments.size();
   std::array<std::uintptr_t, 5> extra{
       extra_buffer, reinterpret_cast<std::uintptr_t>(top.arguments.data()), extra_size,

@@ -1,6 +1,7 @@
 // Allocating and freeing memory.
 #include "hip_abi/parameters.h"
 #include "shims/hip/capture.h"
+#include "shims/hip/release.h"
 #include "shims/hip/streams.h"
 #include "support/bytes.h"
 
@@ -47,7 +48,7 @@ Error pitched_call(void** address, Size* pitch, Size3 extent,
 }
 
 // ROCm lets any of its free calls release any kind of allocation.
-Reply release(Process& process, void* address) {
+Reply deallocate(Process& process, void* address) {
   if (address == nullptr) return hipSuccess;
   const auto allocation = process.allocations.holding(address);
   if (!allocation || allocation->buffer.address() != address ||
@@ -70,7 +71,7 @@ Error free_call(void* address, const char* function = __builtin_FUNCTION()) {
   return device_call(
       [&](Process& process) -> Reply {
         if (address != nullptr) TRY(refuse_during_any_capture(process));
-        return release(process, address);
+        return deallocate(process, address);
       },
       function);
 }
@@ -90,16 +91,21 @@ HIP_API Error hipMalloc(void** address, Size size) {
 
 // The flags choose how memory is cached, and the emulator has no caches.
 HIP_API Error hipExtMallocWithFlags(void** address, Size size, unsigned flags) {
-  return flags <= 4 ? allocate_call(address, size, Kind::device, flags)
-                    : finish_call(__func__, hipErrorInvalidValue);
+  constexpr unsigned for_a_signal = 2;
+  return flags <= 4 && (flags != for_a_signal || size == 8)
+             ? allocate_call(address, size, Kind::device, flags)
+             : finish_call(__func__, hipErrorInvalidValue);
 }
 
 HIP_API Error hipMallocPitch(void** address, Size* pitch, Size width, Size height) {
   return pitched_call(address, pitch, {width, height, 1});
 }
 HIP_API Error hipMemAllocPitch(void** address, Size* pitch, Size width, Size height,
-                               unsigned /*element_size*/) {
-  return pitched_call(address, pitch, {width, height, 1});
+                               unsigned element_size) {
+  const bool is_valid =
+      width != 0 && height != 0 && (element_size == 4 || element_size == 8 || element_size == 16);
+  return is_valid || release() < 6 ? pitched_call(address, pitch, {width, height, 1})
+                                   : finish_call(__func__, hipErrorInvalidValue);
 }
 
 HIP_API Error hipMalloc3D(Pitched* memory, Size3 extent) {
@@ -142,13 +148,16 @@ HIP_API Error hipMallocAsync(void** address, Size size, Stream stream) {
 
 HIP_API Error hipFreeAsync(void* address, Stream stream) {
   return device_call([&](Process& process) -> Reply {
+    if (address == nullptr) return hipErrorInvalidValue;
     TRY(device_for_pool(process, stream));
-    return release(process, address);
+    return deallocate(process, address);
   });
 }
 
 HIP_API Error hipHostRegister(void* address, Size size, unsigned flags) {
   return device_call([&](Process& process) -> Reply {
+    TRY(refuse_during_any_capture(process));
+    if (flags > 15) return hipErrorInvalidValue;
     const DeviceState& device = process.current();
     return process.allocations.add({TRY(device.device.map_host_memory(address, size)),
                                     Kind::registered, device.number, flags});

@@ -3,6 +3,7 @@
 #include "shims/hip/launch.h"
 #include "shims/hip/streams.h"
 #include "support/bytes.h"
+#include "support/mapping.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -49,6 +50,10 @@ Result<std::optional<Allocation>> locate(Process& process, const CopyEnd& end, S
                 "check the direction of the copy, and that the memory has not been freed");
 }
 
+bool is_unmapped(const CopyEnd& end) {
+  return accessible_bytes(end.memory.start, 1, /*for_writing=*/false) == 0;
+}
+
 // Whether the copy touches memory that is not pinned.
 Result<bool> check_copy(Process& process, const Copy& copy) {
   if (is_empty(copy.extent)) return false;
@@ -60,8 +65,10 @@ Result<bool> check_copy(Process& process, const Copy& copy) {
   }
   // ROCm goes by the addresses, and programs get away with naming the opposite direction. Only when
   // neither address is known does the direction show that something is wrong.
-  const auto source = TRY(locate(process, copy.from, copy.extent, kind == device_to_device));
-  const bool needs_device = kind == device_to_device || (!source && kind == host_to_device);
+  const auto source = TRY(
+      locate(process, copy.from, copy.extent, kind == device_to_device && is_unmapped(copy.from)));
+  const bool needs_device = kind == device_to_device ? !source || is_unmapped(copy.to)
+                                                     : !source && kind == host_to_device;
   const auto destination = TRY(locate(process, copy.to, copy.extent, needs_device));
   if (!destination && kind == device_to_host) TRY(locate(process, copy.from, copy.extent, true));
   return !source || !destination;
@@ -154,6 +161,12 @@ class Runner {
 
   Result<> operator()(RecordEvent record) {
     const auto event = TRY(process_.events.find(record.event));
+    if (event->device != device_.number) {
+      return refuse("bad-handle",
+                    cat("the event belongs to device ", event->device,
+                        ", and the stream to device ", device_.number),
+                    "create the event while the stream's device is current");
+    }
     Marker marker{TRY(stream_.record()), &device_};
     if (process_.devices.size() > 1) {
       const auto promise = std::make_shared<std::promise<void>>();
@@ -202,7 +215,7 @@ Result<> check(Process& process, const Operation& operation) {
 Result<> submit(Process& process, const Operation& operation, Timing timing) {
   const auto state = TRY(find_stream(process, timing.stream));
   TRY(check(process, operation));
-  if (timing.waits) TRY(refuse_if_capturing(process, *state));
+  if (timing.wait == Wait::always) TRY(refuse_plain_transfer(process));
   if (TRY(try_to_capture(process, state, operation))) return {};
 
   if (!std::holds_alternative<WaitForEvent>(operation))
@@ -210,7 +223,8 @@ Result<> submit(Process& process, const Operation& operation, Timing timing) {
   TRY(Runner(process, *state).run(operation));
   // Callers may reuse memory that is not pinned as soon as the call returns.
   const auto* copy = std::get_if<Copy>(&operation);
-  const bool waits = timing.waits || (copy != nullptr && TRY(check_copy(process, *copy)));
+  const bool waits =
+      timing.wait != Wait::never || (copy != nullptr && TRY(check_copy(process, *copy)));
   return waits ? state->stream.synchronize() : Result<>();
 }
 

@@ -54,13 +54,15 @@ Copy pitched_copy(void* to, Size to_pitch, const void* from, Size from_pitch, Si
 // Refuses what could not run.
 Result<> check(Process& process, const Operation& operation);
 
+enum class Wait : std::uint8_t { never, unless_captured, always };
+
 // When a call returns.
 struct Timing {
   Stream stream = nullptr;
-  bool waits = true;
+  Wait wait = Wait::always;
 };
 
-inline Timing queued_on(Stream stream) { return {stream, false}; }
+inline Timing queued_on(Stream stream) { return {stream, Wait::never}; }
 
 Result<> submit(Process& process, const Operation& operation, Timing timing);
 

@@ -118,16 +118,23 @@ HIP_API Error hipPointerGetAttribute(void* out, int attribute, void* address) {
 }
 
 HIP_API Error hipMemAdvise(const void* address, Size size, int advice, int device) {
-  const bool names_a_device = advice == 3 || advice == 5 || advice == 6;
+  const bool names_a_device = advice > 2;
+  if (size == 0 || advice < 1 || (advice > 6 && advice != 100 && advice != 101))
+    return finish_call(__func__, hipErrorInvalidValue);
   return advice_call(address, size, names_a_device ? device : host_device_number, nullptr);
 }
 
 HIP_API Error hipMemPrefetchAsync(const void* address, Size size, int device, Stream stream) {
-  return advice_call(address, size, device, stream);
+  return size != 0 ? advice_call(address, size, device, stream)
+                   : finish_call(__func__, hipErrorInvalidValue);
 }
 
-HIP_API Error hipStreamAttachMemAsync(Stream stream, void* address, Size size, unsigned /*flags*/) {
-  return advice_call(address, size, host_device_number, stream);
+HIP_API Error hipStreamAttachMemAsync(Stream stream, void* address, Size size, unsigned flags) {
+  constexpr unsigned to_this_stream_alone = 4;
+  const bool is_valid =
+      flags == 1 || flags == 2 || (flags == to_this_stream_alone && stream != nullptr);
+  return is_valid ? advice_call(address, size, host_device_number, stream)
+                  : finish_call(__func__, hipErrorInvalidValue);
 }
 
 }  // namespace wavekiln::hip

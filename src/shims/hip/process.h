@@ -40,6 +40,7 @@ struct DeviceState {
   std::shared_ptr<StreamState> null_stream;
   std::atomic<unsigned> flags = 0;
   std::atomic<std::uint32_t> stack_bytes = 16 * 1024;
+  std::atomic<Size> heap_bytes = device.info().memory_bytes;  // Only to be asked for again.
 };
 
 struct ModuleState {

@@ -61,7 +61,8 @@ HIP_API Error hipStreamDestroy(Stream stream) {
 
 HIP_API Error hipStreamGetFlags(Stream stream, unsigned* flags) {
   return device_call([&](Process& process) -> Reply {
-    return give(flags, TRY(find_stream(process, stream))->flags);
+    const auto state = TRY(find_stream(process, stream));
+    return is_null_stream(*state) ? hipErrorInvalidValue : give(flags, state->flags);
   });
 }
 

@@ -1,4 +1,5 @@
 #include "shims/hip/streams.h"
+#include "support/per_thread.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -18,7 +19,8 @@ struct ThreadStreams {
 };
 
 Result<std::shared_ptr<StreamState>> this_threads_stream(Process& process) {
-  thread_local ThreadStreams own{&process};
+  auto& own = per_thread<ThreadStreams>();
+  own.owner = &process;
   DeviceState& device = process.current();
   Stream& handle = own.by_device[device.number];
   if (auto state = process.streams.find(handle)) return state;

@@ -5,6 +5,7 @@
 
 #include "shims/mlir/program_state.h"
 #include "support/bytes.h"
+#include "support/per_thread.h"
 #include "support/text.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -75,7 +76,7 @@ void mgpuLaunchKernel(const Kernel* kernel, std::intptr_t grid_x, std::intptr_t 
                       void** values, void** /*extra*/, std::size_t count) {
   // The kernel's sizes count: with a 32-bit index there, the host still passes 64 bits.
   const std::vector<ParameterInfo>& parameters = kernel->info().parameters;
-  thread_local std::vector<Argument> arguments;
+  auto& arguments = per_thread<std::vector<Argument>>();
   arguments.clear();
   for (std::size_t index = 0; index < count; ++index)
     arguments.emplace_back(values[index], index < parameters.size() ? parameters[index].size : 0);
