@@ -7,7 +7,7 @@ set(drop_in "$<TARGET_FILE:wavekiln_amdhip64_6>")
 # A program built without the sanitizers needs their runtime to load a library built with them.
 # Flags from the environment come last, so that runtime is told not to insist on being first.
 if(WAVEKILN_SANITIZE)
-  set(sanitizer_link_flags "-Wl,${WAVEKILN_ASAN_RUNTIME},-rpath,${CMAKE_BUILD_RPATH}")
+  set(sanitizer_link_flags "-Wl,${WAVEKILN_SANITIZER_RUNTIME},-rpath,${CMAKE_BUILD_RPATH}")
 endif()
 
 # Every test finds the tools the same way, and keeps its cache inside the build tree.
@@ -16,7 +16,7 @@ function(wavekiln_test name)
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_property(TEST ${name} PROPERTY ENVIRONMENT
     "WAVEKILN=$<TARGET_FILE:wavekiln-cli>"
-    "WAVEKILN_SANITIZER_RUNTIME=${WAVEKILN_ASAN_RUNTIME}"
+    "WAVEKILN_SANITIZER_RUNTIME=${WAVEKILN_SANITIZER_RUNTIME}"
     "LLVM_BIN=${LLVM_TOOLS_BINARY_DIR}"
     "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache"
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support"
@@ -99,7 +99,7 @@ foreach(release 5 6)
   set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
 endforeach()
 
-foreach(suite checkers code_rules isa differential programs editing guides)
+foreach(suite checkers code_rules isa progressions differential programs editing guides)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py"
     ENVIRONMENT "ISA_COVERAGE=$<TARGET_FILE:wavekiln-isa-coverage>")
@@ -113,7 +113,7 @@ function(wavekiln_has_numpy result candidate)
 endfunction()
 find_program(WAVEKILN_PYTHON_WITH_NUMPY python3 VALIDATOR wavekiln_has_numpy REQUIRED)
 wavekiln_test(python
-  COMMAND "${CMAKE_COMMAND}" -E env "LD_PRELOAD=${WAVEKILN_ASAN_RUNTIME}"
+  COMMAND "${CMAKE_COMMAND}" -E env "LD_PRELOAD=${WAVEKILN_SANITIZER_RUNTIME}"
           ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0
           "PYTHONPATH=${PROJECT_SOURCE_DIR}/python" "WAVEKILN_LIBRARY=$<TARGET_FILE:wavekiln>"
           "${WAVEKILN_PYTHON_WITH_NUMPY}" "${CMAKE_CURRENT_SOURCE_DIR}/python/test_python.py")

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "emu/exec/program.h"
+#include "emu/ops/ops.h"
 #include "isa/machine_code.h"
 
 namespace wavekiln {

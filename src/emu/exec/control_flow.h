@@ -11,7 +11,18 @@ namespace wavekiln::emu {
 const Step* pause(Wave& wave, const Step* resume_at);
 
 // The steps at a device address, in the wave's present mode.
-const Step* steps_at(Wave& wave, const Step& from, u64 pc);
+const Step* steps_at(Wave& wave, const Step& from, u64 pc, const Progressions* known = nullptr);
+
+// The same for a step that always goes to one place, which is looked up only once.
+inline const Step* linked_steps(Wave& wave, const Step& step, u64 pc, const Progressions* known) {
+  const std::atomic_ref link(step.target);
+  const Step* target = link.load(std::memory_order_acquire);
+  if (target == nullptr) [[unlikely]] {
+    target = steps_at(wave, step, pc, known);
+    link.store(target, std::memory_order_release);
+  }
+  return target;
+}
 
 // Taken branches are counted, so that a wave in a spin loop lets the others run.
 inline const Step* go_to(Wave& wave, const Step* target) {
@@ -21,16 +32,13 @@ inline const Step* go_to(Wave& wave, const Step* target) {
   return target;
 }
 
-// For a step whose scalar[1] is a fixed target. It is looked up only once.
+// For a step from emit_branch.
 inline const Step* take_branch(Wave& wave, const Step& step) {
-  const std::atomic_ref link(step.target);
-  const Step* target = link.load(std::memory_order_acquire);
-  if (target == nullptr) [[unlikely]] {
-    target = steps_at(wave, step, step.scalar[1].constant);
-    link.store(target, std::memory_order_release);
-  }
-  return go_to(wave, target);
+  return go_to(wave, linked_steps(wave, step, step.scalar[1].constant,
+                                  std::bit_cast<const Progressions*>(step.scalar[0].constant)));
 }
+
+void emit_branch(Emitter& emitter, Handler handler, u64 pc, u16 dst = 0);
 
 // Of an instruction whose simm16 is a number of dwords from the next.
 inline u64 branch_target(const Emitter& emitter) {

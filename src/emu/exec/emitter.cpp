@@ -32,6 +32,23 @@ std::optional<u64> aperture_register(u64 number) {
 }  // namespace
 
 Row Emitter::vgpr(Field field, unsigned count) const {
+  const Row first = source_vgpr(field, count);
+  translation_.use.changed |= vgprs_in(first, count);
+  return first;
+}
+
+Row Emitter::source_vgpr(Field field, unsigned count) const {
+  const Row first = row_of(field, count);
+  translation_.use.named |= vgprs_in(first, count);
+  return first;
+}
+
+unsigned Emitter::use_all_vgprs() const {
+  translation_.use = {~VgprSet{0}, ~VgprSet{0}};
+  return settings_.registers.vgprs;
+}
+
+Row Emitter::row_of(Field field, unsigned count) const {
   if (!is_vgpr(field)) illegal("an operand has to be a VGPR");
   const u32 first = bits(field);
   const bool is_agpr = instruction_[field].kind == Kind::agpr;
@@ -112,15 +129,12 @@ void Emitter::emit_locator(Handler handler, const Step& step) {
   translation_.steps.push_back(locator(handler, step));
 }
 
-void Emitter::precede_last(std::initializer_list<Handlers> any_of, const Handlers& handlers,
-                           Row dst) {
-  std::vector<Step>& steps = translation_.steps;
-  Step step = steps.back();
-  const auto is_it = [&](const Handlers& one) { return for_host(one, simd()) == step.run; };
-  if (std::ranges::none_of(any_of, is_it)) return;
-  step.run = for_host(handlers, simd());
-  step.dst = dst;
-  steps.insert(steps.end() - 1, step);
+std::optional<Step> Emitter::take_last_if(std::initializer_list<Handlers> any_of) {
+  const Step last = translation_.steps.back();
+  const auto is_it = [&](const Handlers& one) { return for_host(one, simd()) == last.run; };
+  if (std::ranges::none_of(any_of, is_it)) return std::nullopt;
+  translation_.steps.pop_back();
+  return last;
 }
 
 void Emitter::emit_call(Call call) {
@@ -130,6 +144,7 @@ void Emitter::emit_call(Call call) {
 void Emitter::emit_part(const Lowering& lowering, const isa::Instruction& instruction, Mode mode) {
   Emitter part(settings_, mode, address_, instruction, translation_);
   part.next_temporary_ = next_temporary_;
+  part.is_part_ = true;
   lowering(part);
 }
 

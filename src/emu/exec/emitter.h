@@ -10,6 +10,7 @@
 
 #include "emu/exec/fault.h"
 #include "emu/exec/handler.h"
+#include "emu/exec/progressions.h"
 #include "emu/exec/signature.h"
 #include "isa/instruction.h"
 #include "target/processor.h"
@@ -42,6 +43,8 @@ struct TranslationSettings {
 struct Translation {
   std::vector<Step> steps;
   std::vector<std::shared_ptr<const void>> kept;  // What they point to.
+  Progressions known;
+  RowUse use;
 };
 
 class Emitter;
@@ -63,15 +66,20 @@ class Emitter {
   [[nodiscard]] const isa::Instruction& instruction() const { return instruction_; }
   [[nodiscard]] Mode mode() const { return mode_; }
   [[nodiscard]] const Processor& processor() const { return *settings_.processor; }
-  [[nodiscard]] unsigned granted_vgprs() const { return settings_.registers.vgprs; }
   [[nodiscard]] bool is_wave32() const { return settings_.is_wave32; }
   [[nodiscard]] unsigned lane_count() const { return is_wave32() ? 32 : 64; }
   [[nodiscard]] HostSimd simd() const { return settings_.simd; }
   [[nodiscard]] bool is_observed() const { return settings_.observer != nullptr; }
   // The instruction's address in its image.
   [[nodiscard]] u32 address() const { return address_; }
-  // The device address of the following instruction.
-  [[nodiscard]] u64 next_pc() const { return settings_.image_base + address_ + instruction_.size; }
+  // Its device address, and that of the following one.
+  [[nodiscard]] u64 pc() const { return settings_.image_base + address_; }
+  [[nodiscard]] u64 next_pc() const { return pc() + instruction_.size; }
+  [[nodiscard]] Translation& translation() const { return translation_; }
+  // A part of an instruction could not retreat, since other parts may be done already.
+  [[nodiscard]] bool follows_progressions() const {
+    return translation_.known.known != 0 && !is_part_;
+  }
 
   [[nodiscard]] bool has(auto field) const { return instruction_.has(field); }
   [[nodiscard]] u32 bits(Field field) const { return instruction_.bits(field); }
@@ -87,6 +95,11 @@ class Emitter {
 
   // These throw a Fault if the operand is of another kind, or out of range.
   [[nodiscard]] Row vgpr(Field field, unsigned count = 1) const;
+  // The same for rows that are only read, and for those that will not be touched.
+  [[nodiscard]] Row source_vgpr(Field field, unsigned count = 1) const;
+  [[nodiscard]] Row row_of(Field field, unsigned count = 1) const;
+  // For an instruction that may touch any VGPR. Gives how many there are.
+  unsigned use_all_vgprs() const;  // NOLINT(modernize-use-nodiscard)
   // These two differ only for the null register.
   [[nodiscard]] u16 sgpr(Field field, unsigned count = 1) const;
   [[nodiscard]] u16 source_sgpr(Field field, unsigned count = 1) const;
@@ -107,8 +120,8 @@ class Emitter {
   void emit_locator(const Handlers& handlers, const Step& step) {
     emit_locator(for_host(handlers, simd()), step);
   }
-  // If the last step is of one of these handlers, puts another with the same operands before it.
-  void precede_last(std::initializer_list<Handlers> any_of, const Handlers& handlers, Row dst);
+  // Takes the last step back if it is of one of these handlers.
+  std::optional<Step> take_last_if(std::initializer_list<Handlers> any_of);
   // Lowers another instruction, or this one in another mode, as a part of this one.
   void emit_part(const Lowering& lowering, const isa::Instruction& instruction, Mode mode);
 
@@ -134,6 +147,7 @@ class Emitter {
   const isa::Instruction& instruction_;
   Translation& translation_;
   Row next_temporary_ = row::first_temporary;
+  bool is_part_ = false;
   bool ends_block_ = false;
 };
 

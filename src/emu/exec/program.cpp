@@ -10,6 +10,8 @@ namespace {
 // Blocks run on past conditional branches, so a jump into the middle of one translates its tail
 // again. Ending every block at these boundaries limits how much.
 constexpr u32 block_boundary = 1024;
+// For different progressions. Most loops settle after their first round.
+constexpr int most_versions = 3;
 
 void raise(Wave& /*wave*/, const Step* step) { throw step->kept<Fault>(); }
 
@@ -27,34 +29,53 @@ Fault not_an_instruction(const Image& image, ByteView code) {
 
 }  // namespace
 
-const Step* Program::steps_at(u64 pc, Mode mode) {
+const Step* Program::steps_at(u64 pc, Mode mode, const Progressions* known) {
   const u64 address = pc - settings_.image_base;
   if (address > UINT32_MAX) return nullptr;
-  const Key key(address, mode.bits);
   std::atomic<const Block*>& recent = recent_[(address / 4 + mode.bits) % recent_.size()];
-  const Block* block = recent.load(std::memory_order_acquire);
-  if (block != nullptr && block->first == key) return block->second.steps.data();
+  const Block* block = known == nullptr ? recent.load(std::memory_order_acquire) : nullptr;
+  if (block != nullptr && block->first.address == address && block->first.mode == mode.bits)
+    return block->second.steps.data();
 
   if (image_.code_at(address).empty()) return nullptr;
-  const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = blocks_.try_emplace(key);
-  if (is_new) entry->second = translate(address, mode.as_meant_by(*settings_.processor));
-  recent.store(&*entry, std::memory_order_release);
-  return entry->second.steps.data();
+  block = &find_or_translate(
+      {static_cast<u32>(address), mode.bits, known != nullptr ? *known : Progressions{}});
+  if (known == nullptr) recent.store(block, std::memory_order_release);
+  return block->second.steps.data();
 }
 
-Translation Program::translate(u32 address, Mode mode) {
-  Translation translation;
+const Program::Block& Program::find_or_translate(const Key& key) {
+  const std::scoped_lock lock(mutex_);
+  const auto [block, is_new] = blocks_.try_emplace(key);
+  if (!is_new) return *block;
+  const Mode mode = Mode{key.mode}.as_meant_by(*settings_.processor);
+  const auto versions =
+      std::distance(blocks_.lower_bound({key.address}), blocks_.lower_bound({key.address + 1}));
+  if (key.known.known == 0 || versions <= most_versions) {
+    block->second = translate(key.address, mode, key.known);
+    return *block;
+  }
+  const isa::Instruction none;
+  block->second.known = key.known;
+  Emitter emitter(settings_, mode, key.address, none, block->second);
+  emit_retreat(emitter);
+  return *block;
+}
+
+Translation Program::translate(u32 address, Mode mode, const Progressions& known) {
+  Translation translation{.known = known};
   const u32 end = align_up(address + 1, block_boundary);
   try {
     while (true) {
       const auto instruction = image_.decode(address, settings_.is_wave32);
       if (!instruction) throw not_an_instruction(image_, image_.code_at(address));
       Emitter emitter(settings_, mode, address, *instruction, translation);
-      const Lowering* lowering = find_lowering(instruction->mnemonic);
+      const Lowering* lowering = find_lowering_(instruction->mnemonic);
       if (lowering == nullptr) emitter.unsupported();
       if (mode.skips_vector_instructions()) emitter.unsupported("in the VSKIP mode");
+      const auto first_step = std::ssize(translation.steps);
       emitter.is_observed() ? settings_.observer->lower(emitter, *lowering) : (*lowering)(emitter);
+      settle_progressions(emitter, first_step);
       if (emitter.ends_block()) break;
 
       address += instruction->size;

@@ -15,25 +15,33 @@
 
 namespace wavekiln::emu {
 
-// Null if the emulator does not implement the instruction.
-const Lowering* find_lowering(std::string_view mnemonic);
+// Gives null if the emulator does not implement the instruction.
+using LoweringFinder = const Lowering* (*)(std::string_view mnemonic);
 
 class Program {
  public:
-  Program(const Image& image, const TranslationSettings& settings)
-      : image_(image), settings_(settings) {}
+  Program(const Image& image, const TranslationSettings& settings, LoweringFinder find_lowering)
+      : image_(image), settings_(settings), find_lowering_(find_lowering) {}
 
   // The steps for the code at a device address. Null if there is no code there. Thread-safe.
-  const Step* steps_at(u64 pc, Mode mode);
+  const Step* steps_at(u64 pc, Mode mode, const Progressions* known = nullptr);
 
  private:
-  using Key = std::pair<u32, u32>;  // An address in the image, and a mode.
+  struct Key {
+    u32 address;  // In the image.
+    u32 mode;
+    Progressions known;
+
+    auto operator<=>(const Key&) const = default;
+  };
   using Block = std::pair<const Key, Translation>;
 
-  Translation translate(u32 address, Mode mode);
+  const Block& find_or_translate(const Key& key);
+  Translation translate(u32 address, Mode mode, const Progressions& known);
 
   const Image& image_;
   TranslationSettings settings_;
+  LoweringFinder find_lowering_;
   std::array<std::atomic<const Block*>, 256> recent_{};  // Spares returns and calls the lock.
   std::mutex mutex_;
   std::map<Key, Translation> blocks_;

@@ -31,7 +31,7 @@ void write_indexed(Wave& wave, const Step& step) {
 void copy_indexed(Emitter& emitter, Handler handler, Field field, Row to, Row from,
                   unsigned count) {
   for (; count > 0; --count) {
-    emitter.emit(handler, {.scalar = {{{emitter.granted_vgprs()}}},
+    emitter.emit(handler, {.scalar = {{{emitter.use_all_vgprs()}}},
                            .offset = static_cast<i32>(indexing_bit(field)),
                            .dst = to++,
                            .src = {from++}});
@@ -72,7 +72,7 @@ Row source_row(Emitter& emitter, Field field, ValueType type) {
     const auto& broadcast = type.bits == 64 ? simd<sem::broadcast<u64>> : simd<sem::broadcast<u32>>;
     return compute(emitter, broadcast, {}, emitter.scalar(field, type));
   }
-  const Row named = emitter.vgpr(field, type.dwords());
+  const Row named = emitter.source_vgpr(field, type.dwords());
   if (!emitter.mode().indexes_vgprs()) return named;
   const Row copy = emitter.temporary(type.dwords());
   copy_indexed(emitter, plain<read_indexed>, field, copy, named, type.dwords());

@@ -27,6 +27,9 @@ inline constexpr Row first_vgpr = 64;
 inline constexpr Row count = first_vgpr + 512;
 }  // namespace row
 
+// How many VGPRs, from v0, may be known as progressions.
+inline constexpr unsigned followed_vgprs = 64;
+
 // Slots of the scalar file: the architecture's own numbers, and these after them.
 namespace slot {
 using namespace isa::reg;
@@ -38,7 +41,8 @@ inline constexpr u16 saved_exec = hidden_flat_scratch + 2;
 inline constexpr u16 vcc_is_zero = saved_exec + 2;
 inline constexpr u16 exec_is_zero = vcc_is_zero + 2;
 inline constexpr u16 barrier_phase = exec_is_zero + 2;
-inline constexpr u16 count = 256;
+inline constexpr u16 first_lanes = 256;
+inline constexpr u16 count = first_lanes + followed_vgprs;
 }  // namespace slot
 
 // A scalar operand. Its value is its slot ORed with its constant, which needs no branch: a register

@@ -1,5 +1,6 @@
 #include "emu/exec/vector_op.h"
 
+#include <algorithm>
 #include "emu/exec/dpp.h"
 #include "emu/exec/float_modes.h"
 #include "emu/semantics/conversion.h"
@@ -27,6 +28,7 @@ class VectorLowering {
   void lower() {
     if (emitter_.has(Field::src0_sel) && quirks_.form != Form::ordinary)
       emitter_.unsupported("with SDWA");
+    if (lower_on_progressions()) return;
     switch (quirks_.form) {
       case Form::ordinary: lower_ordinary(); break;
       case Form::packed: lower_packed(); break;
@@ -182,8 +184,25 @@ class VectorLowering {
         {value}, {bits_of(part)});
   }
 
+  bool lower_on_progressions() {
+    constexpr std::array modifiers{Field::src0_modifiers, Field::src1_modifiers,
+                                   Field::src2_modifiers, Field::clamp};
+    if (quirks_.on_progressions == nullptr || quirks_.writes_exec || has_dpp(emitter_) ||
+        emitter_.has(Field::src0_sel) || emitter_.mode().indexes_vgprs() ||
+        std::ranges::any_of(modifiers, [&](Field field) { return emitter_.bits(field) != 0; })) {
+      return false;
+    }
+    return emit_on_first_lane(emitter_, *quirks_.on_progressions, signature_, with_masks({}));
+  }
+
+  [[nodiscard]] Step with_masks(Step step) const {
+    if (signature_.takes_flag) step.flag_in = source_mask();
+    if (signature_.gives_flag) step.flag_out = result_mask();
+    return step;
+  }
+
   void lower_ordinary() {
-    Step step{.scalar = {{{emitter_.bits(quirks_.uniform)}}}};
+    Step step = with_masks({.scalar = {{{emitter_.bits(quirks_.uniform)}}}});
     const auto [scalars, handlers] = best_variant();
     for (unsigned index = 0, used = 0; index < signature_.operand_count; ++index) {
       if ((scalars >> index & 1) != 0) {
@@ -192,8 +211,6 @@ class VectorLowering {
         step.src[index] = modified(raw_source(index), index);
       }
     }
-    if (signature_.takes_flag) step.flag_in = source_mask();
-    if (signature_.gives_flag) step.flag_out = result_mask();
 
     const ValueType result = signature_.result;
     if (result.bits == 0) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "emu/exec/emitter.h"
+#include "emu/exec/first_lane.h"
 #include "emu/exec/lane_function.h"
 
 namespace wavekiln::emu {
@@ -36,7 +37,8 @@ inline constexpr std::array literal_factor{Field::src0, Field::imm, Field::src1}
 struct Quirks {
   Form form = Form::ordinary;
   std::array<Field, 3> sources = source_fields;
-  LaneFunction saturating{};    // With the clamp bit. Other integer operations ignore that.
+  LaneFunction saturating{};  // With the clamp bit. Other integer operations ignore that.
+  const FirstLaneFunction* on_progressions = nullptr;
   Field uniform = Field::none;  // Gives the function's Uniform parameter.
   HighHalf high_half = HighHalf::by_encoding;
   bool reads_high_half = false;

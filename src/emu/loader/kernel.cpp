@@ -1,5 +1,7 @@
 #include "emu/loader/kernel.h"
 
+#include "emu/ops/ops.h"
+#include "object/register_grant.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
@@ -7,14 +9,6 @@ namespace {
 
 // Code that preloads arguments starts with this many bytes that load them for older firmware.
 constexpr u64 preload_prologue_bytes = 256;
-
-Grant registers_of(const KernelDescriptor& descriptor, const Processor& processor, bool is_wave32) {
-  const unsigned granted = descriptor.vgpr_blocks() * processor.vgpr_granule(is_wave32);
-  if (!processor.has_unified_registers())
-    return {std::min(granted, 256U), processor.has_agprs() ? granted : 0};
-  const unsigned vgprs = std::min(descriptor.accumulator_offset(), granted);
-  return {vgprs, granted - vgprs};
-}
 
 Diagnostic bad_descriptor(const KernelMetadata& kernel, std::string_view problem, std::string fix) {
   return {Status::no_code_for_device, "bad-descriptor",
@@ -35,14 +29,20 @@ Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, 
   }
 
   Kernel kernel{image, metadata, address, descriptor};
-  kernel.registers = registers_of(descriptor, processor, kernel.is_wave32());
+  const RegisterCounts granted = granted_by(descriptor, processor);
+  kernel.registers = {std::min(granted.vgprs, 256U), granted.agprs};
   kernel.observer = std::move(observer);
   kernel.program = std::make_unique<Program>(
-      image, TranslationSettings{&processor, simd, image.base(), kernel.registers,
-                                 kernel.is_wave32(), kernel.observer.get()});
+      image,
+      TranslationSettings{&processor, simd, image.base(), kernel.registers, kernel.is_wave32(),
+                          kernel.observer.get()},
+      find_lowering);
   const u64 skipped = descriptor.preloaded_count() > 0 ? preload_prologue_bytes : 0;
-  kernel.entry =
-      kernel.program->steps_at(address + descriptor.entry_offset + skipped, kernel.mode());
+  const u64 pc = address + descriptor.entry_offset + skipped;
+  const Progressions ids = Progressions::of_ids();
+  kernel.entry = kernel.program->steps_at(pc, kernel.mode());
+  kernel.entry_if_ids_count_up =
+      kernel.program->steps_at(pc, kernel.mode(), kernel.observer ? nullptr : &ids);
   if (kernel.entry == nullptr) {
     return bad_descriptor(metadata, "does not point at code",
                           "put the kernel's label and instructions in the .text section");

@@ -18,6 +18,7 @@ struct Kernel {
   std::unique_ptr<KernelObserver> observer{};
   std::unique_ptr<Program> program{};
   const Step* entry = nullptr;
+  const Step* entry_if_ids_count_up = nullptr;  // By one, in v0.
 
   [[nodiscard]] bool is_wave32() const {
     return descriptor.is_wave32() && image.processor().has_wave32;

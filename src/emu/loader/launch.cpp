@@ -305,7 +305,10 @@ void Launch::prepare_wave(Wave& wave, u64 scratch_base) const {
   for (unsigned axis = 0, next = descriptor.user_sgpr_count(); axis < 3; ++axis)
     start.group_id_slots[axis] = descriptor.wants_workgroup_id(axis) ? next++ : slot::discard;
   start.mode = kernel_->mode();
-  start.entry = kernel_->entry;
+  const Lanes& ids = start.vgprs[0];
+  u32 strays = 0;
+  for (unsigned lane = 0; lane < wave.lane_count(); ++lane) strays |= ids[lane] ^ (ids[0] + lane);
+  start.entry = strays == 0 ? kernel_->entry_if_ids_count_up : kernel_->entry;
 }
 
 }  // namespace wavekiln::emu

@@ -12,7 +12,7 @@ i32 signed_offset(const Emitter& emitter) {
 }
 
 std::array<Row, 3> wide_address(const Emitter& emitter) {
-  const Row low = emitter.vgpr(Field::vaddr, 2);
+  const Row low = emitter.source_vgpr(Field::vaddr, 2);
   return {low, static_cast<Row>(low + 1)};
 }
 
@@ -37,7 +37,7 @@ void address_flat(Emitter& emitter, Step access) {
 void address_global(Emitter& emitter, Step access) {
   access.scalar[0] = emitter.scalar(Field::saddr, type_of<u64>);
   access.src = emitter.has(Field::saddr)
-                   ? std::array{emitter.vgpr(Field::vaddr), row::zero, row::zero}
+                   ? std::array{emitter.source_vgpr(Field::vaddr), row::zero, row::zero}
                    : wide_address(emitter);
   access.offset += signed_offset(emitter);
   emitter.emit_locator(locate_global, access);
@@ -53,7 +53,7 @@ void address_global_by_lane(Emitter& emitter, Step access) {
 void address_scratch(Emitter& emitter, Step access) {
   access.scalar = {emitter.scalar(Field::saddr, type_of<u32>),
                    {.slot = flat_scratch_slot(emitter.processor())}};
-  access.src[0] = emitter.has(Field::vaddr) ? emitter.vgpr(Field::vaddr) : row::zero;
+  access.src[0] = emitter.has(Field::vaddr) ? emitter.source_vgpr(Field::vaddr) : row::zero;
   access.offset += signed_offset(emitter);
   emitter.emit_locator(locate_scratch, access);
 }
@@ -61,9 +61,9 @@ void address_scratch(Emitter& emitter, Step access) {
 Step buffer_access(Emitter& emitter, Step access) {
   // With both, the index comes first.
   const unsigned indices = emitter.has(isa::has_vgpr_index) ? 1 : 0;
-  if (indices != 0) access.src[1] = emitter.vgpr(Field::vaddr);
+  if (indices != 0) access.src[1] = emitter.source_vgpr(Field::vaddr);
   if (emitter.has(isa::has_vgpr_offset))
-    access.src[0] = emitter.vgpr(Field::vaddr, indices + 1) + indices;
+    access.src[0] = emitter.source_vgpr(Field::vaddr, indices + 1) + indices;
   access.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
                    {.slot = emitter.source_sgpr(Field::srsrc, 4)}};
   access.offset += from_bits<i32>(emitter.bits(Field::offset));
@@ -88,7 +88,7 @@ void address_lds_at(Emitter& emitter, Step access, Row addresses) {
 
 void address_lds(Emitter& emitter, Step access) {
   access.offset += from_bits<i32>(emitter.bits(Field::offset));
-  address_lds_at(emitter, access, emitter.vgpr(Field::addr));
+  address_lds_at(emitter, access, emitter.source_vgpr(Field::addr));
 }
 
 void address_lds_by_lane(Emitter& emitter, Step access) {

@@ -13,9 +13,32 @@ void poll(Wave& wave, const Step& /*step*/) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
-// An observer's locator has another handler, and so sees every access.
-void add_shortcut(Emitter& emitter, const Handlers& shortcut, Row data) {
-  emitter.precede_last({locate_global, locate_flat, locate_flat_by_scratch_offset}, shortcut, data);
+bool emit_along_progression(Emitter& emitter, const Shortcuts& shortcuts, Step step) {
+  auto& [steps, kept, known, use] = emitter.translation();
+  const auto stride =
+      known.stride_of(step.src[1]) == 0 ? known.stride_of(step.src[0]) : std::nullopt;
+  const bool is_uniform = stride == 0 && !step.is_store;
+  // A temporary stands for half of a register, whose other half is needed too.
+  if (!emitter.follows_progressions() || step.dst < row::first_vgpr ||
+      (stride != step.bytes && !is_uniform))
+    return false;
+  step.src = {first_lane_slot(step.src[0]), first_lane_slot(step.src[1])};
+  step.scalar[1] = emitter.keep(plan_retreat(emitter));
+  emitter.emit(is_uniform ? shortcuts.uniform : shortcuts.contiguous, step);
+  use.named = step.is_store ? vgprs_in(step.dst, divide_up(step.bytes, 4)) : 0;
+  return true;
+}
+
+// Follows a locator. An observer's has another handler, and so sees every access.
+void emit_move(Emitter& emitter, const Handlers& move, const Shortcuts& shortcuts, Row data) {
+  if (auto locator =
+          emitter.take_last_if({locate_global, locate_flat, locate_flat_by_scratch_offset})) {
+    locator->dst = data;
+    if (emit_along_progression(emitter, shortcuts, *locator)) return;
+    emitter.emit(shortcuts.if_regular, *locator);
+    emitter.emit(locator->run, *locator);
+  }
+  emitter.emit(move, {.dst = data, .src = {data}});
 }
 
 void load_into_lds(Emitter& emitter, const Transfer& transfer) {
@@ -42,8 +65,7 @@ Lowering load_lowering(const Locator& locate, const TransferOp& op, Field destin
     if (emitter.has(isa::loads_to_lds)) return load_into_lds(emitter, *op.transfer);
     const Row to = emitter.vgpr(destination, op.transfer->dwords());
     const Row loaded = op.half == Half::both ? to : emitter.temporary();
-    add_shortcut(emitter, op.transfer->load_at_once, loaded);
-    emitter.emit(op.transfer->load, {.dst = loaded});
+    emit_move(emitter, op.transfer->load, op.transfer->loading, loaded);
     report_residency(emitter, op.transfer->dwords());
     if (op.half == Half::both) return;
     copy_rows(emitter, to,
@@ -53,11 +75,10 @@ Lowering load_lowering(const Locator& locate, const TransferOp& op, Field destin
 
 Lowering store_lowering(const Locator& locate, const TransferOp& op, Field source) {
   return [=](Emitter& emitter) {
-    Row from = emitter.vgpr(source, op.transfer->dwords());
+    Row from = emitter.source_vgpr(source, op.transfer->dwords());
     if (op.half == Half::high) from = read_part(emitter, from, high_half);
     locate(emitter, {.bytes = op.transfer->bytes, .is_store = true});
-    add_shortcut(emitter, op.transfer->store_at_once, from);
-    emitter.emit(op.transfer->store, {.src = {from}});
+    emit_move(emitter, op.transfer->store, op.transfer->storing, from);
   };
 }
 

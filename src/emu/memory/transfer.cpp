@@ -1,5 +1,6 @@
 #include "emu/memory/transfer.h"
 
+#include "emu/exec/progressions.h"
 #include "emu/memory/guard.h"
 #include "emu/memory/locate.h"
 
@@ -164,66 +165,117 @@ struct Move {
   };
 };
 
-// For a whole wave that is uniform or contiguous, in the region that the instruction last used.
-template <class T, unsigned Count, bool IsStore>
-struct AtOnce {
+// All the lanes of a wave, from one address or from neighbouring ones.
+template <class T, unsigned Count, bool IsStore, unsigned LaneCount, bool IsUniform>
+struct WholeWave {
   using Lane = Move<T, Count>;
 
-  static const Step* run(auto batch, Wave& wave, const Step& step) {
-    const Lanes& low = wave.rows[step.src[0]];
-    const u32 stride = low[1] - low[0];
-    bool is_done = false;
-    if (!wave.is_all_active()) return &step + 1;
-    if (stride == Lane::bytes) {
-      is_done = wave.is_wave32 ? move<32, Lane::bytes>(batch, wave, step)
-                               : move<64, Lane::bytes>(batch, wave, step);
-    } else if (stride == 0 && !IsStore) {
-      is_done = wave.is_wave32 ? move<32, 0>(batch, wave, step) : move<64, 0>(batch, wave, step);
-    }
-    return &step + (is_done ? 3 : 1);
-  }
+  static constexpr u32 stride = IsUniform ? 0 : Lane::bytes;
+  static constexpr u32 size = IsUniform ? Lane::bytes : LaneCount * stride;
 
-  template <unsigned LaneCount, u32 Stride>
-  [[gnu::always_inline]] static bool move(auto batch, Wave& wave, const Step& step) {
-    constexpr u32 size = Stride != 0 ? LaneCount * Stride : Lane::bytes;
-    const Lanes& low = wave.rows[step.src[0]];
-    const Lanes& high = wave.rows[step.src[1]];
-    const u32 first_low = low[0];
-    const u32 first_high = high[0];
-    u32 differences = 0;
-    for_each_lane<LaneCount>(batch, [&](unsigned lane) {
-      differences |= ((low[lane] - lane * Stride) ^ first_low) | (high[lane] ^ first_high);
-    });
-    const u64 first =
-        wave.read<u64>(step.scalar[0]) + step.offset + (first_low | u64{first_high} << 32);
-    const Region& region = wave.remembered_regions[step.region_hint];
-    if (differences != 0 || first_low > UINT32_MAX - size || !region.holds(first, size) ||
-        (IsStore && !region.is_writable)) [[unlikely]] {
-      return false;
-    }
-
+  [[gnu::always_inline]] static void move(auto batch, Wave& wave, const Step& step, u64 first) {
     Lanes* rows = &wave.rows[step.dst];
     std::byte* memory = pointer_to(first);
-    if constexpr (Stride == 0) {
+    if constexpr (IsUniform) {
       const auto value = load<std::array<std::byte, Lane::bytes>>(memory);
       for_each_lane<LaneCount>(batch,
                                [&](unsigned lane) { Lane::load_lane(rows, lane, value.data()); });
     } else {
       prefetch_ahead(wave, step, first, size);
       for_each_lane<LaneCount>(batch, [&](std::size_t lane) {
-        IsStore ? Lane::store_lane(rows, lane, memory + lane * Stride)
-                : Lane::load_lane(rows, lane, memory + lane * Stride);
+        IsStore ? Lane::store_lane(rows, lane, memory + lane * stride)
+                : Lane::load_lane(rows, lane, memory + lane * stride);
       });
     }
+  }
+
+  [[gnu::always_inline]] static u64 address(const Wave& wave, const Step& step, u32 low, u32 high) {
+    return wave.read<u64>(step.scalar[0]) + step.offset + (low | u64{high} << 32);
+  }
+
+  [[gnu::always_inline]] static bool is_in_last_region(const Wave& wave, const Step& step,
+                                                       u64 first) {
+    const Region& region = wave.remembered_regions[step.region_hint];
+    return region.holds(first, size) && (!IsStore || region.is_writable);
+  }
+
+  [[gnu::always_inline]] static bool move_if_regular(auto batch, Wave& wave, const Step& step) {
+    const Lanes& low = wave.rows[step.src[0]];
+    const Lanes& high = wave.rows[step.src[1]];
+    const u32 first_low = low[0];
+    const u32 first_high = high[0];
+    u32 differences = 0;
+    for_each_lane<LaneCount>(batch, [&](unsigned lane) {
+      differences |= ((low[lane] - lane * stride) ^ first_low) | (high[lane] ^ first_high);
+    });
+    const u64 first = address(wave, step, first_low, first_high);
+    if (differences != 0 || first_low > UINT32_MAX - size || !is_in_last_region(wave, step, first))
+        [[unlikely]] {
+      return false;
+    }
+    move(batch, wave, step, first);
     return true;
+  }
+
+  [[gnu::always_inline]] static const Step* move_along(auto batch, Wave& wave, const Step& step) {
+    const u64 first = address(wave, step, wave.get<u32>(step.src[0]), wave.get<u32>(step.src[1]));
+    if (!wave.is_all_active() || !is_in_last_region(wave, step, first)) [[unlikely]] {
+      return look_again(wave, step, first);
+    }
+    move(batch, wave, step, first);
+    return &step + 1;
+  }
+
+  [[gnu::cold, gnu::noinline]] static const Step* look_again(Wave& wave, const Step& step,
+                                                             u64 first) {
+    const bool is_found =
+        wave.is_all_active() && look_up_region(wave, step, first, size) != nullptr;
+    return is_found ? &step : retreat(wave, step, step.kept<Retreat>());
+  }
+};
+
+template <class T, unsigned Count, bool IsStore>
+struct AtOnce {
+  template <unsigned LaneCount, bool IsUniform>
+  using Whole = WholeWave<T, Count, IsStore, LaneCount, IsUniform>;
+
+  struct IfRegular {
+    static const Step* run(auto batch, Wave& wave, const Step& step) {
+      const Lanes& low = wave.rows[step.src[0]];
+      const u32 stride = low[1] - low[0];
+      bool is_done = false;
+      if (!wave.is_all_active()) return &step + 1;
+      if (stride == sizeof(T) * Count) {
+        is_done = wave.is_wave32 ? Whole<32, false>::move_if_regular(batch, wave, step)
+                                 : Whole<64, false>::move_if_regular(batch, wave, step);
+      } else if (stride == 0 && !IsStore) {
+        is_done = wave.is_wave32 ? Whole<32, true>::move_if_regular(batch, wave, step)
+                                 : Whole<64, true>::move_if_regular(batch, wave, step);
+      }
+      return &step + (is_done ? 3 : 1);
+    }
+  };
+
+  template <bool IsUniform>
+  struct Along {
+    static const Step* run(auto batch, Wave& wave, const Step& step) {
+      return wave.is_wave32 ? Whole<32, IsUniform>::move_along(batch, wave, step)
+                            : Whole<64, IsUniform>::move_along(batch, wave, step);
+    }
+  };
+
+  static constexpr Shortcuts shortcuts() {
+    Shortcuts all{vectorised<IfRegular>, vectorised<Along<false>>};
+    if constexpr (!IsStore) all.uniform = vectorised<Along<true>>;
+    return all;
   }
 };
 
 template <class T, unsigned Count = 1>
 constexpr Transfer transfer{sizeof(T) * Count, vectorised<typename Move<T, Count>::Load>,
                             vectorised<typename Move<Bits<T>, Count>::Store>,
-                            vectorised<AtOnce<T, Count, false>>,
-                            vectorised<AtOnce<Bits<T>, Count, true>>};
+                            AtOnce<T, Count, false>::shortcuts(),
+                            AtOnce<Bits<T>, Count, true>::shortcuts()};
 
 }  // namespace
 

@@ -8,14 +8,21 @@
 
 namespace wavekiln::emu {
 
+// For the usual global and flat accesses. Each has its locator's operands, and the data at dst.
+struct Shortcuts {
+  // Stands before the locator. If it can, it does the work of both steps and jumps over them.
+  Handlers if_regular{};
+  // These replace both steps where the address is a progression, whose slots are in src.
+  Handlers contiguous{};
+  Handlers uniform{};
+};
+
 struct Transfer {
   u8 bytes = 0;
   Handlers load{};   // Into the rows from dst.
   Handlers store{};  // From the rows from src[0].
-  // These stand before a global or flat locator, with its operands and with the data at dst. If the
-  // access is of the usual kind, they do the work of both steps and jump over them.
-  Handlers load_at_once{};
-  Handlers store_at_once{};
+  Shortcuts loading;
+  Shortcuts storing;
 
   [[nodiscard]] unsigned dwords() const { return divide_up(bytes, 4); }
 };

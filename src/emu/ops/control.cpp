@@ -16,7 +16,7 @@ const Step* branch_if(Wave& wave, const Step& step) {
 
 template <class T, u16 Slot, bool IfSet>
 void lower_branch_if(Emitter& emitter) {
-  emitter.emit(plain<branch_if<T, Slot, IfSet>>, {.scalar = {{{}, {branch_target(emitter)}}}});
+  emit_branch(emitter, plain<branch_if<T, Slot, IfSet>>, branch_target(emitter));
 }
 
 template <u16 Slot, bool IfSet>

@@ -82,8 +82,7 @@ const Step* end_half(Wave& wave, const Step& step) {
 
 template <auto Body>
 void lower_subvector(Emitter& emitter) {
-  emitter.emit(plain<Body>,
-               {.scalar = {{{}, {branch_target(emitter)}}}, .dst = emitter.sgpr(Field::sdst)});
+  emit_branch(emitter, plain<Body>, branch_target(emitter), emitter.sgpr(Field::sdst));
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 // VOPD: two ordinary instructions in one, both of which read before either writes.
-#include "emu/exec/program.h"
 #include "emu/exec/rows.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/integer.h"

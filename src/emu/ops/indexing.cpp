@@ -73,14 +73,14 @@ void write_vgpr(Wave& wave, const Step& step) {
 Row emit_read(Emitter& emitter, Field field, Part index) {
   if (index.size == 0) return source_row(emitter, field, type_of<u32>);
   const Row value = emitter.temporary();
-  emitter.emit(plain<read_vgpr>, {.scalar = {{{emitter.granted_vgprs()}, {bits_of(index)}}},
+  emitter.emit(plain<read_vgpr>, {.scalar = {{{emitter.use_all_vgprs()}, {bits_of(index)}}},
                                   .dst = value,
                                   .src = {emitter.vgpr(field)}});
   return value;
 }
 
 void emit_write(Emitter& emitter, Field field, Part index, Row value) {
-  emitter.emit(plain<write_vgpr>, {.scalar = {{{emitter.granted_vgprs()}, {bits_of(index)}}},
+  emitter.emit(plain<write_vgpr>, {.scalar = {{{emitter.use_all_vgprs()}, {bits_of(index)}}},
                                    .dst = emitter.vgpr(field),
                                    .src = {value}});
 }

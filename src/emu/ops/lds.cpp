@@ -53,7 +53,7 @@ Lowering read_pair(const Transfer& transfer, unsigned stride) {
   return [&transfer, stride](Emitter& emitter) {
     const unsigned dwords = transfer.dwords();
     Row to = emitter.vgpr(Field::vdst, 2 * dwords);
-    Row address = emitter.vgpr(Field::addr);
+    Row address = emitter.source_vgpr(Field::addr);
     const bool first_overwrites_address = address >= to && address < to + dwords;
     if (first_overwrites_address) address = compute(emitter, simd<move<u32>>, {address});
     for (const Field offset : {Field::offset0, Field::offset1}) {
@@ -70,7 +70,7 @@ Lowering write_pair(const Transfer& transfer, unsigned stride) {
                      std::pair{Field::offset0, Field::data0}};
     if (emitter.processor().family == Family::rdna4) std::swap(order[0], order[1]);
     for (const auto& [offset, data] : order) {
-      one_of_pair(offset, stride, emitter.vgpr(Field::addr))(
+      one_of_pair(offset, stride, emitter.source_vgpr(Field::addr))(
           emitter, {.bytes = transfer.bytes, .is_store = true});
       emitter.emit(transfer.store, {.src = {emitter.vgpr(data, transfer.dwords())}});
     }
@@ -81,7 +81,7 @@ Lowering exchange_pair(const Atomic& exchange, unsigned stride) {
   return [&exchange, stride](Emitter& emitter) {
     const unsigned dwords = exchange.signature.result.dwords();
     const Row old = emitter.temporary(2 * dwords);
-    const Row address = emitter.vgpr(Field::addr);
+    const Row address = emitter.source_vgpr(Field::addr);
     emit_atomic(emitter, one_of_pair(Field::offset0, stride, address), exchange,
                 {emitter.vgpr(Field::data0, dwords)}, old);
     emit_atomic(emitter, one_of_pair(Field::offset1, stride, address), exchange,
@@ -104,8 +104,8 @@ u32 operand_address(u32 address, Uniform<u32> offset) {
 Lowering within_lds(Atomic operation) {
   return [=](Emitter& emitter) {
     const auto at = [&](const LaneFunction& address) -> Locator {
-      const Row row =
-          compute(emitter, address, {emitter.vgpr(Field::addr)}, {emitter.bits(Field::offset)});
+      const Row row = compute(emitter, address, {emitter.source_vgpr(Field::addr)},
+                              {emitter.bits(Field::offset)});
       return [row](Emitter& emitter, Step access) { address_lds_at(emitter, access, row); };
     };
     const Transfer& transfer = operation.signature.result.bits == 64 ? transfer_b64 : transfer_b32;

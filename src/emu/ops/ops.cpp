@@ -1,6 +1,5 @@
 #include "emu/ops/ops.h"
 
-#include "emu/exec/program.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {

@@ -32,4 +32,7 @@ void add_formatted_memory_ops(OpcodeTable& table);
 void add_transposing_load_ops(OpcodeTable& table);
 void add_lds_ops(OpcodeTable& table);
 
+// Null if the emulator does not implement the instruction.
+const Lowering* find_lowering(std::string_view mnemonic);
+
 }  // namespace wavekiln::emu

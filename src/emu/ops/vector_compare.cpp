@@ -27,13 +27,22 @@ constexpr const LaneFunction& comparison() {
   }
 }
 
+// A test for equality could hold in one lane between two for which it does not.
+template <class T, unsigned Relations>
+constexpr Quirks quirks_of_comparison() {
+  constexpr bool is_monotonic = std::has_single_bit(Relations & (sem::less | sem::greater));
+  if constexpr (std::integral<T> && sizeof(T) >= 4 && is_monotonic)
+    return {.on_progressions = &flat<sem::compare<T, Relations>>};
+  return {};
+}
+
 template <class T>
 void add_comparisons(OpcodeTable& table, std::string_view type) {
   [&]<unsigned... Relations>(std::integer_sequence<unsigned, Relations...>) {
     (add(table,
          Float<T> ? sem::float_relation_names[Relations]
                   : sem::integer_relation_names[Relations % 8],
-         type, comparison<T, Relations>()),
+         type, comparison<T, Relations>(), quirks_of_comparison<T, Relations>()),
      ...);
   }(std::make_integer_sequence<unsigned, Float<T> ? 16 : 8>());
   if constexpr (Float<T>)

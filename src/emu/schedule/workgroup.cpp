@@ -33,6 +33,7 @@ void restart(Wave& wave, const GroupId& id) {
   Lanes* vgprs = &wave.rows[row::first_vgpr];
   std::copy_n(start.vgprs.begin(), start.given_rows, vgprs);
   std::memset(vgprs + start.given_rows, 0, (start.rows - start.given_rows) * sizeof(Lanes));
+  wave.set(first_lane_slot(row::first_vgpr), start.vgprs[0][0]);
   wave.mode = start.mode;
   wave.barriers_signalled = wave.barriers_awaited = 0;
   wave.resume_at = start.entry;
@@ -43,6 +44,7 @@ u64 hash_of(auto span) { return std::hash<std::string_view>()(as_text(std::as_by
 
 u64 hash_of_registers(const Wave& wave, unsigned rows) {
   return address_of(wave.resume_at) ^ hash_of(std::span(wave.slots).first(slot::end_of_file)) ^
+         hash_of(std::span(wave.slots).subspan(slot::first_lanes)) ^
          hash_of(std::span(wave.rows).subspan(row::first_vgpr, rows));
 }
 
