@@ -30,14 +30,20 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 
 if(WAVEKILN_SANITIZE)
+  set(sanitizers address,undefined)
+  set(runtime asan)
+  if(WAVEKILN_SANITIZE_THREADS)
+    set(sanitizers thread)
+    set(runtime tsan)
+  endif()
   # The runtime is shared so that it can be preloaded into programs built without it.
   execute_process(
-    COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
-    OUTPUT_VARIABLE WAVEKILN_ASAN_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
-  cmake_path(GET WAVEKILN_ASAN_RUNTIME PARENT_PATH CMAKE_BUILD_RPATH)
+    COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libclang_rt.${runtime}-${CMAKE_SYSTEM_PROCESSOR}.so
+    OUTPUT_VARIABLE WAVEKILN_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET WAVEKILN_SANITIZER_RUNTIME PARENT_PATH CMAKE_BUILD_RPATH)
   # The drop-in library spells HIP's types in its own way, which the function check would report.
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined -shared-libsan)
+  add_compile_options(-fsanitize=${sanitizers} -fno-sanitize=function -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${sanitizers} -shared-libsan)
 endif()
 if(WAVEKILN_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

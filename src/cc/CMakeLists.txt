@@ -1,9 +1,9 @@
 wavekiln_module(cc
-  SOURCES arguments.cpp declarations.cpp device_code.cpp driver.cpp link_inputs.cpp reporter.cpp
-          signature.cpp stubs.cpp
+  SOURCES arguments.cpp compiler.cpp declarations.cpp device_code.cpp driver.cpp link.cpp
+          link_inputs.cpp reporter.cpp signature.cpp stubs.cpp
   EXPOSES compile object
   USES backends container doctor
-  LLVM BitReader Demangle ObjCopy Object)
+  LLVM BitReader ObjCopy Object)
 
 # A program of its own, because CMake and many Makefiles want a compiler to be one word.
 add_executable(wavekiln-cc main.cpp)

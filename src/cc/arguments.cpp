@@ -252,6 +252,10 @@ bool Invocation::has(std::string_view flag) const {
       arguments, [&](const Argument& it) { return !it.is_input() && it.words.front() == flag; });
 }
 
+bool Invocation::has(Argument::Role role) const {
+  return std::ranges::count(arguments, role, &Argument::role) != 0;
+}
+
 Words Invocation::values_of(std::string_view flag) const {
   Words values;
   for (const Argument& it : arguments) {

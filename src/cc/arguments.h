@@ -44,6 +44,7 @@ struct Invocation {
   std::vector<Diagnostic> notes;
 
   [[nodiscard]] bool has(std::string_view flag) const;
+  [[nodiscard]] bool has(Argument::Role role) const;
   // What follows each use of the flag, joined to it or as the next word.
   [[nodiscard]] Words values_of(std::string_view flag) const;
 };

@@ -1,16 +1,13 @@
 #include "cc/declarations.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/ObjCopy/ConfigManager.h>
 #include <llvm/ObjCopy/ObjCopy.h>
 #include <llvm/Object/Binary.h>
 
-#include <cstdlib>
-#include <memory>
-
+#include "object/names.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -62,20 +59,8 @@ std::optional<HostValue> built_in(std::string_view type) {
   return std::nullopt;
 }
 
-// Empty if the symbol is not a mangled function.
-std::string demangled_part(const std::string& symbol,
-                           char* (llvm::ItaniumPartialDemangler::*part)(char*, std::size_t*)
-                               const) {
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction()) return "";
-  const std::unique_ptr<char, decltype(&std::free)> text((demangler.*part)(nullptr, nullptr),
-                                                         std::free);
-  return text ? text.get() : "";
-}
-
 std::vector<std::string> parameter_types(const std::string& symbol) {
-  const std::string list =
-      demangled_part(symbol, &llvm::ItaniumPartialDemangler::getFunctionParameters);
+  const std::string list = parameter_list(symbol);
   if (list.size() <= 2) return {};
   std::vector<std::string> types(1);
   int depth = 0;
@@ -179,20 +164,17 @@ std::string stub_symbol(const std::string& kernel) {
   for (auto at = kernel.find(mangled); at != std::string::npos; at = kernel.find(mangled, at + 1)) {
     std::string stub =
         std::string(kernel).replace(at, mangled.size(), cat(prefixed.size(), prefixed));
-    if (demangled_part(stub, &llvm::ItaniumPartialDemangler::getFunctionBaseName) == prefixed)
-      return stub;
+    if (base_name(stub) == prefixed) return stub;
   }
   return cat(stub_prefix, kernel);
 }
 
 std::string readable_signature(const std::string& symbol) {
-  return replace_all(llvm::demangle(symbol), stub_prefix, "");
+  return replace_all(demangled(symbol), stub_prefix, "");
 }
 
 std::string name_alone(const std::string& symbol) {
-  const std::string name =
-      demangled_part(symbol, &llvm::ItaniumPartialDemangler::getFunctionBaseName);
-  return replace_all(name.empty() ? symbol : name, stub_prefix, "");
+  return replace_all(base_name(symbol), stub_prefix, "");
 }
 
 }  // namespace wavekiln::cc

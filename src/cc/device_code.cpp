@@ -14,12 +14,6 @@
 namespace wavekiln::cc {
 namespace {
 
-std::vector<std::string> names_of(std::span<const TargetId> targets) {
-  std::vector<std::string> names;
-  for (const TargetId& target : targets) names.push_back(target.to_string());
-  return names;
-}
-
 bool suits_any(const TargetId& code, std::span<const TargetId> targets) {
   return std::ranges::any_of(
       targets, [&](const TargetId& target) { return combine(code, target).has_value(); });

@@ -10,9 +10,6 @@
 
 namespace wavekiln::cc {
 
-// An error with this rule has been explained by clang already.
-inline constexpr std::string_view reported_by_clang = "clang";
-
 Result<> drive(Invocation invocation);
 
 }  // namespace wavekiln::cc

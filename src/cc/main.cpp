@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include "cc/compiler.h"
 #include "cc/driver.h"
 #include "support/exit_status.h"
 #include "support/try.h"

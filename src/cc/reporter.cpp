@@ -20,6 +20,21 @@ std::string essence_of(const Diagnostic& diagnostic) {
 
 }  // namespace
 
+void report(const Diagnostic& diagnostic) {
+  std::fprintf(stderr, "%s\n", diagnostic.to_string().c_str());
+}
+
+void warn(std::string rule, std::string message, std::string fix) {
+  report({.rule = std::move(rule),
+          .message = std::move(message),
+          .fix = std::move(fix),
+          .severity = Severity::warning});
+}
+
+Diagnostic usage(std::string message, std::string fix) {
+  return {Status::invalid_argument, "usage", std::move(message), std::move(fix)};
+}
+
 Result<Binary> Reporter::compile(std::span<const Source> sources, const CompileOptions& options) {
   Binary binary = TRY(wavekiln::compile(sources, options));
   std::fputs(binary.log.c_str(), stderr);
@@ -48,7 +63,7 @@ Result<> Reporter::check_output(const std::string& path) {
 void Reporter::print(std::span<const Diagnostic> warnings) {
   for (const Diagnostic& warning : warnings) {
     said_.insert(essence_of(warning));
-    std::fprintf(stderr, "%s\n", warning.to_string().c_str());
+    report(warning);
   }
 }
 

@@ -9,6 +9,10 @@
 
 namespace wavekiln::cc {
 
+void report(const Diagnostic& diagnostic);
+void warn(std::string rule, std::string message, std::string fix);
+Diagnostic usage(std::string message, std::string fix);
+
 class Reporter {
  public:
   explicit Reporter(Checks checks) : checks_(checks) {}

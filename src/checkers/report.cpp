@@ -2,6 +2,8 @@
 
 #include <llvm/Support/JSON.h>
 
+#include "support/text.h"
+
 namespace wavekiln::checkers {
 namespace {
 
@@ -10,21 +12,19 @@ namespace json = llvm::json;
 constexpr std::array category_names{"vector",        "matrix", "scalar", "memory",
                                     "scalar_memory", "lds",    "branch", "other"};
 
-std::string text(const std::string& any) { return json::isUTF8(any) ? any : json::fixUTF8(any); }
-
 void add_if_known(json::Object& to, llvm::StringRef key, const std::string& value) {
-  if (!value.empty()) to[key] = text(value);
+  if (!value.empty()) to[key] = as_utf8(value);
 }
 
 void add(json::Object& to, const SourceLocation& location) {
   if (location.line == 0) return;
-  to["file"] = text(location.file);
+  to["file"] = as_utf8(location.file);
   to["line"] = location.line;
 }
 
 void add(json::Object& to, const Witness& witness) {
-  to["kernel"] = text(witness.kernel);
-  to["instruction"] = text(witness.instruction);
+  to["kernel"] = as_utf8(witness.kernel);
+  to["instruction"] = as_utf8(witness.instruction);
   to["workgroup"] = json::Array(witness.workgroup);
   to["wave"] = witness.wave;
   if (witness.lane) to["lane"] = *witness.lane;
@@ -44,9 +44,9 @@ json::Object to_json(const Findings::Entry& entry) {
   const auto& [diagnostic, at, other, allocation] = entry.first;
   json::Object object{{"rule", diagnostic.rule},
                       {"severity", "error"},
-                      {"message", text(diagnostic.message)},
-                      {"detail", text(diagnostic.detail)},
-                      {"fix", text(diagnostic.fix)},
+                      {"message", as_utf8(diagnostic.message)},
+                      {"detail", as_utf8(diagnostic.detail)},
+                      {"fix", as_utf8(diagnostic.fix)},
                       {"count", entry.count.load()}};
   if (at) add(object, *at);
   if (other) add(*(object["other"] = json::Object()).getAsObject(), *other);
@@ -98,7 +98,7 @@ json::Object to_json(KernelSites& kernel) {
     totals.add(site, kernel.wave_size);
     by_category[static_cast<u8>(site.category)] += site.counts.executions;
     json::Object instruction = Totals().add(site, kernel.wave_size).to_json();
-    instruction["instruction"] = text(site.text);
+    instruction["instruction"] = as_utf8(site.text);
     add(instruction, site.location);
     instructions.push_back(std::move(instruction));
   }
@@ -107,7 +107,7 @@ json::Object to_json(KernelSites& kernel) {
   for (std::size_t index = 0; index < by_category.size(); ++index)
     mix[category_names[index]] = by_category[index];
   json::Object object = totals.to_json();
-  object["kernel"] = text(kernel.name);
+  object["kernel"] = as_utf8(kernel.name);
   object["launches"] = kernel.launches.load();
   object["waves"] = kernel.waves.load();
   object["mix"] = std::move(mix);

@@ -4,7 +4,6 @@
 
 #include "cli/command.h"
 #include "cli/compile_flags.h"
-#include "cli/files.h"
 #include "support/depfile.h"
 #include "support/file.h"
 #include "support/program.h"
@@ -91,8 +90,11 @@ class Build final : public Command {
 
  private:
   [[nodiscard]] Result<> protect(std::span<const std::string> files) const {
-    TRY(refuse_to_overwrite(files, output_));
-    return refuse_to_overwrite(files, depfile_);
+    for (const std::string& file : files) {
+      TRY(refuse_to_overwrite(file, output_));
+      TRY(refuse_to_overwrite(file, depfile_));
+    }
+    return {};
   }
 
   [[nodiscard]] Result<> write_output(const Binary& binary) const {

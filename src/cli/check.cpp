@@ -15,7 +15,7 @@ void print_as_json(const Examination& examination) {
   llvm::json::Array findings;
   for (const Finding& finding : examination.findings) {
     llvm::json::Object json = to_json(finding.diagnostic);
-    if (!finding.kernel.empty()) json["kernel"] = json_text(finding.kernel);
+    if (!finding.kernel.empty()) json["kernel"] = as_utf8(finding.kernel);
     if (!finding.target.empty()) json["target"] = finding.target;
     if (finding.address) json["address"] = *finding.address;
     findings.emplace_back(std::move(json));

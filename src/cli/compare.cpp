@@ -23,15 +23,15 @@ Result<bool> is_program(const std::string& path) {
   const MappedFile file = TRY(MappedFile::open(path));
   const std::string_view text = as_text(file.bytes());
   return is_mlir_file(path) || text.starts_with("#!") ||
-         (text.starts_with("\177ELF") && !is_amdgpu_elf(file.bytes()));
+         (is_elf(file.bytes()) && !is_amdgpu_elf(file.bytes()));
 }
 
 json::Object to_json(const RunDifference& difference) {
   json::Object object = cli::to_json(difference.diagnostic);
   if (difference.launch != 0) object["launch"] = difference.launch;
   if (const auto& element = difference.element) {
-    object["buffer"] = json_text(element->buffer);
-    if (!element->argument.empty()) object["argument"] = json_text(element->argument);
+    object["buffer"] = as_utf8(element->buffer);
+    if (!element->argument.empty()) object["argument"] = as_utf8(element->argument);
     if (!element->type.empty()) object["type"] = element->type;
     object["element"] = element->index;
     object["byte_offset"] = element->byte_offset;

@@ -61,12 +61,12 @@ class Disasm final : public Command {
   Result<> list_together(const Selection& selection) {
     if (selection.targets().size() > 1) {
       return Diagnostic{Status::invalid_argument, "ambiguous",
-                        cat(quote(input_), " has code for ", names_of(selection.targets())),
+                        cat(quote(input_), " has code for ", join(names_of(selection.targets()))),
                         "choose one with --target, or list all of them with -o DIR/"};
     }
     std::optional<OutputFile> output;
     if (!output_.empty() && output_ != "-") {
-      TRY(refuse_to_overwrite({&input_, 1}, output_));
+      TRY(refuse_to_overwrite(input_, output_));
       output.emplace(TRY(OutputFile::create(output_)));
     }
     const disasm::Sink sink = [&](std::string_view text) -> Result<> {

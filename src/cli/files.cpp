@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -20,16 +21,6 @@ std::vector<Option> selecting_options(std::string& file, Filter& filter,
       {"--bundle", "N", &filter.bundle, "Only this bundle, counting from 0"}};
   options.insert(options.end(), more.begin(), more.end());
   return options;
-}
-
-Result<> refuse_to_overwrite(std::span<const std::string> inputs, const std::string& output) {
-  for (const std::string& input : inputs) {
-    if (std::error_code ignored; fs::equivalent(input, output, ignored)) {
-      return usage_error(cat(quote(input), " is an input, and would be overwritten"),
-                         "write to another file");
-    }
-  }
-  return {};
 }
 
 Result<OutputFolder> OutputFolder::create(const std::string& path, const std::string& input,
@@ -51,7 +42,7 @@ Result<std::string> OutputFolder::path_for(std::size_t bundle, const std::string
   std::string name = cat(stem, extension);
   for (int count = 2; !taken_.insert(name).second; ++count) name = cat(stem, '.', count, extension);
   std::string path = fs::path(path_) / name;
-  TRY(refuse_to_overwrite({&input_, 1}, path));
+  TRY(refuse_to_overwrite(input_, path));
   return path;
 }
 

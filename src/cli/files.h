@@ -2,20 +2,17 @@
 #pragma once
 
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "cli/command.h"
-#include "patch/catalogue.h"
+#include "inspect/catalogue.h"
 
 namespace wavekiln::cli {
 
 // FILE, --target, --kernel and --bundle, followed by `more`.
 std::vector<Option> selecting_options(std::string& file, Filter& filter,
                                       const std::vector<Option>& more);
-
-Result<> refuse_to_overwrite(std::span<const std::string> inputs, const std::string& output);
 
 // Gives each code object a file such as "prog.3.gfx90a_xnack-.hsaco". No part of that name is text
 // from inside the input.

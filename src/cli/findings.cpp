@@ -1,5 +1,7 @@
 #include "cli/findings.h"
 
+#include "support/text.h"
+
 namespace wavekiln::cli {
 namespace {
 
@@ -10,18 +12,14 @@ const char* name_of(Severity severity) {
 
 }  // namespace
 
-llvm::json::Value json_text(std::string_view text) {
-  return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
-}
-
 llvm::json::Object to_json(const Diagnostic& diagnostic) {
-  llvm::json::Object json{{"rule", json_text(diagnostic.rule)},
+  llvm::json::Object json{{"rule", as_utf8(diagnostic.rule)},
                           {"severity", name_of(diagnostic.severity)},
-                          {"message", json_text(diagnostic.message)},
-                          {"fix", json_text(diagnostic.fix)}};
+                          {"message", as_utf8(diagnostic.message)},
+                          {"fix", as_utf8(diagnostic.fix)}};
   const auto& [file, line, column] = diagnostic.location;
-  if (!diagnostic.detail.empty()) json["detail"] = json_text(diagnostic.detail);
-  if (!file.empty()) json["file"] = json_text(file);
+  if (!diagnostic.detail.empty()) json["detail"] = as_utf8(diagnostic.detail);
+  if (!file.empty()) json["file"] = as_utf8(file);
   if (line != 0) json["line"] = line;
   if (column != 0) json["column"] = column;
   return json;

@@ -4,14 +4,9 @@
 
 #include <llvm/Support/JSON.h>
 
-#include <string_view>
-
 #include "wavekiln/result.h"
 
 namespace wavekiln::cli {
-
-// Names and paths are bytes, and JSON has to be UTF-8.
-llvm::json::Value json_text(std::string_view text);
 
 // Always "rule", "severity", "message" and "fix"; "detail", "file", "line" and "column" if known.
 llvm::json::Object to_json(const Diagnostic& diagnostic);

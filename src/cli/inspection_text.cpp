@@ -96,7 +96,7 @@ Result<> print_as_text(const DeviceFile& file, const Selection& selection) {
   if (file.kind() != "code-object")
     print(cat(printable(file.path()), ": ", replace_all(std::string(file.kind()), "-", " "),
               " with ", count_of(selection.size(), "code object"), " for ",
-              names_of(selection.targets())));
+              join(names_of(selection.targets()))));
   const auto describe = [&](std::span<const FoundObject> objects) -> Result<std::string> {
     Table table(selection);
     std::string text;

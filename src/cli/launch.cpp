@@ -178,14 +178,9 @@ Examples:
   }
 
   [[nodiscard]] Result<> check_is_not_an_input(const std::string& output) const {
-    const auto is_output = [&](const std::string& input) {
-      std::error_code ignored;
-      return std::filesystem::equivalent(input, output, ignored);
-    };
-    if (!is_output(file_) && std::ranges::none_of(arguments_, is_output, &KernelArgument::file))
-      return {};
-    return usage_error(cat(quote(output), " is an input, and would be overwritten"),
-                       "save to another file");
+    for (const KernelArgument& argument : arguments_)
+      TRY(refuse_to_overwrite(argument.file, output));
+    return refuse_to_overwrite(file_, output);
   }
 
   [[nodiscard]] const Array& values_of(const Request& request) const {

@@ -33,8 +33,8 @@ class Patch final : public Command {
   }
 
   Result<> run() override {
-    TRY(refuse_to_overwrite({&input_, 1}, output_));
-    TRY(refuse_to_overwrite(edits_, output_));
+    TRY(refuse_to_overwrite(input_, output_));
+    for (const std::string& edit : edits_) TRY(refuse_to_overwrite(edit, output_));
     const DeviceFile file = TRY(DeviceFile::open(input_));
     std::vector<Diagnostic> warnings;
     const auto replacements = TRY(build_replacements(edits_, options_.target, warnings));

@@ -2,14 +2,15 @@
 
 #include <llvm/Support/FormatVariadic.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <map>
+#include <set>
 
 #include "checkers/report.h"
 #include "checkers/trace.h"
-#include "cli/files.h"
+#include "cli/command.h"
 #include "cli/statistics_text.h"
 #include "support/file.h"
 #include "support/program.h"
@@ -95,17 +96,16 @@ int wait_for_child() {
   for (const int signal : {SIGINT, SIGQUIT}) std::signal(signal, SIG_IGN);
   for (const int signal : {SIGTERM, SIGHUP})
     std::signal(signal, [](int which) { kill(child, which); });
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return wait_for(child);
 }
 
 }  // namespace
 
 Result<> go_on_supervised(const ObserveFlags& flags, std::span<const std::string> inputs) {
   checkers::Options options = TRY(flags.parse());
-  for (const std::string& output : {flags.trace_file, flags.report_file})
-    TRY(refuse_to_overwrite(inputs, output));
+  for (const std::string& output : {flags.trace_file, flags.report_file}) {
+    for (const std::string& input : inputs) TRY(refuse_to_overwrite(input, output));
+  }
   // Better to hear of a bad path now than after the run.
   if (!flags.report_file.empty()) TRY(OutputFile::create(flags.report_file));
   if (!flags.trace_file.empty())

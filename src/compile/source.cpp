@@ -65,7 +65,7 @@ Result<Source> read_source(const std::filesystem::path& file) {
 Result<Input> prepare_input(const Source& source) {
   const std::string name = source.name.empty() ? "<memory>" : source.name;
   const std::string& contents = source.contents;
-  if (contents.starts_with("\177ELF")) return Input{name, contents, Language::object};
+  if (is_elf(as_bytes(contents))) return Input{name, contents, Language::object};
   if (contents.starts_with("BC\xC0\xDE") || contents.starts_with("\xDE\xC0\x17\x0B")) {
     return Input{name, contents, Language::ir};
   }

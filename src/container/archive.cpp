@@ -5,6 +5,7 @@
 
 #include <ranges>
 
+#include "support/damage.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -61,9 +62,7 @@ Result<std::vector<ArchiveMember>> read_archive(ByteView bytes, std::string_view
         fits(at, sizeof(ar_hdr), bytes.size()) ? load<ar_hdr>(&bytes[at]) : ar_hdr{};
     const auto size = parse_number<std::uint64_t>(field(header.ar_size));
     if (!size || !fits(at + sizeof header, *size, bytes.size())) {
-      return Diagnostic{Status::invalid_image, "not-a-code-object",
-                        cat(name, " is an archive that is damaged or cut short at byte ", at),
-                        "check that it was copied whole, or build it again"};
+      return damaged_file(cat(name, " is an archive that is damaged or cut short at byte ", at));
     }
     const ByteView contents = bytes.subspan(at + sizeof header, *size);
     if (field(header.ar_name) == "//") long_names = as_text(contents);

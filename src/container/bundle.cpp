@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/damage.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -16,9 +17,7 @@ constexpr std::size_t row_header_bytes = 24;
 constexpr std::size_t entry_alignment = 4096;
 
 Diagnostic damaged(std::string_view name, std::string_view reason) {
-  return {Status::invalid_image, "not-a-code-object",
-          cat(name, " is a damaged offload bundle: ", reason),
-          "check that it was copied whole, or build it again"};
+  return damaged_file(cat(name, " is a damaged offload bundle: ", reason));
 }
 
 Diagnostic too_many_targets(std::size_t count) {

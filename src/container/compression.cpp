@@ -6,6 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "support/damage.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -18,9 +19,7 @@ using enum Compression::Method;
 constexpr std::size_t longest_header = 32;
 
 Diagnostic damaged(std::string_view name, std::string_view reason) {
-  return {Status::invalid_image, "not-a-code-object",
-          cat(name, " is a compressed bundle that cannot be read: ", reason),
-          "check that it was copied whole, or build it again without compression"};
+  return damaged_file(cat(name, " is a compressed bundle that cannot be read: ", reason));
 }
 
 // These two give the length of the stream, or 0 if it is damaged.
@@ -37,13 +36,6 @@ std::size_t expand_zstd(ByteView from, Bytes& into) {
   const std::size_t frame = ZSTD_findFrameCompressedSize(from.data(), from.size());
   if (ZSTD_isError(frame) != 0) return 0;
   return ZSTD_decompress(into.data(), into.size(), from.data(), frame) == into.size() ? frame : 0;
-}
-
-// So that a damaged size is refused before the memory is taken. The factors are the formats' best.
-std::uint64_t most_expanded_bytes(ByteView stream, Compression::Method method) {
-  if (method == zlib) return stream.size() * 1032;
-  const std::uint64_t stated = ZSTD_getFrameContentSize(stream.data(), stream.size());
-  return stated == ZSTD_CONTENTSIZE_ERROR ? 0 : std::min(stated, stream.size() * 32768);
 }
 
 Bytes zlib_stream(ByteView from) {
@@ -78,7 +70,8 @@ Result<std::uint64_t> expand_into(Bytes& expanded, ByteView bytes, std::string_v
     return damaged(name, "it would expand past the limit of 4 GiB");
   }
   const ByteView stream = bytes.subspan(header.header_bytes);
-  if (header.expanded_bytes > most_expanded_bytes(stream, header.compression.method))
+  if (header.expanded_bytes >
+      (header.compression.method == zlib ? most_in_zlib(stream) : most_in_zstd(stream)))
     return damaged(name, "its data is damaged or cut short");
   expanded.resize(header.expanded_bytes);
   const auto expand = header.compression.method == zlib ? expand_zlib : expand_zstd;
@@ -88,6 +81,11 @@ Result<std::uint64_t> expand_into(Bytes& expanded, ByteView bytes, std::string_v
 }
 
 }  // namespace
+
+std::uint64_t most_in_zstd(ByteView stream) {
+  const std::uint64_t stated = ZSTD_getFrameContentSize(stream.data(), stream.size());
+  return stated == ZSTD_CONTENTSIZE_ERROR ? 0 : std::min(stated, stream.size() * 32768);
+}
 
 Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view name) {
   if (bytes.size() < longest_header) return damaged(name, "it is cut short");

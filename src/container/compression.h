@@ -31,6 +31,12 @@ struct CompressedHeader {
   std::uint64_t expanded_bytes = 0;
 };
 
+// What a stream can expand to at best, so that a damaged size is refused before the memory is
+// taken.
+inline std::uint64_t most_in_lz4(ByteView stream) { return stream.size() * 255; }
+inline std::uint64_t most_in_zlib(ByteView stream) { return stream.size() * 1032; }
+std::uint64_t most_in_zstd(ByteView stream);
+
 inline bool is_compressed_bundle(ByteView bytes) { return as_text(bytes).starts_with("CCOB"); }
 
 Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view name);

@@ -9,8 +9,6 @@
 namespace wavekiln {
 namespace {
 
-bool is_elf(ByteView bytes) { return as_text(bytes).starts_with(ELFMAG); }
-
 bool is_image(ByteView bytes) {
   return is_bundle(bytes) || is_compressed_bundle(bytes) ||
          (is_elf(bytes) && bytes.size() >= sizeof(Elf64_Ehdr) &&

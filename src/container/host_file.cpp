@@ -5,6 +5,7 @@
 
 #include "container/bundle.h"
 #include "container/compression.h"
+#include "support/damage.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -49,9 +50,7 @@ class Reader {
   };
 
   [[nodiscard]] Diagnostic damaged(std::string_view reason) const {
-    return {Status::invalid_image, "not-a-code-object",
-            cat(file_.name, " is a damaged ELF file: ", reason),
-            "check that it was copied whole, or build it again"};
+    return damaged_file(cat(file_.name, " is a damaged ELF file: ", reason));
   }
 
   template <class T>

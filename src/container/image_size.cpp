@@ -42,7 +42,7 @@ std::uint64_t compressed_size(ByteView prefix) {
 // How many bytes an image has, as far as its first bytes tell.
 std::uint64_t image_size_so_far(ByteView prefix) {
   if (prefix.size() < sizeof(Elf64_Ehdr)) return sizeof(Elf64_Ehdr);
-  if (as_text(prefix).starts_with(ELFMAG)) return elf_size(prefix);
+  if (is_elf(prefix)) return elf_size(prefix);
   if (is_bundle(prefix)) return bundle_size(prefix);
   if (is_compressed_bundle(prefix)) return compressed_size(prefix);
   return prefix.size();

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "object/sections.h"
+#include "support/damage.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -197,9 +198,7 @@ std::string Layout::claim_name(const std::string& name) {
 }
 
 Diagnostic cannot_list(std::string_view object_name, std::string_view reason) {
-  return {Status::invalid_image, "not-a-code-object",
-          cat(object_name, " cannot be listed: ", reason),
-          "check that it was copied whole, or build it again"};
+  return damaged_file(cat(object_name, " cannot be listed: ", reason));
 }
 
 }  // namespace wavekiln::disasm

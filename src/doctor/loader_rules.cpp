@@ -22,8 +22,7 @@ Diagnostic refuse(std::string rule, std::string message, std::string fix) {
 }
 
 Diagnostic mismatch(std::string_view name, std::span<const TargetId> held, const TargetId& device) {
-  std::vector<std::string> names;
-  for (const TargetId& target : held) names.push_back(target.to_string());
+  const std::vector<std::string> names = names_of(held);
   const bool only_settings_differ =
       std::ranges::any_of(held, [&](const auto& code) { return device.has_processor_for(code); });
   return refuse(only_settings_differ ? "feature-mismatch" : "target-mismatch",

@@ -1,4 +1,6 @@
 wavekiln_module(inspect
-  SOURCES json.cpp nvidia_file.cpp
-  EXPOSES nvidia patch
-  LLVM Support)
+  SOURCES catalogue.cpp json.cpp nvidia_file.cpp
+  EXPOSES container nvidia object
+  USES doctor
+  LLVM Support
+  LINKS Threads::Threads)

@@ -1,4 +1,4 @@
-#include "patch/catalogue.h"
+#include "inspect/catalogue.h"
 
 #include <algorithm>
 #include <deque>
@@ -99,7 +99,7 @@ Result<> Selection::keep_target(const std::string& name) {
   }
   return Diagnostic{Status::no_code_for_device, "target-mismatch",
                     cat(quote(file_->path()), " has no code for ", wanted.to_string()),
-                    cat("use one of its targets: ", names_of(targets_))};
+                    cat("use one of its targets: ", join(names_of(targets_)))};
 }
 
 Result<> Selection::keep_kernels(std::span<const std::string> patterns) {
@@ -183,12 +183,6 @@ Result<std::vector<std::string>> kernels_meant_by(std::span<const std::string> p
   }
   std::ranges::sort(kernels);
   return kernels;
-}
-
-std::string names_of(std::span<const TargetId> targets) {
-  std::vector<std::string> names;
-  for (const TargetId& target : targets) names.push_back(target.to_string());
-  return join(names);
 }
 
 }  // namespace wavekiln

@@ -82,6 +82,4 @@ Result<std::vector<std::string>> kernels_meant_by(std::span<const std::string> p
                                                   const std::set<std::string>& names,
                                                   const std::string& path);
 
-std::string names_of(std::span<const TargetId> targets);
-
 }  // namespace wavekiln

@@ -6,6 +6,7 @@
 #include "inspect/nvidia_file.h"
 #include "object/names.h"
 #include "object/occupancy.h"
+#include "support/text.h"
 #include "support/try.h"
 
 namespace wavekiln {
@@ -13,10 +14,8 @@ namespace {
 
 using llvm::json::OStream;
 
-// Names and paths are bytes, and JSON has to be UTF-8.
-void add_text(OStream& json, llvm::StringRef key, llvm::StringRef text) {
-  if (llvm::json::isUTF8(text)) return json.attribute(key, text);
-  json.attribute(key, llvm::json::fixUTF8(text));
+void add_text(OStream& json, llvm::StringRef key, std::string_view text) {
+  json.attribute(key, as_utf8(text));
 }
 
 void add_argument(OStream& json, const ArgumentMetadata& argument) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "patch/catalogue.h"
+#include "inspect/catalogue.h"
 
 namespace wavekiln {
 

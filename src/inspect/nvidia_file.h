@@ -1,8 +1,8 @@
 // PTX, cubins and fatbins, as `inspect` and `extract` see them.
 #pragma once
 
+#include "inspect/catalogue.h"
 #include "nvidia/image.h"
-#include "patch/catalogue.h"
 
 namespace wavekiln {
 

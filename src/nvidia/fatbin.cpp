@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "container/compression.h"
 #include "nvidia/image.h"
 #include "support/file.h"
 #include "support/try.h"
@@ -42,14 +43,16 @@ Result<> unpack(const EntryHeader& entry, ByteView stored, Code& code, std::stri
   }
   if (entry.compressed_bytes > stored.size() || entry.expanded_bytes >= max_input_bytes / 2)
     return damaged(name, "an entry is cut short, or would expand past 2 GiB");
-  code.compression = (entry.flags & EntryHeader::lz4) != 0 ? "lz4" : "zstd";
+  const bool is_lz4 = (entry.flags & EntryHeader::lz4) != 0;
+  if (entry.expanded_bytes > (is_lz4 ? most_in_lz4(stored) : most_in_zstd(stored)))
+    return damaged(name, "an entry cannot be expanded");
+  code.compression = is_lz4 ? "lz4" : "zstd";
   code.bytes.resize(entry.expanded_bytes);
   auto* into = reinterpret_cast<char*>(code.bytes.data());
   const auto* from = reinterpret_cast<const char*>(stored.data());
   const std::size_t size =
-      code.compression == "lz4"
-          ? LZ4_decompress_safe(from, into, entry.compressed_bytes, code.bytes.size())
-          : ZSTD_decompress(into, code.bytes.size(), from, entry.compressed_bytes);
+      is_lz4 ? LZ4_decompress_safe(from, into, entry.compressed_bytes, code.bytes.size())
+             : ZSTD_decompress(into, code.bytes.size(), from, entry.compressed_bytes);
   return size == code.bytes.size() ? Result<>() : damaged(name, "an entry cannot be expanded");
 }
 

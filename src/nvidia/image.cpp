@@ -1,14 +1,14 @@
 #include "nvidia/image.h"
 
 #include "container/host_file.h"
+#include "support/damage.h"
 #include "support/text.h"
 #include "support/try.h"
 
 namespace wavekiln::nvidia {
 
 Diagnostic damaged(std::string_view name, std::string_view reason) {
-  return {Status::invalid_image, "not-a-code-object", cat(name, " is damaged: ", reason),
-          "check that it was copied whole, or build it again"};
+  return damaged_file(cat(name, " is damaged: ", reason));
 }
 
 Result<std::vector<Code>> code_in(ByteView file, std::string_view name) {
@@ -17,7 +17,7 @@ Result<std::vector<Code>> code_in(ByteView file, std::string_view name) {
     return std::vector{Code{false, TRY(target_of_cubin(file, name)), to_bytes(file)}};
   if (is_ptx(file))
     return std::vector{Code{true, TRY(target_of_ptx(as_text(file), name)), to_bytes(file)}};
-  if (as_text(file).starts_with(ELFMAG)) {
+  if (is_elf(file)) {
     const HostFile host = TRY(HostFile::read(file, name));
     for (const Elf64_Shdr& section : host.sections) {
       if (host.name_of(section) == ".nv_fatbin")

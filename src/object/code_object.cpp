@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/damage.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -18,8 +19,6 @@ using Section = Elf::Elf_Shdr;
 Diagnostic not_a_code_object(std::string message, std::string fix) {
   return {Status::invalid_image, "not-a-code-object", std::move(message), std::move(fix)};
 }
-
-bool is_elf(ByteView bytes) { return as_text(bytes).starts_with(ElfMagic); }
 
 Setting setting_in(std::uint32_t flags, std::uint32_t on, std::uint32_t off) {
   if ((flags & on) == on) return Setting::on;
@@ -88,8 +87,7 @@ class Parser {
   }
 
   [[nodiscard]] Diagnostic damaged(std::string_view reason) const {
-    return not_a_code_object(cat(object_.name, " is a damaged ELF file: ", reason),
-                             "check that it was copied whole, or build it again");
+    return damaged_file(cat(object_.name, " is a damaged ELF file: ", reason));
   }
 
   template <class T>

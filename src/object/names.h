@@ -6,11 +6,14 @@
 
 namespace wavekiln {
 
-// The name itself if it is not mangled.
+// The name itself if it is not mangled, or is past the limits of docs/installing.md.
 std::string demangled(std::string_view symbol);
 
 // "saxpy" for "_ZN2ns5saxpyEfPf", and the name itself if it is not a mangled function's.
 std::string base_name(const std::string& symbol);
+
+// "(float, float*)" for the same, and empty if it is not a mangled function's.
+std::string parameter_list(const std::string& symbol);
 
 // "_ZN2ns5saxpyEfPf" is a mangling of "ns::saxpy(float, float*)", "ns::saxpy" and "saxpy".
 bool is_mangling_of(const std::string& symbol, std::string_view name);

@@ -22,7 +22,8 @@ unsigned RegisterCounts::vector_total(const Processor& processor) const {
 }
 
 RegisterCounts granted_by(const KernelDescriptor& descriptor, const Processor& processor) {
-  const unsigned total = descriptor.vgpr_blocks() * processor.vgpr_granule(descriptor.is_wave32());
+  const unsigned total = descriptor.vgpr_blocks() *
+                         processor.vgpr_granule(descriptor.is_wave32() && processor.has_wave32);
   RegisterCounts counts{
       total, processor.has_agprs() ? total : 0,
       processor.allocates_sgprs() ? descriptor.sgpr_blocks() * sgpr_block : all_sgprs};

@@ -1,11 +1,15 @@
 #include <llvm/Support/AMDGPUMetadata.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/YAMLParser.h>
 
+#include "object/message_pack.h"
 #include "object/metadata.h"
 
 namespace wavekiln {
 namespace {
 
 namespace hsamd = llvm::AMDGPU::HSAMD;
+namespace yaml = llvm::yaml;
 
 // As later versions spell them, in the order of hsamd::ValueKind.
 constexpr std::string_view argument_kinds[] = {"by_value",
@@ -54,11 +58,35 @@ KernelMetadata convert(const hsamd::Kernel::Metadata& old) {
   return kernel;
 }
 
+bool nests_within(yaml::Node* node, unsigned levels) {
+  const auto fits_below = [&](yaml::Node* part) {
+    return levels > 0 && nests_within(part, levels - 1);
+  };
+  if (auto* items = llvm::dyn_cast_or_null<yaml::SequenceNode>(node)) {
+    for (yaml::Node& item : *items) {
+      if (!fits_below(&item)) return false;
+    }
+  } else if (auto* pairs = llvm::dyn_cast_or_null<yaml::MappingNode>(node)) {
+    for (yaml::KeyValueNode& pair : *pairs) {
+      if (!fits_below(pair.getKey()) || !fits_below(pair.getValue())) return false;
+    }
+  }
+  return node != nullptr;
+}
+
+// LLVM's reader recurses without a limit, and prints its complaints.
+bool is_shallow_yaml(std::string_view text) {
+  llvm::SourceMgr sources;
+  sources.setDiagHandler([](const llvm::SMDiagnostic&, void*) {});
+  yaml::Stream stream(text, sources);
+  return nests_within(stream.begin()->getRoot(), MessagePack::deepest_nesting) && !stream.failed();
+}
+
 }  // namespace
 
 Result<Metadata> parse_version2_metadata(ByteView note) {
   hsamd::Metadata old;
-  if (hsamd::fromString(as_text(note), old)) {
+  if (!is_shallow_yaml(as_text(note)) || hsamd::fromString(as_text(note), old)) {
     return Diagnostic{Status::no_code_for_device, "bad-metadata",
                       "the metadata is not the YAML of code object v2", "build the file again"};
   }

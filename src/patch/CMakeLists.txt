@@ -1,6 +1,6 @@
 wavekiln_module(patch
-  SOURCES catalogue.cpp comparison.cpp edit_check.cpp graft.cpp interface_check.cpp parts.cpp patch.cpp
+  SOURCES comparison.cpp edit_check.cpp graft.cpp interface_check.cpp parts.cpp patch.cpp
           register_fit.cpp replacement.cpp revise.cpp
-  EXPOSES container disasm doctor
+  EXPOSES container disasm doctor inspect
   USES compile
   LINKS Threads::Threads)

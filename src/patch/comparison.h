@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "patch/catalogue.h"
+#include "inspect/catalogue.h"
 
 namespace wavekiln {
 

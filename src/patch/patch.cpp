@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "patch/catalogue.h"
+#include "inspect/catalogue.h"
 #include "patch/revise.h"
 #include "support/progress.h"
 #include "support/text.h"
@@ -120,7 +120,7 @@ Result<std::vector<Place>> find_places(const DeviceFile& file, const Replacement
     return refuse(
         "target-mismatch",
         cat(quote(replacement.name), " is for ", target.to_string(), ", but ", quote(file.path()),
-            " has code for ", names_of(held)),
+            " has code for ", join(names_of(held))),
         "build it for one of those; or to add its target, give --add-target and every kernel");
   }
   beside.is_new = true;

@@ -4,7 +4,7 @@
 
 #include "compile/source.h"
 #include "compile/with_lines.h"
-#include "patch/catalogue.h"
+#include "inspect/catalogue.h"
 #include "support/progress.h"
 #include "support/text.h"
 #include "support/try.h"

@@ -20,6 +20,8 @@ inline ByteView as_bytes(std::string_view text) { return std::as_bytes(std::span
 
 inline Bytes to_bytes(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
 
+inline bool is_elf(ByteView bytes) { return as_text(bytes).starts_with("\177ELF"); }
+
 // Unaligned little-endian access. Every supported host and every GPU format is little-endian.
 template <class T>
 T load(const void* from) {

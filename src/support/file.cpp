@@ -166,4 +166,14 @@ Result<> write_file(const std::string& path, ByteView contents) {
   return output.finish();
 }
 
+Result<> refuse_to_overwrite(const std::string& input, const std::string& output) {
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(input, output, ignored) ||
+      std::filesystem::is_other(output, ignored))
+    return {};
+  return Diagnostic{Status::invalid_argument, "usage",
+                    cat(quote(input), " is an input, and would be overwritten"),
+                    "write to another file"};
+}
+
 }  // namespace wavekiln

@@ -66,6 +66,9 @@ class OutputFile {
 
 Result<> write_file(const std::string& path, ByteView contents);
 
+// Fails if writing the output would destroy the input.
+Result<> refuse_to_overwrite(const std::string& input, const std::string& output);
+
 // The text for the current errno.
 std::string errno_text();
 

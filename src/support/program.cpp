@@ -42,11 +42,7 @@ Result<int> spawn_and_wait(Words command, std::span<const Descriptor> streams) {
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
   if (error != 0) return cannot_run(command.front());
-
-  // If the caller ignores SIGCHLD there is no status to be had, and the missing output will tell.
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return wait_for(child);
 }
 
 }  // namespace
@@ -59,6 +55,12 @@ std::optional<std::string> find_program(const std::string& name) {
     if (access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return std::nullopt;
+}
+
+int wait_for(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 Result<Finish> run_captured(const Words& command, std::string_view input) {

@@ -1,6 +1,8 @@
 // Running other programs.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +24,9 @@ struct Finish {
   std::string output;
   std::string errors;
 };
+
+// Gives the status, which is 0 if the caller ignores SIGCHLD.
+int wait_for(pid_t child);
 
 // No shell is involved, so every word arrives as it is.
 Result<Finish> run_captured(const Words& command, std::string_view input = {});

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "support/host.h"
+#include "support/program.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -60,7 +61,7 @@ TemporaryFolder::~TemporaryFolder() {
   // If someone else has reaped it, its number may be another process's by now.
   if (sweeper_ == 0 || waitpid(sweeper_, nullptr, WNOHANG) != 0) return;
   kill(sweeper_, SIGKILL);
-  while (waitpid(sweeper_, nullptr, 0) < 0 && errno == EINTR) continue;
+  wait_for(sweeper_);
 }
 
 }  // namespace wavekiln

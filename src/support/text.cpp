@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/JSON.h>
 
 #include <algorithm>
 
@@ -24,6 +25,10 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote(std::string_view text) { return cat('\'', printable(text), '\''); }
+
+std::string as_utf8(std::string_view text) {
+  return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
+}
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
   return cat(count, ' ', noun, count == 1 ? "" : "s");

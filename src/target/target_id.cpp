@@ -131,4 +131,10 @@ std::optional<TargetId> combine(const TargetId& a, const TargetId& b) {
   return TargetId{a.processor, std::max(a.sramecc, b.sramecc), std::max(a.xnack, b.xnack)};
 }
 
+std::vector<std::string> names_of(std::span<const TargetId> targets) {
+  std::vector<std::string> names;
+  for (const TargetId& target : targets) names.push_back(target.to_string());
+  return names;
+}
+
 }  // namespace wavekiln

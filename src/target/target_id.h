@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "target/processor.h"
 #include "wavekiln/result.h"
@@ -41,5 +43,7 @@ struct TargetId {
 
 // The one target that satisfies both, if they do not contradict each other.
 std::optional<TargetId> combine(const TargetId& a, const TargetId& b);
+
+std::vector<std::string> names_of(std::span<const TargetId> targets);
 
 }  // namespace wavekiln

@@ -4,10 +4,12 @@
 
 #include "cli/npy.h"
 #include "compile/message.h"
+#include "compile/source.h"
 #include "disasm/listing.h"
 #include "doctor/examination.h"
 #include "doctor/loader_rules.h"
 #include "inspect/json.h"
+#include "isa/decoder.h"
 #include "object/listing_header.h"
 #include "support/file.h"
 #include "support/host.h"
@@ -44,7 +46,8 @@ Result<> any_file(ByteView bytes) {
 }
 
 Result<> listing(ByteView bytes) {
-  for (const std::string_view text : split_listings(as_text(bytes))) {
+  const Input input = TRY(prepare_input({"", std::string(as_text(bytes))}));
+  for (const std::string_view text : split_listings(input.contents)) {
     if (const auto header = TRY(ListingHeader::read(text, "it"))) std::ignore = header->to_string();
   }
   return {};
@@ -62,7 +65,21 @@ Result<> message(ByteView bytes) {
   return {};
 }
 
+bool may_loop(const std::string& target, ByteView words) {
+  static auto& decoders = *new std::map<std::string, isa::Decoder>;
+  isa::Decoder& decoder =
+      decoders.try_emplace(target, *TargetId::parse(target)->processor).first->second;
+  for (; words.size() >= 4; words = words.subspan(4)) {
+    const auto instruction = decoder.decode(words);
+    for (const char* part : {"branch", "pc_", "call", "rfe", "subvector"}) {
+      if (instruction && instruction->mnemonic.find(part) != std::string_view::npos) return true;
+    }
+  }
+  return false;
+}
+
 // The first byte picks one of the kernels in $FUZZ_KERNELS, and the rest go where it says "HERE".
+template <bool HasBudget>
 Result<> instructions(ByteView bytes) {
   constexpr std::array targets{"gfx803",  "gfx906",  "gfx942", "gfx950",
                                "gfx1030", "gfx1100", "gfx1201"};
@@ -75,7 +92,9 @@ Result<> instructions(ByteView bytes) {
 
   std::string image = read_file(environment("FUZZ_KERNELS") + '/' + target).value();
   const std::string_view words = as_text(bytes).substr(1, room);
-  image.replace(image.find("HERE"), words.size(), words);
+  const std::size_t at = image.find("HERE");
+  image.replace(at, words.size(), words);
+  if (!HasBudget && may_loop(target, as_bytes(image).subspan(at, room + 16))) return {};
   const Kernel kernel = device.load(as_bytes(image))->kernel("k").value();
   return kernel.launch({.block = {100}}, device.allocate(4096).value());
 }
@@ -86,12 +105,17 @@ Result<> instructions(ByteView bytes) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, std::size_t size) {
   using namespace wavekiln;
-  static const auto target =
-      std::map<std::string, Result<> (*)(ByteView)>{
-          {"code-object", code_object}, {"metadata", metadata},        {"bundle", any_file},
-          {"host-file", any_file},      {"listing", listing},          {"npy", npy},
-          {"message", message},         {"instructions", instructions}}
-          .at(environment("FUZZ_TARGET"));
+  static const auto target = std::map<std::string, Result<> (*)(ByteView)>{
+      {"code-object", code_object},
+      {"metadata", metadata},
+      {"bundle", any_file},
+      {"host-file", any_file},
+      {"listing", listing},
+      {"npy", npy},
+      {"message", message},
+      {"instructions", instructions<true>},
+      {"shortcuts",
+       instructions<false>}}.at(environment("FUZZ_TARGET"));
   // A refusal has to give a reason.
   const Result<> result = target({data, size});
   if (!result && result.error().message.empty()) std::abort();

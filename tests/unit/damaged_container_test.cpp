@@ -3,7 +3,7 @@
 
 #include "disasm/listing.h"
 #include "doctor/examination.h"
-#include "patch/catalogue.h"
+#include "inspect/catalogue.h"
 #include "patch/parts.h"
 #include "support/expect.h"
 #include "support/file.h"

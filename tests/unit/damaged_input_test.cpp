@@ -51,6 +51,16 @@ TEST(DamagedInput, AnImageIsMeasuredWithoutReadingPastIt) {
   }
 }
 
+TEST(DamagedInput, MetadataMayNotNestWithoutEnd) {
+  const auto packed = [](std::size_t depth) {
+    return "\x82\xa1x" + std::string(depth, '\x91') + "\x01\xae" + "amdhsa.kernels\x90";
+  };
+  EXPECT_TRUE(parse_metadata(as_bytes(packed(60))));
+  EXPECT_FALSE(parse_metadata(as_bytes(packed(1'000'000))));
+  EXPECT_TRUE(parse_version2_metadata(as_bytes("Version: [1, 0]")));
+  EXPECT_FALSE(parse_version2_metadata(as_bytes("Version: " + std::string(1'000'000, '['))));
+}
+
 TEST(DamagedInput, ACutMessageIsRefused) {
   const std::string whole =
       encode(Outcome{.error = Diagnostic{.rule = "r"}, .output = "code", .dependencies = {"a"}});

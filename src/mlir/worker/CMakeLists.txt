@@ -5,7 +5,7 @@ wavekiln_module(mlir_worker
   LLVM Coroutines FrontendOpenMP IRReader Linker Passes X86AsmParser X86CodeGen
   LINKS ${WAVEKILN_MLIR_STATIC})
 set_source_files_properties(host_program.cpp PROPERTIES COMPILE_DEFINITIONS
-  "WAVEKILN_MLIR_LIBRARIES=\"${WAVEKILN_MLIR_LIBRARY_DIR}\";WAVEKILN_SANITIZER_RUNTIME=\"${WAVEKILN_ASAN_RUNTIME}\"")
+  "WAVEKILN_MLIR_LIBRARIES=\"${WAVEKILN_MLIR_LIBRARY_DIR}\";WAVEKILN_SANITIZER_RUNTIME=\"${WAVEKILN_SANITIZER_RUNTIME}\"")
 
 add_executable(wavekiln-mlir-worker main.cpp)
 target_link_libraries(wavekiln-mlir-worker PRIVATE wavekiln_mlir_worker)
