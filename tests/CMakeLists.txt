@@ -41,9 +41,9 @@ function(wavekiln_test_program name)
 endfunction()
 
 wavekiln_test_program(unit-tests
-  SOURCES unit/damaged_container_test.cpp unit/damaged_input_test.cpp unit/line_diff_test.cpp
-          unit/target_test.cpp
-  LINKS wavekiln_compile wavekiln_container wavekiln_doctor wavekiln_isa wavekiln_patch)
+  SOURCES unit/accumulate_test.cpp unit/damaged_container_test.cpp unit/damaged_input_test.cpp
+          unit/line_diff_test.cpp unit/target_test.cpp
+  LINKS wavekiln_compile wavekiln_container wavekiln_doctor wavekiln_emu wavekiln_isa wavekiln_patch)
 wavekiln_test(unit COMMAND unit-tests)
 
 wavekiln_test_program(library-tests

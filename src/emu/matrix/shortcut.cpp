@@ -30,13 +30,14 @@ struct Shortcut {
   std::vector<Strip> strips;
 };
 
-// Says whether every element is one that an aligning model is for.
+// Set where a number is not ordinary. Gathering the columns only once keeps that out of the loops.
+using Strays = std::array<u32, strip_width>;
+
 template <bool Aligns>
-[[gnu::always_inline]] inline bool unpack(auto batch, const Wave& wave, const Factor& factor,
-                                          FactorsByDepth& to, auto value_of) {
+[[gnu::always_inline]] inline void unpack(auto batch, const Wave& wave, const Factor& factor,
+                                          FactorsByDepth& to, Strays& strays, auto value_of) {
   const Fragment& fragment = factor.fragment;
   const int least = fragment.type.format.value_or(format::f32).least_exponent();
-  u32 strays = 0;
   for (std::size_t k = 0; k < factor.places.size(); ++k) {
     const unsigned bit = factor.places[k] / row_lanes * fragment.stride_bits;
     const unsigned above = 32 - fragment.type.bits - bit % 32;
@@ -48,24 +49,23 @@ template <bool Aligns>
         if constexpr (Aligns) {
           const u32 own = std::max(biased_exponent(value) - 127, least) + exponent_bias;
           const u32 exponent = value == 0 ? 0 : own;
-          strays |= value == 0 ? 0 : (own ^ 64) >> 6;
+          strays[lane] |= value == 0 ? 0 : (own ^ 64) >> 6;
           to[k].exponents[first + lane] = exponent;
           to[k].repeated_exponents[first + lane] = exponent * 0x0101'0101;
         }
       });
     }
   }
-  return strays == 0;
 }
 
 // Each reader gets a dword whose top bits are the element's.
 template <class Model>
-[[gnu::always_inline]] inline bool unpack(auto batch, const Wave& wave, const Factor& factor,
-                                          FactorsByDepth& to) {
+[[gnu::always_inline]] inline void unpack(auto batch, const Wave& wave, const Factor& factor,
+                                          FactorsByDepth& to, Strays& strays) {
   const ElementType type = factor.fragment.type;
   const unsigned below = 32 - type.bits;
   const auto by = [&](auto value_of) __attribute__((always_inline)) {
-    return unpack<Model::aligns>(batch, wave, factor, to, value_of);
+    return unpack<Model::aligns>(batch, wave, factor, to, strays, value_of);
   };
   if constexpr (std::same_as<Model, ordinary::Integers<Model::terms>>) {
     const i32 kept = type.is_signed ? -1 : (1 << type.bits) - 1;
@@ -83,33 +83,35 @@ const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) 
   return wave.rows[sums.first + slot * sums.stride_bits / 32];
 }
 
-[[gnu::always_inline]] inline bool are_ordinary(auto batch, const Wave& wave,
-                                                const Fragment& sums) {
+[[gnu::always_inline]] inline void check_sums(auto batch, const Wave& wave, const Fragment& sums,
+                                              Strays& strays) {
   constexpr u32 widest = ordinary::widest_sum_exponent;
-  u32 strays = 0;
   for (unsigned slot = 0; slot < sums.slots; ++slot) {
     const Lanes& row = row_of_sums(wave, sums, slot);
-    for_each_lane(Batch<std::min(batch(), strip_width)>(), [&](unsigned lane) {
-      const u32 size = row[lane] << 1;
-      strays |= size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
-    });
+    for (std::size_t first = 0; first < row_lanes; first += strip_width) {
+      for_each_lane<strip_width>(batch, [&](std::size_t lane) {
+        const u32 size = row[first + lane] << 1;
+        strays[lane] |= size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
+      });
+    }
   }
-  return strays == 0;
 }
 
-// For four strips, the greatest sum of two exponents in each column: a byte for each strip.
+// For four strips, the greatest sum of two exponents in each column: a byte for each strip,
+// with the bias of an f32's exponent.
 template <unsigned Terms>
 [[gnu::always_inline]] inline void find_tops(const FactorsAtDepth* a, const FactorsAtDepth* b,
                                              Strip first, std::array<u32, strip_width>& tops) {
   using Bytes = u8 __attribute__((ext_vector_type(sizeof tops)));
   using Dwords = u32 __attribute__((ext_vector_type(strip_width)));
-  Bytes greatest = 0;
+  Bytes greatest = 2 * (ordinary::least_factor_exponent + exponent_bias);
 #pragma unroll
   for (unsigned term = 0; term < Terms; ++term) {
     const Dwords of_a = load<u32>(&a[term].exponents[first.a]);
     const Bytes of_b = *reinterpret_cast<const Bytes*>(&b[term].repeated_exponents[first.b]);
     greatest = __builtin_elementwise_max(greatest, __builtin_bit_cast(Bytes, of_a) + of_b);
   }
+  greatest -= 2 * exponent_bias - 127;
   std::memcpy(tops.data(), &greatest, sizeof tops);
 }
 
@@ -118,11 +120,12 @@ struct InOneStep {
   static const Step* run(auto batch, Wave& wave, const Step& step) {
     const auto& shortcut = step.kept<Shortcut>();
     MatrixUnit& unit = *wave.matrix_unit;
-    if (!unpack<Model>(batch, wave, shortcut.a, unit.factors[0]) ||
-        !unpack<Model>(batch, wave, shortcut.b, unit.factors[1]) ||
-        (Model::aligns && !are_ordinary(batch, wave, shortcut.c))) {
-      return &step + 1;
-    }
+    alignas(64) Strays strays{};
+    unpack<Model>(batch, wave, shortcut.a, unit.factors[0], strays);
+    unpack<Model>(batch, wave, shortcut.b, unit.factors[1], strays);
+    if constexpr (Model::aligns) check_sums(batch, wave, shortcut.c, strays);
+    if (strays != Strays{}) return &step + 1;
+
     Lanes* sums = &wave.rows[shortcut.d];
     for (unsigned slot = 0; slot < shortcut.c.slots && shortcut.c.first != shortcut.d; ++slot)
       sums[slot] = row_of_sums(wave, shortcut.c, slot);
@@ -154,7 +157,7 @@ struct InOneStep {
         repeat<Model::terms>([&](unsigned term) {
           terms[term] = {a[term].values[rows[row]], columns[term][column]};
         });
-        const int top = from_bits<i32>(tops[column] >> 8 * row & 0xff) - 2 * exponent_bias;
+        const u32 top = (tops[column] >> 8 * row & 0xff) << 23;
         results[row] = Model::add(terms.data(), sums[row][column], top);
       });
       repeat<rows_at_once>([&](unsigned row) { sums[row][column] = results[row]; });

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "emu/semantics/accumulate.h"
-#include "emu/semantics/bitwise.h"
 
 namespace wavekiln::emu::sem::ordinary {
 
@@ -13,7 +12,7 @@ struct Pair {
 };
 
 // Each of the following has `terms` and `add`, which takes and gives the bits of a register. One
-// that aligns its terms is also given the largest exponent among them.
+// that aligns its terms is also given 2 to the largest exponent among them, as bits.
 
 // For factors of up to 8 bits, whose products add up exactly in an f32.
 template <unsigned Terms>
@@ -21,7 +20,7 @@ struct Integers {
   static constexpr unsigned terms = Terms;
   static constexpr bool aligns = false;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, int /*top*/) {
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, u32 /*top*/) {
     f32 products = 0;
     repeat<Terms>([&](unsigned index) {
 #pragma clang fp contract(fast)
@@ -37,7 +36,7 @@ struct Widened {
   static constexpr unsigned terms = Model::terms;
   static constexpr bool aligns = false;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, int /*top*/) {
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, u32 /*top*/) {
     std::array<Factors, terms> wide;
     repeat<terms>([&](unsigned index) { wide[index] = {term[index].a, term[index].b, 0}; });
     return bits_of(static_cast<f32>(Model::add(wide.data(), from_bits<f32>(sum))));
@@ -47,44 +46,40 @@ struct Widened {
 // Within these exponents, no step of the following overflows or underflows.
 inline constexpr int least_factor_exponent = -40;
 inline constexpr int greatest_factor_exponent = 23;
-inline constexpr int widest_sum_exponent = 100;
+inline constexpr int widest_sum_exponent = -2 * least_factor_exponent;
 
 // For f16 and bf16 factors and a sum that are zero or within those exponents. If every product is
-// zero, `top` is less than any other could make it.
+// zero, `top` is the least that any other could make it.
 template <unsigned Terms>
 struct Cdna3 {
   static constexpr unsigned terms = Terms;
   static constexpr bool aligns = true;
+  static constexpr u32 doubling = 1 << 23;  // Of an f32's bits.
 
-  // 2^exponent, with no 64-bit step.
-  [[gnu::always_inline]] static f32 power(int exponent) {
-    return from_bits<f32>(bits_of(exponent + 127) << 23);
+  // 2^24 / power.
+  [[gnu::always_inline]] static f32 units_in(u32 power) {
+    return from_bits<f32>((2 * 127 + 24) * doubling - power);
   }
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum_bits, int given_top) {
-    const auto sum = from_bits<f32>(sum_bits);
-    const int top = std::max(given_top, 2 * least_factor_exponent);
-    const f32 to_units = power(24 - top);
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, u32 top) {
     i32 units = 0;
     repeat<Terms>([&](unsigned index) {
-      units += static_cast<i32>(term[index].a * term[index].b * to_units);
+      units += static_cast<i32>(term[index].a * term[index].b * units_in(top));
     });
 
-    // The total is whole + fraction / 256, in units of 2^(largest - 24).
-    const int largest = std::max(top, biased_exponent(sum) - 127);
-    const int gap = largest - top;
-    const i32 whole = (units >> std::min(gap, 31)) +
-                      static_cast<i32>(__builtin_elementwise_floor(sum * power(24 - largest)));
-    const u32 fraction = bits_of(units >> std::min(std::max(gap - 8, 0), 31))
-                         << (8 - std::min(gap, 8));
+    // The total is whole + fraction / 256, in units of largest / 2^24. Products that are 31 or more
+    // places down are all too small to change the sum.
+    const u32 largest = std::max(top, sum & 0xff * doubling);
+    const u32 gap = std::min((largest - top) / doubling, 31U);
+    const i32 whole =
+        (units >> gap) +
+        static_cast<i32>(__builtin_elementwise_floor(from_bits<f32>(sum) * units_in(largest)));
+    const u32 fraction = 2 * bits_of(units) << (31 - gap) >> 24;
     // It keeps 32 bits, rounding down. Then one addition of two exact parts rounds it to nearest.
-    u32 dropped = bits_of(whole ^ (whole >> 31)) >> 24;
-    repeat<3>([&](unsigned step) { dropped |= dropped >> (1U << step); });
-    const i32 low = (whole & 0xff) << 8 | from_bits<i32>(fraction & 0xff & ~dropped);
-    const f32 total = static_cast<f32>(whole >> 8) * 0x1p16F + static_cast<f32>(low);
-    // Given a condition, the compiler would load the terms only where it holds, with gathers.
-    const u32 has_only_zeros = (given_top - top) >> 31;
-    return blend(has_only_zeros, bits_of(sum + 0.0F), bits_of(total * power(largest - 32)));
+    const u32 dropped = 0xffU >> std::countl_zero(bits_of(whole ^ (whole >> 31)) | 1);
+    const auto low = from_bits<i32>((bits_of(whole) << 8 & 0xff00) | (fraction & ~dropped));
+    const f32 total = static_cast<f32>(whole & ~0xff) + static_cast<f32>(low) * 0x1p-8F;
+    return bits_of(total * from_bits<f32>(largest - 24 * doubling));
   }
 };
 
