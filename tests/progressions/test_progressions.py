@@ -189,6 +189,8 @@ def kernel(chains, target):
     """Each workgroup runs one chain."""
     lines = ["s_load_dwordx4 s[16:19], s[0:1], 0", "s_waitcnt lgkmcnt(0)", f"s_mov_b32 s35, {4 * ITEMS}"]
     lines += [f"s_mul_i32 s34, s2, {4 * ITEMS * len(VGPRS)}", "v_lshl_add_u32 v1, v0, 2, s34"]
+    # What an earlier workgroup left in these would move the stores. It ends the progression of v1.
+    lines += [f"v_or_b32 v1, v{number}, v1" for number in VGPRS if target == "gfx906"]
     for number, chain in enumerate(chains):
         lines += [f"s_cmp_eq_u32 s2, {number}", "s_cbranch_scc0 3f", *chain.lines, "s_endpgm", "3:"]
     return ASSEMBLY.format(

@@ -45,6 +45,7 @@ struct Translation {
   std::vector<std::shared_ptr<const void>> kept;  // What they point to.
   Progressions known;
   RowUse use;
+  VgprSet written = 0;  // The rows that its steps may write.
 };
 
 class Emitter;

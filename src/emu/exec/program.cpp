@@ -53,6 +53,7 @@ const Program::Block& Program::find_or_translate(const Key& key) {
       std::distance(blocks_.lower_bound({key.address}), blocks_.lower_bound({key.address + 1}));
   if (key.known.known == 0 || versions <= most_versions) {
     block->second = translate(key.address, mode, key.known);
+    note_written(block->second.written);
     return *block;
   }
   const isa::Instruction none;

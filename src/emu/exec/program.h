@@ -26,6 +26,12 @@ class Program {
   // The steps for the code at a device address. Null if there is no code there. Thread-safe.
   const Step* steps_at(u64 pc, Mode mode, const Progressions* known = nullptr);
 
+  // Of the followed VGPRs, those whose rows a wave may have changed so far.
+  [[nodiscard]] VgprSet written() const { return written_.load(std::memory_order_relaxed); }
+  void note_written(VgprSet vgprs) {
+    if ((vgprs & ~written()) != 0) written_.fetch_or(vgprs, std::memory_order_relaxed);
+  }
+
  private:
   struct Key {
     u32 address;  // In the image.
@@ -42,6 +48,7 @@ class Program {
   const Image& image_;
   TranslationSettings settings_;
   LoweringFinder find_lowering_;
+  std::atomic<VgprSet> written_ = 0;
   std::array<std::atomic<const Block*>, 256> recent_{};  // Spares returns and calls the lock.
   std::mutex mutex_;
   std::map<Key, Translation> blocks_;

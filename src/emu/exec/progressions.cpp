@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/exec/control_flow.h"
+#include "emu/exec/program.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -25,6 +26,7 @@ void emit_rows(Emitter& emitter, VgprSet wanted) {
     emitter.emit(vectorised<Spread>, {.offset = from_bits<i32>(known.strides[number]),
                                       .dst = static_cast<Row>(row::first_vgpr + number)});
   });
+  emitter.translation().written |= wanted & known.unwritten;
   known.unwritten &= ~wanted;
 }
 
@@ -60,6 +62,7 @@ const Step* retreat(Wave& wave, const Step& step, const Retreat& plan) {
   for_each_lane_in(plan.known.unwritten, [&](unsigned number) {
     spread(Batch<16>(), wave, row::first_vgpr + number, plan.known.strides[number]);
   });
+  wave.program->note_written(plan.known.unwritten);
   return linked_steps(wave, step, plan.pc, nullptr);
 }
 
@@ -70,8 +73,9 @@ void emit_retreat(Emitter& emitter) {
 }
 
 void settle_progressions(Emitter& emitter, std::ptrdiff_t first_step) {
-  auto& [steps, kept, known, use] = emitter.translation();
+  auto& [steps, kept, known, use, written] = emitter.translation();
   const auto [named, changed] = std::exchange(use, {});
+  written |= changed;
   if (known.known == 0) return;
   const auto own_end = std::ssize(steps);
   emit_rows(emitter, named);

@@ -14,7 +14,7 @@ void poll(Wave& wave, const Step& /*step*/) {
 }
 
 bool emit_along_progression(Emitter& emitter, const Shortcuts& shortcuts, Step step) {
-  auto& [steps, kept, known, use] = emitter.translation();
+  const Progressions& known = emitter.translation().known;
   const auto stride =
       known.stride_of(step.src[1]) == 0 ? known.stride_of(step.src[0]) : std::nullopt;
   const bool is_uniform = stride == 0 && !step.is_store;
@@ -25,7 +25,8 @@ bool emit_along_progression(Emitter& emitter, const Shortcuts& shortcuts, Step s
   step.src = {first_lane_slot(step.src[0]), first_lane_slot(step.src[1])};
   step.scalar[1] = emitter.keep(plan_retreat(emitter));
   emitter.emit(is_uniform ? shortcuts.uniform : shortcuts.contiguous, step);
-  use.named = step.is_store ? vgprs_in(step.dst, divide_up(step.bytes, 4)) : 0;
+  emitter.translation().use.named =
+      step.is_store ? vgprs_in(step.dst, divide_up(step.bytes, 4)) : 0;
   return true;
 }
 

@@ -19,7 +19,19 @@ Result<> reserve(Mapping& storage, u64 bytes) {
   return {};
 }
 
-void restart(Wave& wave, const GroupId& id) {
+void reset_vgprs(Wave& wave, VgprSet dirty) {
+  const WaveStart& start = wave.start;
+  Lanes* vgprs = &wave.rows[row::first_vgpr];
+  unsigned first = std::countr_zero(dirty);
+  const unsigned end = start.rows > followed_vgprs
+                           ? start.rows
+                           : std::min<unsigned>(start.rows, std::bit_width(dirty));
+  for (; first < start.given_rows; ++first) vgprs[first] = start.vgprs[first];
+  if (first < end) std::memset(vgprs + first, 0, (end - first) * sizeof(Lanes));
+  wave.set(first_lane_slot(row::first_vgpr), start.vgprs[0][0]);
+}
+
+void restart(Wave& wave, const GroupId& id, VgprSet dirty) {
   const WaveStart& start = wave.start;
   std::memcpy(wave.slots.data(), start.slots.data(), sizeof start.slots);
   wave.set<u32>(slot::scc, 0);
@@ -30,10 +42,7 @@ void restart(Wave& wave, const GroupId& id) {
   } else {
     for (unsigned axis = 0; axis < 3; ++axis) wave.set(start.group_id_slots[axis], id[axis]);
   }
-  Lanes* vgprs = &wave.rows[row::first_vgpr];
-  std::copy_n(start.vgprs.begin(), start.given_rows, vgprs);
-  std::memset(vgprs + start.given_rows, 0, (start.rows - start.given_rows) * sizeof(Lanes));
-  wave.set(first_lane_slot(row::first_vgpr), start.vgprs[0][0]);
+  reset_vgprs(wave, dirty);
   wave.mode = start.mode;
   wave.barriers_signalled = wave.barriers_awaited = 0;
   wave.resume_at = start.entry;
@@ -61,6 +70,7 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
     scratch_ = TRY(memory.map(count * scratch_bytes, Owner::running_kernel));
 
   launch_ = &launch;
+  is_newly_bound_ = true;
   // Fresh pages are zero, which is a valid Wave. Constructing one would touch all of its rows.
   waves_ = {reinterpret_cast<Wave*>(wave_storage_.data()), count};
   for (unsigned number = 0; number < count; ++number) {
@@ -94,7 +104,9 @@ void Workgroup::start(u64 number) {
   watches_.clear();
   // An empty memset on a page that was never touched is surprisingly slow.
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
-  for (Wave& wave : waves_) restart(wave, id_);
+  const VgprSet dirty =
+      std::exchange(is_newly_bound_, false) ? ~VgprSet{0} : launch_->kernel().program->written();
+  for (Wave& wave : waves_) restart(wave, id_, dirty);
   if (const auto seed = launch_->schedule_seed) {
     std::seed_seq mixed{*seed, *seed >> 32, number};
     random_.seed(mixed);
