@@ -14,7 +14,7 @@ wavekiln_module(emu
     matrix/multiply.cpp matrix/packing.cpp matrix/shape.cpp matrix/shortcut.cpp
     memory/address_space.cpp memory/addressing.cpp memory/atomics.cpp memory/guard.cpp
     memory/locate.cpp memory/lowering.cpp memory/placement.cpp memory/transfer.cpp
-    schedule/dispatch.cpp schedule/thread_pool.cpp schedule/workgroup.cpp
+    schedule/dispatch.cpp schedule/restart.cpp schedule/thread_pool.cpp schedule/workgroup.cpp
     services/host_services.cpp services/printf.cpp
     machine.cpp
   EXPOSES isa object support

@@ -38,12 +38,11 @@ Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, 
                           kernel.observer.get()},
       find_lowering);
   const u64 skipped = descriptor.preloaded_count() > 0 ? preload_prologue_bytes : 0;
-  const u64 pc = address + descriptor.entry_offset + skipped;
+  kernel.entry_pc = address + descriptor.entry_offset + skipped;
   const Progressions ids = Progressions::of_ids();
-  kernel.entry = kernel.program->steps_at(pc, kernel.mode());
   kernel.entry_if_ids_count_up =
-      kernel.program->steps_at(pc, kernel.mode(), kernel.observer ? nullptr : &ids);
-  if (kernel.entry == nullptr) {
+      kernel.program->steps_at(kernel.entry_pc, kernel.mode(), kernel.observer ? nullptr : &ids);
+  if (kernel.entry_if_ids_count_up == nullptr) {
     return bad_descriptor(metadata, "does not point at code",
                           "put the kernel's label and instructions in the .text section");
   }

@@ -17,7 +17,7 @@ struct Kernel {
   Grant registers{};
   std::unique_ptr<KernelObserver> observer{};
   std::unique_ptr<Program> program{};
-  const Step* entry = nullptr;
+  u64 entry_pc = 0;
   const Step* entry_if_ids_count_up = nullptr;  // By one, in v0.
 
   [[nodiscard]] bool is_wave32() const {

@@ -308,7 +308,8 @@ void Launch::prepare_wave(Wave& wave, u64 scratch_base) const {
   const Lanes& ids = start.vgprs[0];
   u32 strays = 0;
   for (unsigned lane = 0; lane < wave.lane_count(); ++lane) strays |= ids[lane] ^ (ids[0] + lane);
-  start.entry = strays == 0 ? kernel_->entry_if_ids_count_up : kernel_->entry;
+  start.entry = strays == 0 ? kernel_->entry_if_ids_count_up
+                            : kernel_->program->steps_at(kernel_->entry_pc, start.mode);
 }
 
 }  // namespace wavekiln::emu

@@ -14,35 +14,35 @@
 namespace wavekiln::emu {
 namespace {
 
+constexpr u64 aligned_for(u64 bytes, u64 address) {
+  return address & (0 - std::min<u64>(bytes, 4));
+}
+
+template <u64 OffsetUnit>
+u64 unchecked_address(const Wave& wave, const Step& step) {
+  return wave.get<u64>(step.scalar[1].slot) + wave.read<u32>(step.scalar[0]) * OffsetUnit +
+         step.offset;
+}
+
 // Each way of addressing gives the bytes that are in range, which it has checked.
 
-[[gnu::always_inline]] inline std::span<std::byte> checked(Wave& wave, const Step& step,
-                                                           u64 address, u64 bytes) {
-  address &= 0 - std::min<u64>(bytes, 4);
+std::span<std::byte> checked(Wave& wave, const Step& step, u64 address, u64 bytes) {
+  address = aligned_for(bytes, address);
   require_region(wave, step, address, bytes, first_lane(wave.exec()));
   return {pointer_to(address), bytes};
 }
 
 template <u64 OffsetUnit>
-[[gnu::always_inline]] inline std::span<std::byte> by_address(Wave& wave, const Step& step,
-                                                              u64 bytes) {
-  const u64 base = wave.get<u64>(step.scalar[1].slot);
-  return checked(wave, step, base + wave.read<u32>(step.scalar[0]) * OffsetUnit + step.offset,
-                 bytes);
+std::span<std::byte> by_address(Wave& wave, const Step& step, u64 bytes) {
+  return checked(wave, step, unchecked_address<OffsetUnit>(wave, step), bytes);
 }
 
 std::span<std::byte> in_buffer(Wave& wave, const Step& step, u64 bytes) {
   const auto buffer = wave.get<BufferResource>(step.scalar[1].slot);
   const u64 size = u64{buffer.records} * std::max(buffer.stride(), 1U);
-  const u32 offset = (wave.read<u32>(step.scalar[0]) + step.offset) & (0 - std::min<u32>(bytes, 4));
+  const u32 offset = aligned_for(bytes, wave.read<u32>(step.scalar[0]) + step.offset);
   if (offset >= size) return {};
   return checked(wave, step, buffer.base() + offset, std::min(bytes, align_up(size - offset, 4)));
-}
-
-// Knowing the size makes the usual loads a single move.
-template <unsigned Bytes>
-void load_by_address(Wave& wave, const Step& step) {
-  std::memcpy(&wave.slots[step.dst], by_address<1>(wave, step, Bytes).data(), Bytes);
 }
 
 // What is out of range reads as zero.
@@ -56,6 +56,22 @@ void transfer(Wave& wave, const Step& step) {
     std::fill_n(registers, align_up(step.bytes, 4), std::byte{});
     std::ranges::copy(memory, registers);
   }
+}
+
+[[gnu::cold, gnu::noinline]] const Step* load_from_another_region(Wave& wave, const Step& step) {
+  transfer<by_address<1>>(wave, step);
+  return &step + 1;
+}
+
+// Knowing the size makes the usual loads a single move.
+template <unsigned Bytes>
+const Step* load_by_address(Wave& wave, const Step& step) {
+  const u64 address = aligned_for(Bytes, unchecked_address<1>(wave, step));
+  if (!wave.remembered_regions[step.region_hint].holds(address, Bytes)) [[unlikely]] {
+    return load_from_another_region(wave, step);
+  }
+  std::memcpy(&wave.slots[step.dst], pointer_to(address), Bytes);
+  return &step + 1;
 }
 
 // Makes the access lane 0's, for the vector atomics and for observers.

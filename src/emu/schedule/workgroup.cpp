@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "emu/matrix/unit.h"
+#include "emu/schedule/restart.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -17,36 +18,6 @@ constexpr i32 branches_per_turn = 2048;
 Result<> reserve(Mapping& storage, u64 bytes) {
   if (storage.size() < bytes) storage = TRY(Mapping::create(bytes));
   return {};
-}
-
-void reset_vgprs(Wave& wave, VgprSet dirty) {
-  const WaveStart& start = wave.start;
-  Lanes* vgprs = &wave.rows[row::first_vgpr];
-  unsigned first = std::countr_zero(dirty);
-  const unsigned end = start.rows > followed_vgprs
-                           ? start.rows
-                           : std::min<unsigned>(start.rows, std::bit_width(dirty));
-  for (; first < start.given_rows; ++first) vgprs[first] = start.vgprs[first];
-  if (first < end) std::memset(vgprs + first, 0, (end - first) * sizeof(Lanes));
-  wave.set(first_lane_slot(row::first_vgpr), start.vgprs[0][0]);
-}
-
-void restart(Wave& wave, const GroupId& id, VgprSet dirty) {
-  const WaveStart& start = wave.start;
-  std::memcpy(wave.slots.data(), start.slots.data(), sizeof start.slots);
-  wave.set<u32>(slot::scc, 0);
-  wave.set(slot::hidden_flat_scratch, start.flat_scratch);
-  if (start.has_ids_in_ttmps) {
-    wave.set<u32>(slot::first_ttmp + 7, (id[1] & 0xffff) | id[2] << 16);
-    wave.set<u32>(slot::first_ttmp + 9, id[0]);
-  } else {
-    for (unsigned axis = 0; axis < 3; ++axis) wave.set(start.group_id_slots[axis], id[axis]);
-  }
-  reset_vgprs(wave, dirty);
-  wave.mode = start.mode;
-  wave.barriers_signalled = wave.barriers_awaited = 0;
-  wave.resume_at = start.entry;
-  wave.state = State::ready;
 }
 
 u64 hash_of(auto span) { return std::hash<std::string_view>()(as_text(std::as_bytes(span))); }
@@ -70,6 +41,7 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
     scratch_ = TRY(memory.map(count * scratch_bytes, Owner::running_kernel));
 
   launch_ = &launch;
+  simd_ = simd;
   is_newly_bound_ = true;
   // Fresh pages are zero, which is a valid Wave. Constructing one would touch all of its rows.
   waves_ = {reinterpret_cast<Wave*>(wave_storage_.data()), count};
@@ -106,7 +78,7 @@ void Workgroup::start(u64 number) {
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
   const VgprSet dirty =
       std::exchange(is_newly_bound_, false) ? ~VgprSet{0} : launch_->kernel().program->written();
-  for (Wave& wave : waves_) restart(wave, id_, dirty);
+  restart(waves_, id_, dirty, simd_);
   if (const auto seed = launch_->schedule_seed) {
     std::seed_seq mixed{*seed, *seed >> 32, number};
     random_.seed(mixed);

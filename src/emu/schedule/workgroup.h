@@ -55,6 +55,7 @@ class Workgroup {
   [[nodiscard]] Diagnostic report(const Fault& fault, const Wave& wave) const;
 
   const Launch* launch_ = nullptr;
+  HostSimd simd_{};
   bool is_newly_bound_ = true;
   GroupId id_{};
   std::span<Wave> waves_;
