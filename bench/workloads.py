@@ -19,9 +19,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 HERE = Path(__file__).resolve().parent
-ROUNDS = 3
+ROUNDS = 7
 # The work-items, and the logarithm of the loop's length.
 SMALL_KERNELS = {"saxpy": (1 << 22, 0), "matmul": (1 << 18, 9), "xorshift": (1 << 18, 10)}
 
@@ -58,14 +59,15 @@ def run(command: list[object], threads: int, *options: str) -> Times:
 
 
 def report(name: str, measure: Callable[..., Times]) -> None:
-    """The three take turns, and the best of each counts, since a shared machine only ever slows a run."""
+    """Ratios are of runs that follow each other, since a shared machine's speed drifts."""
     rounds = [(measure(1), measure(2), measure(1, "--check")) for _ in range(ROUNDS)]
-    one, two, checked = (min(times.emulator for times in column) for column in zip(*rounds, strict=True))
-    native = min(turns[0].native for turns in rounds)
-    peer = f"   native {native * 1000:6.1f} ms   ratio {one / native:5.2f}" if native else ""
-    print(
-        f"{name:16} emulator {one * 1000:6.1f} ms   two threads {two / one:4.2f}   checked {checked / one:4.1f}{peer}"
-    )
+    seconds = median(one.emulator for one, _, _ in rounds)
+    threads = median(two.emulator / one.emulator for one, two, _ in rounds)
+    checks = median(checked.emulator / one.emulator for one, _, checked in rounds)
+    line = f"{name:16} emulator {seconds * 1000:6.1f} ms   two threads {threads:4.2f}   checked {checks:4.1f}"
+    if native := median(one.native for one, _, _ in rounds):
+        line += f"   native {native * 1000:6.1f} ms   ratio {seconds / native:5.2f}"
+    print(line)
 
 
 def control(threads: int) -> float:
@@ -81,8 +83,7 @@ def main() -> None:
         sys.exit(__doc__)
     triton = Path(sys.argv[2]) if len(sys.argv) == 3 else HERE.parents[1] / "shared/cases/triton"
     print("Time on one thread, and the others as ratios to that:")
-    one, two = (min(control(threads) for _ in range(ROUNDS)) for threads in (1, 2))
-    print(f"{'a native hash':37} two threads {two / one:4.2f}")
+    print(f"{'a native hash':37} two threads {median(control(2) / control(1) for _ in range(ROUNDS)):4.2f}")
     for kernel in SMALL_KERNELS:
         report(kernel, partial(launch, sys.argv[1], kernel))
     with tempfile.TemporaryDirectory() as scratch:

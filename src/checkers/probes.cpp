@@ -9,27 +9,41 @@ namespace {
 
 const Site& site_of(const Step& step) { return step.kept<Site>(); }
 
-// Most instructions have only registers that are defined and have arrived, and end here.
-void check_registers(Wave& wave, const Step& step) {
-  const Site& site = site_of(step);
-  ObservedWave& observed = *wave.observed;
-  auto& tainted = observed.registers.tainted.words;
+struct Concerns {
   u64 awaited = 0;
   u64 undefined_sources = 0;
   u64 undefined_results = 0;
+};
+
+Concerns concerns_of(const ObservedWave& observed, const Site& site) {
+  const auto& tainted = observed.registers.tainted.words;
+  Concerns all;
+#pragma clang loop vectorize(disable) unroll(disable)  // There are seldom more than two.
   for (const Site::Word& word : site.words) {
-    awaited |= observed.loads.awaited.words[word.index] & (word.reads | word.writes);
-    undefined_sources |= tainted[word.index] & word.reads;
-    undefined_results |= tainted[word.index] & word.writes;
+    all.awaited |= observed.loads.awaited.words[word.index] & (word.reads | word.writes);
+    all.undefined_sources |= tainted[word.index] & word.reads;
+    all.undefined_results |= tainted[word.index] & word.writes;
   }
-  if ((awaited | undefined_sources | undefined_results) == 0) [[likely]] {
-    return;
-  }
-  if (awaited != 0) observed.loads.check(wave, site);
+  return all;
+}
+
+[[gnu::noinline]] void follow_registers(Wave& wave, const Site& site) {
+  ObservedWave& observed = *wave.observed;
+  const Concerns concerns = concerns_of(observed, site);
+  if (concerns.awaited != 0) observed.loads.check(wave, site);
   const bool writes_whole = site.flow != Flow::writes_lane && !site.dpp &&
                             (observed.registers.launched_lanes() & ~wave.exec()) == 0;
-  if (undefined_sources != 0 || !writes_whole) return propagate(wave, site);
-  for (const Site::Word& word : site.words) tainted[word.index] &= ~word.writes;
+  if (concerns.undefined_sources != 0 || !writes_whole) return propagate(wave, site);
+  for (const Site::Word& word : site.words)
+    observed.registers.tainted.words[word.index] &= ~word.writes;
+}
+
+// Most instructions have only registers that are defined and have arrived, and end here.
+void check_registers(Wave& wave, const Step& step) {
+  const auto [awaited, sources, results] = concerns_of(*wave.observed, site_of(step));
+  if ((awaited | sources | results) != 0) [[unlikely]] {
+    follow_registers(wave, site_of(step));
+  }
 }
 
 // Its registers are not those that it names.
