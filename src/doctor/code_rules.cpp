@@ -8,6 +8,7 @@
 #include "doctor/code/hazards.h"
 #include "doctor/code/registers.h"
 #include "doctor/code/waits.h"
+#include "doctor/descriptor_rules.h"
 #include "object/names.h"
 #include "support/text.h"
 
@@ -83,14 +84,9 @@ class Checker {
   [[nodiscard]] std::optional<Launch> launch_of(const KernelMetadata& kernel) const {
     const auto symbol = symbols_.find(kernel.symbol);
     if (symbol == symbols_.end()) return std::nullopt;
-    const std::uint64_t address = symbol->second->address;
-    const Segment* segment = object_.segment_holding(address, sizeof(KernelDescriptor));
-    if (segment == nullptr) return std::nullopt;
-    const ByteView contents = contents_of(*segment);
-    const std::uint64_t offset = address - segment->address;
-    if (!fits(offset, sizeof(KernelDescriptor), contents.size())) return std::nullopt;
-    const auto descriptor = load<KernelDescriptor>(&contents[offset]);
-    return Launch{descriptor, address + descriptor.entry_offset};
+    const auto descriptor = descriptor_at(object_, symbol->second);
+    if (!descriptor) return std::nullopt;
+    return Launch{*descriptor, symbol->second->address + descriptor->entry_offset};
   }
 
   // An entry that is not in code is a fault of the descriptor, and is reported with those.

@@ -35,15 +35,6 @@ unsigned user_sgprs_needed(const KernelDescriptor& descriptor, const Processor& 
   return count;
 }
 
-std::optional<KernelDescriptor> descriptor_at(const CodeObject& object, const Symbol* symbol) {
-  if (symbol == nullptr || !symbol->is_defined) return std::nullopt;
-  const Segment* segment = object.segment_holding(symbol->address, sizeof(KernelDescriptor));
-  if (segment == nullptr) return std::nullopt;
-  const std::uint64_t offset = symbol->address - segment->address;
-  if (!fits(offset, sizeof(KernelDescriptor), segment->file_size)) return KernelDescriptor{};
-  return load<KernelDescriptor>(&object.bytes[segment->file_offset + offset]);
-}
-
 class Rules {
  public:
   Rules(const CodeObject& object, const KernelMetadata& kernel, const KernelDescriptor& descriptor,
@@ -193,6 +184,15 @@ class Rules {
 };
 
 }  // namespace
+
+std::optional<KernelDescriptor> descriptor_at(const CodeObject& object, const Symbol* symbol) {
+  if (symbol == nullptr || !symbol->is_defined) return std::nullopt;
+  const Segment* segment = object.segment_holding(symbol->address, sizeof(KernelDescriptor));
+  if (segment == nullptr) return std::nullopt;
+  const std::uint64_t offset = symbol->address - segment->address;
+  if (!fits(offset, sizeof(KernelDescriptor), segment->file_size)) return KernelDescriptor{};
+  return load<KernelDescriptor>(&object.bytes[segment->file_offset + offset]);
+}
 
 Findings descriptor_faults(const CodeObject& object,
                            std::span<const KernelMetadata* const> kernels) {

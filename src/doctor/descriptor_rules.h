@@ -6,6 +6,7 @@
 
 #include "doctor/finding.h"
 #include "object/code_object.h"
+#include "object/descriptor.h"
 
 namespace wavekiln {
 
@@ -15,5 +16,8 @@ Findings descriptor_faults(const CodeObject& object,
 
 // Fails if the kernel's descriptor is such that no wave could start from it.
 Result<> check_startable(const CodeObject& object, const KernelMetadata& kernel);
+
+// Empty unless the symbol is defined, and in a segment with room for one.
+std::optional<KernelDescriptor> descriptor_at(const CodeObject& object, const Symbol* symbol);
 
 }  // namespace wavekiln
