@@ -47,6 +47,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # dpkg-shlibdeps can miss this one, which it also reaches by a link that another package owns.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libllvm22)
   # Only HIP sources and the math library need these.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, clang-tools-22, lld-22, g++, libamdhip64-dev, rocm-device-libs")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mlir-22-tools, python3-numpy")
