@@ -28,6 +28,9 @@ TEST(Emulator, FollowsTheFirstCodeItLoads) {
 }
 
 TEST(Emulator, AWaveMayWaitAtABarrierForTheHost) {
+#if __has_feature(thread_sanitizer)
+  GTEST_SKIP() << "ThreadSanitizer takes a kernel's polling for a race";
+#endif
   setenv("WAVEKILN_EMU_DEADLOCK_SECONDS", "0.01", /*overwrite=*/1);
   const Device device = open_device("emu:gfx906").value();
   unsetenv("WAVEKILN_EMU_DEADLOCK_SECONDS");
