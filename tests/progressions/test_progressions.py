@@ -243,6 +243,24 @@ class Progressions(unittest.TestCase):
                     is_right = list(words[number * size :][:size]) == expected[number]
                     self.assertTrue(is_right, "\n".join([simd, *chain.lines]))
 
+    def test_a_row_that_only_a_retreat_writes_is_cleared_for_the_next_workgroup(self):
+        lines = [
+            "s_load_dwordx2 s[16:17], s[0:1], 0",
+            "s_waitcnt lgkmcnt(0)",
+            "v_lshlrev_b32 v1, 2, v0",
+            "v_xor_b32 v2, 0, v5",
+            "global_atomic_or v1, v2, s[16:17]",
+            "v_add_u32 v5, 7, v0",
+            "s_mov_b64 exec, 1",
+            "v_add_u32 v6, 1, v0",
+        ]
+        with tempfile.TemporaryDirectory() as scratch:
+            source = Path(scratch) / "k.s"
+            source.write_text(ASSEMBLY.format(code="\n".join(lines), directives="", lanes=64))
+            code = build(source, "gfx906", "--no-check")
+            for simd, words in launch_on_each_simd(code, "gfx906", 1000, ITEMS, [f"u32[{ITEMS}]", "null"], 0):
+                self.assertEqual(list(words), [0] * ITEMS, simd)
+
     def test_chains(self):
         seeds = range(*map(int, os.environ.get("SEEDS", "0:15").split(":")))
         in_parallel(self, self.check, [(target, seed) for target in ("gfx906", "gfx942", "gfx1100") for seed in seeds])
