@@ -219,6 +219,8 @@ FLOW_AND_REGISTERS = [
     (ALL, Listing("v_mov_b32 v8, 0; USE v9", vgprs=8), "register-overflow", ERROR),
     (ALL, Listing("ds_write_b128 v0, v[6:9]", vgprs=8), "register-overflow", ERROR),
     (ALL, Listing(f"{CALL}; s_endpgm; 1:; v_mov_b32 v8, 0; {RETURN}", vgprs=8), "register-overflow", ERROR),
+    # v_cmp_eq_u64 vcc, 0, v[255:256], which ends beyond the VGPRs and not in the AGPRs.
+    (["gfx906"], Listing(".long 0x7dd5fe80", vgprs=256)),
     (GCN + CDNA, Listing("s_mov_b32 s40, 0", sgprs=8), "register-overflow", ERROR),
     (GCN + CDNA, Listing("s_mov_b32 s40, 0; s_mov_b64 vcc, 0", sgprs=41)),
     (RDNA, Listing("s_mov_b32 s100, 0", sgprs=8)),

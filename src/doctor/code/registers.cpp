@@ -8,10 +8,17 @@ namespace {
 
 using namespace isa;
 
+// LLVM decodes v[255:256], whose last register would be taken for a0.
+Registers within_its_file(Registers registers) {
+  const unsigned end = registers.first < reg::first_agpr ? reg::first_agpr : reg::count;
+  registers.count = std::min(registers.end(), end) - registers.first;
+  return registers;
+}
+
 void for_each_named(const Graph& graph, auto visit) {
   graph.for_each([&](Place place, const Op& op) {
-    for (const Registers& registers : op.writes) visit(place, registers);
-    for (const Registers& registers : op.reads) visit(place, registers);
+    for (const Registers& registers : op.writes) visit(place, within_its_file(registers));
+    for (const Registers& registers : op.reads) visit(place, within_its_file(registers));
   });
 }
 
@@ -19,9 +26,8 @@ void for_each_named(const Graph& graph, auto visit) {
 class Named {
  public:
   explicit Named(const Graph& graph) {
-    for_each_named(graph, [&](Place, const Registers& registers) {
-      is_end_[std::min(registers.end(), reg::count)] = true;
-    });
+    for_each_named(graph,
+                   [&](Place, const Registers& registers) { is_end_[registers.end()] = true; });
   }
 
   // How many registers from `first` on it takes to hold those that are named before `end`.
