@@ -143,7 +143,8 @@ TEST_F(Graphs, HoldACopyThatNamesItsStreamButNoOther) {
 
   hipStreamCaptureStatus status{};
   OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
-  EXPECT_EQ(hipStreamIsCapturing(nullptr, &status), by_release(hipSuccess, hipErrorStreamCaptureImplicit));
+  EXPECT_EQ(hipStreamIsCapturing(nullptr, &status),
+            by_release(hipSuccess, hipErrorStreamCaptureImplicit));
   OK(hipMemcpyWithStream(values, values + 1, 4, hipMemcpyDefault, stream));
   OK(hipStreamEndCapture(stream, &graph));
   std::size_t nodes = 0;
