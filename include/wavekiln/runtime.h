@@ -43,6 +43,9 @@ struct LaunchConfig {
   std::uint32_t stack_bytes = 0;
   // All workgroups run at once, so that they may wait for each other at a grid-wide barrier.
   bool cooperative = false;
+  // Along an axis where this is not 0, the grid's last workgroup has only so many work-items.
+  // NVIDIA's cards have no such partial workgroups.
+  Dim3 remainder{0, 0, 0};
 };
 
 struct DeviceInfo {
@@ -54,6 +57,8 @@ struct DeviceInfo {
   std::uint32_t wave_size = 0;
   std::uint32_t max_workgroup_size = 0;
   std::uint32_t lds_bytes = 0;
+  Dim3 max_grid{UINT32_MAX, UINT32_MAX, UINT32_MAX};  // In workgroups.
+  std::uint64_t max_workitems_per_axis = UINT32_MAX;
 };
 
 struct ParameterInfo {
@@ -71,6 +76,7 @@ struct KernelInfo {
   std::uint32_t scratch_bytes = 0;  // For each work-item.
   std::uint32_t vgprs = 0;
   std::uint32_t sgprs = 0;
+  bool needs_whole_workgroups = false;  // It was compiled not to expect LaunchConfig::remainder.
 };
 
 enum class MemoryKind {

@@ -35,15 +35,12 @@ void mark_written(const Footprint& footprint, u64 base, u8* shadow) {
 }
 
 // The first of the registers that the step loads or stores, if their definedness can be followed.
-std::optional<unsigned> data_registers(const Site& site, const Step& locator, const Step& transfer,
-                                       const Grant& grant) {
+std::optional<unsigned> data_registers(const Site& site, const Step& locator,
+                                       const Step& transfer) {
   if (site.instruction.has(isa::loads_to_lds)) return first_carried;
   if (site.is_atomic() || !site.data) return std::nullopt;
   const Row row = locator.is_store ? transfer.src[0] : transfer.dst;
-  if (site.is_per_lane() && row >= row::first_vgpr) {
-    const unsigned number = row - row::first_vgpr;
-    return number < grant.vgprs ? reg::first_vgpr + number : reg::first_agpr + number - grant.vgprs;
-  }
+  if (site.is_per_lane() && row >= row::first_vgpr) return reg::first_vgpr + row - row::first_vgpr;
   const bool is_whole = site.data->count == divide_up(locator.bytes, 4) && !site.mentions("_tr_");
   return is_whole ? std::optional<unsigned>(site.data->first) : std::nullopt;
 }
@@ -236,7 +233,7 @@ bool AccessCheck::check(Wave& wave, const Site& site, const Step& locator, const
   footprint.is_range_checked = !site.is_flat && site.category != Category::lds &&
                                !(locator.is_store && site.instruction.has(isa::loads_to_lds));
   Definedness& registers = wave.observed->registers;
-  const auto data = data_registers(site, locator, transfer, launch_.kernel().registers);
+  const auto data = data_registers(site, locator, transfer);
   u64 garbage = 0;
   for (unsigned dword = 0; data && dword < footprint.dwords(); ++dword) {
     if (locator.is_store) {

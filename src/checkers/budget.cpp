@@ -13,8 +13,8 @@ std::string listing_of_loop(const emu::Kernel& kernel, const std::map<u32, u64>&
   unsigned lines = 0;
   for (const auto& [address, count] : counts) {
     if (count < 2 || ++lines > most_lines) continue;
-    const SourceLocation source = kernel.image.source_of(address);
-    text += cat("\n  ", kernel.describe(address),
+    const SourceLocation source = kernel.code->source_of(address);
+    text += cat("\n  ", kernel.code->describe(address),
                 source.line != 0 ? cat("  (", to_string(source), ')') : "");
   }
   if (lines == 0) return "";

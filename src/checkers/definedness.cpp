@@ -22,7 +22,7 @@ Problem problem_at(const Origin& origin, const Launch& launch) {
   const std::string read = cat("read ", count_of(origin.bytes, "byte"));
   switch (origin.kind) {
     case Kind::in_register:
-      return {cat("read ", isa::register_name(origin.where), ", which it had not written"),
+      return {cat("read ", origin.site->name_of(origin.where), ", which it had not written"),
               "write the register first, in every lane and on every path, or have the descriptor "
               "ask for its value"};
     case Kind::in_lds:

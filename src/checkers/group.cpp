@@ -43,8 +43,8 @@ void Group::start(const GroupId& number) {
 Witness Group::witness(u32 address, unsigned wave, std::optional<unsigned> lane) const {
   const emu::Kernel& kernel = launch.kernel();
   return {kernel.metadata.name,
-          kernel.describe(address),
-          kernel.image.source_of(address),
+          kernel.code->describe(address),
+          kernel.code->source_of(address),
           id,
           wave,
           lane};

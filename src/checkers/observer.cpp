@@ -43,8 +43,7 @@ void Observer::adapt(Machine::Settings& settings) const {
   settings.threads = 1;
 }
 
-std::unique_ptr<KernelObserver> Observer::observe(const Image& image,
-                                                  const KernelMetadata& kernel) {
+std::unique_ptr<KernelObserver> Observer::observe(const KernelMetadata& kernel) {
   if (!options.checks && !options.counts && !options.seed && !options.budget &&
       !trace.wants(kernel.name)) {
     return nullptr;
@@ -53,7 +52,7 @@ std::unique_ptr<KernelObserver> Observer::observe(const Image& image,
   sites->name = kernel.name;
   const std::scoped_lock lock(mutex_);
   if (options.counts) counted_.push_back(sites);
-  return make_probes(*this, image, sites);
+  return make_probes(*this, sites);
 }
 
 Result<> Observer::run(Machine& machine, Launch& launch) {

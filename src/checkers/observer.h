@@ -16,7 +16,7 @@ class Observer {
 
   void adapt(Machine::Settings& settings) const;
   // Null if the kernel needs no steps of ours.
-  std::unique_ptr<KernelObserver> observe(const Image& image, const KernelMetadata& kernel);
+  std::unique_ptr<KernelObserver> observe(const KernelMetadata& kernel);
   // In place of Machine::run.
   Result<> run(Machine& machine, Launch& launch);
   // For a copy, fill or free that the host was refused.

@@ -120,7 +120,7 @@ void PendingLoads::check(const Wave& wave, const Site& site, const Registers& us
     const Execution at{&site, wave.number, first_lane(used.is_vector() ? lanes : wave.exec())};
     return wave.observed->group->report(Rule::missing_wait, at, [&, load, remaining] {
       return Problem{
-          .what = cat(is_write ? "overwrote " : "read ", isa::register_name(number),
+          .what = cat(is_write ? "overwrote " : "read ", site.name_of(number),
                       " before it had waited for the load into it"),
           .fix = cat("put ", isa::wait_text(load->operation.counter, remaining, processor),
                      " before this instruction"),

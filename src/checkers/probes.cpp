@@ -115,10 +115,9 @@ void watch_access(Wave& wave, const Step& step) {
 
 class Probes final : public KernelObserver {
  public:
-  Probes(Observer& observer, const Image& image, std::shared_ptr<KernelSites> sites)
+  Probes(Observer& observer, std::shared_ptr<KernelSites> sites)
       : observer_(observer),
         options_(observer.options),
-        image_(image),
         sites_(std::move(sites)),
         traces_(observer.trace.wants(sites_->name)) {}
 
@@ -131,7 +130,7 @@ class Probes final : public KernelObserver {
     // Nothing follows the steps of an instruction that ends its block.
     const bool may_leave = site.category == Category::branch || site.category == Category::other ||
                            site.mentions("mode") || site.mentions("setreg") ||
-                           site.mentions("gpr_idx");
+                           site.mentions("gpr_idx") || site.mentions("vskip");
 
     add(options_.seed && site.touch != Touch::none, plain<give_way>);
     add(options_.budget.has_value(), plain<spend>);
@@ -169,33 +168,32 @@ class Probes final : public KernelObserver {
   void note_launch(const Launch& launch) override {
     sites_->wave_size = launch.kernel().wave_size();
     ++sites_->launches;
-    sites_->waves += launch.group_count() * launch.waves_per_group();
+    sites_->waves += launch.wave_count();
   }
 
  private:
   const Site& site_at(const Emitter& emitter) {
     const std::scoped_lock lock(sites_->mutex);
-    const auto [entry, is_new] = sites_->by_address.try_emplace(emitter.address(), emitter, image_);
+    const auto [entry, is_new] = sites_->by_address.try_emplace(emitter.address(), emitter);
     Site& site = entry->second;
     if (is_new && (traces_ || options_.counts)) {
-      site.text = image_.describe(site.address, emitter.is_wave32());
-      site.location = image_.source_of(site.address);
+      site.text = emitter.code().describe(site.address);
+      site.location = emitter.code().source_of(site.address);
     }
     return site;
   }
 
   Observer& observer_;
   const Options& options_;
-  const Image& image_;
   std::shared_ptr<KernelSites> sites_;
   bool traces_;
 };
 
 }  // namespace
 
-std::unique_ptr<KernelObserver> make_probes(Observer& observer, const Image& image,
+std::unique_ptr<KernelObserver> make_probes(Observer& observer,
                                             std::shared_ptr<KernelSites> sites) {
-  return std::make_unique<Probes>(observer, image, std::move(sites));
+  return std::make_unique<Probes>(observer, std::move(sites));
 }
 
 }  // namespace wavekiln::checkers

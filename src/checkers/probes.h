@@ -5,7 +5,6 @@
 
 namespace wavekiln::checkers {
 
-std::unique_ptr<KernelObserver> make_probes(Observer& observer, const Image& image,
-                                            std::shared_ptr<KernelSites> sites);
+std::unique_ptr<KernelObserver> make_probes(Observer& observer, std::shared_ptr<KernelSites> sites);
 
 }  // namespace wavekiln::checkers

@@ -373,7 +373,7 @@ class Propagation {
     const unsigned distance = site_.mentions("_2_") ? bit_field(m0, 16, 10) : bit_field(m0, 0, 8);
     const unsigned count = site_.mentions("64") ? 2 : 1;
     for (unsigned number = named + distance; number < named + distance + count; ++number) {
-      if (number >= (is_vector ? 256 : reg::end_of_file)) continue;
+      if (number >= (is_vector ? reg::count - reg::first_vgpr : reg::end_of_file)) continue;
       shadow_.write((is_vector ? reg::first_vgpr : 0) + number, is_vector ? exec_ : everything, 0,
                     origin_);
     }

@@ -127,17 +127,39 @@ std::optional<Registers> data_of(const Site& site) {
   return std::nullopt;
 }
 
+isa::RegisterList by_rows(const isa::RegisterList& named, const Grant& grant) {
+  isa::RegisterList list;
+  for (Registers registers : named) {
+    if (registers.first >= reg::first_agpr)
+      registers.first = reg::first_vgpr + grant.vgprs + (registers.first - reg::first_agpr);
+    list.add(registers);
+  }
+  return list;
+}
+
+isa::Effects effects_of(const Emitter& emitter) {
+  const isa::Effects named = emitter.code().effects(emitter.address());
+  return {by_rows(named.reads, emitter.registers()), by_rows(named.writes, emitter.registers()),
+          named.merges};
+}
+
 }  // namespace
 
-Site::Site(const Emitter& emitter, const Image& image)
+std::string Site::name_of(unsigned number) const {
+  return isa::register_name(number < first_agpr ? number : reg::first_agpr + number - first_agpr);
+}
+
+Site::Site(const Emitter& emitter)
     : address(emitter.address()),
       operation(isa::operation_of(emitter.instruction(), emitter.processor())),
       flat_lds_operation(
           isa::operation_of(emitter.instruction(), emitter.processor(), isa::FlatAddress::lds)),
       wait(isa::wait_of(emitter.instruction(), emitter.processor())),
-      effects(image.effects(address, emitter.is_wave32())),
+      effects(effects_of(emitter)),
       instruction(emitter.instruction()) {
   if (has_dpp(emitter)) dpp = std::make_unique<DppPattern>(dpp_pattern(emitter));
+  if (std::ranges::count(instruction.operands, isa::Operand::Kind::agpr, &isa::Operand::kind) != 0)
+    first_agpr = reg::first_vgpr + emitter.registers().vgprs;
   words = words_of(effects);
   category = category_of(instruction);
   touch = touch_of(*this);

@@ -7,7 +7,7 @@
 #include "checkers/findings.h"
 #include "checkers/register_set.h"
 #include "emu/exec/dpp.h"
-#include "emu/loader/image.h"
+#include "emu/loader/code_map.h"
 #include "isa/counters.h"
 
 namespace wavekiln::checkers {
@@ -64,7 +64,10 @@ struct Site {
     unsigned index;
   };
 
-  Site(const Emitter& emitter, const Image& image);
+  explicit Site(const Emitter& emitter);
+
+  // Of one of the registers in `effects`.
+  [[nodiscard]] std::string name_of(unsigned number) const;
 
   [[nodiscard]] bool is_atomic() const { return touch >= Touch::exchange; }
   [[nodiscard]] bool is_per_lane() const {
@@ -89,7 +92,10 @@ struct Site {
   std::optional<isa::Wait> wait;
   std::optional<Registers> data;  // What a memory instruction loads or stores.
   std::unique_ptr<DppPattern> dpp;
+  // Vector registers are numbered by their rows, since one may have both a VGPR's and an AGPR's
+  // name.
   isa::Effects effects;
+  unsigned first_agpr = reg::count;  // In that numbering, if the instruction names any.
   isa::Instruction instruction;
 
   mutable std::array<std::atomic<RepeatCount*>, rule_names.size()> repeats{};

@@ -23,7 +23,6 @@ std::string values_of(const Lanes& row, LaneMask lanes) {
 }
 
 std::string results_of(const Wave& wave, const Site& site, LaneMask lanes) {
-  const Grant& grant = wave.observed->group->launch.kernel().registers;
   if (site.flow == Flow::writes_lane) lanes = wave.lanes();
   std::string text;
   for (const Registers& result : site.effects.writes) {
@@ -35,9 +34,8 @@ std::string results_of(const Wave& wave, const Site& site, LaneMask lanes) {
       if (!result.is_vector()) {
         text += cat(' ', isa::register_name(number), '=', hex(wave.get<u32>(number)));
       } else if (lanes != 0) {
-        const unsigned row =
-            row::first_vgpr + number % 256 + (number >= reg::first_agpr ? grant.vgprs : 0);
-        text += cat(' ', isa::register_name(number), '=', values_of(wave.rows[row], lanes));
+        const Lanes& row = wave.rows[row::first_vgpr + number - reg::first_vgpr];
+        text += cat(' ', site.name_of(number), '=', values_of(row, lanes));
       }
     }
   }

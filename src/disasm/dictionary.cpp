@@ -20,8 +20,6 @@ namespace wavekiln::disasm {
 namespace {
 
 using isa::amdgpu;
-using isa::Field;
-using isa::Operand;
 
 // About 100 bytes each.
 constexpr std::size_t most_entries_kept = 600'000;
@@ -50,23 +48,6 @@ class Listener : public llvm::MCStreamer {
  private:
   llvm::function_ref<void(const llvm::MCInst&)> hear_;
 };
-
-Role role_of(const isa::Instruction& instruction) {
-  const std::string_view name = instruction.mnemonic;
-  if (!name.starts_with("s_")) return Role::other;
-  if (name == "s_getpc_b64" || name == "s_get_pc_i64") return Role::get_pc;
-  const bool may_branch = name == "s_branch" || name.starts_with("s_cbranch_") ||
-                          name.starts_with("s_call_") || name.starts_with("s_subvector_loop_");
-  if (may_branch) return instruction.has(Field::simm16) ? Role::branch : Role::other;
-
-  const Operand& source = instruction[Field::src0];
-  if (source.kind != Operand::Kind::scalar || source.value != instruction[Field::sdst].value)
-    return Role::other;
-  if (name == "s_sext_i32_i16") return Role::sign_extend;
-  if (instruction[Field::src1].kind != Operand::Kind::constant) return Role::other;
-  if (name == "s_add_u32" || name == "s_add_co_u32") return Role::add;
-  return name == "s_addc_u32" || name == "s_add_co_ci_u32" ? Role::add_with_carry : Role::other;
-}
 
 }  // namespace
 
@@ -127,9 +108,8 @@ class Dictionary::State {
   Entry describe(const isa::Instruction& instruction, llvm::StringRef bytes) {
     Entry entry{.text = texts_.save(decoder_->print_last()),
                 .shape = never_reproducible,
-                .size = static_cast<std::uint8_t>(instruction.size),
-                .role = role_of(instruction),
-                .destination = static_cast<std::uint8_t>(instruction.bits(Field::sdst))};
+                .scalar = scalar_role_of(*decoder_, instruction),
+                .size = static_cast<std::uint8_t>(instruction.size)};
     // The printer marks what it knows to be invalid, and the encoder aborts on some of that.
     if (entry.text.find("/*") != std::string_view::npos ||
         !encodes_to(*emitter_, mc().last, *mc().subtarget, bytes)) {
@@ -154,7 +134,7 @@ class Dictionary::State {
     for (const llvm::MCOperand& operand : instruction) {
       if (operand.isExpr()) return text.str();
       if (!operand.isReg()) {
-        shape.push_back(entry.role == Role::branch ? 0 : operand.getImm());
+        shape.push_back(entry.is_branch() ? 0 : operand.getImm());
         continue;
       }
       const unsigned encoding = mc().registers->getEncodingValue(operand.getReg());

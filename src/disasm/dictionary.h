@@ -10,22 +10,19 @@
 #include <memory>
 #include <string_view>
 
+#include "disasm/scalar_role.h"
 #include "support/bytes.h"
 #include "target/target_id.h"
 
 namespace wavekiln::disasm {
 
-// What an instruction may have to do with addresses.
-enum class Role : std::uint8_t { other, branch, get_pc, add, add_with_carry, sign_extend };
-
 struct Entry {
   std::string_view text;  // Empty for a word that is no instruction.
   std::uint32_t shape = 0;
+  ScalarRole scalar;
   std::uint8_t size = 4;
-  Role role = Role::other;
-  // The scalar register that it writes, for the roles from get_pc on. The additions have their role
-  // only when they add a constant to that same register.
-  std::uint8_t destination = 0;
+
+  [[nodiscard]] bool is_branch() const { return scalar.role == Role::branch; }
 };
 
 class Dictionary {

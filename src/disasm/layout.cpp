@@ -81,10 +81,11 @@ class Reader {
 
   // Reading the summary has checked them.
   Result<> read_notes(const Elf::Elf_Shdr& header) {
+    const std::string section = TRY(checked_name(elf_.getSectionName(header)));
     llvm::Error error = llvm::Error::success();
     for (const auto note : elf_.notes(header, error)) {
-      outline_.notes.push_back(
-          {note.getName().str(), note.getType(), to_bytes(as_bytes(note.getDescAsStringRef(4)))});
+      outline_.notes.push_back({section, note.getName().str(), note.getType(),
+                                to_bytes(as_bytes(note.getDescAsStringRef(4)))});
     }
     return error ? damaged(llvm::toString(std::move(error))) : Result<>();
   }

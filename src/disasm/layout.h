@@ -15,7 +15,11 @@ struct Link {
   std::uint32_t type = 0;
   Address target = 0;
   std::string symbol;  // If it has one, the target is an addend.
+  // An absolute type with either of these two is the target's distance from there.
   std::optional<Address> get_pc;
+  std::optional<Address> origin;
+  std::int64_t addend = 0;
+  bool is_negated = false;
 };
 
 // One of the outline's sections, while it still has addresses.

@@ -6,8 +6,7 @@
 #include <bit>
 #include <set>
 
-#include "disasm/code_references.h"
-#include "disasm/layout.h"
+#include "disasm/jump_tables.h"
 #include "object/descriptor.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -30,8 +29,10 @@ class Lifter {
       if (area.section.is_code()) cut_code(area, dictionary);
       if (!area.section.is_code()) cut_data(area);
     }
+    follow_jumps(dictionary);
     std::vector<Use> uses;
     for (const auto& [place, link] : layout_.links) uses.push_back(TRY(add_labels(place, link)));
+    for (auto& [start, area] : layout_.areas) label_fixed_code(area);
     for (auto& [start, area] : layout_.areas) number_labels(area);
     for (auto& [piece, reference, label, anchor] : uses) {
       if (label != nullptr) reference.label = label->name;
@@ -131,6 +132,10 @@ class Lifter {
     std::uint64_t labelled = 4;
     for (const Label& label : piece.labels)
       labelled = std::max(labelled, label.offset + label.size);
+    if (!piece.references.empty()) {
+      const Reference& last = piece.references.back();
+      labelled = std::max(labelled, last.offset + last.field_bytes());
+    }
     const bool has_size = !piece.labels.empty() && piece.labels.front().size != 0;
     bool only_nops = true;
     for (; end % 4 == 0 && end >= 4 && end - 4 >= labelled; end -= 4) {
@@ -148,8 +153,9 @@ class Lifter {
   void follow_code(Address start, Piece& piece, Dictionary& dictionary) {
     start += piece.header_bytes;
     const CodeReferences found =
-        find_code_references(dictionary, piece.bytes.subspan(piece.header_bytes));
-    piece.is_rigid =
+        find_code_references(dictionary, piece.bytes.subspan(piece.header_bytes),
+                             [&](std::uint64_t at) { return layout_.links.contains(start + at); });
+    piece.is_rigid |=
         found.has_unknown_address || !outline_.summary.target.processor->has_disassembler();
     for (const auto& [offset, target] : found.branches) {
       // Data among the code may look like a branch, and then has a target that is nowhere.
@@ -158,16 +164,56 @@ class Lifter {
       if (start + target - own.start < own.end - own.start)
         layout_.links[start + offset] = {R_AMDGPU_REL16, start + target};
     }
-    for (const CodeReferences::Address& address : found.addresses) {
-      const auto anchor = [&](std::uint64_t literal, std::uint32_t type) {
-        const auto [link, is_new] =
-            layout_.links.try_emplace(start + literal, type, start + address.target);
-        link->second.get_pc = start + address.get_pc;
-        // A relocation's addend makes up for the way from the program counter to its field.
-        if (!is_new) link->second.target -= literal - (address.get_pc + 4);
-      };
+    for (const CodeReferences::Address& address : found.addresses) link(start, piece, address);
+    for (const auto& [from, to] : found.spans) {
+      // An offset into a variable stays right wherever the variable goes.
+      if (!layout_.area_near(start + from).section.is_code()) continue;
+      piece.is_rigid |= !fix_code(layout_, start + from, start + to);
+      outline_.header.format = ListingHeader::handwritten_format;
+    }
+    if (found.jumps.empty()) return;
+    auto& jumps = jumps_.emplace_back();
+    for (const auto& jump : found.jumps) jumps.push_back({&piece, start, jump});
+  }
+
+  void link(Address start, Piece& piece, const CodeReferences::Address& address) {
+    const Address get_pc = start + address.get_pc;
+    const Address target = start + address.target;
+    const auto anchor = [&](std::uint64_t literal, std::uint32_t type) {
+      const auto [link, is_new] = layout_.links.try_emplace(start + literal, type, target);
+      link->second.get_pc = get_pc;
+      if (is_new) link->second.addend = address.addend;
+      // A relocation's addend makes up for the way from the program counter to its field.
+      if (!is_new) link->second.target -= literal - (address.get_pc + 4);
+    };
+    if (!address.is_usual) outline_.header.format = ListingHeader::handwritten_format;
+    const bool is_near = &layout_.area_near(target) == &layout_.area_near(start);
+    if (!address.is_usual && is_near && !layout_.links.contains(start + address.low_literal)) {
+      layout_.links[start + address.low_literal] = {
+          .type = R_AMDGPU_ABS32,
+          .target = target,
+          .get_pc = get_pc,
+          .addend = address.addend + (address.is_negated ? 4 : -4),
+          .is_negated = address.is_negated};
+    } else if (address.is_negated) {
+      piece.is_rigid = true;
+    } else {
       anchor(address.low_literal, R_AMDGPU_REL32_LO);
       if (address.high_literal) anchor(*address.high_literal, R_AMDGPU_REL32_HI);
+    }
+  }
+
+  void follow_jumps(Dictionary& dictionary) {
+    if (jumps_.empty()) return;
+    outline_.header.format = ListingHeader::handwritten_format;
+    JumpTables tables(layout_, dictionary);
+    for (const auto& of_one_piece : jumps_) tables.follow(of_one_piece);
+  }
+
+  void label_fixed_code(Area& area) {
+    for (auto& [start, piece] : area.pieces) {
+      if (piece.is_rigid) piece.fix({0, piece.size()});
+      for (const Range& range : piece.fixed) label_for(start + range.begin, piece);
     }
   }
 
@@ -203,8 +249,10 @@ class Lifter {
   }
 
   Result<Use> add_labels(Address place, const Link& link) {
-    Reference reference{
-        .type = link.type, .label = link.symbol, .addend = static_cast<std::int64_t>(link.target)};
+    Reference reference{.type = link.type,
+                        .label = link.symbol,
+                        .addend = static_cast<std::int64_t>(link.target),
+                        .is_negated = link.is_negated};
     if (layout_.bytes_at(place, reference.field_bytes()).empty())
       return cannot_list(outline_.summary.name,
                          cat("a relocation is at ", hex(place), ", outside it"));
@@ -218,7 +266,13 @@ class Lifter {
       use.label = label;
       use.reference.addend -= at;
     }
+    use.reference.addend = (link.is_negated ? -1 : 1) * use.reference.addend + link.addend;
     if (link.get_pc) use.anchor = anchor_at(*link.get_pc);
+    if (link.origin) {
+      const auto [label, at] = label_for(*link.origin, piece);
+      use.anchor = label;
+      use.reference.addend -= *link.origin - at;
+    }
     return use;
   }
 
@@ -250,6 +304,7 @@ class Lifter {
                           std::string_view(label.name));
       });
       if (area.section.is_code()) split_off_padding(address, piece);
+      for (Range& range : piece.fixed) range.end = std::min(range.end, piece.size());
       area.section.pieces.push_back(std::move(piece));
     }
     outline_.sections.push_back(std::move(area.section));
@@ -259,6 +314,7 @@ class Lifter {
   Layout layout_;
   std::map<Address, bool> entries_;  // Of kernels, and whether each preloads arguments.
   std::set<Address> descriptors_;
+  std::vector<std::vector<JumpTables::Jump>> jumps_;  // For each piece that has any.
   unsigned pieces_numbered_ = 0;
 };
 

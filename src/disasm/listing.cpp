@@ -81,7 +81,7 @@ class Lister {
     if (is_for_reading() && piece.name().starts_with("_Z") && !piece.is_descriptor)
       text_ += cat("; ", printable(demangled(piece.name())), '\n');
     if (piece.is_rigid)
-      text_ += "; This code may hold distances that are not shown as labels. Keep its size.\n";
+      text_ += "; This code may hold distances that are not shown as labels. Keep every size.\n";
     if (piece.alignment > 1) text_ += cat("\t.p2align ", std::countr_zero(piece.alignment), '\n');
     if (!is_for_reading()) return write_data(text_, piece, false);
     if (section.is_code()) return write_code(text_, piece, *dictionary_, counts_);
@@ -110,8 +110,8 @@ class Lister {
       return;
     }
     const std::string owner = note.owner + '\0';
-    text_ += cat("\n\t.section .note,\"a\",@note\n\t.p2align 2\n\t.long ", owner.size(), ", ",
-                 note.contents.size(), ", ", note.type, '\n');
+    text_ += cat("\n\t.section ", symbol_text(note.section), ",\"a\",@note\n\t.p2align 2\n\t.long ",
+                 owner.size(), ", ", note.contents.size(), ", ", note.type, '\n');
     for (const ByteView part : {as_bytes(owner), ByteView(note.contents)}) {
       write_bytes(text_, part, is_for_reading());
       text_ += "\t.p2align 2\n";

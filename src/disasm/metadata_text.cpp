@@ -62,12 +62,22 @@ class Printer {
       } else {
         (text_ += '\n').append(indent, ' ');
       }
-      const StringRef key = is_map ? pack_.key() : "";
-      if (is_map && (!is_plain(key) || key == ".end_amdgpu_metadata")) return false;
-      (text_ += key) += is_map ? ':' : '-';
+      if (is_map && !key()) return false;
+      text_ += is_map ? ':' : '-';
       if (!value(indent + 2, !is_map)) return false;
     }
     return true;
+  }
+
+  // A key can have no tag to say that it is a string.
+  bool key() {
+    const llvm::msgpack::Object item = pack_.next();
+    if (item.Kind == Type::UInt) text_ += std::to_string(item.UInt);
+    if (item.Kind != Type::String) return item.Kind == Type::UInt;
+    text_ += item.Raw;
+    const bool has_dot = item.Raw.size() > 1 && item.Raw[0] == '.' && !llvm::isDigit(item.Raw[1]);
+    return is_plain(item.Raw) && item.Raw != ".end_amdgpu_metadata" &&
+           (has_dot || !may_read_as_other_type(item.Raw));
   }
 
   bool string(StringRef text) {

@@ -2,6 +2,7 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "object/metadata_edit.h"
@@ -12,6 +13,20 @@ using namespace llvm::ELF;
 
 unsigned Reference::field_bytes() const {
   return type == R_AMDGPU_ABS64 || type == R_AMDGPU_REL64 ? 8 : 4;
+}
+
+bool Reference::is_difference() const {
+  return !anchor.empty() && (type == R_AMDGPU_ABS32 || type == R_AMDGPU_ABS64);
+}
+
+void Piece::fix(Range range) {
+  if (range.begin == range.end) return;
+  std::erase_if(fixed, [&](const Range& other) {
+    if (other.end < range.begin || range.end < other.begin) return false;
+    range = {std::min(range.begin, other.begin), std::max(range.end, other.end)};
+    return true;
+  });
+  fixed.insert(std::ranges::upper_bound(fixed, range.begin, {}, &Range::begin), range);
 }
 
 std::string_view Piece::name() const {

@@ -39,10 +39,19 @@ struct Reference {
   std::uint32_t type = 0;    // R_AMDGPU_*. REL16 is a branch.
   std::string label;
   std::int64_t addend = 0;
-  // The label of the s_getpc that the distance counts from. Without one it counts from the field.
+  // With a relative type, the label of the s_getpc that the distance counts from. Without one it
+  // counts from the field. With an absolute type, a label that is subtracted.
   std::string anchor;
+  bool is_negated = false;  // The two labels then change places.
 
   [[nodiscard]] unsigned field_bytes() const;
+  [[nodiscard]] bool is_difference() const;
+};
+
+// Offsets in a piece.
+struct Range {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
 };
 
 struct Piece {
@@ -52,6 +61,9 @@ struct Piece {
   ByteView padding;           // After code, if it is not just what aligning the next piece gives.
   std::vector<Label> labels;  // By offset.
   std::vector<Reference> references;  // By offset.
+  // Code in which nothing may move, since a jump counts on its distances. In order, and apart. Each
+  // has a label at its start.
+  std::vector<Range> fixed;
   // Where the hardware enters a kernel whose arguments it has preloaded, or 0.
   std::uint64_t second_entry = 0;
   std::uint64_t header_bytes = 0;  // Data in front of the code.
@@ -60,6 +72,7 @@ struct Piece {
   bool is_rigid = false;
 
   [[nodiscard]] std::uint64_t size() const { return bytes.size() + zeros; }
+  void fix(Range range);
   // That of the label at its start, if there is one.
   [[nodiscard]] std::string_view name() const;
 };
@@ -74,6 +87,7 @@ struct Section {
 };
 
 struct Note {
+  std::string section;
   std::string owner;
   std::uint32_t type = 0;
   Bytes contents;

@@ -34,7 +34,11 @@ std::string_view specifier_of(std::uint32_t type) {
 // up for the length of the s_getpc: so "+(.-anchor)" is right however far apart the two come to be.
 std::string expression(const Reference& reference, std::int64_t lead) {
   std::string text = cat(symbol_text(reference.label), specifier_of(reference.type));
-  const bool is_anchored = !reference.anchor.empty();
+  if (reference.is_difference()) {
+    const std::string anchor = symbol_text(reference.anchor);
+    text = reference.is_negated ? cat(anchor, '-', text) : cat(text, '-', anchor);
+  }
+  const bool is_anchored = !reference.anchor.empty() && !reference.is_difference();
   const std::int64_t addend = reference.addend + (is_anchored ? lead - 4 : 0);
   if (addend != 0) text += cat(addend > 0 ? "+" : "", addend);
   if (is_anchored) text += cat("+(.-", reference.anchor, ')');
@@ -80,6 +84,8 @@ class Writer {
       : text_(text), piece_(piece), is_for_reading_(is_for_reading) {}
 
   void write_code(Dictionary& dictionary, Counts& counts) {
+    // An assembler cannot measure across the .org of a second entry.
+    if (piece_.second_entry == 0) fixed_ = piece_.fixed;
     write_data_until(piece_.header_bytes);
     while (at_ + 4 <= piece_.size()) {
       write_labels();
@@ -90,7 +96,7 @@ class Writer {
       ++counts.instructions;
       if (dictionary.is_reproducible(entry) && write_instruction(entry)) continue;
       ++counts.raw;
-      const bool is_empty_line = text_.ends_with('\n');
+      const bool is_empty_line = text_.ends_with('\n') && reference_offset() != at_;
       write_data_until(at_ + entry.size);
       if (!entry.text.empty() && is_empty_line)
         text_.insert(text_.size() - 1, cat(" ; ", entry.text));
@@ -118,7 +124,21 @@ class Writer {
     return reference_ != piece_.references.end() ? reference_->offset : UINT64_MAX;
   }
 
+  // Any assembler then refuses an edit that changes the size of fixed code.
+  void write_guards() {
+    for (; !fixed_.empty() && fixed_.front().end <= at_; fixed_ = fixed_.subspan(1)) {
+      const std::uint64_t begin = fixed_.front().begin;
+      const auto first = std::ranges::lower_bound(piece_.labels, begin, {}, &Label::offset);
+      if (first == piece_.labels.end() || begin >= at_) continue;
+      text_ += cat("\t.if .-", symbol_text(first->name), " != ", at_ - begin, "\n\t.error \"",
+                   fixed_code_complaint, "\"\n\t.endif\n");
+    }
+  }
+
   void write_labels() {
+    write_guards();
+    if (!fixed_.empty() && fixed_.front().begin == at_ && label_offset() == at_)
+      text_ += "; Not every distance from here to the next .if has a label. Move nothing there.\n";
     for (; label_offset() <= at_; ++label_) {
       write_attributes(text_, *label_);
       (text_ += symbol_text(label_->name)) += label_->is_anchor ? ":" : ":\n";
@@ -159,7 +179,7 @@ class Writer {
   [[nodiscard]] std::pair<StringRef, StringRef> around_referring_operand(const Entry& entry) const {
     const StringRef text = entry.text;
     if (reference_->type == R_AMDGPU_REL16)
-      return {entry.role == Role::branch ? text.take_front(text.rfind(' ') + 1) : "", ""};
+      return {entry.is_branch() ? text.take_front(text.rfind(' ') + 1) : "", ""};
     const std::size_t start = std::min(text.find(" lit("), text.find(" 0x"));
     const bool is_literal = reference_offset() + 4 == at_ + entry.size && reference_offset() != at_;
     if (start == StringRef::npos || !is_literal || reference_->field_bytes() != 4) return {};
@@ -197,6 +217,7 @@ class Writer {
   const Piece& piece_;
   bool is_for_reading_;
   std::uint64_t at_ = 0;
+  std::span<const Range> fixed_;  // What has not yet been guarded.
   std::vector<Label>::const_iterator label_ = piece_.labels.begin();
   std::vector<Reference>::const_iterator reference_ = piece_.references.begin();
 };

@@ -18,12 +18,6 @@ constexpr std::uint64_t descriptor_alignment = 64;
 constexpr unsigned largest_workgroup = 1024;
 constexpr unsigned simds = 4;
 
-// What the size field of a wave's scratch can say, as LLVM's getMaxWaveScratchSize has it.
-std::uint64_t most_scratch_per_wave(const Processor& processor) {
-  if (processor.major >= 12) return 256 * ((1 << 18) - 1);
-  return processor.major == 11 ? 256 * ((1 << 15) - 1) : 1024 * ((1 << 13) - 1);
-}
-
 unsigned user_sgprs_needed(const KernelDescriptor& descriptor, const Processor& processor) {
   using enum UserSgpr;
   constexpr std::pair<UserSgpr, unsigned> sizes[] = {
@@ -117,7 +111,7 @@ class Rules {
           processor_.has_classic_descriptor() ? processor_.workgroup_lds_bytes()
                                               : processor_.shared_lds_bytes());
     limit("scratch for each work-item", std::max(descriptor_.scratch_bytes, kernel_.scratch_bytes),
-          most_scratch_per_wave(processor_) / wave_size());
+          processor_.max_scratch_per_wave() / wave_size());
     if (!processor_.has_classic_descriptor()) return;
 
     const KernelMetadata granted{.vgprs = vgprs(), .wave_size = wave_size()};

@@ -30,11 +30,13 @@ std::string suggest(std::string_view name, std::span<const std::string> known,
   if (known.empty()) return cat("it has no ", noun, "s at all; check that this is the right file");
 
   constexpr std::size_t most_shown = 8;
+  constexpr std::size_t enough_characters = 300;
   std::vector<std::string> shown;
   for (const std::string& candidate : known.first(std::min(known.size(), most_shown))) {
-    shown.push_back(quote(candidate));
+    if (join(shown).size() < enough_characters) shown.push_back(quote(candidate));
   }
-  if (known.size() > most_shown) shown.push_back(cat("and ", known.size() - most_shown, " more"));
+  if (known.size() > shown.size())
+    shown.push_back(cat("and ", known.size() - shown.size(), " more"));
   return cat("use one of its ", noun, "s: ", join(shown));
 }
 

@@ -10,10 +10,11 @@ wavekiln_module(emu
     exec/control_flow.cpp exec/dpp.cpp exec/emitter.cpp exec/first_lane.cpp exec/float_modes.cpp
     exec/handler.cpp exec/mode_change.cpp exec/program.cpp exec/progressions.cpp exec/rows.cpp
     exec/scalar_op.cpp exec/vector_op.cpp
-    loader/image.cpp loader/kernel.cpp loader/launch.cpp
+    loader/code_map.cpp loader/group_shape.cpp loader/image.cpp loader/kernel.cpp loader/launch.cpp
+    loader/loaded_images.cpp
     matrix/multiply.cpp matrix/packing.cpp matrix/shape.cpp matrix/shortcut.cpp
-    memory/address_space.cpp memory/addressing.cpp memory/atomics.cpp memory/guard.cpp
-    memory/locate.cpp memory/lowering.cpp memory/placement.cpp memory/transfer.cpp
+    memory/address_space.cpp memory/addressing.cpp memory/atomics.cpp memory/buffer_bounds.cpp
+    memory/guard.cpp memory/locate.cpp memory/lowering.cpp memory/placement.cpp memory/transfer.cpp
     schedule/dispatch.cpp schedule/restart.cpp schedule/thread_pool.cpp schedule/workgroup.cpp
     services/host_services.cpp services/printf.cpp
     machine.cpp

@@ -38,6 +38,7 @@ class Machine {
   Result<> run(const Launch& launch);
 
   AddressSpace& memory() { return memory_; }
+  LoadedImages& images() { return images_; }
   HostServices& host() { return host_; }
   [[nodiscard]] HostSimd simd() const { return settings_.simd; }
   [[nodiscard]] unsigned threads() const { return settings_.threads; }
@@ -56,6 +57,7 @@ class Machine {
  private:
   Settings settings_;
   AddressSpace memory_;
+  LoadedImages images_;
   HostServices host_;
   std::atomic<bool> is_active_ = false;
   std::atomic<u64> activity_ = 0;

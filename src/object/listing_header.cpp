@@ -10,7 +10,6 @@ namespace {
 
 using llvm::StringRef;
 
-constexpr int format_version = 1;
 constexpr std::string_view prefix = "; wavekiln ";
 
 StringRef take_word(StringRef& line) {
@@ -69,9 +68,10 @@ Result<std::optional<ListingHeader>> ListingHeader::read(std::string_view text,
   };
 
   auto [line, rest] = StringRef(text.substr(start)).split('\n');
-  if (parse_number<int>(trim(line.substr(first_line.size()))) != format_version)
+  const int format = parse_number<int>(trim(line.substr(first_line.size()))).value_or(0);
+  if (format < 1 || format > handwritten_format)
     return refuse(line, "this listing is of a later format", "use the wavekiln that wrote it");
-  ListingHeader header;
+  ListingHeader header{.format = format};
   // The header ends at the first line that is not a comment.
   while (rest.ltrim().starts_with(';')) {
     std::tie(line, rest) = rest.ltrim().split('\n');
@@ -82,7 +82,7 @@ Result<std::optional<ListingHeader>> ListingHeader::read(std::string_view text,
 }
 
 std::string ListingHeader::to_string() const {
-  std::string text = cat(first_line, format_version, '\n');
+  std::string text = cat(first_line, format, '\n');
   const auto add = [&](const auto&... words) { text += cat(prefix, words..., '\n'); };
   if (origin)
     add("origin ", origin->fingerprint, ' ', origin->bundle, ' ', printable(origin->file));

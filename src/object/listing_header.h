@@ -19,8 +19,15 @@
 
 namespace wavekiln {
 
+// What a listing has the assembler say if code changes size where it must not.
+inline constexpr std::string_view fixed_code_complaint =
+    "the code above has changed size, and a jump counts on its distances";
+
 struct ListingHeader {
   static constexpr std::string_view first_line = "; wavekiln listing ";
+  // Format 1 has labels only for the distances that compilers write. It is still written for code
+  // that has no others.
+  static constexpr int handwritten_format = 2;
 
   struct Origin {
     std::string fingerprint;  // Of the code object.
@@ -38,6 +45,7 @@ struct ListingHeader {
     std::uint32_t elf_flags = 0;
   };
 
+  int format = 1;
   std::optional<Origin> origin;
   std::vector<Placement> placements;
   std::optional<Identity> identity;

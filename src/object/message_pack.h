@@ -20,7 +20,7 @@ class MessagePack {
 
   explicit MessagePack(ByteView bytes) : rest_(as_text(bytes)) {}
 
-  // False after damage, or a key that is no string, on which LLVM's Document is undefined.
+  // False after damage, or a key that is a map or an array, on which LLVM's Document is undefined.
   [[nodiscard]] bool is_sound() const { return is_sound_; }
 
   // `visit(key)` has to consume the value.
@@ -83,10 +83,11 @@ class MessagePack {
     return value;
   }
 
+  // Empty if it is no string. Tensile has keys that are numbers.
   std::string_view key() {
     const llvm::msgpack::Object value = next();
-    is_sound_ = is_sound_ && value.Kind == Type::String;
-    return is_sound_ ? value.Raw : "";
+    is_sound_ = is_sound_ && value.Kind != Type::Map && value.Kind != Type::Array;
+    return value.Kind == Type::String ? value.Raw : "";
   }
 
   static constexpr unsigned deepest_nesting = 64;

@@ -37,6 +37,7 @@ struct KernelMetadata {
   std::uint32_t wave_size = 64;
   std::uint32_t max_workgroup_size = 0;
   bool uses_dynamic_stack = false;
+  bool needs_whole_workgroups = false;
 
   [[nodiscard]] bool is_wave32() const { return wave_size == 32; }
   [[nodiscard]] bool is_run_by_loader() const { return kind == "init" || kind == "fini"; }

@@ -23,6 +23,7 @@ void drop_function_number(std::string& label) {
 
 Piece without_placement(Piece piece) {
   piece.padding = {};
+  piece.fixed.clear();
   std::erase_if(piece.labels,
                 [](const Label& label) { return label.offset == 0 && !label.is_anchor; });
   for (Label& label : piece.labels) drop_function_number(label.name);

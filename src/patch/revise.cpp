@@ -10,6 +10,7 @@
 #include "patch/edit_check.h"
 #include "patch/graft.h"
 #include "patch/interface_check.h"
+#include "patch/layout_check.h"
 #include "patch/register_fit.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -108,20 +109,15 @@ void restore_ignored_bits(Bytes& bytes, const CodeObject& old) {
   }
 }
 
-Result<> check_may_move(const Outline& old) {
-  for (const disasm::Section& section : old.sections) {
-    const auto rigid = std::ranges::find_if(section.pieces, &disasm::Piece::is_rigid);
-    if (rigid == section.pieces.end()) continue;
-    return Diagnostic{Status::compile_failed, "fixed-layout",
-                      cat("the edit moves code or data, but ", quote(rigid->name()), " in ",
-                          old.summary.name, " may hold a distance that cannot be followed"),
-                      "keep the size of everything; or write its s_getpc distances with labels, "
-                      "and delete the listing's origin line"};
-  }
-  return {};
-}
-
 using Edits = std::span<const Replacement* const>;
+
+int oldest_format(Edits edits) {
+  int format = ListingHeader::handwritten_format;
+  for (const Replacement* edit : edits) {
+    if (edit->header) format = std::min(format, edit->header->format);
+  }
+  return format;
+}
 
 Result<CodeObject> with_registers_fitted(Reviser& reviser, ByteView bytes, Edits edits) {
   const std::string& name = edits.back()->name;
@@ -171,8 +167,9 @@ Result<Bytes> Reviser::revise(const CodeObject& old,
     Outline outline = TRY(Outline::lift(old.bytes, old.name, dictionaries));
     for (const Replacement* part : replacements) {
       TRY(check_same_convention(old, *part));
-      TRY(graft(outline, TRY(Outline::lift(part->object, quote(part->name), dictionaries)),
-                part->is_partial()));
+      Outline scion = TRY(Outline::lift(part->object, quote(part->name), dictionaries));
+      if (!part->is_partial()) TRY(check_separable(scion));
+      TRY(graft(outline, std::move(scion), part->is_partial()));
     }
     bytes = TRY(rebuild(outline, name));
   }
@@ -183,11 +180,13 @@ Result<Bytes> Reviser::revise(const CodeObject& old,
   if (same_layout == old.bytes) return old.bytes;
   TRY(check_loadable(edited));
   TRY(check_same_interface(old, edited));
+  if (keeps_old_code)
+    TRY(check_layout({old, edited, same_layout.has_value(), oldest_format(replacements)},
+                     dictionaries));
   TRY(refuse_faults(*this, faults_of_edit(edited, &old, replacements)));
   if (same_layout) return std::move(*same_layout);
   if (!keeps_old_code) return edited.bytes;
 
-  TRY(check_may_move(TRY(Outline::lift(old.bytes, old.name, dictionaries))));
   if (has_debug_info(old.bytes)) {
     notes.push_back({.rule = "debug-info-dropped",
                      .message = cat(old.name, " loses its debug information, since code has moved"),

@@ -18,7 +18,8 @@ KernelInfo describe(const KernelMetadata& metadata) {
                   .lds_bytes = metadata.lds_bytes,
                   .scratch_bytes = metadata.scratch_bytes,
                   .vgprs = metadata.vgprs,
-                  .sgprs = metadata.sgprs};
+                  .sgprs = metadata.sgprs,
+                  .needs_whole_workgroups = metadata.needs_whole_workgroups};
   for (const ArgumentMetadata& argument : metadata.arguments) {
     if (argument.is_hidden()) continue;
     info.parameters.push_back(

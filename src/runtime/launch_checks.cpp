@@ -1,5 +1,6 @@
 #include "runtime/launch_checks.h"
 
+#include "runtime/grid.h"
 #include "runtime/occupancy.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -22,9 +23,15 @@ Result<> check_shape(const DeviceInfo& device, const KernelInfo& kernel,
   const std::uint32_t dynamic_lds = config.dynamic_lds_bytes;
   bool is_empty = false;
   std::uint64_t group_size = 1;
-  for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
-    const std::uint64_t items = std::uint64_t{grid.*axis} * (block.*axis);
-    if (items > UINT32_MAX) {
+  for (const auto axis : all_axes) {
+    if (grid.*axis > device.max_grid.*axis) {
+      return refuse(kernel, "grid-too-large",
+                    cat("a grid of ", text_of(grid), " blocks is more than the device's ",
+                        text_of(device.max_grid)),
+                    "put the long side of the grid along x, or loop in the kernel");
+    }
+    const std::uint64_t items = workitems_along(config, axis);
+    if (items > device.max_workitems_per_axis) {
       return refuse(kernel, "grid-too-large",
                     cat("a grid of ", text_of(grid), " blocks of ", text_of(block),
                         " has 2^32 or more work-items along one axis"),
@@ -60,6 +67,22 @@ Result<> check_shape(const DeviceInfo& device, const KernelInfo& kernel,
   return {};
 }
 
+Result<> check_partial_workgroups(const KernelInfo& kernel, const LaunchConfig& config) {
+  for (const auto axis : all_axes) {
+    if (config.remainder.*axis == 0 || config.remainder.*axis < config.block.*axis) continue;
+    return refuse(kernel, "partial-workgroup",
+                  cat("a remainder of ", text_of(config.remainder), " is not less than a block of ",
+                      text_of(config.block)),
+                  "give 0 for an axis along which the last workgroup is whole");
+  }
+  if (!has_partial_workgroups(config) || !kernel.needs_whole_workgroups) return {};
+  return refuse(
+      kernel, "partial-workgroup",
+      "the grid is not a whole number of workgroups, as its metadata asks "
+      "(.uniform_work_group_size)",
+      "round the grid up to whole workgroups, or compile with -fno-offload-uniform-block");
+}
+
 Result<> check_all_resident(const DeviceInfo& device, const KernelInfo& kernel,
                             const LaunchConfig& config) {
   const auto [x, y, z] = config.grid;
@@ -90,6 +113,7 @@ Diagnostic wrong_arguments(const KernelInfo& kernel, std::string_view problem) {
 
 Result<> check_launch(const DeviceInfo& device, const KernelInfo& kernel,
                       const LaunchConfig& config, std::span<const Argument> arguments) {
+  TRY(check_partial_workgroups(kernel, config));
   TRY(check_shape(device, kernel, config));
   if (config.cooperative && is_occupancy_known(device))
     TRY(check_all_resident(device, kernel, config));

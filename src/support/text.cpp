@@ -63,7 +63,10 @@ std::optional<std::string> nearest(std::string_view word, std::span<const std::s
                                    unsigned max_edits) {
   // A swap of two letters is one slip, not two, and a likelier one than a wrong letter.
   const auto distance = [&](const std::string& candidate) {
-    const unsigned edits = llvm::StringRef(word).edit_distance_insensitive(candidate);
+    // Generated names are long and differ late, and the search is quadratic in what it is given.
+    const auto same = std::ranges::mismatch(word, candidate).in1 - word.begin();
+    const unsigned edits = llvm::StringRef(word).substr(same).edit_distance_insensitive(
+        llvm::StringRef(candidate).substr(same), /*AllowReplacements=*/true, max_edits + 1);
     const bool is_swap = edits == 2 && std::ranges::is_permutation(word, candidate);
     return std::pair(is_swap ? 1 : edits, !is_swap);
   };

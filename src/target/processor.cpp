@@ -153,6 +153,18 @@ unsigned Processor::shared_lds_bytes() const {
   return workgroup_lds_bytes();
 }
 
+// As LLVM's getMaxWaveScratchSize has it.
+unsigned Processor::max_scratch_per_wave() const {
+  if (major >= 12) return 256 * ((1 << 18) - 1);
+  return major == 11 ? 256 * ((1 << 15) - 1) : 1024 * ((1 << 13) - 1);
+}
+
+// As clr's GetMaxStackSize has it, which holds 64 bytes back for the compiler.
+unsigned Processor::max_stack_bytes() const {
+  const unsigned size_bits = major >= 12 ? 18 : 15;
+  return 256 * ((1U << size_bits) - 1) / (has_wave32 ? 32 : 64) - 64;
+}
+
 std::span<const Processor> all_processors() {
   static const auto processors = [] {
     std::array<Processor, std::size(rows)> described;

@@ -84,12 +84,23 @@ struct Processor {
   [[nodiscard]] unsigned waves_per_simd() const;
   // What four SIMDs share: a compute unit, or from GFX10 on a workgroup processor.
   [[nodiscard]] unsigned shared_lds_bytes() const;
+  // The most that the size field of a wave's scratch can say.
+  [[nodiscard]] unsigned max_scratch_per_wave() const;
+  // The most stack that ROCm gives each work-item.
+  [[nodiscard]] unsigned max_stack_bytes() const;
+  // The most workgroups along y or z. From GFX12 on, a wave gets 16 bits of each of these ids.
+  [[nodiscard]] std::uint32_t max_grid_height() const { return major >= 12 ? 1 << 16 : UINT32_MAX; }
 
   // The rest hold only for emulated processors.
 
   [[nodiscard]] bool is_rdna() const { return family >= Family::rdna2; }
   [[nodiscard]] unsigned workgroup_lds_bytes() const {
     return (family == Family::cdna4 ? 160 : 64) << 10;
+  }
+  // A workgroup's LDS is a multiple of this.
+  [[nodiscard]] unsigned lds_granule() const {
+    if (family == Family::cdna4) return 1280;
+    return is_rdna() ? 1024 : 512;
   }
   [[nodiscard]] bool packs_workitem_ids() const {
     return family >= Family::cdna2 && family != Family::rdna2;

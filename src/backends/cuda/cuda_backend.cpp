@@ -15,6 +15,9 @@ using namespace cuda;
 
 enum DeviceAttribute : int {
   max_threads = 1,
+  max_grid_x = 5,
+  max_grid_y = 6,
+  max_grid_z = 7,
   warp_size = 10,
   multiprocessors = 16,
   major = 75,
@@ -100,7 +103,9 @@ Result<DeviceInfo> describe(const Driver& driver, int ordinal) {
                     .compute_units = TRY(ask(multiprocessors)),
                     .wave_size = TRY(ask(warp_size)),
                     .max_workgroup_size = TRY(ask(max_threads)),
-                    .lds_bytes = TRY(ask(most_shared_bytes))};
+                    .lds_bytes = TRY(ask(most_shared_bytes)),
+                    .max_grid = {TRY(ask(max_grid_x)), TRY(ask(max_grid_y)), TRY(ask(max_grid_z))},
+                    .max_workitems_per_axis = UINT64_MAX};
 }
 
 }  // namespace

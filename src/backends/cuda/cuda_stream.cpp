@@ -1,5 +1,6 @@
 #include "backends/cuda/cuda_stream.h"
 
+#include "runtime/grid.h"
 #include "support/per_thread.h"
 #include "support/try.h"
 
@@ -46,7 +47,12 @@ class CudaStream final : public backend::Stream {
     values.clear();
     for (const Argument& argument : arguments)
       values.push_back(const_cast<std::byte*>(argument.bytes().data()));
-    const auto [grid, block, shared_bytes, stack_bytes, cooperative] = config;
+    const auto [grid, block, shared_bytes, stack_bytes, cooperative, remainder] = config;
+    if (has_partial_workgroups(config)) {
+      return Diagnostic{Status::not_supported, "partial-workgroup",
+                        "NVIDIA's cards cannot launch a partial workgroup",
+                        "launch whole blocks, and test the index in the kernel"};
+    }
     Handle function = static_cast<const CudaKernel&>(kernel).function;
     // There is one limit for the whole device, which stays for later launches.
     if (stack_bytes != 0) TRY(cuda_->set_limit(stack_limit, stack_bytes));

@@ -34,6 +34,7 @@ class EmuDevice::Memory final : public backend::Memory {
 
 DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes) {
   const bool has_default_settings = target == TargetId{target.processor}.as_device();
+  const std::uint32_t height = target.processor->max_grid_height();
   return {.id = cat("emu:", has_default_settings ? std::string(target.processor->name)
                                                  : target.to_string()),
           .name = cat("wavekiln ", target.processor->name, " emulator"),
@@ -42,7 +43,8 @@ DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes)
           .compute_units = emu::Machine::compute_units,
           .wave_size = target.processor->has_wave32 ? 32U : 64U,
           .max_workgroup_size = 1024,
-          .lds_bytes = target.processor->workgroup_lds_bytes()};
+          .lds_bytes = target.processor->workgroup_lds_bytes(),
+          .max_grid = {UINT32_MAX, height, height}};
 }
 
 EmuDevice::EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings)
@@ -67,7 +69,7 @@ Result<TargetId> EmuDevice::settle_target(ByteView image, std::string_view name)
 
 Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::string_view name) {
   const TargetId target = TRY(settle_target(image, name));
-  return load_emu_module(*this, *target.processor, TRY(select_code(image, name, target)));
+  return load_emu_module(*this, target, TRY(select_code(image, name, target)));
 }
 
 Result<std::shared_ptr<backend::Memory>> EmuDevice::allocate(std::size_t size, MemoryKind kind) {
@@ -103,7 +105,7 @@ Result<std::shared_ptr<backend::Memory>> EmuDevice::adopt(
 Result<emu::Kernel> EmuDevice::load_kernel(const emu::Image& image,
                                            const KernelMetadata& metadata) {
   return emu::Kernel::load(image, metadata, machine_.simd(),
-                           observer_ != nullptr ? observer_->observe(image, metadata) : nullptr);
+                           observer_ != nullptr ? observer_->observe(metadata) : nullptr);
 }
 
 Result<> EmuDevice::run(emu::Launch& launch) {

@@ -22,8 +22,9 @@ class EmuModule final : public backend::AmdModule {
     }
   }
 
-  Result<> map(const Processor& processor) {
-    image_ = TRY(emu::Image::load(object(), processor, owner_.machine().memory()));
+  Result<> map(const TargetId& target) {
+    emu::Machine& machine = owner_.machine();
+    image_ = TRY(emu::Image::load(object(), target, machine.memory(), machine.images()));
     return run_all("init");
   }
 
@@ -62,11 +63,10 @@ class EmuModule final : public backend::AmdModule {
 
 }  // namespace
 
-Result<std::shared_ptr<backend::Module>> load_emu_module(EmuDevice& device,
-                                                         const Processor& processor,
+Result<std::shared_ptr<backend::Module>> load_emu_module(EmuDevice& device, const TargetId& target,
                                                          CodeObject object) {
   const auto module = std::make_shared<EmuModule>(device, std::move(object));
-  TRY(module->map(processor));
+  TRY(module->map(target));
   return {module};
 }
 

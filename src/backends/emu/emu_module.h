@@ -9,8 +9,7 @@ struct EmuKernel final : backend::Kernel {
   const emu::Kernel* code = nullptr;  // The module's.
 };
 
-Result<std::shared_ptr<backend::Module>> load_emu_module(EmuDevice& device,
-                                                         const Processor& processor,
+Result<std::shared_ptr<backend::Module>> load_emu_module(EmuDevice& device, const TargetId& target,
                                                          CodeObject object);
 
 }  // namespace wavekiln

@@ -9,6 +9,7 @@
 #include "runtime/card_choice.h"
 #include "support/text.h"
 #include "support/try.h"
+#include "target/target_id.h"
 
 namespace wavekiln {
 namespace {
@@ -128,6 +129,8 @@ Diagnostic no_card(const hip::Library& library, hip::Error error) {
 Result<DeviceInfo> describe(const hip::Library& library, int ordinal) {
   hip::DeviceProperties properties{};
   TRY(library.get_device_properties(&properties, ordinal));
+  const Result<TargetId> target = TargetId::parse(properties.gcn_arch_name.data());
+  const std::uint32_t height = target ? target.value().processor->max_grid_height() : UINT32_MAX;
   return DeviceInfo{
       .id = cat("hip:", ordinal),
       .name = properties.name.data(),
@@ -136,7 +139,8 @@ Result<DeviceInfo> describe(const hip::Library& library, int ordinal) {
       .compute_units = static_cast<std::uint32_t>(properties.multiprocessor_count),
       .wave_size = static_cast<std::uint32_t>(properties.warp_size),
       .max_workgroup_size = static_cast<std::uint32_t>(properties.max_threads_per_block),
-      .lds_bytes = static_cast<std::uint32_t>(properties.shared_memory_per_block)};
+      .lds_bytes = static_cast<std::uint32_t>(properties.shared_memory_per_block),
+      .max_grid = {UINT32_MAX, height, height}};
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ const char* bind(void* handle, Library& it) {
   };
   bind_one(it.device_set_limit);
   bind_one(it.module_launch_cooperative);
+  bind_one(it.ext_module_launch_kernel);
   missing = nullptr;
   [&](auto&... calls) { (bind_one(calls), ...); }(
       it.get_device_count, it.get_device_properties, it.get_device, it.set_device,

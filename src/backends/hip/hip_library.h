@@ -72,6 +72,12 @@ struct Library {
   Call<Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
        void**>
       module_launch_cooperative{"hipModuleLaunchCooperativeKernel"};
+  // hipExtModuleLaunchKernel, by the only name that ROCm 5.2 has for it. Later ones have both.
+  Call<Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, std::size_t, Stream,
+       void**, void**, Event, Event, unsigned>
+      ext_module_launch_kernel{
+          "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_"
+          "P11ihipEvent_tS6_j"};
 };
 
 // Tries $WAVEKILN_HIP_LIBRARY if it is set, else the usual names and places.

@@ -1,5 +1,6 @@
 #include "backends/hip/hip_stream.h"
 
+#include "runtime/grid.h"
 #include "support/try.h"
 
 namespace wavekiln::hip {
@@ -39,13 +40,19 @@ class HipStream final : public backend::Stream {
     std::vector<void*> values;
     for (const Argument& argument : arguments)
       values.push_back(const_cast<std::byte*>(argument.bytes().data()));
-    const auto [grid, block, dynamic_lds, stack_bytes, cooperative] = config;
+    const auto [grid, block, dynamic_lds, stack_bytes, cooperative, remainder] = config;
     hip::Function function = static_cast<const HipKernel&>(kernel).function;
     // HIP has one limit for the whole device, which stays for later launches.
     if (stack_bytes != 0) TRY(hip_->device_set_limit(hip::stack_size, stack_bytes));
     if (cooperative) {
       return hip_->module_launch_cooperative(function, grid.x, grid.y, grid.z, block.x, block.y,
                                              block.z, dynamic_lds, stream_, values.data());
+    }
+    if (has_partial_workgroups(config)) {
+      const Dim3 items = workitems_of(config);
+      return hip_->ext_module_launch_kernel(function, items.x, items.y, items.z, block.x, block.y,
+                                            block.z, dynamic_lds, stream_, values.data(), nullptr,
+                                            nullptr, nullptr, 0);
     }
     return hip_->module_launch_kernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                       dynamic_lds, stream_, values.data(), nullptr);

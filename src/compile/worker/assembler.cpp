@@ -21,6 +21,7 @@
 #include "compile/worker/line_recorder.h"
 #include "compile/worker/llvm_flags.h"
 #include "compile/worker/report.h"
+#include "object/listing_header.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -46,6 +47,12 @@ void record_diagnostic(const llvm::SMDiagnostic& diagnostic, void* listener) {
     found.rule = "branch-out-of-range";
     found.message = "this branch's target is more than the 128 KiB away that a branch can reach";
     found.fix = "branch to an s_branch placed on the way, or jump with s_getpc_b64 and s_setpc_b64";
+  }
+  if (found.message == fixed_code_complaint) {
+    found.rule = "fixed-layout";
+    found.fix =
+        "make the edit outside the marked code; or write its distances with labels, and delete "
+        "this .if and the listing's origin line";
   }
   record(outcome, std::move(found));
 }

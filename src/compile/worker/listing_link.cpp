@@ -1,6 +1,7 @@
 #include "compile/worker/listing_link.h"
 
 #include <elf.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -23,7 +24,7 @@ struct Fit {
 Fit compare(std::span<const LoadedSection> sections, std::span<const Placement> placements) {
   Fit fit;
   for (const LoadedSection& section : sections) {
-    if (section.is_made_by_linker || section.name == ".note") continue;
+    if (section.is_made_by_linker || section.name.starts_with(".note")) continue;
     const auto old = std::ranges::find(placements, section.name, &Placement::section);
     if (old == placements.end() || old->size != section.size) return {false, false};
     fit.addresses = fit.addresses && old->address == section.address;
@@ -43,20 +44,32 @@ std::vector<std::string> pinning_flags(std::span<const LoadedSection> sections,
   return flags;
 }
 
+std::vector<std::string> flags_for(const Input& object) {
+  // This undoes a flag that would make the dynamic section longer than it was.
+  std::vector<std::string> flags{"-Bno-symbolic"};
+  // lld drops an input's build id, and has to be told to write it again.
+  constexpr std::size_t note_header_bytes = 16;
+  for (const LoadedSection& section : loaded_sections(as_bytes(object.contents))) {
+    if (section.name == ".note.gnu.build-id" && section.contents.size() > note_header_bytes) {
+      flags.push_back("--build-id=0x" +
+                      llvm::toHex(as_text(section.contents.subspan(note_header_bytes))));
+    }
+  }
+  return flags;
+}
+
 Result<std::string> link_in_place(const Input& object, const ListingHeader& header,
                                   Outcome& outcome) {
-  // This undoes a flag that would make the dynamic section longer than it was.
-  const std::string plain = "-Bno-symbolic";
+  std::vector<std::string> flags = flags_for(object);
   Outcome attempt;
-  Result<std::string> linked = link_objects({&object, 1}, attempt, {&plain, 1});
+  Result<std::string> linked = link_objects({&object, 1}, attempt, flags);
   outcome.worker_is_spent = attempt.worker_is_spent;
   if (!linked) return outcome.worker_is_spent ? linked : link_objects({&object, 1}, outcome);
 
   const std::vector<LoadedSection> sections = loaded_sections(as_bytes(linked.value()));
   const Fit fit = compare(sections, header.placements);
   if (fit.addresses || !fit.sizes || outcome.worker_is_spent) return linked;
-  std::vector<std::string> flags = pinning_flags(sections, header.placements);
-  flags.push_back(plain);
+  std::ranges::move(pinning_flags(sections, header.placements), std::back_inserter(flags));
   const Result<std::string> pinned = link_objects({&object, 1}, attempt, flags);
   outcome.worker_is_spent = attempt.worker_is_spent;
   return pinned ? pinned : linked;

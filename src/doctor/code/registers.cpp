@@ -22,12 +22,22 @@ void for_each_named(const Graph& graph, auto visit) {
   });
 }
 
-// The last register of each operand that the code has.
+// The registers that the code has as operands.
 class Named {
  public:
   explicit Named(const Graph& graph) {
-    for_each_named(graph,
-                   [&](Place, const Registers& registers) { is_end_[registers.end()] = true; });
+    for_each_named(graph, [&](Place, const Registers& registers) {
+      is_end_[registers.end()] = true;
+      std::fill_n(&is_named_[registers.first], registers.count, true);
+    });
+  }
+
+  // Whether one register is named both as a VGPR and as an AGPR, if a0 is that VGPR.
+  [[nodiscard]] bool shares_registers(unsigned a0) const {
+    for (unsigned vgpr = a0; vgpr < reg::first_agpr - reg::first_vgpr; ++vgpr) {
+      if (is_named_[reg::first_vgpr + vgpr] && is_named_[reg::first_agpr + vgpr - a0]) return true;
+    }
+    return false;
   }
 
   // How many registers from `first` on it takes to hold those that are named before `end`.
@@ -38,6 +48,7 @@ class Named {
 
  private:
   std::array<bool, reg::count + 1> is_end_{};
+  std::array<bool, reg::count> is_named_{};
 };
 
 struct File {
@@ -84,10 +95,13 @@ void check_registers(const Graph& graph, const KernelDescriptor& descriptor, con
                      Faults& faults) {
   const Processor& processor = *target.processor;
   const Named named(graph);
-  const RegisterCounts granted = granted_by(descriptor, processor);
+  RegisterCounts granted = granted_by(descriptor, processor);
   const RegisterCounts used{named.count(reg::first_vgpr, reg::first_agpr),
                             named.count(reg::first_agpr, reg::count),
                             named.count(0, reg::flat_scratch)};
+  // In one file, the VGPRs go on into the AGPRs. That is a mistake only in code that names both.
+  if (processor.has_unified_registers() && !named.shares_registers(granted.vgprs))
+    granted.vgprs += granted.agprs;
   const unsigned special = special_sgprs(
       processor, named.count(reg::vcc, reg::vcc + 2) != 0, target.xnack == Setting::on,
       named.count(reg::flat_scratch, reg::flat_scratch + 2) != 0);

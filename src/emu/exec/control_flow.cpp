@@ -21,7 +21,7 @@ const Step* steps_at(Wave& wave, const Step& from, u64 pc, const Progressions* k
   if (const Step* steps = wave.program->steps_at(pc, wave.mode, known)) return steps;
   throw Fault{.status = Status::illegal_address,
               .rule = "illegal-address",
-              .what = cat("jumped to ", hex(pc), ", where its module has no code"),
+              .what = cat("jumped to ", hex(pc), ", where no module has code"),
               .fix = "check the function pointer, return address or branch offset",
               .address = from.address};
 }

@@ -43,17 +43,21 @@ Row Emitter::source_vgpr(Field field, unsigned count) const {
   return first;
 }
 
-unsigned Emitter::use_all_vgprs() const {
-  translation_.use = {~VgprSet{0}, ~VgprSet{0}};
-  return settings_.registers.vgprs;
+void Emitter::use_all_vgprs() const { translation_.use = {~VgprSet{0}, ~VgprSet{0}}; }
+
+Row Emitter::end_of_file(Field field) const {
+  const bool reaches_agprs =
+      instruction_[field].kind == Kind::agpr || processor().has_unified_registers();
+  return row::first_vgpr + (reaches_agprs ? registers().rows() : registers().vgprs);
 }
 
 Row Emitter::row_of(Field field, unsigned count) const {
   if (!is_vgpr(field)) illegal("an operand has to be a VGPR");
   const u32 first = bits(field);
   const bool is_agpr = instruction_[field].kind == Kind::agpr;
-  const auto [vgprs, agprs] = settings_.registers;
-  if (const unsigned granted = is_agpr ? agprs : vgprs; first + count > granted) {
+  const Row file = row::first_vgpr + (is_agpr ? registers().vgprs : 0);
+  const unsigned granted = std::min<unsigned>(end_of_file(field) - file, 256);
+  if (first + count > granted) {
     const bool has_offset = !is_agpr && processor().has_unified_registers();
     throw Fault{
         .rule = "register-overflow",
@@ -62,7 +66,7 @@ Row Emitter::row_of(Field field, unsigned count) const {
         .fix = cat("raise .amdhsa_next_free_vgpr", has_offset ? " and .amdhsa_accum_offset" : "",
                    ", and .vgpr_count in the metadata")};
   }
-  return row::first_vgpr + (is_agpr ? vgprs : 0) + first;
+  return file + first;
 }
 
 u16 Emitter::sgpr(Field field, unsigned count) const {

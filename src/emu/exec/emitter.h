@@ -22,6 +22,7 @@ using isa::modifier_fields;
 using isa::source_fields;
 
 // How many vector registers of each kind a descriptor grants. The AGPRs' rows follow the VGPRs'.
+// From CDNA 2 on that is so on a card too, where a VGPR past the last is therefore an AGPR.
 struct Grant {
   unsigned vgprs = 0;
   unsigned agprs = 0;
@@ -29,14 +30,17 @@ struct Grant {
   [[nodiscard]] unsigned rows() const { return vgprs + agprs; }
 };
 
+class CodeMap;
 class KernelObserver;
 
 struct TranslationSettings {
   const Processor* processor = nullptr;
   HostSimd simd = HostSimd::baseline;
-  u64 image_base = 0;
+  CodeMap* code = nullptr;
+  u64 code_base = 0;  // Of the block that is being translated. See CodeMap::base_of.
   Grant registers;
   bool is_wave32 = false;
+  bool has_sram_ecc = false;
   KernelObserver* observer = nullptr;
 };
 
@@ -71,10 +75,14 @@ class Emitter {
   [[nodiscard]] unsigned lane_count() const { return is_wave32() ? 32 : 64; }
   [[nodiscard]] HostSimd simd() const { return settings_.simd; }
   [[nodiscard]] bool is_observed() const { return settings_.observer != nullptr; }
-  // The instruction's address in its image.
+  // Error correction covers a whole register, so a load into one half then zeroes the other.
+  [[nodiscard]] bool loads_keep_other_half() const { return !settings_.has_sram_ecc; }
+  [[nodiscard]] const Grant& registers() const { return settings_.registers; }
+  [[nodiscard]] const CodeMap& code() const { return *settings_.code; }
+  // The instruction's address in that map.
   [[nodiscard]] u32 address() const { return address_; }
   // Its device address, and that of the following one.
-  [[nodiscard]] u64 pc() const { return settings_.image_base + address_; }
+  [[nodiscard]] u64 pc() const { return settings_.code_base + address_; }
   [[nodiscard]] u64 next_pc() const { return pc() + instruction_.size; }
   [[nodiscard]] Translation& translation() const { return translation_; }
   // A part of an instruction could not retreat, since other parts may be done already.
@@ -99,8 +107,10 @@ class Emitter {
   // The same for rows that are only read, and for those that will not be touched.
   [[nodiscard]] Row source_vgpr(Field field, unsigned count = 1) const;
   [[nodiscard]] Row row_of(Field field, unsigned count = 1) const;
-  // For an instruction that may touch any VGPR. Gives how many there are.
-  unsigned use_all_vgprs() const;  // NOLINT(modernize-use-nodiscard)
+  // For an instruction that may touch any VGPR.
+  void use_all_vgprs() const;
+  // The row after the last that a vector operand of this one's kind can reach.
+  [[nodiscard]] Row end_of_file(Field field) const;
   // These two differ only for the null register.
   [[nodiscard]] u16 sgpr(Field field, unsigned count = 1) const;
   [[nodiscard]] u16 source_sgpr(Field field, unsigned count = 1) const;

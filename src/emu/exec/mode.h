@@ -13,6 +13,7 @@ enum class Rounding : u8 { nearest_even, upward, downward, toward_zero };
 // f32 has its own float settings; f16 and f64 share theirs.
 struct Mode {
   static constexpr u32 gpr_indexing_bit = 1U << 27;
+  static constexpr u32 vector_skip_bit = 1U << 28;
 
   u32 bits = 0;
 
@@ -42,7 +43,7 @@ struct Mode {
   [[nodiscard]] bool is_ieee() const { return bit(9); }
   [[nodiscard]] bool clamps_f16_overflow() const { return bit(23); }
   [[nodiscard]] bool indexes_vgprs() const { return (bits & gpr_indexing_bit) != 0; }
-  [[nodiscard]] bool skips_vector_instructions() const { return bit(28); }
+  [[nodiscard]] bool skips_vector_instructions() const { return (bits & vector_skip_bit) != 0; }
 
  private:
   [[nodiscard]] bool bit(unsigned number) const { return bit_field(bits, number, 1) != 0; }

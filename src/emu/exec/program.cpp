@@ -15,7 +15,7 @@ constexpr int most_versions = 3;
 
 void raise(Wave& /*wave*/, const Step* step) { throw step->kept<Fault>(); }
 
-Fault not_an_instruction(const Image& image, ByteView code) {
+Fault not_an_instruction(const Processor& processor, ByteView code) {
   if (code.empty()) {
     return {.rule = "illegal-instruction",
             .what = "ran past the end of the code",
@@ -23,23 +23,22 @@ Fault not_an_instruction(const Image& image, ByteView code) {
   }
   return {.rule = "illegal-instruction",
           .what = cat("reached an unknown opcode, ", hex(load<u32>(code.data())),
-                      ", which is no instruction of ", image.processor().name),
+                      ", which is no instruction of ", processor.name),
           .fix = "look for a missing s_endpgm, data among the code, or code for another processor"};
 }
 
 }  // namespace
 
 const Step* Program::steps_at(u64 pc, Mode mode, const Progressions* known) {
-  const u64 address = pc - settings_.image_base;
-  if (address > UINT32_MAX) return nullptr;
+  const std::optional<u32> found = code_.address_at(pc);
+  if (!found) return nullptr;
+  const u32 address = *found;
   std::atomic<const Block*>& recent = recent_[(address / 4 + mode.bits) % recent_.size()];
   const Block* block = known == nullptr ? recent.load(std::memory_order_acquire) : nullptr;
   if (block != nullptr && block->first.address == address && block->first.mode == mode.bits)
     return block->second.steps.data();
 
-  if (image_.code_at(address).empty()) return nullptr;
-  block = &find_or_translate(
-      {static_cast<u32>(address), mode.bits, known != nullptr ? *known : Progressions{}});
+  block = &find_or_translate({address, mode.bits, known != nullptr ? *known : Progressions{}});
   if (known == nullptr) recent.store(block, std::memory_order_release);
   return block->second.steps.data();
 }
@@ -48,6 +47,7 @@ const Program::Block& Program::find_or_translate(const Key& key) {
   const std::scoped_lock lock(mutex_);
   const auto [block, is_new] = blocks_.try_emplace(key);
   if (!is_new) return *block;
+  settings_.code_base = code_.base_of(key.address);
   const Mode mode = Mode{key.mode}.as_meant_by(*settings_.processor);
   const auto versions =
       std::distance(blocks_.lower_bound({key.address}), blocks_.lower_bound({key.address + 1}));
@@ -63,24 +63,28 @@ const Program::Block& Program::find_or_translate(const Key& key) {
   return *block;
 }
 
+void Program::lower(Emitter& emitter) const {
+  const Lowering* lowering = find_lowering_(emitter.instruction().mnemonic);
+  if (lowering == nullptr) emitter.unsupported();
+  const auto first_step = std::ssize(emitter.translation().steps);
+  emitter.is_observed() ? settings_.observer->lower(emitter, *lowering) : (*lowering)(emitter);
+  settle_progressions(emitter, first_step);
+}
+
 Translation Program::translate(u32 address, Mode mode, const Progressions& known) {
   Translation translation{.known = known};
   const u32 end = align_up(address + 1, block_boundary);
   try {
     while (true) {
-      const auto instruction = image_.decode(address, settings_.is_wave32);
-      if (!instruction) throw not_an_instruction(image_, image_.code_at(address));
+      const auto instruction = code_.decode(address);
+      if (!instruction) throw not_an_instruction(*settings_.processor, code_.code_at(address));
       Emitter emitter(settings_, mode, address, *instruction, translation);
-      const Lowering* lowering = find_lowering_(instruction->mnemonic);
-      if (lowering == nullptr) emitter.unsupported();
-      if (mode.skips_vector_instructions()) emitter.unsupported("in the VSKIP mode");
-      const auto first_step = std::ssize(translation.steps);
-      emitter.is_observed() ? settings_.observer->lower(emitter, *lowering) : (*lowering)(emitter);
-      settle_progressions(emitter, first_step);
+      if (!mode.skips_vector_instructions() || instruction->mnemonic.starts_with("s_"))
+        lower(emitter);
       if (emitter.ends_block()) break;
 
       address += instruction->size;
-      if (address >= end && !image_.code_at(address).empty()) {
+      if (address >= end && !code_.code_at(address).empty()) {
         emit_jump(emitter, emitter.next_pc());
         break;
       }

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "emu/exec/emitter.h"
-#include "emu/loader/image.h"
+#include "emu/loader/code_map.h"
 
 namespace wavekiln::emu {
 
@@ -20,8 +20,8 @@ using LoweringFinder = const Lowering* (*)(std::string_view mnemonic);
 
 class Program {
  public:
-  Program(const Image& image, const TranslationSettings& settings, LoweringFinder find_lowering)
-      : image_(image), settings_(settings), find_lowering_(find_lowering) {}
+  Program(const TranslationSettings& settings, LoweringFinder find_lowering)
+      : code_(*settings.code), settings_(settings), find_lowering_(find_lowering) {}
 
   // The steps for the code at a device address. Null if there is no code there. Thread-safe.
   const Step* steps_at(u64 pc, Mode mode, const Progressions* known = nullptr);
@@ -34,7 +34,7 @@ class Program {
 
  private:
   struct Key {
-    u32 address;  // In the image.
+    u32 address;  // In the code map.
     u32 mode;
     Progressions known;
 
@@ -44,8 +44,9 @@ class Program {
 
   const Block& find_or_translate(const Key& key);
   Translation translate(u32 address, Mode mode, const Progressions& known);
+  void lower(Emitter& emitter) const;
 
-  const Image& image_;
+  CodeMap& code_;
   TranslationSettings settings_;
   LoweringFinder find_lowering_;
   std::atomic<VgprSet> written_ = 0;

@@ -7,14 +7,18 @@ namespace {
 
 // In the VGPR indexing mode, M0 holds an index in bits 7:0, and in bits 12 to 15 whether to add it
 // to src0, src1, src2 and vdst. An operand pushed out of range reads v0, and is not written.
-unsigned indexing_bit(Field field) {
-  return field == Field::vdst ? 15 : 12 + static_cast<u8>(field) - static_cast<u8>(Field::src0);
+unsigned indexing_bit(const Emitter& emitter, Field field) {
+  if (field == Field::vdst) return 15;
+  // In v_madmk and v_fmamk the literal is the second source, and this is the third.
+  if (field == Field::src1 && emitter.instruction().mnemonic.find("mk_") != std::string_view::npos)
+    return 14;
+  return 12 + static_cast<u8>(field) - static_cast<u8>(Field::src0);
 }
 
 std::optional<Row> indexed(const Wave& wave, const Step& step, Row base) {
   const u32 m0 = wave.get<u32>(slot::m0);
   const Row row = base + (bit_field(m0, step.offset, 1) != 0 ? bit_field(m0, 0, 8) : 0);
-  return row < row::first_vgpr + step.scalar[0].constant ? std::optional(row) : std::nullopt;
+  return row < step.scalar[0].constant ? std::optional(row) : std::nullopt;
 }
 
 void read_indexed(Wave& wave, const Step& step) {
@@ -28,11 +32,16 @@ void write_indexed(Wave& wave, const Step& step) {
   }
 }
 
+void overwrite_indexed(Wave& wave, const Step& step) {
+  if (const auto to = indexed(wave, step, step.dst)) wave.rows[*to] = wave.rows[step.src[0]];
+}
+
 void copy_indexed(Emitter& emitter, Handler handler, Field field, Row to, Row from,
                   unsigned count) {
+  emitter.use_all_vgprs();
   for (; count > 0; --count) {
-    emitter.emit(handler, {.scalar = {{{emitter.use_all_vgprs()}}},
-                           .offset = static_cast<i32>(indexing_bit(field)),
+    emitter.emit(handler, {.scalar = {{{emitter.end_of_file(field)}}},
+                           .offset = static_cast<i32>(indexing_bit(emitter, field)),
                            .dst = to++,
                            .src = {from++}});
   }
@@ -72,10 +81,14 @@ Row source_row(Emitter& emitter, Field field, ValueType type) {
     const auto& broadcast = type.bits == 64 ? simd<sem::broadcast<u64>> : simd<sem::broadcast<u32>>;
     return compute(emitter, broadcast, {}, emitter.scalar(field, type));
   }
-  const Row named = emitter.source_vgpr(field, type.dwords());
+  return source_rows(emitter, field, type.dwords());
+}
+
+Row source_rows(Emitter& emitter, Field field, unsigned count) {
+  const Row named = emitter.source_vgpr(field, count);
   if (!emitter.mode().indexes_vgprs()) return named;
-  const Row copy = emitter.temporary(type.dwords());
-  copy_indexed(emitter, plain<read_indexed>, field, copy, named, type.dwords());
+  const Row copy = emitter.temporary(count);
+  copy_indexed(emitter, plain<read_indexed>, field, copy, named, count);
   return copy;
 }
 
@@ -129,6 +142,13 @@ void write_destination_pair(Emitter& emitter, Row low, Row high) {
   const Row to = emitter.vgpr(Field::vdst, 2);
   write_rows(emitter, to, low, 1);
   write_rows(emitter, to + 1, high, 1);
+}
+
+void change_in_place(Emitter& emitter, Field field, const std::function<void(Row)>& change) {
+  const Row named = emitter.vgpr(field);
+  const Row row = source_rows(emitter, field);
+  change(row);
+  if (row != named) copy_indexed(emitter, plain<overwrite_indexed>, field, named, row, 1);
 }
 
 }  // namespace wavekiln::emu

@@ -20,6 +20,9 @@ Row compute(Emitter& emitter, const LaneFunction& function, std::array<Row, 3> s
 // The row of any source operand: a VGPR's own, or a scalar's value broadcast to a temporary.
 Row source_row(Emitter& emitter, Field field, ValueType type);
 
+// The rows of a VGPR source of any width.
+Row source_rows(Emitter& emitter, Field field, unsigned count = 1);
+
 // Whether a 16-bit source or destination is the high half of its register.
 bool reads_high_half(const Emitter& emitter, unsigned source);
 bool writes_high_half(const Emitter& emitter);
@@ -41,5 +44,8 @@ void copy_rows(Emitter& emitter, Row to, Row from, unsigned count = 1);
 // The same into the vdst operand, minding VGPR indexing.
 void write_destination(Emitter& emitter, Row from, unsigned count = 1);
 void write_destination_pair(Emitter& emitter, Row low, Row high);
+// For a VGPR operand that steps read and write, in whichever lanes they choose. `change` emits them
+// for the row that it is given, which minds VGPR indexing.
+void change_in_place(Emitter& emitter, Field field, const std::function<void(Row)>& change);
 
 }  // namespace wavekiln::emu

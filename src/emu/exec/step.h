@@ -56,7 +56,7 @@ struct Step {
   Handler run = nullptr;
   std::array<Scalar, 2> scalar{};
   mutable const Step* target = nullptr;  // A branch's, once it has been taken.
-  u32 address = 0;                       // Of the machine instruction, in its image.
+  u32 address = 0;                       // Of the machine instruction, in the CodeMap.
   i32 offset = 0;
   u16 dst = 0;  // A row or a slot.
   std::array<Row, 3> src{};

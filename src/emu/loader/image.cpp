@@ -46,24 +46,41 @@ Result<> apply(const Relocation& relocation, const CodeObject& object, std::uint
   }
 }
 
+std::uint64_t size_of(const CodeObject& object) {
+  std::uint64_t size = 0;
+  for (const Segment& segment : object.segments)
+    size = std::max(size, segment.address + segment.size);
+  return size;
+}
+
 }  // namespace
 
-Result<std::unique_ptr<Image>> Image::load(const CodeObject& object, const Processor& processor,
-                                           AddressSpace& memory) {
-  std::uint64_t size = 0;
+Image::Image(const CodeObject& object, const TargetId& device,
+             std::unique_ptr<AddressSpace::Claim> pages, LoadedImages& neighbours)
+    : object_(object),
+      device_(device),
+      pages_(std::move(pages)),
+      size_(size_of(object)),
+      neighbours_(neighbours) {
+  neighbours_.add(*this);
+}
+
+Image::~Image() { neighbours_.remove(*this); }
+
+Result<std::unique_ptr<Image>> Image::load(const CodeObject& object, const TargetId& device,
+                                           AddressSpace& memory, LoadedImages& neighbours) {
   std::uint64_t read_only_bytes = UINT64_MAX;
   for (const Segment& segment : object.segments) {
-    size = std::max(size, segment.address + segment.size);
     if (segment.is_writable) read_only_bytes = std::min(read_only_bytes, segment.address);
   }
-  auto pages = TRY(memory.allocate(size, Owner::module, read_only_bytes));
+  auto pages = TRY(memory.allocate(size_of(object), Owner::module, read_only_bytes));
   for (const Segment& segment : object.segments) {
     std::memcpy(pointer_to(pages->base() + segment.address),
                 object.bytes.data() + segment.file_offset, segment.file_size);
   }
   for (const Relocation& relocation : object.relocations)
     TRY(apply(relocation, object, pages->base()));
-  return std::make_unique<Image>(object, processor, std::move(pages));
+  return std::make_unique<Image>(object, device, std::move(pages), neighbours);
 }
 
 ByteView Image::code_at(std::uint64_t address) const {
@@ -75,7 +92,7 @@ ByteView Image::code_at(std::uint64_t address) const {
 isa::Decoder& Image::decoder(bool is_wave32) const {
   std::optional<isa::Decoder>& decoder = decoders_[is_wave32 ? 1 : 0];
   return decoder ? *decoder
-                 : decoder.emplace(processor_, isa::exact_features(processor_, is_wave32));
+                 : decoder.emplace(processor(), isa::exact_features(processor(), is_wave32));
 }
 
 std::optional<isa::Instruction> Image::decode(std::uint64_t address, bool is_wave32) const {

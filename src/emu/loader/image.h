@@ -5,10 +5,12 @@
 #include <optional>
 #include <string>
 
+#include "emu/loader/loaded_images.h"
 #include "emu/memory/address_space.h"
 #include "isa/effects.h"
 #include "object/code_object.h"
 #include "object/line_table.h"
+#include "target/target_id.h"
 
 namespace wavekiln::emu {
 
@@ -17,16 +19,19 @@ namespace wavekiln::emu {
 class Image {
  public:
   // The object must have passed the loader's rules, and must outlive the image.
-  static Result<std::unique_ptr<Image>> load(const CodeObject& object, const Processor& processor,
-                                             AddressSpace& memory);
+  static Result<std::unique_ptr<Image>> load(const CodeObject& object, const TargetId& device,
+                                             AddressSpace& memory, LoadedImages& neighbours);
 
-  Image(const CodeObject& object, const Processor& processor,
-        std::unique_ptr<AddressSpace::Claim> pages)
-      : object_(object), processor_(processor), pages_(std::move(pages)) {}
+  Image(const CodeObject& object, const TargetId& device,
+        std::unique_ptr<AddressSpace::Claim> pages, LoadedImages& neighbours);
+  ~Image();
 
   [[nodiscard]] const CodeObject& object() const { return object_; }
-  [[nodiscard]] const Processor& processor() const { return processor_; }
+  [[nodiscard]] const TargetId& device() const { return device_; }
+  [[nodiscard]] const Processor& processor() const { return *device_.processor; }
+  [[nodiscard]] const LoadedImages& neighbours() const { return neighbours_; }
   [[nodiscard]] std::uint64_t base() const { return pages_->base(); }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
 
   // From there to the end of the code. Empty if no instruction could start there.
   [[nodiscard]] ByteView code_at(std::uint64_t address) const;
@@ -41,8 +46,10 @@ class Image {
   isa::Decoder& decoder(bool is_wave32) const;
 
   const CodeObject& object_;
-  const Processor& processor_;
+  TargetId device_;
   std::unique_ptr<AddressSpace::Claim> pages_;
+  std::uint64_t size_;
+  LoadedImages& neighbours_;
   mutable std::mutex mutex_;
   mutable std::array<std::optional<isa::Decoder>, 2> decoders_;  // For each wave size.
   mutable std::optional<LineTable> lines_;

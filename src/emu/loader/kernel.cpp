@@ -32,10 +32,15 @@ Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata, 
   const RegisterCounts granted = granted_by(descriptor, processor);
   kernel.registers = {std::min(granted.vgprs, 256U), granted.agprs};
   kernel.observer = std::move(observer);
+  kernel.code = std::make_unique<CodeMap>(image, kernel.is_wave32());
   kernel.program = std::make_unique<Program>(
-      image,
-      TranslationSettings{&processor, simd, image.base(), kernel.registers, kernel.is_wave32(),
-                          kernel.observer.get()},
+      TranslationSettings{.processor = &processor,
+                          .simd = simd,
+                          .code = kernel.code.get(),
+                          .registers = kernel.registers,
+                          .is_wave32 = kernel.is_wave32(),
+                          .has_sram_ecc = image.device().sramecc == Setting::on,
+                          .observer = kernel.observer.get()},
       find_lowering);
   const u64 skipped = descriptor.preloaded_count() > 0 ? preload_prologue_bytes : 0;
   kernel.entry_pc = address + descriptor.entry_offset + skipped;

@@ -16,6 +16,7 @@ struct Kernel {
   KernelDescriptor descriptor;
   Grant registers{};
   std::unique_ptr<KernelObserver> observer{};
+  std::unique_ptr<CodeMap> code{};
   std::unique_ptr<Program> program{};
   u64 entry_pc = 0;
   const Step* entry_if_ids_count_up = nullptr;  // By one, in v0.
@@ -25,9 +26,6 @@ struct Kernel {
   }
   [[nodiscard]] unsigned wave_size() const { return is_wave32() ? 32 : 64; }
   [[nodiscard]] Mode mode() const { return Mode::from(descriptor, image.processor()); }
-  [[nodiscard]] std::string describe(u32 address) const {
-    return image.describe(address, is_wave32());
-  }
 
   static Result<Kernel> load(const Image& image, const KernelMetadata& metadata, HostSimd simd,
                              std::unique_ptr<KernelObserver> observer);

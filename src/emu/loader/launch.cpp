@@ -17,8 +17,6 @@ constexpr u64 arguments_at = 512;
 // Compilers widen loads, and hand-written kernels often understate their size.
 constexpr u64 argument_slack = 256;
 
-constexpr u64 lds_granule = 512;
-
 // hsa_kernel_dispatch_packet_t.
 struct DispatchPacket {
   u16 header;
@@ -65,6 +63,14 @@ struct SgprFiller {
 
 std::array<u32, 3> axes(Dim3 size) { return {size.x, size.y, size.z}; }
 
+u32 whole_groups(const LaunchConfig& config, unsigned axis) {
+  return axes(config.grid)[axis] - (axes(config.remainder)[axis] != 0 ? 1 : 0);
+}
+
+u32 workitems(const LaunchConfig& config, unsigned axis) {
+  return whole_groups(config, axis) * axes(config.block)[axis] + axes(config.remainder)[axis];
+}
+
 Diagnostic too_much(const Kernel& kernel, u64 bytes, std::string_view of, u64 limit) {
   return {Status::invalid_launch, "resource-limit",
           cat("kernel ", quote(kernel.metadata.name), " needs ", bytes, " bytes of ", of,
@@ -86,7 +92,7 @@ Result<Launch> Launch::prepare(const Kernel& kernel, const LaunchConfig& config,
   if (config.cooperative) TRY(launch.prepare_to_cooperate());
   launch.write_packet_and_queue();
   TRY(launch.write_arguments(arguments));
-  launch.number_workitems();
+  launch.make_shapes();
   return launch;
 }
 
@@ -98,6 +104,8 @@ Result<> Launch::size_memory() {
   if (lds_used_ > most_lds) return too_much(*kernel_, lds_used_, "LDS", most_lds);
 
   const u64 fixed = std::max(descriptor.scratch_bytes, metadata.scratch_bytes);
+  const u64 max_scratch_bytes =
+      kernel_->image.processor().max_scratch_per_wave() / kernel_->wave_size();
   if (fixed > max_scratch_bytes) {
     return too_much(*kernel_, fixed, "scratch for each work-item", max_scratch_bytes);
   }
@@ -128,25 +136,42 @@ const std::byte* Launch::arguments() const { return pointer_to(data_.base + argu
 Result<> Launch::prepare_to_cooperate() {
   global_sync_ = std::make_unique<GlobalWaveSync>();
   grid_info_ = TRY(host_->memory().allocate(sizeof(GridInfo), Owner::launch));
-  store(pointer_to(grid_info_->base()), GridInfo{.workitems = group_count() * group_size(),
-                                                 .group_count = static_cast<u32>(group_count())});
+  const u64 all = u64{workitems(config_, 0)} * workitems(config_, 1) * workitems(config_, 2);
+  store(pointer_to(grid_info_->base()),
+        GridInfo{.workitems = all, .group_count = static_cast<u32>(group_count())});
   return {};
 }
 
-void Launch::number_workitems() {
-  workitem_ids_.resize(waves_per_group());
-  const unsigned lanes = kernel_->wave_size();
-  std::array<u32, 3> id{};
-  for (unsigned item = 0; item < group_size(); ++item) {
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      workitem_ids_[item / lanes][axis][item % lanes] = id[axis];
-    }
-    for (unsigned axis = 0; axis < 3 && ++id[axis] == axes(config_.block)[axis]; ++axis)
-      id[axis] = 0;
+void Launch::make_shapes() {
+  for (unsigned partial = 0; partial < shapes_.size(); ++partial) {
+    std::array<u32, 3> size{};
+    for (unsigned axis = 0; axis < 3; ++axis)
+      size[axis] = axes(bit_field(partial, axis, 1) != 0 ? config_.remainder : config_.block)[axis];
+    shapes_[partial] = GroupShape(size, kernel_->wave_size());
   }
 }
 
-u64 Launch::lds_bytes() const { return align_up(lds_used_, lds_granule); }
+const GroupShape& Launch::shape_of(const GroupId& group) const {
+  unsigned partial = 0;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    partial |= unsigned{group[axis] == whole_groups(config_, axis)} << axis;
+  return shapes_[partial];
+}
+
+u64 Launch::wave_count() const {
+  u64 count = 0;
+  for (unsigned partial = 0; partial < shapes_.size(); ++partial) {
+    u64 waves = shapes_[partial].waves();
+    for (unsigned axis = 0; axis < 3; ++axis)
+      waves *= bit_field(partial, axis, 1) != 0 ? 1 : whole_groups(config_, axis);
+    count += waves;
+  }
+  return count;
+}
+
+u64 Launch::lds_bytes() const {
+  return align_up(lds_used_, kernel_->image.processor().lds_granule());
+}
 
 void Launch::write_packet_and_queue() {
   DispatchPacket packet{.header = kernel_dispatch_packet,
@@ -157,17 +182,18 @@ void Launch::write_packet_and_queue() {
                         .kernarg_address = data().base + arguments_at};
   for (unsigned axis = 0; axis < 3; ++axis) {
     packet.workgroup_size[axis] = axes(config_.block)[axis];
-    packet.grid_size[axis] = axes(config_.block)[axis] * axes(config_.grid)[axis];
+    packet.grid_size[axis] = workitems(config_, axis);
   }
   store(pointer_to(data().base + packet_at), packet);
   store(pointer_to(data().base + queue_at + shared_aperture_at), shared_aperture);
   store(pointer_to(data().base + queue_at + private_aperture_at), private_aperture);
 }
 
-// The rest are zero: global offsets, remainders, and the features that a plain launch lacks.
+// The rest are zero: global offsets, and the features that a plain launch lacks.
 Result<u64> Launch::hidden_value(std::string_view kind) const {
   const unsigned axis = static_cast<unsigned>(kind.back() - 'x') % 3;
-  if (kind.starts_with("hidden_block_count_")) return axes(config_.grid)[axis];
+  if (kind.starts_with("hidden_block_count_")) return whole_groups(config_, axis);
+  if (kind.starts_with("hidden_remainder_")) return axes(config_.remainder)[axis];
   if (kind.starts_with("hidden_group_size_")) return axes(config_.block)[axis];
   if (kind == "hidden_grid_dims") return grid_dimensions;
   if (kind == "hidden_dynamic_lds_size") return config_.dynamic_lds_bytes;
@@ -201,11 +227,6 @@ GroupId Launch::group_id(u64 number) const {
           static_cast<u32>(number / grid.x / grid.y)};
 }
 
-std::array<u32, 3> Launch::workitem_id(unsigned wave_number, unsigned lane) const {
-  const auto& ids = workitem_ids_[wave_number];
-  return {ids[0][lane], ids[1][lane], ids[2][lane]};
-}
-
 std::string Launch::describe() const {
   return cat(quote(kernel_->metadata.name), ", grid ", to_string(axes(config_.grid)), ", block ",
              to_string(axes(config_.block)));
@@ -213,14 +234,16 @@ std::string Launch::describe() const {
 
 Diagnostic Launch::report(const Fault& fault, const GroupId& group, unsigned wave,
                           unsigned lane) const {
+  const auto& ids = shape_of(group).ids_of(wave);
+  const std::array workitem{ids[0][lane], ids[1][lane], ids[2][lane]};
   return {fault.status,
           fault.rule,
           cat("kernel ", quote(kernel_->metadata.name), ' ', fault.what),
           fault.fix,
-          cat("at ", kernel_->describe(fault.address), "\nin workgroup ", to_string(group),
-              ", wave ", wave, ", lane ", lane, ": work-item ", to_string(workitem_id(wave, lane)),
+          cat("at ", kernel_->code->describe(fault.address), "\nin workgroup ", to_string(group),
+              ", wave ", wave, ", lane ", lane, ": work-item ", to_string(workitem),
               fault.detail.empty() ? "" : "\n", fault.detail),
-          kernel_->image.source_of(fault.address)};
+          kernel_->code->source_of(fault.address)};
 }
 
 void Launch::give_user_sgprs(Wave& wave, u64 scratch_base) const {
@@ -255,7 +278,7 @@ void Launch::give_system_sgprs(Wave& wave) const {
   }
   const u32 place =
       u32{wave.number == 0} << 31 | (processor.is_rdna() ? u32{wave.number} << 20 : 0);
-  give(descriptor.wants_workgroup_info(), place | waves_per_group());
+  give(descriptor.wants_workgroup_info(), place | static_cast<u32>(wave.group.size()));
   if (processor.has_architected_scratch()) {
     wave.set(flat_scratch_slot(processor), wave.memory.scratch.base);
   } else {
@@ -279,20 +302,18 @@ unsigned Launch::given_vgprs() const {
   return std::min(kernel_->descriptor.workitem_id_axes(), 3U);
 }
 
-void Launch::prepare_wave(Wave& wave, u64 scratch_base) const {
+void Launch::prepare_wave(Wave& wave, const GroupShape& shape, u64 scratch_base) const {
   // A card leaves registers as the last wave had them. Zero makes every run alike.
   std::fill_n(wave.slots.begin(), slot::end_of_file, 0);
   wave.set<u64>(slot::hidden_flat_scratch, 0);
   give_user_sgprs(wave, scratch_base);
   give_system_sgprs(wave);
-  const unsigned lanes =
-      std::min(group_size() - wave.number * wave.lane_count(), wave.lane_count());
-  wave.set(slot::exec, first_lanes(lanes));
+  wave.set(slot::exec, shape.lanes_of(wave.number));
 
   WaveStart& start = wave.start;
   std::copy_n(wave.slots.begin(), start.slots.size(), start.slots.begin());
   start.flat_scratch = wave.get<u64>(slot::hidden_flat_scratch);
-  start.vgprs = workitem_ids_[wave.number];
+  start.vgprs = shape.ids_of(wave.number);
   start.given_rows = given_vgprs();
   start.rows = kernel_->registers.rows();
   const KernelDescriptor& descriptor = kernel_->descriptor;

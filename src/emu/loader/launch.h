@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "emu/loader/group_shape.h"
 #include "emu/loader/kernel.h"
 #include "emu/services/global_wave_sync.h"
 #include "emu/services/host_services.h"
@@ -17,7 +18,6 @@
 namespace wavekiln::emu {
 
 inline constexpr u32 default_stack_bytes = 16 * 1024;
-inline constexpr u32 max_scratch_bytes = 131'056;  // For each lane: 13 bits of KiB for each wave.
 
 // "(1, 0, 0)".
 std::string to_string(const std::array<u32, 3>& id);
@@ -34,9 +34,9 @@ class Launch {
   [[nodiscard]] u64 group_count() const {
     return u64{config_.grid.x} * config_.grid.y * config_.grid.z;
   }
-  [[nodiscard]] unsigned waves_per_group() const {
-    return divide_up(group_size(), kernel_->wave_size());
-  }
+  // In a whole workgroup, and in the whole grid.
+  [[nodiscard]] unsigned waves_per_group() const { return shapes_.front().waves(); }
+  [[nodiscard]] u64 wave_count() const;
   // What the kernel and the launch ask for, and what the workgroup really gets.
   [[nodiscard]] u64 lds_used() const { return lds_used_; }
   [[nodiscard]] u64 lds_bytes() const;
@@ -54,7 +54,7 @@ class Launch {
 
   // x counts fastest.
   [[nodiscard]] GroupId group_id(u64 number) const;
-  [[nodiscard]] std::array<u32, 3> workitem_id(unsigned wave_number, unsigned lane) const;
+  [[nodiscard]] const GroupShape& shape_of(const GroupId& group) const;
 
   // "'saxpy', grid (4, 1, 1), block (256, 1, 1)".
   [[nodiscard]] std::string describe() const;
@@ -63,22 +63,19 @@ class Launch {
 
   // Fills in Wave::start. The wave's number and memory must be set. `scratch_base` is that of the
   // group's first wave.
-  void prepare_wave(Wave& wave, u64 scratch_base) const;
+  void prepare_wave(Wave& wave, const GroupShape& shape, u64 scratch_base) const;
 
  private:
   Launch(const Kernel& kernel, const LaunchConfig& config, HostServices& host)
       : kernel_(&kernel), config_(config), host_(&host) {}
 
-  [[nodiscard]] unsigned group_size() const {
-    return config_.block.x * config_.block.y * config_.block.z;
-  }
   [[nodiscard]] Result<u64> hidden_value(std::string_view kind) const;
   Result<> size_memory();
   Result<> make_room_for_data();
   Result<> prepare_to_cooperate();
   void write_packet_and_queue();
   Result<> write_arguments(std::span<const Argument> arguments);
-  void number_workitems();
+  void make_shapes();
   void give_user_sgprs(Wave& wave, u64 scratch_base) const;
   void give_system_sgprs(Wave& wave) const;
 
@@ -92,7 +89,8 @@ class Launch {
   Region data_;  // In one of the next two. The first is of its type only for the alignment.
   std::vector<Lanes> data_on_heap_;
   Mapping placed_data_;
-  std::vector<std::array<Lanes, 3>> workitem_ids_;
+  // The index has a bit for each axis along which the workgroup is partial.
+  std::array<GroupShape, 8> shapes_;
 };
 
 }  // namespace wavekiln::emu

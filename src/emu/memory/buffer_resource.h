@@ -6,9 +6,6 @@
 
 namespace wavekiln::emu {
 
-// The first four are RDNA's OOB_SELECT.
-enum class RangeCheck : u8 { index_and_stride, index, not_empty, bytes, none };
-
 // The four SGPRs that describe a buffer, "V#" in the manuals.
 struct BufferResource {
   u64 location;
@@ -17,8 +14,9 @@ struct BufferResource {
 
   // What the runtime gives a kernel for its private memory.
   static BufferResource for_scratch(u64 base, const Processor& processor, unsigned lanes) {
-    const u32 check = processor.is_rdna() ? static_cast<u32>(RangeCheck::not_empty) << 28 : 0;
-    return {base | u64{1} << 63, UINT32_MAX, (lanes == 32 ? 2U : 3U) << 21 | 1U << 23 | check};
+    // RDNA needs a format, here of 32-bit integers, and is told to check only for no records.
+    const u32 rdna_bits = processor.is_rdna() ? 20U << 12 | 2U << 28 : 0;
+    return {base | u64{1} << 63, UINT32_MAX, (lanes == 32 ? 2U : 3U) << 21 | 1U << 23 | rdna_bits};
   }
 
   [[nodiscard]] u64 base() const { return location & ((u64{1} << 48) - 1); }
@@ -33,11 +31,10 @@ struct BufferResource {
   [[nodiscard]] u32 index_stride() const { return 8U << bit_field(flags, 21, 2); }
   [[nodiscard]] bool adds_lane() const { return bit_field(flags, 23, 1) != 0; }
 
-  [[nodiscard]] RangeCheck range_check(const Processor& processor, bool has_index) const {
-    if (processor.is_rdna()) return static_cast<RangeCheck>(bit_field(flags, 28, 2));
-    if (has_index && stride() != 0) return RangeCheck::index;
-    return adds_lane() ? RangeCheck::none : RangeCheck::bytes;
-  }
+  // RDNA's choice of a range check.
+  [[nodiscard]] u32 oob_select() const { return bit_field(flags, 28, 2); }
+  // Before RDNA. With ADD_TID, a plain access takes these bits for the top of the stride.
+  [[nodiscard]] u32 data_format() const { return bit_field(flags, 15, 4); }
 
   // Where a formatted load's component comes from: 0 and 1 are constants, and 4 to 7 channels.
   [[nodiscard]] u32 selector(unsigned component) const {
@@ -46,7 +43,11 @@ struct BufferResource {
   // As a tbuffer instruction would give it.
   [[nodiscard]] u32 format(const Processor& processor) const {
     if (processor.is_rdna()) return bit_field(flags, 12, processor.family == Family::rdna2 ? 7 : 6);
-    return bit_field(flags, 15, 4) | bit_field(flags, 12, 3) << 4;
+    return data_format() | bit_field(flags, 12, 3) << 4;
+  }
+  // A resource with no format has no memory behind it, whatever its other fields say.
+  [[nodiscard]] bool has_format(const Processor& processor) const {
+    return (processor.is_rdna() ? format(processor) : data_format()) != 0;
   }
 };
 

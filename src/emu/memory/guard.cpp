@@ -88,13 +88,6 @@ void refuse_scratch(const Wave& wave, const Step& step, u32 offset, unsigned lan
                   ".amdhsa_private_segment_fixed_size");
 }
 
-void refuse_lds(const Wave& wave, const Step& step, u32 offset, unsigned lane) {
-  illegal_address(step, lane,
-                  cat(describe(step), " at LDS address ", hex(offset), ", but the workgroup has ",
-                      count_of(wave.memory.lds.size, "byte")),
-                  "check the index into shared memory");
-}
-
 void refuse_atomic(const Step& step, std::string_view where, unsigned lane) {
   illegal_address(step, lane, cat("did an atomic of ", step.bytes, " bytes ", where),
                   "keep the variable in global memory or LDS, aligned to its size");

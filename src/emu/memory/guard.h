@@ -30,7 +30,6 @@ inline const Region& require_region(Wave& wave, const Step& step, u64 address, u
 }
 
 [[noreturn]] void refuse_scratch(const Wave& wave, const Step& step, u32 offset, unsigned lane);
-[[noreturn]] void refuse_lds(const Wave& wave, const Step& step, u32 offset, unsigned lane);
 [[noreturn]] void refuse_atomic(const Step& step, std::string_view where, unsigned lane);
 
 }  // namespace wavekiln::emu

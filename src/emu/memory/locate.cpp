@@ -1,7 +1,7 @@
 #include "emu/memory/locate.h"
 
 #include "emu/memory/aperture.h"
-#include "emu/memory/buffer_resource.h"
+#include "emu/memory/buffer_bounds.h"
 #include "emu/memory/guard.h"
 
 namespace wavekiln::emu {
@@ -56,10 +56,8 @@ void set_lane(Wave& wave, unsigned lane, u64 address, unsigned dwords_in_range =
 }
 
 // The hardware reads zero from beyond a workgroup's LDS and drops stores there, and real kernels
-// count on it. A store beyond any possible LDS, though, can only be a mistake.
+// count on it: Tensile masks a lane off by giving it the address 0xf00000.
 void set_lds_lane(Wave& wave, const Step& step, const Region& lds, unsigned lane, u32 offset) {
-  if (step.is_store && offset >= wave.processor->workgroup_lds_bytes())
-    refuse_lds(wave, step, offset, lane);
   set_lane(wave, lane, lds.base + offset, fits(offset, step.bytes, lds.size) ? 4 : 0);
 }
 
@@ -232,34 +230,22 @@ struct Flat {
   }
 };
 
-// How many bytes from the offset on pass the check.
-u64 bytes_in_range(const BufferResource& buffer, RangeCheck check, u64 index, u64 offset) {
-  const auto until = [&](u64 end) { return offset < end ? align_up(end - offset, 4) : 0; };
-  switch (check) {
-    case RangeCheck::index_and_stride: return index < buffer.records ? until(buffer.stride()) : 0;
-    case RangeCheck::index: return index < buffer.records ? UINT32_MAX : 0;
-    case RangeCheck::not_empty: return buffer.records != 0 ? UINT32_MAX : 0;
-    case RangeCheck::bytes: return until(buffer.records);
-    default: return UINT32_MAX;
-  }
-}
-
-void each_lane_in_buffer(Wave& wave, const Step& step, const BufferResource& buffer, u64 base) {
-  const RangeCheck check = buffer.range_check(*wave.processor, step.src[1] != row::zero);
+void each_lane_in_buffer(Wave& wave, const Step& step, const BufferResource& buffer,
+                         const BufferBounds& bounds, u64 base) {
   const u32 group = buffer.index_stride();
   const u32 piece = buffer.swizzle_bytes(*wave.processor);
   begin_irregular(wave);
   wave.access.dword_stride = 4 * group;
   for_each_lane_in(wave.exec(), [&](unsigned lane) {
-    const u64 offset = static_cast<u32>(wave.rows[step.src[0]][lane] + step.offset);
-    const u64 index = wave.rows[step.src[1]][lane] + u64{buffer.adds_lane() ? lane : 0};
-    const u64 bytes = std::min<u64>(step.bytes, bytes_in_range(buffer, check, index, offset));
+    const u32 offset = wave.rows[step.src[0]][lane] + step.offset;
+    const u64 index = wave.rows[step.src[1]][lane] + u64{bounds.adds_lane() ? lane : 0};
+    const unsigned bytes = bounds.bytes_in_range(index, offset, step.bytes);
     if (bytes == 0) return;
 
-    u64 address = base + index * buffer.stride() + offset;
+    u64 address = base + index * bounds.stride() + offset;
     u64 extent = bytes;
     if (piece != 0) {
-      address = base + (index / group * buffer.stride() + offset / piece * piece) * group +
+      address = base + (index / group * bounds.stride() + u64{offset} / piece * piece) * group +
                 index % group * piece + offset % piece;
     }
     if (piece == 4) {
@@ -271,33 +257,38 @@ void each_lane_in_buffer(Wave& wave, const Step& step, const BufferResource& buf
   });
 }
 
+template <bool IsFormatted>
 struct Buffer {
   static void run(auto batch, Wave& wave, const Step& step) {
     const auto buffer = wave.get<BufferResource>(step.scalar[1].slot);
-    // soffset takes no part in swizzling or in the range check.
-    const u64 base = buffer.base() + wave.read<u32>(step.scalar[0]);
+    const u32 soffset = wave.read<u32>(step.scalar[0]);
+    const bool has_index = step.src[1] != row::zero;
+    // soffset takes no part in swizzling.
+    const u64 base = buffer.base() + soffset;
     const Lanes& offsets = wave.rows[step.src[0]];
     const u32 piece = buffer.swizzle_bytes(*wave.processor);
-    if (step.src[1] != row::zero) return each_lane_in_buffer(wave, step, buffer, base);
-    if (piece == 4 && buffer.adds_lane() && buffer.index_stride() == wave.lane_count())
+    if (!has_index && piece == 4 && buffer.adds_lane() &&
+        buffer.index_stride() == wave.lane_count()) {
       return in_scratch(batch, wave, step, base, step.offset, offsets);
-
-    const u64 reach = u64{bits_of(step.offset)} + step.bytes;
-    if (piece != 0 || buffer.adds_lane() || reach > buffer.records ||
-        buffer.range_check(*wave.processor, false) != RangeCheck::bytes) {
-      return each_lane_in_buffer(wave, step, buffer, base);
     }
 
+    const BufferBounds bounds(buffer, *wave.processor, {soffset, has_index, IsFormatted});
+    const u32 limit = bounds.byte_limit();
+    const u64 reach = u64{bits_of(step.offset)} + step.bytes;
+    if (has_index || piece != 0 || bounds.adds_lane() || !bounds.counts_bytes() || reach > limit)
+      return each_lane_in_buffer(wave, step, buffer, bounds, base);
+
     const LaneMask exec = wave.exec();
-    const u32 last_start = buffer.records - reach;
+    const u32 last_start = limit - reach;
     const LaneMask inside =
         exec & lanes_where(batch, [&](unsigned lane) { return offsets[lane] <= last_start; });
     if (inside == exec)
       return in_global(batch, wave, step, base + step.offset, offsets, wave.rows[row::zero]);
     // Compilers mask a lane off by giving it an offset far beyond the end.
-    const LaneMask beyond = lanes_where(
-        batch, [&](unsigned lane) { return offsets[lane] + step.offset >= buffer.records; });
-    if ((exec & ~inside & ~beyond) != 0) return each_lane_in_buffer(wave, step, buffer, base);
+    const LaneMask beyond =
+        lanes_where(batch, [&](unsigned lane) { return offsets[lane] + step.offset >= limit; });
+    if ((exec & ~inside & ~beyond) != 0)
+      return each_lane_in_buffer(wave, step, buffer, bounds, base);
     begin_irregular(wave);
     wave.access.in_range.fill(inside);
     if (inside == 0) return;
@@ -313,6 +304,7 @@ const Handlers locate_flat = vectorised<Flat<scratch_by_address>>;
 const Handlers locate_flat_by_scratch_offset = vectorised<Flat<scratch_by_offset>>;
 const Handlers locate_scratch = vectorised<Scratch>;
 const Handlers locate_lds = vectorised<Lds>;
-const Handlers locate_in_buffer = vectorised<Buffer>;
+const Handlers locate_in_buffer = vectorised<Buffer<false>>;
+const Handlers locate_formatted = vectorised<Buffer<true>>;
 
 }  // namespace wavekiln::emu

@@ -29,6 +29,8 @@ extern const Handlers locate_lds;
 // The resource in the slots from scalar[1], with scalar[0] as soffset, row src[0] as the offset and
 // row src[1] as the index.
 extern const Handlers locate_in_buffer;
+// The same for an instruction that converts.
+extern const Handlers locate_formatted;
 
 // To the host all kernels' accesses are one instruction, so it cannot see their strides. A prefetch
 // from a wrong address does no harm.

@@ -69,8 +69,9 @@ Lowering load_lowering(const Locator& locate, const TransferOp& op, Field destin
     emit_move(emitter, op.transfer->load, op.transfer->loading, loaded);
     report_residency(emitter, op.transfer->dwords());
     if (op.half == Half::both) return;
+    const Row rest = emitter.loads_keep_other_half() ? to : row::zero;
     copy_rows(emitter, to,
-              replace_part(emitter, loaded, to, op.half == Half::low ? low_half : high_half));
+              replace_part(emitter, loaded, rest, op.half == Half::low ? low_half : high_half));
   };
 }
 

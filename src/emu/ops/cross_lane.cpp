@@ -31,17 +31,25 @@ void lower_read(Emitter& emitter) {
 }
 
 void lower_write_lane(Emitter& emitter) {
-  emitter.emit(plain<write_lane>, {.scalar = {emitter.scalar(Field::src0, type_of<u32>),
-                                              emitter.scalar(Field::src1, type_of<u32>)},
-                                   .dst = emitter.vgpr(Field::vdst)});
+  change_in_place(emitter, Field::vdst, [&](Row to) {
+    emitter.emit(plain<write_lane>, {.scalar = {emitter.scalar(Field::src0, type_of<u32>),
+                                                emitter.scalar(Field::src1, type_of<u32>)},
+                                     .dst = to});
+  });
+}
+
+void change_both(Emitter& emitter, auto change) {
+  change_in_place(emitter, Field::vdst, [&](Row destination) {
+    change_in_place(emitter, Field::src0, [&](Row source) { change(destination, source); });
+  });
 }
 
 void lower_swap(Emitter& emitter) {
-  const Row a = emitter.vgpr(Field::vdst);
-  const Row b = emitter.vgpr(Field::src0);
-  const Row saved = compute(emitter, simd<sem::move<u32>>, {a});
-  copy_rows(emitter, a, b);
-  copy_rows(emitter, b, saved);
+  change_both(emitter, [&](Row a, Row b) {
+    const Row saved = compute(emitter, simd<sem::move<u32>>, {a});
+    copy_rows(emitter, a, b);
+    copy_rows(emitter, b, saved);
+  });
 }
 
 void lower_swap_halves(Emitter& emitter) {
@@ -108,20 +116,21 @@ template <unsigned Run>
 void lower_swap_runs(Emitter& emitter) {
   const IfInactive rule =
       rule_of(emitter.bits(Field::fi) != 0, emitter.bits(Field::bound_ctrl) != 0);
-  emitter.emit_call(
-      [rule, first = emitter.vgpr(Field::vdst), second = emitter.vgpr(Field::src0)](Wave& wave) {
-        const std::array old{wave.rows[first], wave.rows[second]};
-        const LaneMask readable = rule == IfInactive::fetch ? all_lanes : wave.exec();
-        for_each_lane_in(wave.exec(), [&](unsigned lane) {
-          const bool is_odd = (lane & Run) != 0;
-          u32& to = wave.rows[is_odd ? first : second][lane];
-          if (has_lane(readable, lane ^ Run)) {
-            to = old[is_odd ? 1 : 0][lane ^ Run];
-          } else if (rule == IfInactive::zero) {
-            to = 0;
-          }
-        });
+  change_both(emitter, [&](Row first, Row second) {
+    emitter.emit_call([=](Wave& wave) {
+      const std::array old{wave.rows[first], wave.rows[second]};
+      const LaneMask readable = rule == IfInactive::fetch ? all_lanes : wave.exec();
+      for_each_lane_in(wave.exec(), [&](unsigned lane) {
+        const bool is_odd = (lane & Run) != 0;
+        u32& to = wave.rows[is_odd ? first : second][lane];
+        if (has_lane(readable, lane ^ Run)) {
+          to = old[is_odd ? 1 : 0][lane ^ Run];
+        } else if (rule == IfInactive::zero) {
+          to = 0;
+        }
       });
+    });
+  });
 }
 
 // The next three use the LDS crossbar but no LDS. scalar[0] has the bits of a lane's number that an

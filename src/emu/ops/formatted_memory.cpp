@@ -25,6 +25,7 @@ struct FormattedAccess {
   unsigned bits;  // Of a component in a register.
   unsigned first_bit;
   unsigned stride_bits = bits;
+  bool zeroes_rest = false;  // Of the last register that a load writes.
   Step locate{};
   HostSimd simd{};
   std::optional<u32> own_format{};
@@ -33,6 +34,7 @@ struct FormattedAccess {
 
   void operator()(Wave& wave) const {
     const auto buffer = wave.get<BufferResource>(locate.scalar[1].slot);
+    if (!buffer.has_format(*wave.processor)) return touch_nothing(wave);
     const auto format = sem::buffer_format(own_format.value_or(buffer.format(*wave.processor)),
                                            wave.processor->family);
     if (!format) {
@@ -51,6 +53,19 @@ struct FormattedAccess {
     for_each_lane_in(wave.exec(), [&](unsigned lane) {
       unpack(wave, *format, buffer, lane, has_lane(in_range, lane));
     });
+  }
+
+  void touch_nothing(Wave& wave) const {
+    if (locate.is_store) return;
+    for_each_lane_in(wave.exec(), [&](unsigned lane) { write_components(wave, lane, {}); });
+  }
+
+  void write_components(Wave& wave, unsigned lane, const std::array<u32, 4>& values) const {
+    if (zeroes_rest) wave.rows[data + (components - 1) * stride_bits / 32][lane] = 0;
+    for (unsigned index = 0; index < components; ++index) {
+      set_element(&wave.rows[data], lane, first_bit + index * stride_bits, stride_bits,
+                  values[index] & (UINT32_MAX >> (32 - bits)));
+    }
   }
 
   // An element is in range as a whole or not at all.
@@ -103,11 +118,10 @@ struct FormattedAccess {
           converted(element_at(&wave.rows[raw], lane, at, width), format, width, result, bits);
       at += width;
     }
-    for (unsigned index = 0; index < components; ++index) {
-      const u32 value = selectable[own_format ? 4 + index : buffer.selector(index)];
-      set_element(&wave.rows[data], lane, first_bit + index * stride_bits, stride_bits,
-                  value & (UINT32_MAX >> (32 - bits)));
-    }
+    std::array<u32, 4> values{};
+    for (unsigned index = 0; index < components; ++index)
+      values[index] = selectable[own_format ? 4 + index : buffer.selector(index)];
+    write_components(wave, lane, values);
   }
 };
 
@@ -116,9 +130,10 @@ Lowering lowering(FormattedAccess form, bool is_store) {
     FormattedAccess access = form;
     if (emitter.processor().has_unpacked_d16()) access.stride_bits = 32;
     const unsigned dwords = divide_up(access.components * access.stride_bits, 32);
-    access.locate = emitter.locator(for_host(locate_in_buffer, emitter.simd()),
+    access.locate = emitter.locator(for_host(locate_formatted, emitter.simd()),
                                     buffer_access(emitter, {.is_store = is_store}));
     access.simd = emitter.simd();
+    access.zeroes_rest = !emitter.loads_keep_other_half();
     if (emitter.instruction().mnemonic.starts_with('t'))
       access.own_format = emitter.bits(Field::format);
     if (emitter.has(isa::loads_to_lds)) emitter.unsupported("with the lds bit");

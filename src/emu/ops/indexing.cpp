@@ -53,10 +53,10 @@ void lower_move_sgpr(Emitter& emitter) {
                                          .dst = emitter.sgpr(Field::sdst, sizeof(T) / 4)});
 }
 
-// scalar[0] VGPRs are granted, and scalar[1] is the part of M0.
+// scalar[0] is the end of the file, and scalar[1] is the part of M0.
 std::optional<Row> indexed_row(const Wave& wave, const Step& step, Row base) {
   const u64 row = indexed(wave, base, wave.read<Part>(step.scalar[1]));
-  return row < row::first_vgpr + step.scalar[0].constant ? std::optional<Row>(row) : std::nullopt;
+  return row < step.scalar[0].constant ? std::optional<Row>(row) : std::nullopt;
 }
 
 void read_vgpr(Wave& wave, const Step& step) {
@@ -73,14 +73,16 @@ void write_vgpr(Wave& wave, const Step& step) {
 Row emit_read(Emitter& emitter, Field field, Part index) {
   if (index.size == 0) return source_row(emitter, field, type_of<u32>);
   const Row value = emitter.temporary();
-  emitter.emit(plain<read_vgpr>, {.scalar = {{{emitter.use_all_vgprs()}, {bits_of(index)}}},
+  emitter.use_all_vgprs();
+  emitter.emit(plain<read_vgpr>, {.scalar = {{{emitter.end_of_file(field)}, {bits_of(index)}}},
                                   .dst = value,
                                   .src = {emitter.vgpr(field)}});
   return value;
 }
 
 void emit_write(Emitter& emitter, Field field, Part index, Row value) {
-  emitter.emit(plain<write_vgpr>, {.scalar = {{{emitter.use_all_vgprs()}, {bits_of(index)}}},
+  emitter.use_all_vgprs();
+  emitter.emit(plain<write_vgpr>, {.scalar = {{{emitter.end_of_file(field)}, {bits_of(index)}}},
                                    .dst = emitter.vgpr(field),
                                    .src = {value}});
 }

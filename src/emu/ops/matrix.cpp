@@ -95,6 +95,7 @@ class MatrixLowering {
   }
 
   Fragment located(Fragment fragment, Field field) {
+    if (emitter_.mode().indexes_vgprs()) emitter_.unsupported("while VGPRs are indexed");
     if (emitter_.is_vgpr(field)) {
       const unsigned bits = fragment.slots * fragment.stride_bits;
       fragment.first = emitter_.vgpr(field, divide_up(bits, 32));

@@ -61,7 +61,7 @@ unsigned result_bit(const Emitter& emitter, unsigned bits) {
 Row source_of(Emitter& emitter, const Conversion& conversion, unsigned index) {
   const Field field = source_fields[index];
   const unsigned dwords = divide_up(conversion.source_bits(), 32);
-  if (dwords > 2) return emitter.vgpr(field, dwords);
+  if (dwords > 2) return source_rows(emitter, field, dwords);
   Row value = source_row(emitter, field, dwords == 2 ? type_of<u64> : type_of<u32>);
   if (index == 0) value = begin_dpp(emitter, value);
 
@@ -103,7 +103,7 @@ void lower_conversion(Emitter& emitter) {
   conversion.result = emitter.temporary(dwords);
   if (conversion.result_bits() < 32) {
     conversion.result_bit = result_bit(emitter, conversion.result_bits());
-    copy_rows(emitter, conversion.result, emitter.vgpr(Field::vdst));
+    copy_rows(emitter, conversion.result, source_rows(emitter, Field::vdst));
   }
   emitter.emit_call(conversion);
   const bool is_one_f32 = conversion.count == 1 && to->bits() == 32;

@@ -193,7 +193,7 @@ void lower_four_wide_sums(Emitter& emitter) {
                                      : serial<sum_at<masked>>;
   const Row window = source_row(emitter, Field::src0, type_of<u64>);
   const Row references = source_row(emitter, Field::src1, type_of<u32>);
-  const Row sums = emitter.vgpr(Field::src2, 4);
+  const Row sums = source_rows(emitter, Field::src2, 4);
   std::array<Row, 4> results{};
   for (u32 byte = 0; byte < 4; ++byte) {
     results[byte] =

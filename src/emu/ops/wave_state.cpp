@@ -109,6 +109,17 @@ void lower_float_mode(Emitter& emitter) {
   emit_mode_change(emitter, {emitter.bits(Field::simm16)}, {FirstBit, 4});
 }
 
+void test_bit(Wave& wave, const Step& step) {
+  wave.set(step.dst, wave.read<u32>(step.scalar[0]) >> wave.read<u32>(step.scalar[1]) % 32);
+}
+
+void lower_vector_skip(Emitter& emitter) {
+  emitter.emit(plain<test_bit>, {.scalar = {emitter.scalar(Field::src0, type_of<u32>),
+                                            emitter.scalar(Field::src1, type_of<u32>)},
+                                 .dst = slot::discard});
+  emit_mode_change(emitter, {.slot = slot::discard}, {std::countr_zero(Mode::vector_skip_bit), 1});
+}
+
 template <class T, u64 NanosecondsPerTick>
 void read_clock(Wave& wave, const Step& step) {
   wave.set<T>(step.dst, nanoseconds() / NanosecondsPerTick);
@@ -138,6 +149,7 @@ void add_wave_state_ops(OpcodeTable& table) {
       {"s_setreg_imm32_b32", lower_setreg<Field::imm>},
       {"s_round_mode", lower_float_mode<0>},
       {"s_denorm_mode", lower_float_mode<4>},
+      {"s_setvskip", lower_vector_skip},
       {"s_memtime", lower_clock<u64, 1>},
       {"s_memrealtime", lower_clock<u64, 10>},
       {"s_sendmsg_rtn_b32", lower_question<u32>},

@@ -15,7 +15,9 @@ struct Request {
   wave.set<u32>(slot::scc, 0);
   wave.set(slot::hidden_flat_scratch, start.flat_scratch);
   if (start.has_ids_in_ttmps) {
-    wave.set<u32>(slot::first_ttmp + 7, (id[1] & 0xffff) | id[2] << 16);
+    // LLVM does not mask the y id in a kernel that has not asked for the z id.
+    const bool wants_z = start.group_id_slots[2] != slot::discard;
+    wave.set<u32>(slot::first_ttmp + 7, id[1] | (wants_z ? id[2] << 16 : 0));
     wave.set<u32>(slot::first_ttmp + 9, id[0]);
   } else {
     for (unsigned axis = 0; axis < 3; ++axis) wave.set(start.group_id_slots[axis], id[axis]);

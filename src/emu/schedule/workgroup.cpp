@@ -42,7 +42,7 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
 
   launch_ = &launch;
   simd_ = simd;
-  is_newly_bound_ = true;
+  shape_ = nullptr;
   // Fresh pages are zero, which is a valid Wave. Constructing one would touch all of its rows.
   waves_ = {reinterpret_cast<Wave*>(wave_storage_.data()), count};
   for (unsigned number = 0; number < count; ++number) {
@@ -53,7 +53,6 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
     wave.processor = &kernel.image.processor();
     wave.program = kernel.program.get();
     wave.matrix_unit = reinterpret_cast<MatrixUnit*>(matrix_unit_.data());
-    wave.group = waves_;
     wave.merge = merge_function(simd);
     wave.host = &launch.host();
     wave.global_sync = launch.global_sync();
@@ -65,10 +64,19 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
         .launch_data = launch.data(),
         .scratch = {address_of(scratch_.data()) + number * scratch_bytes, scratch_bytes, true},
         .lds = {address_of(lds_.data()), launch.lds_bytes(), true}};
-    launch.prepare_wave(wave, address_of(scratch_.data()));
   }
-  if (kernel.observer) observer_ = kernel.observer->observe(launch, waves_);
   return {};
+}
+
+void Workgroup::take_shape(const GroupShape& shape) {
+  shape_ = &shape;
+  waves_ = {waves_.data(), shape.waves()};
+  for (Wave& wave : waves_) {
+    wave.group = waves_;
+    launch_->prepare_wave(wave, shape, address_of(scratch_.data()));
+  }
+  if (const auto& observer = launch_->kernel().observer)
+    observer_ = observer->observe(*launch_, waves_);
 }
 
 void Workgroup::start(u64 number) {
@@ -76,9 +84,10 @@ void Workgroup::start(u64 number) {
   watches_.clear();
   // An empty memset on a page that was never touched is surprisingly slow.
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
-  const VgprSet dirty =
-      std::exchange(is_newly_bound_, false) ? ~VgprSet{0} : launch_->kernel().program->written();
-  restart(waves_, id_, dirty, simd_);
+  const GroupShape& shape = launch_->shape_of(id_);
+  const bool is_new = &shape != shape_;
+  if (is_new) take_shape(shape);
+  restart(waves_, id_, is_new ? ~VgprSet{0} : launch_->kernel().program->written(), simd_);
   if (const auto seed = launch_->schedule_seed) {
     std::seed_seq mixed{*seed, *seed >> 32, number};
     random_.seed(mixed);
@@ -181,7 +190,7 @@ std::optional<Diagnostic> Workgroup::explain_deadlock() const {
        .fix = "do not make a wave wait for something that another does only after the barrier",
        .address = waiting.resume_at[-1].address,
        .detail = cat("wave ", looping.number, " loops at ",
-                     launch_->kernel().describe(looping.resume_at->address))},
+                     launch_->kernel().code->describe(looping.resume_at->address))},
       waiting);
 }
 

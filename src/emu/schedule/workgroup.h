@@ -46,6 +46,8 @@ class Workgroup {
     void observe(u64 state);
   };
 
+  // Chooses the waves that take part, and how they start.
+  void take_shape(const GroupShape& shape);
   void resume(Wave& wave);
   void resume_at_random();
   [[nodiscard]] bool any_wave_is(Wave::State state) const;
@@ -56,7 +58,7 @@ class Workgroup {
 
   const Launch* launch_ = nullptr;
   HostSimd simd_{};
-  bool is_newly_bound_ = true;
+  const GroupShape* shape_ = nullptr;
   GroupId id_{};
   std::span<Wave> waves_;
   const Wave* running_ = nullptr;

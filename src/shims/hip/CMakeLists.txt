@@ -3,9 +3,9 @@ wavekiln_module(shim_hip
           copy_calls.cpp device_calls.cpp device_properties.cpp error_calls.cpp event_calls.cpp
           fill_calls.cpp function_calls.cpp graph.cpp graph_calls.cpp graph_exec_calls.cpp
           graph_node_calls.cpp half_calls.cpp launch.cpp launch_calls.cpp memory_calls.cpp
-          module_calls.cpp operation.cpp peer_calls.cpp per_thread_calls.cpp pointer_calls.cpp
-          process.cpp registry.cpp rtc.cpp rtc_calls.cpp stream_calls.cpp streams.cpp
-          symbol_calls.cpp version_calls.cpp
+          misses.cpp module_calls.cpp operation.cpp peer_calls.cpp per_thread_calls.cpp
+          pointer_calls.cpp process.cpp registry.cpp rtc.cpp rtc_calls.cpp stream_calls.cpp
+          streams.cpp symbol_calls.cpp version_calls.cpp
   EXPOSES hip_abi
   USES backend_emu compile container)
 

@@ -20,10 +20,14 @@ Error& last_error() {
   return error;
 }
 
+void print_explanation(const char* function, Error code, const Diagnostic& explanation) {
+  std::fprintf(stderr, "wavekiln: %s returns %d (%s)\n%s\n", function, code, name_of(code),
+               explanation.to_string().c_str());
+}
+
 Error finish_call(const char* function, const Reply& reply) {
   if (reply.explanation) {
-    std::fprintf(stderr, "wavekiln: %s returns %d (%s)\n%s\n", function, reply.code,
-                 name_of(reply.code), reply.explanation->to_string().c_str());
+    print_explanation(function, reply.code, *reply.explanation);
     const std::string& rule = reply.explanation->rule;
     if (rule == "bad-address" || rule == "out-of-range") note_refused_access(*reply.explanation);
   }

@@ -24,6 +24,7 @@ struct Reply {
   std::optional<Diagnostic> explanation;
 };
 
+void print_explanation(const char* function, Error code, const Diagnostic& explanation);
 Error finish_call(const char* function, const Reply& reply);
 Error& last_error();
 

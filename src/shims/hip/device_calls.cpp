@@ -7,6 +7,7 @@
 #include "shims/hip/device_properties.h"
 #include "shims/hip/process.h"
 #include "shims/hip/release.h"
+#include "target/target_id.h"
 
 namespace wavekiln::hip {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 // The scheduling flags, hipDeviceMapHost and hipDeviceLmemResizeToMax. All are only hints.
 constexpr unsigned known_device_flags = 0x1f;
 constexpr unsigned scheduling_flags = 7;
-constexpr Size most_stack_bytes = 131'056;
 
 DeviceProperties properties(const DeviceState& device) {
   return properties_of(device.device.info(), device.number);
@@ -191,7 +191,8 @@ HIP_API Error hipDeviceSetLimit(Limit limit, Size value) {
       return hipSuccess;
     }
     if (limit != stack_size) return unknown_limit(limit);
-    if (value > most_stack_bytes) return hipErrorInvalidValue;
+    const TargetId target = TargetId::parse(device.device.info().target).value();
+    if (value > target.processor->max_stack_bytes()) return hipErrorInvalidValue;
     device.stack_bytes = value;
     return hipSuccess;
   });

@@ -5,6 +5,7 @@
 #include <utility>
 #include "hip_abi/status.h"
 #include "shims/hip/api_call.h"
+#include "shims/hip/misses.h"
 #include "shims/hip/release.h"
 
 namespace wavekiln::hip {
@@ -31,6 +32,7 @@ const char* in_words(Error error) {
 Error give_if_known(const char** out, const char* text, Error error) {
   const bool is_known =
       error == hipErrorUnknown || std::string_view(name_of(error)) != name_of(hipErrorUnknown);
+  misses().explain(error);
   offer(out, text);
   return is_known && out != nullptr ? hipSuccess : hipErrorInvalidValue;
 }
@@ -40,9 +42,13 @@ Error give_if_known(const char** out, const char* text, Error error) {
 HIP_API Error hipGetLastError() { return std::exchange(last_error(), hipSuccess); }
 HIP_API Error hipExtGetLastError() { return hipGetLastError(); }
 HIP_API Error hipPeekAtLastError() { return last_error(); }
-HIP_API const char* hipGetErrorName(Error error) { return name_of(error); }
+HIP_API const char* hipGetErrorName(Error error) {
+  misses().explain(error);
+  return name_of(error);
+}
 // ROCm 5.2 gives the name here too.
 HIP_API const char* hipGetErrorString(Error error) {
+  misses().explain(error);
   return release() < 6 ? name_of(error) : in_words(error);
 }
 HIP_API Error hipDrvGetErrorName(Error error, const char** name) {

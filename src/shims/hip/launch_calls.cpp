@@ -1,5 +1,6 @@
 // The ways of launching a kernel.
 #include "object/metadata.h"
+#include "runtime/grid.h"
 #include "shims/hip/launch.h"
 #include "shims/hip/streams.h"
 #include "support/bytes.h"
@@ -7,6 +8,8 @@
 
 namespace wavekiln::hip {
 namespace {
+
+constexpr unsigned largest_block = 1024;
 
 // What stands between <<< and >>>. Arguments may launch kernels themselves, so these nest.
 struct Configuration {
@@ -121,13 +124,16 @@ HIP_API Error hipExtModuleLaunchKernel(Function kernel, unsigned items_x, unsign
                                        void** pointers, void** extra, Event start, Event stop) {
   if (block_x == 0 || block_y == 0 || block_z == 0)
     return finish_call(__func__, hipErrorInvalidValue);
-  if (items_x % block_x != 0 || items_y % block_y != 0 || items_z % block_z != 0) {
-    return finish_call(__func__,
-                       not_implemented("a grid that is not a whole number of workgroups"));
+  const Dim3 items{items_x, items_y, items_z};
+  LaunchConfig config{.block = {block_x, block_y, block_z},
+                      .dynamic_lds_bytes = lds_size(shared_size)};
+  // As in ROCm, a block is cut down to a grid that is smaller, unless no device could run it.
+  const bool is_possible = std::uint64_t{block_x} * block_y <= largest_block / block_z;
+  for (const auto axis : all_axes) {
+    if (is_possible) config.block.*axis = std::clamp(items.*axis, 1U, config.block.*axis);
+    config.grid.*axis = divide_up(items.*axis, config.block.*axis);
+    config.remainder.*axis = items.*axis % config.block.*axis;
   }
-  const LaunchConfig config{{items_x / block_x, items_y / block_y, items_z / block_z},
-                            {block_x, block_y, block_z},
-                            lds_size(shared_size)};
   return module_launch_call(kernel, config, stream, {pointers, extra}, {start, stop});
 }
 

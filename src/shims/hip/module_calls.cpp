@@ -1,4 +1,5 @@
 // Loading code, and looking things up in it.
+#include "shims/hip/misses.h"
 #include "shims/hip/process.h"
 #include "support/file.h"
 
@@ -12,13 +13,32 @@ Reply load_data(Process& process, Module* module, const void* image) {
 
 bool is_name(const char* name) { return name != nullptr && *name != '\0'; }
 
+// Any file that loads ends the search for one.
+constexpr const char* any_file = "";
+
+Reply missed(const char* function, std::string sought, const Diagnostic& reason) {
+  return misses().note({function, Reply(reason).code, std::move(sought), [=] { return reason; }});
+}
+
+Diagnostic why_no_kernel(const std::weak_ptr<ModuleState>& asked, const std::string& name) {
+  if (const auto state = asked.lock()) {
+    if (const Result<Kernel> kernel = state->module.kernel(name); !kernel) return kernel.error();
+  }
+  return {Status::not_found, "kernel-not-found",
+          cat("the module had no kernel named ", quote(name)),
+          "list its kernels with `wavekiln inspect`"};
+}
+
 }  // namespace
 
 HIP_API Error hipModuleLoad(Module* module, const char* path) {
   return device_call([&](Process& process) -> Reply {
     if (module == nullptr || path == nullptr) return hipErrorInvalidValue;
-    const std::string image = TRY(read_file(path));
-    return give(module, TRY(process.add_module(process.current(), as_bytes(image), quote(path))));
+    const Result<std::string> image = read_file(path);
+    if (!image) return missed("hipModuleLoad", any_file, image.error());
+    misses().note_found(any_file);
+    return give(module,
+                TRY(process.add_module(process.current(), as_bytes(image.value()), quote(path))));
   });
 }
 
@@ -39,6 +59,13 @@ HIP_API Error hipModuleUnload(Module module) {
 HIP_API Error hipModuleGetFunction(Function* function, Module module, const char* name) {
   return device_call([&](Process& process) -> Reply {
     if (function == nullptr || !is_name(name)) return hipErrorInvalidValue;
+    const auto state = TRY(process.modules.find(module));
+    if (!state->has_kernel(name)) {
+      return misses().note(
+          {"hipModuleGetFunction", hipErrorNotFound, name,
+           std::bind_front(why_no_kernel, std::weak_ptr(state), std::string(name))});
+    }
+    misses().note_found(name);
     return give(function, TRY(process.find_function(module, name)));
   });
 }
@@ -47,7 +74,11 @@ HIP_API Error hipModuleGetGlobal(void** address, std::size_t* size, Module modul
                                  const char* name) {
   return device_call([&](Process& process) -> Reply {
     if ((address == nullptr && size == nullptr) || !is_name(name)) return hipErrorInvalidValue;
-    const Buffer variable = TRY(process.find_variable(module, name));
+    const Result<Buffer> found = process.find_variable(module, name);
+    if (!found && found.error().status == Status::not_found)
+      return missed("hipModuleGetGlobal", name, found.error());
+    const Buffer variable = TRY(found);
+    misses().note_found(name);
     if (address != nullptr) *address = variable.address();
     if (size != nullptr) *size = variable.size();
     return hipSuccess;

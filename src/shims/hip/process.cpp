@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include "backends/emu/emu_backend.h"
 #include "container/image_size.h"
+#include "shims/hip/misses.h"
 #include "shims/hip/streams.h"
 #include "support/host.h"
 #include "support/mapping.h"
@@ -36,6 +37,7 @@ Result<Process*> open_process() {
     devices.push_back(device.value());
   }
   std::atexit(report_unheard_faults);
+  std::atexit([] { misses().explain_all(); });
   return new Process(devices);
 }
 
@@ -44,6 +46,15 @@ Result<Process*> open_process() {
 Result<Process*> this_process() {
   static const auto& opened = *new Result(open_process());
   return opened;
+}
+
+bool ModuleState::has_kernel(const std::string& name) {
+  const std::scoped_lock lock(mutex);
+  if (kernel_names.empty()) {
+    const std::vector<std::string> names = module.kernel_names();
+    kernel_names.insert(names.begin(), names.end());
+  }
+  return kernel_names.contains(name);
 }
 
 Process::Process(const std::vector<Device>& opened) : allocations(opened) {

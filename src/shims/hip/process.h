@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <unordered_set>
 #include "shims/hip/allocations.h"
 #include "shims/hip/api_call.h"
 #include "shims/hip/handle_table.h"
@@ -47,10 +48,14 @@ struct ModuleState {
   ModuleState(wavekiln::Module loaded, int on_device)
       : module(std::move(loaded)), device(on_device) {}
 
+  // Much faster than asking the module, which works out why it has no such kernel.
+  bool has_kernel(const std::string& name);
+
   wavekiln::Module module;
   int device;
   std::mutex mutex;
   std::map<std::string, Function, std::less<>> functions;
+  std::unordered_set<std::string> kernel_names;  // Filled at the first lookup.
   std::vector<const void*> variables;
 };
 

@@ -1,0 +1,26 @@
+#include "emu/loader/loaded_images.h"
+
+#include "emu/loader/image.h"
+
+namespace wavekiln::emu {
+
+void LoadedImages::add(const Image& image) {
+  const std::scoped_lock lock(mutex_);
+  by_base_[image.base()] = {&image, ++added_};
+}
+
+void LoadedImages::remove(const Image& image) {
+  const std::scoped_lock lock(mutex_);
+  by_base_.erase(image.base());
+}
+
+std::optional<LoadedImages::Entry> LoadedImages::with_code_at(u64 pc) const {
+  const std::shared_lock lock(mutex_);
+  const auto after = by_base_.upper_bound(pc);
+  if (after == by_base_.begin()) return std::nullopt;
+  const auto& [base, entry] = *std::prev(after);
+  if (entry.image->code_at(pc - base).empty()) return std::nullopt;
+  return entry;
+}
+
+}  // namespace wavekiln::emu
