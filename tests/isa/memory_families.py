@@ -42,6 +42,9 @@ STORES = [
     ("b16_d16_hi", "short_d16_hi", "v0=0xdead8483"),
     *LOADS[-4:],
 ]
+# With SRAM ECC, a load into half of a register zeroes the other half. See LLVM's d16PreservesUnusedBits.
+WITH_ECC = "^(?=gfx9(0[68a]|[45]))"
+WITHOUT_ECC = "^(?!gfx9(0[68a]|[45]))"
 DATA = "v4=0x84838281 v5=2 v6=3 v7=4"
 
 # The names in LDS instructions and in the others, and the new value from the old one and the operands.
@@ -93,6 +96,10 @@ def transfer(space, is_store, names, first):
     return f"{space}_{verb}_{name} " + ADDRESSING[space][is_store].format(registers(first, dwords))
 
 
+def other_half_zeroed(expected):
+    return expected.replace("dead", "0000").replace("beef", "0000")
+
+
 def transfer_cases():
     whole = LOADS[-1]
     # A full EXEC takes the contiguous and interleaved paths, and a partial one the scattered path.
@@ -103,7 +110,9 @@ def transfer_cases():
             return f"{ADDRESSES}; {'; '.join(instructions)} | {DATA} exec={exec_mask} | {expected}"
 
         for load in LOADS:
-            yield case(load[2], transfer(space, True, whole, 4), transfer(space, False, load, 0))
+            steps = transfer(space, True, whole, 4), transfer(space, False, load, 0)
+            yield f"[{WITHOUT_ECC}] {case(load[2], *steps)}"
+            yield f"[{WITH_ECC}] {case(other_half_zeroed(load[2]) if 'd16' in load[0] else load[2], *steps)}"
         for store in STORES:
             poison = transfer(space, True, whole, 8)
             yield case(store[2], poison, transfer(space, True, store, 4), transfer(space, False, whole, 0))
@@ -204,7 +213,9 @@ def formatted_cases():
         held = " ".join(f"v{at}={value}" for at, value in enumerate(values))
         untouched = f"v{len(values)}=0xdeadbeef"
         given = f"v8={packed[0]} v9={packed[1]}"
-        yield f"{start}; {memory}; {prefix}_load_{name} {own_format} offen | {given} | {held} {untouched}"
+        for among, loaded in [(WITHOUT_ECC, held), (WITH_ECC, other_half_zeroed(held))]:
+            steps = f"{start.replace('[', '[' + among, 1)}; {memory}; {prefix}_load_{name} {own_format} offen"
+            yield f"{steps} | {given} | {loaded} {untouched}"
         # A store fills the channels that it lacks with zero, or on RDNA 4 with its first.
         for among, filler in [("(?!gfx12)", 0), ("(?=gfx12)", numbers[0])]:
             low, high = struct.unpack("2I", struct.pack("4h", *numbers[:count], *[filler] * (4 - count)))

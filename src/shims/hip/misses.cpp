@@ -1,6 +1,7 @@
 #include "shims/hip/misses.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <ranges>
 
 namespace wavekiln::hip {
@@ -25,8 +26,10 @@ Reply Misses::note(Miss miss) {
 
 void Misses::note_found(std::string_view sought) {
   const std::scoped_lock lock(mutex_);
-  if (std::erase_if(open_, [&](const Open& open) { return open.miss.sought == sought; }) != 0)
-    has_found_after_miss_ = true;
+  if (std::erase_if(open_, [&](const Open& open) { return open.miss.sought == sought; }) == 0)
+    return;
+  if (!std::exchange(has_found_after_miss_, true))
+    std::fputs("wavekiln: a later call found it, so that was a search and no error\n", stderr);
 }
 
 void Misses::print(Open& open) {

@@ -1,0 +1,1 @@
+"""The parts of scripts/library_suites.py."""

@@ -1,0 +1,119 @@
+"""The suites of AMD's libraries that are GoogleTest programs."""
+
+import mmap
+import re
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from suites.root import Root
+from suites.shard import Outcome, Shard, Suite, Verdict
+
+# A test may print something with no line end before its verdict.
+EVENT = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)")
+VERDICTS: Mapping[str, Verdict] = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
+KEPT_LINES = 40
+
+
+def tests_in(listing: Sequence[str]) -> list[str]:
+    tests, group = [], ""
+    for line in listing:
+        name = line.split("  #")[0].strip()
+        if not line.startswith("  "):
+            group = name
+        elif group.endswith(".") and "DISABLED_" not in group + name:
+            tests.append(group + name)
+    return tests
+
+
+@dataclass
+class GoogleTestSuite(Suite):
+    packages: Sequence[str]
+    program: str
+    pattern: str
+    flags: Sequence[str] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def command(self, shard: Shard) -> list[str]:
+        return [f"/usr/libexec/rocm/{self.packages[0]}/{self.program}", *self.flags]
+
+    def run(self, shard: Shard) -> Iterator[Outcome]:
+        command = self.command(shard)
+        pattern = shard.pattern or self.pattern
+        listing = shard.output_of([*command, "--gtest_list_tests", f"--gtest_filter={pattern}"], self.environment)
+        chosen = shard.sample_of(tests_in(listing))
+        del listing
+        left = dict.fromkeys(shard.share_of(chosen))
+        sharding = {"GTEST_TOTAL_SHARDS": str(shard.count), "GTEST_SHARD_INDEX": str(shard.index)}
+        pattern = pattern if shard.sample is None else ":".join(chosen)
+        # After a crash, the program starts again with the tests that it had not reached.
+        while left:
+            before = len(left)
+            ending = yield from self.run_once(shard, command, pattern, sharding, left)
+            if len(left) == before:
+                yield from (Outcome(test, "crashed", f"It was never started.\n{ending}") for test in left)
+                return
+            pattern, sharding = ":".join(left), {}
+
+    def run_once(
+        self, shard: Shard, command: Sequence[str], pattern: str, sharding: Mapping[str, str], left: dict[str, None]
+    ) -> Generator[Outcome, None, str]:
+        flags = shard.scratch / "flags"
+        flags.write_text(f"--gtest_filter={pattern}\n")
+        # rocBLAS adds a filter of its own after ours unless it sees one on the command line.
+        program = shard.start(
+            [*command, "--gtest_filter=-*stress*", f"--gtest_flagfile={flags}", "--gtest_color=no"],
+            {"GTEST_LISTENER": "PASS_LINE_IN_LOG", **self.environment, **sharding},
+        )
+        running, log = None, []
+        for line in program:
+            log.append(line[:1000])
+            del log[KEPT_LINES // 2 : -KEPT_LINES // 2]
+            event = EVENT.search(line)
+            if event and event[1] == "RUN" and event[2] in left:
+                running, log = event[2], []
+                del left[event[2]]
+                program.restart_clock()
+            elif event and event[2] == running:
+                yield Outcome(event[2], VERDICTS[event[1]], "".join(log) if event[1] == "FAILED" else "")
+                running = None
+        if running:
+            yield Outcome(running, program.verdict_on_unfinished(), "".join(log))
+        return "".join(log)
+
+
+class RocblasSuite(GoogleTestSuite):
+    """Its tests come from a file of a gigabyte, which is cut down first because reading it takes minutes."""
+
+    DATA = "usr/share/librocblas4-tests/data/rocblas_gtest.data"
+    CATEGORY_AT = 128  # In a record, after the function's name and the test's.
+
+    def command(self, shard: Shard) -> list[str]:
+        cut = shard.scratch / "records"
+        with (shard.root.folder / self.DATA).open("rb") as file, cut.open("wb") as out:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            # The header is one record between two marks of eight bytes.
+            size = data.find(b"ROCblas\0") - 8
+            out.write(data[: size + 16])
+            starts = range(size + 16, len(data), size)
+            quick = [at for at in starts if self.is_quick(data, at)]
+            # Not every record gives a test.
+            for at in quick if shard.pattern else shard.sample_of(quick, factor=2):
+                out.write(data[at : at + size])
+        return [*super().command(shard), "--data", str(cut)]
+
+    def is_quick(self, data: mmap.mmap, record: int) -> bool:
+        at = record + self.CATEGORY_AT
+        return data[at : at + 6] == b"quick\0"
+
+
+class MiopenSuite(GoogleTestSuite):
+    """Debian's MIOpen compiles its kernels with a clang at a path in the machine that built it."""
+
+    def prepare(self, root: Root) -> None:
+        super().prepare(root)
+        library = (root.folder / "usr/lib/x86_64-linux-gnu/libMIOpen.so.1").read_bytes()
+        for path in set(re.findall(rb"\0/((?:build|usr/bin)/[\w/.+-]*clang(?:\+\+)?-\d+)\0", library)):
+            wrapper = root.folder / path.decode()
+            wrapper.parent.mkdir(parents=True, exist_ok=True)
+            wrapper.write_text('#!/bin/sh\nexec clang-22 "$@"\n')
+            wrapper.chmod(0o755)
