@@ -15,6 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -29,6 +30,7 @@ from suites.shard import Shard, Suite, Verdict
 
 SCRIPT = Path(__file__).resolve()
 PROJECT = SCRIPT.parent.parent
+PROGRESS_SECONDS = 60
 BLAS = "libopenblas0-serial"
 HEADERS = "libamdhip64-dev"  # For libraries that compile kernels as they run.
 
@@ -119,6 +121,7 @@ def run_everywhere(options: argparse.Namespace) -> bool:
     targets = list(dict.fromkeys(options.target))
     commands = [f"{again} --shard {shlex.quote(t)} {index}" for t in targets for index in range(options.shards)]
     counts: dict[str, Counter[str]] = {target: Counter() for target in targets}
+    last_word = time.monotonic()
     with (
         subprocess.Popen([*parallel, *jobs, ":::", *commands], stdout=subprocess.PIPE, text=True) as shards,
         open(options.failures or os.devnull, "w", buffering=1) as failures,
@@ -126,6 +129,9 @@ def run_everywhere(options: argparse.Namespace) -> bool:
         for line in shards.stdout or ():
             outcome = json.loads(line)
             counts[outcome["target"]][outcome["verdict"]] += 1
+            if time.monotonic() > last_word + PROGRESS_SECONDS:
+                last_word = time.monotonic()
+                print(f"{sum(count.total() for count in counts.values())} tests so far", file=sys.stderr)
             if outcome["verdict"] not in ("passed", "skipped"):
                 heading = f"{outcome['target']}: {outcome['verdict']}: {outcome['test']}"
                 print(heading, flush=True)

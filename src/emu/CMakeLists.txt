@@ -8,8 +8,8 @@ wavekiln_module(emu
     ops/ops.cpp ops/scalar_alu.cpp ops/scalar_float.cpp ops/scalar_memory.cpp ops/signals.cpp
     ops/transposing_loads.cpp ops/vector_memory.cpp ops/wave_state.cpp
     exec/control_flow.cpp exec/dpp.cpp exec/emitter.cpp exec/first_lane.cpp exec/float_modes.cpp
-    exec/handler.cpp exec/mode_change.cpp exec/program.cpp exec/progressions.cpp exec/rows.cpp
-    exec/scalar_op.cpp exec/vector_op.cpp
+    exec/handler.cpp exec/lockstep.cpp exec/mode_change.cpp exec/program.cpp exec/progressions.cpp
+    exec/rows.cpp exec/scalar_op.cpp exec/vector_op.cpp
     loader/code_map.cpp loader/group_shape.cpp loader/image.cpp loader/kernel.cpp loader/launch.cpp
     loader/loaded_images.cpp
     matrix/multiply.cpp matrix/packing.cpp matrix/shape.cpp matrix/shortcut.cpp

@@ -2,7 +2,7 @@
 wavekiln_module(worker
   SOURCES assembler.cpp assembly_header.cpp device_libs.cpp ir_reader.cpp
           ir_repair.cpp line_recorder.cpp linker.cpp listing_link.cpp llvm_flags.cpp nvptx.cpp other_llvm.cpp
-          pipeline.cpp report.cpp settle.cpp
+          pipeline.cpp remembering_parser.cpp report.cpp settle.cpp
   EXPOSES compile object target
   USES doctor llvm_back_end
   LLVM AMDGPUAsmParser AMDGPUCodeGen IRReader Linker LTO DTLTO NVPTXCodeGen Option Passes

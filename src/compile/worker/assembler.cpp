@@ -20,6 +20,7 @@
 
 #include "compile/worker/line_recorder.h"
 #include "compile/worker/llvm_flags.h"
+#include "compile/worker/remembering_parser.h"
 #include "compile/worker/report.h"
 #include "object/listing_header.h"
 #include "support/text.h"
@@ -109,7 +110,8 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   const auto parser = own(llvm::createMCAsmParser(sources, context, *streamer, *syntax));
   const auto target_parser =
       own(amdgpu.createMCAsmParser(*subtarget, *parser, *instructions, options));
-  parser->setTargetParser(*target_parser);
+  RememberingParser remembering(*target_parser, *instructions, *listener.recorder);
+  parser->setTargetParser(assembly.listing ? remembering : *target_parser);
   listener.recorder->watch(*parser);
 
   const bool failed = parser->Run(/*NoInitialTextSection=*/false);

@@ -1,7 +1,6 @@
 #include "compile/worker/line_recorder.h"
 
 #include <llvm/MC/MCAssembler.h>
-#include <llvm/MC/MCInst.h>
 
 #include <algorithm>
 #include <map>
@@ -43,6 +42,7 @@ void LineRecorder::encodeInstruction(const llvm::MCInst& instruction,
                                      llvm::SmallVectorImpl<llvm::MCFixup>& fixups,
                                      const llvm::MCSubtargetInfo& subtarget) const {
   encoder_->encodeInstruction(instruction, bytes, fixups, subtarget);
+  last_encoded_ = instruction;
   if (!instruction.getLoc().isValid()) return;
   find_line(instruction.getLoc());
   const llvm::MCStreamer& streamer = parser_->getStreamer();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <llvm/MC/MCCodeEmitter.h>
+#include <llvm/MC/MCInst.h>
 #include <llvm/MC/MCParser/MCAsmParser.h>
 #include <llvm/MC/MCStreamer.h>
 #include <llvm/Support/SourceMgr.h>
@@ -20,6 +21,7 @@ class LineRecorder final : public llvm::MCCodeEmitter {
   void watch(llvm::MCAsmParser& parser);
   // Whether a diagnostic is the answer to this one's own question, and so not for the user.
   bool takes(const llvm::SMDiagnostic& diagnostic);
+  [[nodiscard]] const llvm::MCInst& last_encoded() const { return last_encoded_; }
   // Once the parser has run.
   [[nodiscard]] AssemblyLines lines_of(const Assembly& assembly) const;
 
@@ -41,6 +43,7 @@ class LineRecorder final : public llvm::MCCodeEmitter {
 
   // LLVM's interface has encoding leave the encoder as it is.
   mutable std::vector<Mark> marks_;
+  mutable llvm::MCInst last_encoded_;
   mutable AssemblyLine current_;
   mutable llvm::StringRef macro_text_;
   mutable bool is_asking_ = false;

@@ -49,7 +49,8 @@ struct Translation {
   std::vector<std::shared_ptr<const void>> kept;  // What they point to.
   Progressions known;
   RowUse use;
-  VgprSet written = 0;  // The rows that its steps may write.
+  VgprSet written = 0;            // The rows that its steps may write.
+  LdsUse lds_use = LdsUse::none;  // The wave's after the steps so far, if they have set it.
 };
 
 class Emitter;

@@ -73,7 +73,7 @@ void emit_retreat(Emitter& emitter) {
 }
 
 void settle_progressions(Emitter& emitter, std::ptrdiff_t first_step) {
-  auto& [steps, kept, known, use, written] = emitter.translation();
+  auto& [steps, kept, known, use, written, lds_use] = emitter.translation();
   const auto [named, changed] = std::exchange(use, {});
   written |= changed;
   if (known.known == 0) return;

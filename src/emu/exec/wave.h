@@ -71,6 +71,9 @@ inline u16 flat_scratch_slot(const Processor& processor) {
   return processor.is_rdna() ? slot::hidden_flat_scratch : slot::flat_scratch;
 }
 
+// What a wave last did with LDS, since the last barrier.
+enum class LdsUse : u8 { none, reading, writing };
+
 struct Wave {
   enum class State : u8 { ready, at_barrier, finished };
 
@@ -99,8 +102,10 @@ struct Wave {
   u32 barriers_awaited;
   State state;
   bool is_wave32;
-  u8 number;    // Within its workgroup.
-  bool polled;  // It did something that waiting for another wave would involve.
+  u8 number;      // Within its workgroup.
+  bool polled;    // It did something that waiting for another wave would involve.
+  bool gave_way;  // It paused only to let the other waves catch up.
+  LdsUse lds_use;
   bool saw_host_memory;
   ObservedWave* observed;  // An observer's own state, of a type that it defines.
 

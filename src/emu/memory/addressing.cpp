@@ -1,5 +1,6 @@
 #include "emu/memory/addressing.h"
 
+#include "emu/exec/lockstep.h"
 #include "emu/exec/rows.h"
 #include "emu/memory/locate.h"
 
@@ -80,6 +81,7 @@ void refuse_gds(const Emitter& emitter) {
 
 void address_lds_at(Emitter& emitter, Step access, Row addresses) {
   refuse_gds(emitter);
+  keep_in_step(emitter, access.is_store);
   access.src[0] = addresses;
   access.scalar[1] =
       emitter.processor().limits_lds_by_m0() ? Scalar{.slot = slot::m0} : no_lds_limit;
@@ -93,6 +95,7 @@ void address_lds(Emitter& emitter, Step access) {
 
 void address_lds_by_lane(Emitter& emitter, Step access) {
   refuse_gds(emitter);
+  keep_in_step(emitter, access.is_store);
   const bool has_large_lds = emitter.processor().workgroup_lds_bytes() > 64 << 10;
   const LaneFunction& dwords = has_large_lds ? simd<lane_offset<4, 18>> : simd<lane_offset<4, 16>>;
   access.src[0] = compute(emitter, access.bytes > 4 ? simd<lane_offset<16, 18>> : dwords, {},

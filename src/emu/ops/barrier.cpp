@@ -12,6 +12,7 @@ void signal(Wave& wave, const Step& /*step*/) { ++wave.barriers_signalled; }
 
 const Step* wait(Wave& wave, const Step& step) {
   ++wave.barriers_awaited;
+  wave.lds_use = LdsUse::none;
   // A wave that is alone has no barrier.
   if (wave.group.size() == 1) return &step + 1;
   wave.state = Wave::State::at_barrier;
@@ -42,11 +43,13 @@ void lower_barrier(Emitter& emitter) {
   const Field number = emitter.has(Field::simm16) ? Field::simm16 : Field::src0;
   if (from_bits<i16>(emitter.bits(number)) != -1)
     emitter.unsupported("on a barrier other than the workgroup's");
+  emitter.translation().lds_use = LdsUse::none;
   const u16 result = emitter.has(Field::sdst) ? emitter.sgpr(Field::sdst) : slot::discard;
   (emitter.emit(plain<Bodies>, {.dst = result}), ...);
 }
 
 void lower_whole_barrier(Emitter& emitter) {
+  emitter.translation().lds_use = LdsUse::none;
   emitter.emit(plain<signal>);
   emitter.emit(plain<wait>);
 }

@@ -48,6 +48,7 @@ struct Restart {
       reset_vgprs(wave, dirty);
       wave.mode = wave.start.mode;
       wave.barriers_signalled = wave.barriers_awaited = 0;
+      wave.lds_use = LdsUse::none;
       wave.resume_at = wave.start.entry;
       wave.state = Wave::State::ready;
     }

@@ -100,6 +100,15 @@ void Workgroup::start(u64 number) {
   if (wave.state == State::ready) wave.resume_at->run(wave, wave.resume_at);
 }
 
+[[gnu::always_inline]] inline void Workgroup::resume_in_order() {
+  for (bool goes_on = true; std::exchange(goes_on, false);) {
+    for (Wave& wave : waves_) {
+      resume(wave);
+      goes_on |= std::exchange(wave.gave_way, false);
+    }
+  }
+}
+
 // Runs of every length are likely, so that a wave may get one instruction ahead of another or far.
 void Workgroup::resume_at_random() {
   const auto any_length = [&](unsigned bits) { return random_() % (2U << random_() % bits); };
@@ -119,11 +128,7 @@ Result<Workgroup::Progress> Workgroup::run() try {
     wave.polled = false;
   }
   while (true) {
-    if (launch_->schedule_seed) {
-      resume_at_random();
-    } else {
-      for (Wave& wave : waves_) resume(wave);
-    }
+    launch_->schedule_seed ? resume_at_random() : resume_in_order();
     if (std::ranges::count(waves_, State::finished, &Wave::state) == std::ssize(waves_))
       return Progress::finished;
     const bool some_yielded = any_wave_is(State::ready);

@@ -1,5 +1,5 @@
 // The waves of one workgroup take turns on one host thread. Each runs until it ends, reaches a
-// barrier, or has taken so many branches that it may be waiting for another.
+// barrier, gives way (see lockstep.h), or has taken so many branches that it may be waiting.
 #pragma once
 
 #include <memory>
@@ -49,6 +49,7 @@ class Workgroup {
   // Chooses the waves that take part, and how they start.
   void take_shape(const GroupShape& shape);
   void resume(Wave& wave);
+  void resume_in_order();
   void resume_at_random();
   [[nodiscard]] bool any_wave_is(Wave::State state) const;
   // Whether it let any wave go on.
