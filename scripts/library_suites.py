@@ -105,7 +105,7 @@ def run_shard(options: argparse.Namespace) -> None:
             seconds=options.timeout,
         )
         for outcome in SUITES[options.suite].run(shard):
-            print(json.dumps({"target": target, **asdict(outcome)}), flush=True)
+            print(json.dumps({"target": target, **asdict(outcome)}), flush=bool(outcome.log))
 
 
 def run_everywhere(options: argparse.Namespace) -> bool:

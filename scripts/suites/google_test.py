@@ -3,7 +3,7 @@
 import mmap
 import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from suites.root import Root
 from suites.shard import Outcome, Shard, Suite, Verdict
@@ -12,6 +12,7 @@ from suites.shard import Outcome, Shard, Suite, Verdict
 EVENT = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)")
 VERDICTS: Mapping[str, Verdict] = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
 KEPT_LINES = 40
+LONGEST_ARGUMENT = 100_000  # Linux allows 128 KiB.
 
 
 def tests_in(listing: Sequence[str]) -> list[str]:
@@ -36,34 +37,38 @@ class GoogleTestSuite(Suite):
     def command(self, shard: Shard) -> list[str]:
         return [f"/usr/libexec/rocm/{self.packages[0]}/{self.program}", *self.flags]
 
+    def choose(self, shard: Shard, tests: list[str], pattern: str) -> tuple[list[str], str | None]:
+        """The tests of all the shards, and a flag that selects them, if one can."""
+        if shard.sample is None:
+            return tests, f"--gtest_filter={pattern}"
+        chosen = shard.sample_of(tests)
+        flags = shard.scratch / "flags"
+        flags.write_text(f"--gtest_filter={':'.join(chosen)}\n")
+        return chosen, f"--gtest_flagfile={flags}"
+
     def run(self, shard: Shard) -> Iterator[Outcome]:
         command = self.command(shard)
         pattern = shard.pattern or self.pattern
-        listing = shard.output_of([*command, "--gtest_list_tests", f"--gtest_filter={pattern}"], self.environment)
-        chosen = shard.sample_of(tests_in(listing))
-        del listing
+        listing = [*command, "--gtest_list_tests", f"--gtest_filter={pattern}"]
+        chosen, flag = self.choose(shard, tests_in(shard.output_of(listing, self.environment)), pattern)
         left = dict.fromkeys(shard.share_of(chosen))
-        sharding = {"GTEST_TOTAL_SHARDS": str(shard.count), "GTEST_SHARD_INDEX": str(shard.index)}
-        pattern = pattern if shard.sample is None else ":".join(chosen)
+        if left and flag:
+            sharding = {"GTEST_TOTAL_SHARDS": str(shard.count), "GTEST_SHARD_INDEX": str(shard.index)}
+            yield from self.run_once(shard, [*command, flag], sharding, left)
         # After a crash, the program starts again with the tests that it had not reached.
         while left:
             before = len(left)
-            ending = yield from self.run_once(shard, command, pattern, sharding, left)
+            names = f"{':'.join(left)}:"[:LONGEST_ARGUMENT].rpartition(":")[0]
+            ending = yield from self.run_once(shard, [*command, f"--gtest_filter={names}"], {}, left)
             if len(left) == before:
                 yield from (Outcome(test, "crashed", f"It was never started.\n{ending}") for test in left)
                 return
-            pattern, sharding = ":".join(left), {}
 
     def run_once(
-        self, shard: Shard, command: Sequence[str], pattern: str, sharding: Mapping[str, str], left: dict[str, None]
+        self, shard: Shard, command: Sequence[str], sharding: Mapping[str, str], left: dict[str, None]
     ) -> Generator[Outcome, None, str]:
-        flags = shard.scratch / "flags"
-        flags.write_text(f"--gtest_filter={pattern}\n")
-        # rocBLAS adds a filter of its own after ours unless it sees one on the command line.
-        program = shard.start(
-            [*command, "--gtest_filter=-*stress*", f"--gtest_flagfile={flags}", "--gtest_color=no"],
-            {"GTEST_LISTENER": "PASS_LINE_IN_LOG", **self.environment, **sharding},
-        )
+        environment = {"GTEST_LISTENER": "PASS_LINE_IN_LOG", **self.environment, **sharding}
+        program = shard.start([*command, "--gtest_color=no"], environment)
         running, log = None, []
         for line in program:
             log.append(line[:1000])
@@ -96,10 +101,17 @@ class RocblasSuite(GoogleTestSuite):
             out.write(data[: size + 16])
             starts = range(size + 16, len(data), size)
             quick = [at for at in starts if self.is_quick(data, at)]
-            # Not every record gives a test.
-            for at in quick if shard.pattern else shard.sample_of(quick, factor=2):
+            # Only about two records in three give a test, so the sample is of roughly the size asked for.
+            records = replace(shard, sample=None if shard.sample is None or shard.pattern else shard.sample * 3 // 2)
+            for at in records.sample_of(quick):
                 out.write(data[at : at + size])
         return [*super().command(shard), "--data", str(cut)]
+
+    def choose(self, shard: Shard, tests: list[str], pattern: str) -> tuple[list[str], str | None]:
+        # It takes no filter from a file.
+        if shard.sample is not None and shard.pattern:
+            return shard.sample_of(tests), None
+        return tests, f"--gtest_filter={pattern}"
 
     def is_quick(self, data: mmap.mmap, record: int) -> bool:
         at = record + self.CATEGORY_AT
@@ -107,13 +119,28 @@ class RocblasSuite(GoogleTestSuite):
 
 
 class MiopenSuite(GoogleTestSuite):
-    """Debian's MIOpen compiles its kernels with a clang at a path in the machine that built it."""
+    """Debian's MIOpen compiles its kernels with clang, which it runs from a path on the machine that built it."""
+
+    # Its `-isystem /usr/include` would put the C library's headers before those of the C++ library.
+    WRAPPER = """#!/bin/bash
+kept=()
+while (($#)); do
+  if [[ $1 == -isystem && $2 == /usr/include ]]; then shift 2; else kept+=("$1") && shift; fi
+done
+exec /usr/lib/llvm-{version}/bin/{program} "${{kept[@]}}"
+"""
 
     def prepare(self, root: Root) -> None:
         super().prepare(root)
         library = (root.folder / "usr/lib/x86_64-linux-gnu/libMIOpen.so.1").read_bytes()
-        for path in set(re.findall(rb"\0/((?:build|usr/bin)/[\w/.+-]*clang(?:\+\+)?-\d+)\0", library)):
-            wrapper = root.folder / path.decode()
+        found = re.search(rb"\0/(build/[\w/.+-]+/clang-(\d+))\0", library)
+        if not found:
+            return
+        path, version = found[1].decode(), found[2].decode()
+        root.fetch([f"{package}-{version}" for package in ("clang", "lld", "rocm-device-libs")])
+        for place, program in [(path, "clang"), (f"usr/bin/clang++-{version}", "clang++")]:
+            wrapper = root.folder / place
             wrapper.parent.mkdir(parents=True, exist_ok=True)
-            wrapper.write_text('#!/bin/sh\nexec clang-22 "$@"\n')
+            wrapper.unlink(missing_ok=True)
+            wrapper.write_text(self.WRAPPER.format(version=version, program=program))
             wrapper.chmod(0o755)

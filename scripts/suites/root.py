@@ -49,22 +49,26 @@ class Root:
             "APT::Sandbox::User": "root",
         }
         options = [f"-o{name}={value}" for name, value in settings.items()]
-        subprocess.run(["apt-get", "-qq", *options, *arguments], check=True)
+        subprocess.run(["apt-get", "-qq", *options, *arguments], cwd=self.folder, check=True)
+
+    def fetch_index(self) -> None:
+        """Only once, so that everything in the folder is of one day's release."""
+        lists = self.folder / "apt/lists"
+        if any(lists.glob("*_Packages*")):
+            return
+        for folder in (lists, self.archives):
+            (folder / "partial").mkdir(parents=True, exist_ok=True)
+        mirrors = output_of("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
+        if not mirrors:
+            raise SystemExit("error: apt knows no Debian mirror. Run `apt-get update` on a Debian system first.")
+        (self.folder / "apt/sources.list").write_text(f"deb {mirrors[0]} {RELEASE} main\n")
+        self.apt("update", "--error-on=any")
 
     def fetch(self, packages: Sequence[str]) -> None:
         """Unpacks those that are missing, with all that they depend on."""
-        for folder in (self.folder / "apt/lists/partial", self.archives / "partial"):
-            folder.mkdir(parents=True, exist_ok=True)
+        self.fetch_index()
         for name in ("view", "build"):
             (self.folder / name).mkdir(exist_ok=True)
-        sources = self.folder / "apt/sources.list"
-        # The index is fetched once, so that everything in the folder is of one day's release.
-        if not any((self.folder / "apt/lists").glob("*_Packages*")):
-            mirrors = output_of("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
-            if not mirrors:
-                raise SystemExit("error: apt knows no Debian mirror. Run `apt-get update` on a Debian system first.")
-            sources.write_text(f"deb {mirrors[0]} {RELEASE} main\n")
-            self.apt("update")
         self.apt("install", "--yes", "--download-only", "--no-install-recommends", *packages)
         for archive in self.archives.glob("*.deb"):
             mark = Path(f"{archive}.unpacked")

@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -31,7 +32,7 @@ class Program:
     def __init__(self, command: Sequence[str], folder: Path, seconds: float) -> None:
         self.has_timed_out = False
         self._seconds = seconds
-        self._timer: threading.Timer | None = None
+        self._ended = threading.Event()
         self._process = subprocess.Popen(
             command,
             cwd=folder,
@@ -43,28 +44,29 @@ class Program:
             start_new_session=True,
         )
         self.restart_clock()
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
 
-    def _time_out(self) -> None:
-        self.has_timed_out = True
-        self._kill()
+    def _watch(self) -> None:
+        while not self._ended.wait(self._deadline - time.monotonic()):
+            if time.monotonic() >= self._deadline:
+                self.has_timed_out = True
+                self._kill()
+                return
 
     def restart_clock(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._timer = threading.Timer(self._seconds, self._time_out)
-        self._timer.start()
+        self._deadline = time.monotonic() + self._seconds
 
     def __iter__(self) -> Iterator[str]:
-        assert self._process.stdout and self._timer
+        assert self._process.stdout
         try:
             yield from self._process.stdout
             self._process.wait()
         finally:
-            self._timer.cancel()
+            self._ended.set()
             self._kill()
 
     @property
@@ -98,11 +100,11 @@ class Shard:
             raise SystemExit(f"error: {command[0]} ended with status {program.status}:\n{''.join(lines[-20:])}")
         return lines
 
-    def sample_of(self, items: Sequence[T], factor: int = 1) -> list[T]:
+    def sample_of(self, items: Sequence[T]) -> list[T]:
         """In their order. Every shard draws the same."""
-        if self.sample is None or self.sample * factor >= len(items):
+        if self.sample is None or self.sample >= len(items):
             return list(items)
-        return [items[at] for at in sorted(random.Random(self.seed).sample(range(len(items)), self.sample * factor))]
+        return [items[at] for at in sorted(random.Random(self.seed).sample(range(len(items)), self.sample))]
 
     def share_of(self, items: Sequence[T]) -> Sequence[T]:
         """As GoogleTest deals tests out."""

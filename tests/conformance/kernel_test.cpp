@@ -28,6 +28,24 @@ TEST_F(Conformance, RunsEveryFormat) {
   }
 }
 
+TEST_F(Conformance, RunsAPartialWorkgroupOrRefusesIt) {
+  const Kernel kernel =
+      device.load(build_kernels({.target = device.info().target}))->kernel("scale").value();
+  const Buffer values = device.upload(count_up(300)).value();
+  const Result<> ran =
+      kernel.launch({.grid = {3}, .block = {100}, .remainder = {70, 0, 0}}, values, 3);
+  if (is_nvidia()) {
+    EXPECT_EQ(ran.error().rule, "partial-workgroup");
+    return;
+  }
+  ran.value();
+  std::vector<int> expected = count_up(300);
+  std::ranges::copy(count_up(270, 4), expected.begin());
+  EXPECT_EQ(values.read<int>().value(), expected);
+  EXPECT_EQ(kernel.launch({.block = {100}, .remainder = {100, 0, 0}}, values, 3).error().rule,
+            "partial-workgroup");
+}
+
 TEST_F(Conformance, GivesARecursiveKernelTheStackThatItAsksFor) {
   const Source source{"deep.ll", R"(
     define internal i32 @depth(i32 %levels) noinline optnone {
@@ -160,7 +178,7 @@ TEST_F(Conformance, RefusesLaunchesPastTheLimits) {
   EXPECT_TRUE(refused({.grid = {0}}, "empty-launch"));
   EXPECT_TRUE(refused({.block = {1025}}, "block-too-large"));
   EXPECT_TRUE(refused({.block = {1U << 31, 1U << 31, 4}}, "block-too-large"));
-  EXPECT_TRUE(refused({.grid = {1U << 24}, .block = {256}}, "grid-too-large"));
+  EXPECT_TRUE(refused({.grid = {1U << 31}, .block = {2}}, "grid-too-large"));
   EXPECT_TRUE(refused({.dynamic_lds_bytes = 1U << 20}, "lds-too-large"));
   EXPECT_TRUE(fails(module.kernel("reverse")->launch({.block = {512}}, values),
                     Status::invalid_launch, "launch-bounds"));

@@ -1,5 +1,7 @@
 #include "emu/matrix/multiply.h"
 
+#include <algorithm>
+
 #include "emu/semantics/accumulate.h"
 
 namespace wavekiln::emu {
@@ -68,7 +70,22 @@ const Handlers& on_rdna(const MatrixShape& shape, Family family) {
   return is_third ? by<Rdna3<format::f32>> : by<Rdna4<4, 2>>;
 }
 
-const Handlers& on_cdna(const MatrixShape& shape, Family family) {
+// What FP16_OVFL does to each step's sum on CDNA 3.
+template <class Model>
+struct KeptFinite : Model {
+  static f64 add(const Factors* terms, f64 old) {
+    constexpr f64 largest = std::numeric_limits<f32>::max();
+    const f64 sum = Model::add(terms, old);
+    return std::isnan(sum) ? 0 : std::clamp(sum, -largest, largest);
+  }
+};
+
+template <class Model>
+const Handlers& by_mode(Mode mode) {
+  return mode.clamps_f16_overflow() ? by<KeptFinite<Model>> : by<Model>;
+}
+
+const Handlers& on_cdna(const MatrixShape& shape, Family family, Mode mode) {
   if (shape.a.format == format::f64) return by<FusedChain<f64>>;
   if (shape.a.format == format::f32) return by<FusedChain<f32>>;
   const bool has_pairs = shape.size * shape.depth * shape.blocks == 2 * row_lanes;
@@ -76,8 +93,8 @@ const Handlers& on_cdna(const MatrixShape& shape, Family family) {
     case Family::cdna1: return has_pairs ? by<RoundedOnce<2>> : by<RoundedOnce<4>>;
     case Family::cdna2: return has_pairs ? by<Pairwise<2>> : by<Pairwise<4>>;
     case Family::cdna3:
-      if (shape.a.bits == 8) return by<Cdna3<16, 2>>;
-      return has_pairs || shape.depth == 4 ? by<Cdna3<4>> : by<Cdna3<8>>;
+      if (shape.a.bits == 8) return by_mode<Cdna3<16, 2>>(mode);
+      return has_pairs || shape.depth == 4 ? by_mode<Cdna3<4>>(mode) : by_mode<Cdna3<8>>(mode);
     default: return shape.depth == 4 ? by<RoundedOnce<4>> : by<RoundedOnce<8>>;
   }
 }
@@ -86,7 +103,8 @@ const Handlers& arithmetic_of(const Emitter& emitter, const MatrixShape& shape) 
   const Family family = emitter.processor().family;
   if (!shape.d.format)
     return emitter.bits(Field::clamp) != 0 ? saturating(shape, family) : by<Integers<4>>;
-  return emitter.processor().is_rdna() ? on_rdna(shape, family) : on_cdna(shape, family);
+  return emitter.processor().is_rdna() ? on_rdna(shape, family)
+                                       : on_cdna(shape, family, emitter.mode());
 }
 
 }  // namespace

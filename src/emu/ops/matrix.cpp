@@ -70,7 +70,8 @@ class MatrixLowering {
     }
     const Fragment c = with_signs(sums(shape_.is_sparse ? Field::vdst : Field::src2));
     const Fragment d = sums(Field::vdst);
-    emit_shortcut(emitter_, shape_, product_, {a, b, c, d}, /*general_steps=*/5);
+    if (family_ != Family::cdna3 || !emitter_.mode().clamps_f16_overflow())
+      emit_shortcut(emitter_, shape_, product_, {a, b, c, d}, /*general_steps=*/5);
     emit_unpack(emitter_, a);
     emit_unpack(emitter_, b);
     emit_unpack(emitter_, c);
