@@ -24,7 +24,7 @@ install(TARGETS wavekiln_amdhip64_5 wavekiln_amdhip64_6 wavekiln_redirect waveki
 install(FILES src/compile/older_hip.h DESTINATION share/wavekiln)
 install(DIRECTORY include/wavekiln DESTINATION include)
 install(DIRECTORY python/wavekiln DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
-install(FILES README.md LICENSE DESTINATION share/doc/wavekiln)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/wavekiln)
 install(DIRECTORY docs examples DESTINATION share/doc/wavekiln USE_SOURCE_PERMISSIONS)
 install(FILES NOTICE DESTINATION share/doc/wavekiln RENAME copyright)
 

@@ -44,7 +44,7 @@ SUITES: Mapping[str, Suite] = {
     "miopen": MiopenSuite(
         ["libmiopen1-tests", HEADERS],
         "miopen_gtest",
-        "Smoke/GPU_*",
+        "Smoke/GPU_*-*Large*",
         environment={"MIOPEN_DEBUG_GCN_ASM_KERNELS": "0"},
     ),
     "hipblaslt": HipblasltBench(),

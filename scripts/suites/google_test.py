@@ -137,7 +137,7 @@ exec /usr/lib/llvm-{version}/bin/{program} "${{kept[@]}}"
         if not found:
             return
         path, version = found[1].decode(), found[2].decode()
-        root.fetch([f"{package}-{version}" for package in ("clang", "lld", "rocm-device-libs")])
+        root.fetch([f"{package}-{version}" for package in ("clang", "clang-tools", "llvm", "lld", "rocm-device-libs")])
         for place, program in [(path, "clang"), (f"usr/bin/clang++-{version}", "clang++")]:
             wrapper = root.folder / place
             wrapper.parent.mkdir(parents=True, exist_ok=True)

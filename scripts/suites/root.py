@@ -83,4 +83,5 @@ class Root:
     def entering(self, command: Sequence[str]) -> list[str]:
         # libblas.so.3 is one of Debian's alternatives, which unpacking does not set up.
         libraries = "LD_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/openblas-serial"
-        return ["unshare", "--map-root-user", "--mount", "sh", "-c", ENTER, str(self.folder), "env", libraries, *command]
+        namespace = ["unshare", "--map-root-user", "--mount"]
+        return [*namespace, "sh", "-c", ENTER, str(self.folder), "env", libraries, *command]

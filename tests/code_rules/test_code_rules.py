@@ -229,8 +229,8 @@ FLOW_AND_REGISTERS = [
     (CDNA2_ON, Listing("v_accvgpr_write_b32 a8, 0", vgprs=16, accum_offset=8), "register-overflow", ERROR),
     (CDNA2_ON, Listing("v_mov_b32 v16, 0", vgprs=16, accum_offset=8), "register-overflow", ERROR),
     # v9 is a1, which is a mistake only if the code uses both names.
-    (CDNA2_ON, Listing("v_mov_b32 v9, 0; v_accvgpr_write_b32 a0, 0", vgprs=16, accum_offset=8)),
-    (CDNA2_ON, Listing("v_mov_b32 v9, 0; v_accvgpr_write_b32 a1, 0", vgprs=16, accum_offset=8), "register-overflow", ERROR),
+    (CDNA2_ON, Listing("v_accvgpr_write_b32 a0, v9", vgprs=16, accum_offset=8)),
+    (CDNA2_ON, Listing("v_accvgpr_write_b32 a1, v9", vgprs=16, accum_offset=8), "register-overflow", ERROR),
 ]
 
 
