@@ -9,7 +9,7 @@ BufferBounds::BufferBounds(const BufferResource& buffer, const Processor& proces
     : check_(processor.is_rdna() ? rdna_check(buffer, processor)
                                  : gcn_check(buffer, processor, instruction)),
       // From RDNA 3 on, an index in a VGPR takes the place of the lane's number.
-      adds_lane_(buffer.adds_lane() && !(instruction.has_index && processor.major >= 11)),
+      adds_lane_(buffer.adds_lane() && (!instruction.has_index || processor.major < 11)),
       stride_(buffer.stride()),
       records_(buffer.records),
       byte_limit_(buffer.records - std::min(instruction.soffset, buffer.records)) {
