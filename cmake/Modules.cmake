@@ -26,12 +26,14 @@ function(wavekiln_module name)
   target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_USES} ${arg_LLVM} ${arg_LINKS})
 endfunction()
 
-# A library for LD_AUDIT. It is loaded before anything else, so it may need only the C library.
-function(wavekiln_auditor name source)
-  add_library(wavekiln_${name} MODULE ${source})
+# A library for LD_AUDIT. It uses no other, not even the C library: see shims/auditor/bare.h.
+function(wavekiln_auditor name)
+  add_library(wavekiln_${name} MODULE ${ARGN} "${PROJECT_SOURCE_DIR}/src/shims/auditor/bare.cpp")
+  target_include_directories(wavekiln_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   # Unoptimised, even a string_view calls into the C++ runtime.
-  target_compile_options(wavekiln_${name} PRIVATE -O2 -fno-sanitize=all -fno-exceptions)
-  target_link_options(wavekiln_${name} PRIVATE -fno-sanitize=all -nostdlib++ LINKER:-z,defs)
+  target_compile_options(wavekiln_${name} PRIVATE
+    -O2 -fno-sanitize=all -fno-exceptions -fno-builtin -fno-stack-protector)
+  target_link_options(wavekiln_${name} PRIVATE -fno-sanitize=all -nostdlib LINKER:-z,defs)
   set_target_properties(wavekiln_${name} PROPERTIES
     OUTPUT_NAME ${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln")
 endfunction()

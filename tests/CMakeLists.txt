@@ -62,7 +62,8 @@ endforeach()
 wavekiln_test(conformance-cuda COMMAND conformance-tests ENVIRONMENT CONFORMANCE_DEVICE=cuda:0)
 set_tests_properties(conformance-cuda PROPERTIES SKIP_RETURN_CODE 77)
 wavekiln_test(conformance-hip-drop-in COMMAND conformance-tests
-  ENVIRONMENT CONFORMANCE_DEVICE=hip:0 WAVEKILN_DEVICE=emu:gfx906 "WAVEKILN_HIP_LIBRARY=${drop_in}")
+  ENVIRONMENT CONFORMANCE_DEVICE=hip:0 WAVEKILN_DEVICE=emu:gfx906 "WAVEKILN_HIP_LIBRARY=${drop_in}"
+              HIP_SKIP_ABORT_ON_GPU_ERROR=1)
 
 # An ordinary HIP program, compiled against the vendor's headers. One copy is linked to the vendor's
 # library, and one to release 6, whose headers Debian lacks.
@@ -75,7 +76,7 @@ foreach(name graph_test kernel_test)
   add_custom_command(OUTPUT ${name}.o
     COMMAND wavekiln-cc --offload-arch=gfx906,gfx942 -std=c++17 -O1 --no-check -MD -MF ${name}.d
             -I "${CMAKE_CURRENT_SOURCE_DIR}" -c "${CMAKE_CURRENT_SOURCE_DIR}/hip/${name}.hip" -o ${name}.o
-    DEPENDS hip/${name}.hip wavekiln-cc
+    DEPENDS hip/${name}.hip wavekiln-cc wavekiln_workarounds
     DEPFILE ${name}.d)
   list(APPEND hip_objects ${name}.o)
 endforeach()
@@ -95,7 +96,7 @@ foreach(release 5 6)
   add_dependencies(hip-${release}-tests wavekiln-cli)
   wavekiln_test(hip-${release}
     COMMAND wavekiln-cli run --device emu:gfx906 --device emu:gfx942 -- $<TARGET_FILE:hip-${release}-tests>
-    ENVIRONMENT HIP_RELEASE=${release})
+    ENVIRONMENT HIP_RELEASE=${release} HIP_SKIP_ABORT_ON_GPU_ERROR=1)
   set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
 endforeach()
 
@@ -104,6 +105,11 @@ foreach(suite checkers code_rules isa progressions differential programs editing
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py"
     ENVIRONMENT "ISA_COVERAGE=$<TARGET_FILE:wavekiln-isa-coverage>")
 endforeach()
+
+# The suites above run on each SIMD level that the host has. This shows when that left one out.
+wavekiln_test(avx512 COMMAND Python3::Interpreter -c
+  "import harness, sys\nsys.exit(0 if 'avx512' in harness.HOST_SIMD else 77)")
+set_tests_properties(avx512 PROPERTIES SKIP_RETURN_CODE 77)
 
 function(wavekiln_has_numpy result candidate)
   execute_process(COMMAND "${candidate}" -c "import numpy" RESULT_VARIABLE status ERROR_QUIET)
@@ -135,6 +141,6 @@ add_executable(run-shader mlir/run_shader.cpp)
 target_link_libraries(run-shader PRIVATE Vulkan::Vulkan)
 
 wavekiln_test(lit
-  COMMAND "${WAVEKILN_LIT}" -sv --no-progress-bar "${CMAKE_CURRENT_SOURCE_DIR}/lit"
+  COMMAND "${WAVEKILN_LIT}" -sv --no-progress-bar --show-unsupported "${CMAKE_CURRENT_SOURCE_DIR}/lit"
           "--param=build=${PROJECT_BINARY_DIR}" "--param=hip_library=${WAVEKILN_HIP_LIBRARY}"
           "--param=hip_include=${WAVEKILN_HIP_INCLUDE}")

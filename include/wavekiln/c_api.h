@@ -51,6 +51,8 @@ wavekiln_error* wavekiln_inspect(const char* path, wavekiln_output** json);
 
 /* "emu:gfx942", "hip:0" or "cuda:0". */
 wavekiln_error* wavekiln_device_open(const char* id, wavekiln_device** device);
+/* Makes the launches that other threads are waiting for fail. Only the emulator can. */
+wavekiln_error* wavekiln_device_cancel(const wavekiln_device* device);
 void wavekiln_device_free(wavekiln_device* device);
 
 wavekiln_error* wavekiln_buffer_create(const wavekiln_device* device, size_t size,
@@ -67,6 +69,10 @@ void wavekiln_module_free(wavekiln_module* module);
 
 wavekiln_error* wavekiln_kernel_find(const wavekiln_module* module, const char* name,
                                      wavekiln_kernel** kernel);
+/* Fails if the kernel would misread arguments of these types, such as an integer for a float. Each
+ * is a number such as "i32" or "f16", a buffer such as "f32*" or "*", or "" for anything else. */
+wavekiln_error* wavekiln_kernel_check_types(const wavekiln_kernel* kernel, const char* const* types,
+                                            size_t count);
 /* Runs it and waits. `grid` counts workgroups. Argument i is the `sizes[i]` bytes at `values[i]`.
  */
 wavekiln_error* wavekiln_kernel_launch(const wavekiln_kernel* kernel, const uint32_t grid[3],

@@ -66,6 +66,9 @@ struct ParameterInfo {
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
   bool is_pointer = false;
+  // A number such as "i32" or "f16", a pointer to some such as "f32*", or "*" for any other
+  // pointer. Empty if the code does not say, or for a vector or a struct.
+  std::string type{};
 };
 
 struct KernelInfo {
@@ -144,6 +147,10 @@ class WAVEKILN_API Kernel {
   explicit Kernel(std::shared_ptr<backend::Kernel> kernel) : kernel_(std::move(kernel)) {}
 
   [[nodiscard]] const KernelInfo& info() const;
+
+  // Fails if the kernel would misread arguments of these types, such as an integer for a float.
+  // They are spelled like ParameterInfo::type, or as "f32x" for a vector. An empty one always fits.
+  Result<> check_types(std::span<const std::string> types) const;
 
   // Runs on the default stream and waits, so a fault in the kernel is this call's error.
   Result<> launch_with(const LaunchConfig& config, std::span<const Argument> arguments) const;
@@ -248,6 +255,8 @@ class WAVEKILN_API Device {
   Result<Stream> create_stream() const;
   // Waits for every stream.
   Result<> synchronize() const;
+  // Stops the kernels that are running or queued, which counts as a fault. Only the emulator can.
+  Result<> cancel() const;
 
  private:
   std::shared_ptr<backend::Device> device_;

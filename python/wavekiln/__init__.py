@@ -10,12 +10,14 @@ It needs no NumPy itself: anything with the buffer protocol serves.
 import ctypes
 import json
 import os
+import threading
 import warnings
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ._arrays import Stretch, address_of, stretches_of, type_of, view_of
 from ._library import library as _c
 
 __all__ = ["Buffer", "Device", "Error", "Kernel", "Module", "compile", "inspect"]
@@ -45,11 +47,20 @@ def _text(value: str | os.PathLike[str]) -> bytes:
     return encoded
 
 
+# Set when a card has been left with a kernel that may never end. Freeing anything would wait for it.
+_abandoned = threading.Event()
+
+
+def _free(kind: str, pointer: ctypes.c_void_p) -> None:
+    if not _abandoned.is_set():
+        getattr(_c, f"wavekiln_{kind}_free")(pointer)
+
+
 class _Handle:
     def __init__(self, kind: str, make: Any, *arguments: object) -> None:
         self._pointer = ctypes.c_void_p()
         _check(make(*arguments, ctypes.byref(self._pointer)))
-        weakref.finalize(self, getattr(_c, f"wavekiln_{kind}_free"), self._pointer)
+        weakref.finalize(self, _free, kind, self._pointer)
 
 
 def _output(make: Any, *arguments: object) -> bytes:
@@ -77,13 +88,14 @@ def compile(
         name, source = os.fspath(source), Path(source).read_bytes()
     contents = source.encode() if isinstance(source, str) else source
     lists = {
-        "target": [target] if isinstance(target, str) else target,
+        "target": target,
         "kernel": kernels,
         "mllvm": llvm_flags,
         "hip-flag": hip_flags,
     }
     options = [f"format={format}", f"O={opt_level}", f"code-object-version={code_object_version}", f"cache={cache:d}"]
-    options += [f"{key}={value}" for key, values in lists.items() for value in values]
+    for key, values in lists.items():
+        options += [f"{key}={value}" for value in ([values] if isinstance(values, str) else values)]
     words = (ctypes.c_char_p * (len(options) + 1))(*map(_text, options))
     return _output(_c.wavekiln_compile, _text(name), contents, len(contents), words)
 
@@ -94,12 +106,9 @@ def inspect(path: str | os.PathLike[str]) -> dict[str, Any]:
     return described
 
 
-def _memory_of(array: Any) -> tuple[Any, int]:
-    """Something that ctypes passes as a pointer to the array's bytes, and their number."""
-    view = memoryview(array)
-    if not view.c_contiguous:
-        raise ValueError("the array is not contiguous in C order; pass numpy.ascontiguousarray of it")
-    return view.tobytes() if view.readonly else (ctypes.c_char * view.nbytes).from_buffer(view), view.nbytes
+def _memory_of(view: memoryview) -> tuple[Any, int]:
+    # An empty array may have no address.
+    return address_of(view) or b"", view.nbytes
 
 
 class Buffer(_Handle):
@@ -109,16 +118,41 @@ class Buffer(_Handle):
         if not 0 <= size < 1 << 64:
             raise ValueError(f"a buffer cannot have {size} bytes")
         super().__init__("buffer", _c.wavekiln_buffer_create, device._pointer, size)
-        self.size = size
+        self.device, self.size = device, size
         self.address: int = _c.wavekiln_buffer_address(self._pointer) or 0
 
     def write(self, array: Any) -> None:
-        _check(_c.wavekiln_buffer_write(self._pointer, *_memory_of(array)))
+        view = view_of(array)
+        _check(_c.wavekiln_buffer_write(self._pointer, *_memory_of(view)))
 
     def read_into(self, array: Any) -> None:
-        if memoryview(array).readonly:
+        view = view_of(array)
+        if view.readonly:
             raise ValueError("the array is read-only")
-        _check(_c.wavekiln_buffer_read(self._pointer, *_memory_of(array)))
+        _check(_c.wavekiln_buffer_read(self._pointer, *_memory_of(view)))
+
+
+class _Copy:
+    """Arrays that overlap share one buffer, so the kernel sees them as the host does."""
+
+    def __init__(self, device: "Device", stretch: Stretch) -> None:
+        self.views, self.origin = stretch.views, stretch.start - stretch.lead
+        # Going back to a multiple of 256 stays within a page.
+        self.memory = (ctypes.c_char * (stretch.end - self.origin)).from_address(self.origin)
+        self.buffer = device.upload(self.memory)
+
+    def offset_of(self, view: memoryview) -> int:
+        return address_of(view) - self.origin
+
+    def read_back(self) -> None:
+        writable = [view for view in self.views if not view.readonly]
+        if len(writable) == 1 and self.offset_of(writable[0]) == 0:
+            self.buffer.read_into(writable[0])
+        elif writable:
+            results = (ctypes.c_char * self.buffer.size)()
+            self.buffer.read_into(results)
+            for view in writable:
+                ctypes.memmove(address_of(view), ctypes.addressof(results) + self.offset_of(view), view.nbytes)
 
 
 def _axes(size: int | Sequence[int]) -> Any:
@@ -126,6 +160,11 @@ def _axes(size: int | Sequence[int]) -> Any:
     if not 1 <= len(sizes) <= 3 or not all(0 <= each < 1 << 32 for each in sizes):
         raise ValueError(f"{size!r} is not one, two or three sizes of 32 bits")
     return (ctypes.c_uint32 * 3)(*[*sizes, 1, 1][:3])
+
+
+def _strings(items: Iterable[bytes]) -> Any:
+    listed = list(items)
+    return (ctypes.c_char_p * len(listed))(*listed)
 
 
 class Kernel(_Handle):
@@ -139,25 +178,31 @@ class Kernel(_Handle):
         An array is copied to the device, and back unless it is read-only. A NumPy or ctypes scalar is passed
         by value, and None as a null pointer.
         """
-        copies: dict[int, tuple[Any, Buffer]] = {}
-        values = [self._value_of(argument, copies) for argument in arguments]
-        pointers = (ctypes.c_char_p * len(values))(*values)
-        sizes = (ctypes.c_size_t * len(values))(*map(len, values))
-        _check(_c.wavekiln_kernel_launch(self._pointer, _axes(grid), _axes(block), lds, pointers, sizes, len(values)))
-        for array, buffer in copies.values():
-            if not memoryview(array).readonly:
-                buffer.read_into(array)
+        if not 0 <= lds < 1 << 32:
+            raise ValueError(f"a workgroup cannot have {lds} bytes of LDS")
+        shape = _axes(grid), _axes(block), lds
+        views = [self._view_of(argument) for argument in arguments]
+        types = ["*" if isinstance(given, Buffer) else type_of(view) for given, view in zip(arguments, views)]
+        _check(_c.wavekiln_kernel_check_types(self._pointer, _strings(map(str.encode, types)), len(types)))
 
-    def _value_of(self, argument: Any, copies: dict[int, tuple[Any, Buffer]]) -> bytes:
+        copies = [_Copy(self.device, each) for each in stretches_of(view for view in views if view.ndim)]
+        addresses = {id(view): copy.buffer.address + copy.offset_of(view) for copy in copies for view in copy.views}
+        values = [bytes(ctypes.c_void_p(addresses[id(view)]) if view.ndim else view) for view in views]
+        sizes = (ctypes.c_size_t * len(values))(*map(len, values))
+        self.device._wait_for(
+            lambda: _c.wavekiln_kernel_launch(self._pointer, *shape, _strings(values), sizes, len(values))
+        )
+        for copy in copies:
+            copy.read_back()
+
+    def _view_of(self, argument: Any) -> memoryview:
+        if isinstance(argument, Buffer) and argument.device is not self.device:
+            raise ValueError("the buffer belongs to another Device than the kernel")
         if argument is None or isinstance(argument, Buffer):
-            return bytes(ctypes.c_void_p(0 if argument is None else argument.address))
+            return memoryview(ctypes.c_void_p(0 if argument is None else argument.address))
         if type(argument) in (bool, int, float):
             raise TypeError(f"{argument!r} has no fixed type; pass it as numpy.int32, numpy.float32 or the like")
-        if memoryview(argument).ndim == 0:
-            return memoryview(argument).tobytes()
-        if id(argument) not in copies:
-            copies[id(argument)] = argument, self.device.upload(argument)
-        return self._value_of(copies[id(argument)][1], copies)
+        return view_of(argument)
 
 
 class Module(_Handle):
@@ -182,3 +227,32 @@ class Device(_Handle):
         buffer = Buffer(self, memoryview(array).nbytes)
         buffer.write(array)
         return buffer
+
+    def _wait_for(self, launch: Callable[[], int | None]) -> None:
+        """Python handles a signal only between its own statements, so the launch gets another thread."""
+        errors: list[int | None] = []
+        ended = threading.Event()
+
+        def work() -> None:
+            try:
+                errors.append(launch())
+            finally:
+                ended.set()
+
+        threading.Thread(target=work, daemon=True).start()
+        try:
+            ended.wait()
+        except BaseException:
+            self._cancel_until(ended)
+            for error in errors:
+                _c.wavekiln_error_free(error)
+            raise
+        _check(errors[0])
+
+    def _cancel_until(self, ended: threading.Event) -> None:
+        # The launch may not have been queued yet.
+        while not ended.wait(0.01):
+            if refusal := _c.wavekiln_device_cancel(self._pointer):
+                _c.wavekiln_error_free(refusal)
+                _abandoned.set()
+                return

@@ -20,12 +20,14 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "compile": (c_void_p, c_char_p, c_void_p, c_size_t, c_void_p, c_void_p),
     "inspect": (c_void_p, c_char_p, c_void_p),
     "device_open": (c_void_p, c_char_p, c_void_p),
+    "device_cancel": (c_void_p, c_void_p),
     "buffer_create": (c_void_p, c_void_p, c_size_t, c_void_p),
     "buffer_address": (c_void_p, c_void_p),
     "buffer_write": (c_void_p, c_void_p, c_void_p, c_size_t),
     "buffer_read": (c_void_p, c_void_p, c_void_p, c_size_t),
     "module_load": (c_void_p, c_void_p, c_void_p, c_size_t, c_void_p),
     "kernel_find": (c_void_p, c_void_p, c_char_p, c_void_p),
+    "kernel_check_types": (c_void_p, c_void_p, c_void_p, c_size_t),
     "kernel_launch": (c_void_p, c_void_p, c_void_p, c_void_p, c_uint32, c_void_p, c_void_p, c_size_t),
 }
 

@@ -20,10 +20,17 @@ struct Backend {
   Result<std::vector<DeviceInfo>> (*list)();
 };
 
+// An AMD card that is opened under `run` is the drop-in library, and so can be watched.
+Result<Device> open_unwatched_card(std::string_view number) {
+  Device card = TRY(open_cuda_device(number));
+  note_card_opened();
+  return card;
+}
+
 constexpr Backend backends[] = {
-    {"emu", open_emulator, list_emulators},
+    {"emu", [](std::string_view target) { return open_emulator(target); }, list_emulators},
     {"hip", open_hip_device, list_hip_devices},
-    {"cuda", open_cuda_device, list_cuda_devices},
+    {"cuda", open_unwatched_card, list_cuda_devices},
 };
 
 bool runs_any(const DeviceInfo& card, std::span<const TargetId> targets) {

@@ -137,6 +137,9 @@ wavekiln_error* wavekiln_device_open(const char* id, wavekiln_device** device) {
   return guarded({id, static_cast<void*>(device)},
                  [&] { return hand_over(open_device(id), device); });
 }
+wavekiln_error* wavekiln_device_cancel(const wavekiln_device* device) {
+  return guarded({device}, [&] { return device->cancel(); });
+}
 void wavekiln_device_free(wavekiln_device* device) { delete device; }
 
 wavekiln_error* wavekiln_buffer_create(const wavekiln_device* device, size_t size,
@@ -166,6 +169,14 @@ wavekiln_error* wavekiln_kernel_find(const wavekiln_module* module, const char* 
                                      wavekiln_kernel** kernel) {
   return guarded({module, name, static_cast<void*>(kernel)},
                  [&] { return hand_over(module->kernel(name), kernel); });
+}
+
+wavekiln_error* wavekiln_kernel_check_types(const wavekiln_kernel* kernel, const char* const* types,
+                                            size_t count) {
+  const void* list = count == 0 || types != nullptr ? kernel : nullptr;
+  return guarded({kernel, list}, [&] {
+    return kernel->check_types(std::vector<std::string>(types, types + count));
+  });
 }
 
 wavekiln_error* wavekiln_kernel_launch(const wavekiln_kernel* kernel, const uint32_t grid[3],

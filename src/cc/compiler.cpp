@@ -1,5 +1,8 @@
 #include "cc/compiler.h"
 
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -67,6 +70,13 @@ Result<> Compiler::prepare_for_hip() {
       it_.version != 0 ? std::max(it_.version, 4) : toolchain_.usual_version(targets);
   hip_flags_ =
       TRY(toolchain_.compile_flags({targets, version, command_with({Role::flag})}, scratch_));
+  // Another LLVM has faults of its own, and could not load this.
+  if (it_.choices.llvm.empty()) {
+    const std::string plugin = installed_path("lib/wavekiln/workarounds.so");
+    append(hip_flags_,
+           {"--start-no-unused-arguments", "-Xarch_device", "-fpass-plugin=" + plugin,
+            "-Xoffload-linker", "--load-pass-plugin=" + plugin, "--end-no-unused-arguments"});
+  }
   if (it_.opt_level < 0)
     append(hip_flags_, {"--start-no-unused-arguments", "-O3", "--end-no-unused-arguments"});
   return {};
@@ -87,6 +97,21 @@ Words Compiler::whole_command(bool links) const {
   if (links) append(command, toolchain_.link_flags());
   if (!it_.output.empty()) append(command, {"-o", it_.output});
   return command;
+}
+
+// clang would compile such a region for the host alone, since it is not told the targets.
+Result<> Compiler::refuse_openmp_offload(const Argument& source) {
+  if (source.role == Role::hip_source) TRY(prepare_for_hip());
+  Words command = command_with({Role::flag});
+  append(command, source.words);
+  append(command, {"-E", "-w", "-Qunused-arguments", "--cuda-host-only"});
+  const std::string text = TRY(run_captured(command)).output;
+  if (!llvm::Regex(R"((pragma +omp +|omp *:: *directive *\( *)target)").match(text)) return {};
+  return Diagnostic{Status::not_supported, "unsupported",
+                    cat(quote(source.path()),
+                        " has OpenMP target regions, and `wavekiln cc` "
+                        "cannot offload those"),
+                    "compile it with clang, or leave out --offload-arch to run them on the host"};
 }
 
 Result<> Compiler::settle_version(const std::string& path) const {
@@ -134,6 +159,7 @@ Result<> Compiler::write_depfile(const std::string& object, const Words& files) 
   for (const std::string& target : it_.values_of("-MQ"))
     targets.push_back(escaped_for_make(target));
   const Words named = it_.values_of("-MF");
+  if (!named.empty()) TRY(refuse_to_overwrite(files, std::array{named.back()}));
   return write_file(
       named.empty() ? fs::path(object).replace_extension(".d").string() : named.back(),
       as_bytes(make_rule(targets.empty() ? escaped_for_make(object) : join(targets, " "), files)));

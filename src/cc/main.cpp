@@ -3,6 +3,7 @@
 #include "cc/compiler.h"
 #include "cc/driver.h"
 #include "support/exit_status.h"
+#include "support/file.h"
 #include "support/try.h"
 
 namespace wavekiln::cc {
@@ -35,6 +36,7 @@ Examples:
 )";
 
 Result<> run(const Words& words) {
+  remember_pipes();
   if (words.empty())
     return Diagnostic{Status::invalid_argument, "usage", "there is nothing to compile",
                       "see `wavekiln cc --help`"};

@@ -38,6 +38,8 @@ Diagnostic usage(std::string message, std::string fix) {
 Result<Binary> Reporter::compile(std::span<const Source> sources, const CompileOptions& options) {
   Binary binary = TRY(wavekiln::compile(sources, options));
   std::fputs(binary.log.c_str(), stderr);
+  // Every input gets all of the command's options.
+  std::erase_if(binary.warnings, [](const Diagnostic& it) { return it.rule == "unused-option"; });
   print(binary.warnings);
   return binary;
 }

@@ -104,6 +104,11 @@ std::vector<Allocations::Pointer> Allocations::live() const {
   return all;
 }
 
+void Allocations::for_each_live(const std::function<void(const Allocation&)>& visit) const {
+  const std::shared_lock lock(mutex_);
+  for (const auto& [base, allocation] : by_base_) visit(*allocation);
+}
+
 void extend_written_prefix(Allocation& allocation) {
   const u64 prefix = allocation.written_prefix;
   if (prefix == allocation.size) return;
@@ -113,14 +118,18 @@ void extend_written_prefix(Allocation& allocation) {
       gap != nullptr ? static_cast<const u8*>(gap) - start : allocation.size;
 }
 
+std::optional<u32> pointer_in(const ArgumentMetadata& argument, const Allocation& allocation,
+                              const Launch& launch) {
+  for (u32 at = 0; !argument.is_hidden() && at + sizeof(u64) <= argument.size; at += sizeof(u64)) {
+    if (load<u64>(launch.arguments() + argument.offset + at) - allocation.base <= allocation.size)
+      return at;
+  }
+  return std::nullopt;
+}
+
 const ArgumentMetadata* argument_for(const Allocation& allocation, const Launch& launch) {
   for (const ArgumentMetadata& argument : launch.kernel().metadata.arguments) {
-    if (argument.is_hidden()) continue;
-    // A struct may hold the pointer.
-    for (u32 at = 0; at + sizeof(u64) <= argument.size; at += sizeof(u64)) {
-      if (load<u64>(launch.arguments() + argument.offset + at) - allocation.base <= allocation.size)
-        return &argument;
-    }
+    if (pointer_in(argument, allocation, launch)) return &argument;
   }
   return nullptr;
 }

@@ -22,6 +22,7 @@ struct Allocation {
   CallSite made_at;
   std::optional<CallSite> freed_at{};
   bool may_outlive_program = false;
+  std::string element_type{};  // Such as "f32", if the one who made it has said.
 
   // A byte for each byte. What the host can write directly has none, and counts as written.
   Mapping shadow{};
@@ -59,6 +60,8 @@ class Allocations {
   [[nodiscard]] Pointer nearest(u64 address) const;
   // In the order of their making.
   [[nodiscard]] std::vector<Pointer> live() const;
+  // In any order. None is freed meanwhile, so their memory may be read.
+  void for_each_live(const std::function<void(const Allocation&)>& visit) const;
 
  private:
   bool has_shadows_;
@@ -71,7 +74,10 @@ class Allocations {
 // Moves `written_prefix` as far as it can go.
 void extend_written_prefix(Allocation& allocation);
 
-// The kernel's argument that points into the allocation. Null if there is none.
+// Where in the argument a pointer into the allocation is, if it has one. It may be a struct.
+std::optional<u32> pointer_in(const ArgumentMetadata& argument, const Allocation& allocation,
+                              const Launch& launch);
+// The kernel's first argument that points into the allocation. Null if there is none.
 const ArgumentMetadata* argument_for(const Allocation& allocation, const Launch& launch);
 // Its name, or its number if it has none.
 std::string name_of(const ArgumentMetadata& argument, const Launch& launch);

@@ -24,12 +24,14 @@ enum class Rule : u8 {
   lds_race,
   divergent_barrier,
   leak,
+  refused_call,
 };
 
-inline constexpr std::array<std::string_view, 9> rule_names{
+inline constexpr std::array<std::string_view, 10> rule_names{
     "out-of-bounds",     "use-after-free",       "uninitialised-register",
     "uninitialised-lds", "uninitialised-memory", "missing-wait",
-    "lds-race",          "divergent-barrier",    "leak"};
+    "lds-race",          "divergent-barrier",    "leak",
+    "refused-call"};
 
 inline std::string name_of(Rule rule) { return std::string(rule_names[static_cast<u8>(rule)]); }
 

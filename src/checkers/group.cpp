@@ -29,6 +29,7 @@ void Group::start(const GroupId& number) {
   for (const Wave& wave : waves_) {
     ObservedWave& observed = *wave.observed;
     if (options.traces) observed.is_traced = observer.trace.wants(launch, id, wave.number);
+    if (options.traces && observed.is_traced) observer.ledger.has_traced = 1;
     if (options.budget) observed.spending.start(*options.budget);
     if (!options.checks) continue;
     observed.registers.start(wave, launch);

@@ -35,6 +35,14 @@ void parse(const std::string& text, Number& value) { value = parse_number<std::u
 
 }  // namespace
 
+void Options::trace_like(const Options& other) {
+  traces = other.traces;
+  trace_file = other.trace_file;
+  trace_kernel = other.trace_kernel;
+  trace_group = other.trace_group;
+  trace_wave = other.trace_wave;
+}
+
 void Options::put_in_environment() const {
   for_each_option(*this, [](const char* name, const auto& value) {
     setenv(name, spell(value).c_str(), /*overwrite=*/1);

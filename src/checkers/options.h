@@ -25,6 +25,7 @@ struct Options {
   // Whether two runs have to do everything in the same order.
   [[nodiscard]] bool is_repeatable() const { return records || traces || seed; }
 
+  void trace_like(const Options& other);
   void put_in_environment() const;
   static Options from_environment();
 };

@@ -1,8 +1,12 @@
 #include "checkers/recorder.h"
 
 #include <fcntl.h>
+#include <unistd.h>
+
+#include <set>
 
 #include "object/names.h"
+#include "object/parameter_types.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -14,46 +18,104 @@ bool is_variable(const Symbol& symbol, const CodeObject& object) {
   return symbol.is_defined && symbol.size > 0 && segment != nullptr && segment->is_writable;
 }
 
-}  // namespace
-
-Result<> Recorder::record(const Launch& launch, const Allocations& allocations,
-                          const Result<>* outcome) {
-  Snapshot snapshot{.launch = launch.describe()};
-  if (outcome != nullptr && !*outcome) snapshot.fault = outcome->error().rule;
-
-  Copies kept;
-  for (const Allocations::Pointer& allocation : allocations.live()) {
-    Snapshot::Buffer buffer{.name = cat("allocation ", allocation->number),
-                            .size = allocation->size};
-    if (const ArgumentMetadata* argument = argument_for(*allocation, launch)) {
-      buffer.argument = name_of(*argument, launch);
-      buffer.type = argument->type;
+// The elements have a type only if all the arguments that point into them agree on it.
+Snapshot::Buffer describe(const Allocation& allocation, const Launch& launch,
+                          std::span<const std::string> types) {
+  Snapshot::Buffer buffer{cat("allocation ", allocation.number), allocation.size};
+  const auto& arguments = launch.kernel().metadata.arguments;
+  for (auto type = types.begin(); const ArgumentMetadata& argument : arguments) {
+    if (argument.is_hidden()) continue;
+    const std::string element = type->ends_with('*') ? type->substr(0, type->size() - 1) : "";
+    ++type;
+    const auto at = pointer_in(argument, allocation, launch);
+    if (at && buffer.argument.empty()) {
+      buffer.argument = name_of(argument, launch);
+      buffer.pointer_offset = argument.offset + *at;
+      buffer.type = element;
+    } else if (at && buffer.type != element) {
+      buffer.type.clear();
     }
-    TRY(add(snapshot, std::move(buffer), allocation->base, kept));
   }
-  const Image& image = launch.kernel().image;
-  for (const Symbol& symbol : image.object().symbols) {
-    if (!is_variable(symbol, image.object())) continue;
-    TRY(add(snapshot, {.name = "variable " + quote(demangled(symbol.name)), .size = symbol.size},
-            image.base() + symbol.address, kept));
-  }
-  copies_ = std::move(kept);
-  return write(snapshot);
+  if (!allocation.element_type.empty()) buffer.type = allocation.element_type;
+  return buffer;
 }
 
-Result<> Recorder::add(Snapshot& snapshot, Snapshot::Buffer buffer, u64 address, Copies& kept) {
-  // A symbol is listed once for each table that has it.
-  if (kept.contains(buffer.name)) return {};
-  Mapping& copy = kept[buffer.name] = std::move(copies_[buffer.name]);
-  if (copy.size() != buffer.size) copy = TRY(Mapping::create(buffer.size));
-  for (u64 offset = 0; offset < buffer.size; offset += chunk_bytes) {
+// Only the first `readable` bytes are looked at.
+Result<> add(Snapshot& snapshot, Snapshot::Buffer buffer, u64 address, u64 readable,
+             Mapping& copy) {
+  const bool is_new = copy.size() != buffer.size;
+  if (is_new) copy = TRY(Mapping::create(buffer.size));
+  for (u64 offset = 0; offset < readable; offset += chunk_bytes) {
     const u64 size = std::min(chunk_bytes, buffer.size - offset);
+    if (offset + size > readable) break;
     if (std::memcmp(copy.data() + offset, pointer_to(address + offset), size) == 0) continue;
     std::memcpy(copy.data() + offset, pointer_to(address + offset), size);
     buffer.changes.push_back({offset, {copy.data() + offset, size}});
   }
-  snapshot.buffers.push_back(std::move(buffer));
+  if (is_new || !buffer.changes.empty() || !buffer.argument.empty())
+    snapshot.buffers.push_back(std::move(buffer));
   return {};
+}
+
+}  // namespace
+
+Result<> Recorder::record(const Subject& subject, const Result<>* outcome) {
+  const std::scoped_lock lock(mutex_);
+  const Launch& launch = subject.launch;
+  // Thread ids count up from the process's, and wrap round.
+  Snapshot snapshot{.number = subject.number,
+                    .thread = static_cast<u32>(subject.thread - getpid()),
+                    .kernel = launch.kernel().metadata.name,
+                    .launch = launch.describe(),
+                    .printed = launch.host().take_printed()};
+  if (outcome != nullptr && !*outcome) snapshot.fault = outcome->error().rule;
+  TRY(add_allocations(snapshot, subject));
+  TRY(add_variables(snapshot, launch.kernel().image.neighbours()));
+  return write(snapshot);
+}
+
+Result<> Recorder::add_allocations(Snapshot& snapshot, const Subject& subject) {
+  const std::vector<std::string> types = parameter_types(subject.launch.kernel().metadata);
+  std::map<u64, Mapping> kept;
+  Result<> added;
+  subject.allocations.for_each_live([&](const Allocation& allocation) {
+    Mapping& copy = kept[allocation.number] = std::move(allocation_copies_[allocation.number]);
+    // Programs free their own memory without unregistering it.
+    const u64 readable =
+        allocation.kind == Allocation::Kind::borrowed
+            ? accessible_bytes(pointer_to(allocation.base), allocation.size, /*for_writing=*/false)
+            : allocation.size;
+    if (added)
+      added = add(snapshot, describe(allocation, subject.launch, types), allocation.base, readable,
+                  copy);
+  });
+  allocation_copies_ = std::move(kept);
+  return added;
+}
+
+Result<> Recorder::add_variables(Snapshot& snapshot, const LoadedImages& images) {
+  Result<> added;
+  images.for_each([&](const LoadedImages::Entry& entry) {
+    for (const auto& [buffer, address] : variables_of(entry)) {
+      if (added) added = add(snapshot, buffer, address, buffer.size, variable_copies_[buffer.name]);
+    }
+  });
+  return added;
+}
+
+const std::vector<Recorder::Variable>& Recorder::variables_of(const LoadedImages::Entry& entry) {
+  const Image& image = *entry.image;
+  const auto [known, is_new] = variables_.try_emplace({&image.neighbours(), entry.serial});
+  if (!is_new) return known->second;
+  // A symbol is listed once for each table that has it.
+  std::set<u64> seen;
+  for (const Symbol& symbol : image.object().symbols) {
+    if (!is_variable(symbol, image.object()) || !seen.insert(symbol.address).second) continue;
+    std::string name = "variable " + quote(demangled(symbol.name));
+    if (const unsigned count = ++name_counts_[name]; count > 1) name += cat(" number ", count);
+    known->second.push_back({{std::move(name), symbol.size}, image.base() + symbol.address});
+  }
+  return known->second;
 }
 
 Result<> Recorder::write(const Snapshot& snapshot) {

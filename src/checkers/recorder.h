@@ -6,23 +6,40 @@
 
 namespace wavekiln::checkers {
 
-// Writes this process's recording. Launches must not overlap.
+// Writes this process's recording.
 class Recorder {
  public:
+  struct Subject {
+    const Launch& launch;
+    u64 number;
+    pid_t thread;
+    const Allocations& allocations;
+  };
+
   explicit Recorder(std::string folder) : folder_(std::move(folder)) {}
 
   // `outcome` is null before the launch.
-  Result<> record(const Launch& launch, const Allocations& allocations, const Result<>* outcome);
+  Result<> record(const Subject& subject, const Result<>* outcome);
 
  private:
-  using Copies = std::map<std::string, Mapping>;
+  struct Variable {
+    Snapshot::Buffer buffer;
+    u64 address;
+  };
 
-  Result<> add(Snapshot& snapshot, Snapshot::Buffer buffer, u64 address, Copies& kept);
+  Result<> add_allocations(Snapshot& snapshot, const Subject& subject);
+  Result<> add_variables(Snapshot& snapshot, const LoadedImages& images);
+  const std::vector<Variable>& variables_of(const LoadedImages::Entry& entry);
   Result<> write(const Snapshot& snapshot);
 
   std::string folder_;
+  std::mutex mutex_;
   Descriptor file_;
-  Copies copies_;  // Each buffer as it was last recorded.
+  // Each buffer as it was last recorded.
+  std::map<u64, Mapping> allocation_copies_;
+  std::map<std::string, Mapping> variable_copies_;
+  std::map<std::pair<const LoadedImages*, u64>, std::vector<Variable>> variables_;  // By image.
+  std::map<std::string, unsigned> name_counts_;
 };
 
 }  // namespace wavekiln::checkers

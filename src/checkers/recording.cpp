@@ -39,12 +39,17 @@ struct Reader {
 };
 
 void transfer(auto& snapshot, auto& archive) {
+  archive(snapshot.number);
+  archive(snapshot.thread);
+  archive(snapshot.kernel);
   archive(snapshot.launch);
   archive(snapshot.fault);
+  archive(snapshot.printed);
   archive.count(snapshot.buffers);
   for (auto& buffer : snapshot.buffers) {
     archive(buffer.name);
     archive(buffer.argument);
+    archive(buffer.pointer_offset);
     archive(buffer.type);
     archive(buffer.size);
     archive.count(buffer.changes);

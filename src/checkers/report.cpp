@@ -117,7 +117,7 @@ json::Object to_json(KernelSites& kernel) {
 
 }  // namespace
 
-std::string report_as_json(const Findings& findings, u64 launches,
+std::string report_as_json(const Findings& findings,
                            std::span<const std::shared_ptr<KernelSites>> kernels) {
   json::Array found;
   findings.for_each([&](const Findings::Entry& entry) { found.push_back(to_json(entry)); });
@@ -126,8 +126,8 @@ std::string report_as_json(const Findings& findings, u64 launches,
     if (kernel->launches > 0) counted.push_back(to_json(*kernel));
   }
   std::string report;
-  llvm::raw_string_ostream(report) << json::Value(json::Object{
-      {"findings", std::move(found)}, {"kernels", std::move(counted)}, {"launches", launches}});
+  llvm::raw_string_ostream(report)
+      << json::Value(json::Object{{"findings", std::move(found)}, {"kernels", std::move(counted)}});
   return report;
 }
 

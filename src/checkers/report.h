@@ -7,7 +7,7 @@ namespace wavekiln::checkers {
 
 inline constexpr std::string_view report_suffix = ".json";
 
-std::string report_as_json(const Findings& findings, u64 launches,
+std::string report_as_json(const Findings& findings,
                            std::span<const std::shared_ptr<KernelSites>> kernels);
 
 }  // namespace wavekiln::checkers

@@ -47,8 +47,9 @@ std::string results_of(const Wave& wave, const Site& site, LaneMask lanes) {
 Trace::Trace(const Options& options) : options_(options) {
   if (!options.traces) return;
   // A stream of its own, since stderr has no buffer.
-  file_ = options.trace_file.empty() ? fdopen(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "w")
-                                     : std::fopen(options.trace_file.c_str(), "ae");
+  const Descriptor file =
+      open_for_appending(options.trace_file.empty() ? "/proc/self/fd/2" : options.trace_file);
+  file_ = fdopen(fcntl(file.get(), F_DUPFD_CLOEXEC, 0), "w");
 }
 
 bool Trace::wants(std::string_view kernel) const {

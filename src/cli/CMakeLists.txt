@@ -1,11 +1,12 @@
 wavekiln_module(cli
-  SOURCES array.cpp build.cpp cache.cpp cc.cpp check.cpp check_nvidia.cpp commands.cpp compare.cpp
-          compile_flags.cpp devices.cpp diff.cpp disasm.cpp extract.cpp files.cpp findings.cpp
-          generate.cpp inspect.cpp inspection_text.cpp kernel_argument.cpp launch.cpp npy.cpp
-          observe_flags.cpp parser.cpp patch.cpp replace.cpp run.cpp run_comparison.cpp run_mlir.cpp
-          statistics_text.cpp supervise.cpp
+  SOURCES array.cpp build.cpp cache.cpp cc.cpp check.cpp check_nvidia.cpp code_changes.cpp commands.cpp
+          compare.cpp compile_flags.cpp devices.cpp diff.cpp disasm.cpp edited_targets.cpp extract.cpp files.cpp
+          findings.cpp generate.cpp inspect.cpp inspection_text.cpp kernel_argument.cpp launch.cpp
+          npy.cpp observe_flags.cpp observed_run.cpp parser.cpp patch.cpp replace.cpp run.cpp
+          run_comparison.cpp run_environment.cpp run_history.cpp run_mlir.cpp statistics_text.cpp
+          supervise.cpp
   EXPOSES support
-  USES backends checkers compile container doctor inspect nvidia patch shim_swap
+  USES backend_emu backends checkers compile container doctor inspect nvidia patch shim_swap
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
@@ -17,4 +18,4 @@ add_executable(wavekiln::cli ALIAS wavekiln-cli)
 set_target_properties(wavekiln-cli PROPERTIES OUTPUT_NAME wavekiln EXPORT_NAME cli)
 wavekiln_start_fast(wavekiln-cli)
 add_dependencies(wavekiln-cli wavekiln-cc wavekiln-mlir-worker wavekiln-worker wavekiln_mlir_plugin
-  wavekiln_redirect wavekiln_swap)
+  wavekiln_redirect wavekiln_swap wavekiln_workarounds)

@@ -74,9 +74,12 @@ class Build final : public Command {
     if (output_.empty() && options_.format != Format::isa && options_.format != Format::llvm) {
       return usage_error("a binary needs a file to go to", "add -o FILE");
     }
+    if (!depfile_.empty() && (output_.empty() || output_ == "-"))
+      return needs_other_option("--depfile", "-o FILE");
     std::vector<Source> sources;
     for (const std::string& input : inputs_) sources.push_back(TRY(read_source(input)));
     TRY(protect(inputs_));
+    TRY(protect(flags_.files()));
 
     const Binary binary = TRY(compile(sources, options_));
     TRY(protect(binary.dependencies));
@@ -90,11 +93,7 @@ class Build final : public Command {
 
  private:
   [[nodiscard]] Result<> protect(std::span<const std::string> files) const {
-    for (const std::string& file : files) {
-      TRY(refuse_to_overwrite(file, output_));
-      TRY(refuse_to_overwrite(file, depfile_));
-    }
-    return {};
+    return refuse_to_overwrite(files, std::array{output_, depfile_});
   }
 
   [[nodiscard]] Result<> write_output(const Binary& binary) const {

@@ -90,6 +90,8 @@ The exit status is 1 if any finding is an error.)"};
     const MappedFile file = TRY(MappedFile::open(input_));
     const auto code = TRY(nvidia::code_in(file.bytes(), quote(input_)));
     if (code.empty() && !amd) return amd.error();
+    if (!code.empty() && !question_.device && question_.rocm)
+      return usage_error("--rocm says nothing about NVIDIA's code", "leave it out");
     if (!code.empty() && !question_.device)
       return examine_nvidia(code, input_, nvidia_device_, question_.kernels);
     const Diagnostic other_vendor{Status::no_code_for_device, "target-mismatch",

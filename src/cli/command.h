@@ -70,6 +70,10 @@ inline Diagnostic usage_error(std::string message, std::string fix) {
   return {Status::invalid_argument, "usage", std::move(message), std::move(fix)};
 }
 
+inline Diagnostic needs_other_option(const std::string& given, const std::string& needed) {
+  return usage_error(given + " does nothing without " + needed, "add that, or leave this out");
+}
+
 // For a command that has said what is wrong, and only has to exit with 1.
 inline Diagnostic reported_failure() { return {Status::compile_failed}; }
 

@@ -1,9 +1,14 @@
 #include <llvm/Support/FormatVariadic.h>
 
+#include <cmath>
+
+#include "checkers/ledger.h"
+#include "cli/code_changes.h"
 #include "cli/findings.h"
 #include "cli/observe_flags.h"
 #include "cli/run_comparison.h"
 #include "cli/run_mlir.h"
+#include "doctor/finding.h"
 #include "object/code_object.h"
 #include "support/file.h"
 #include "support/mapped_file.h"
@@ -41,6 +46,26 @@ json::Object to_json(const RunDifference& difference) {
   return object;
 }
 
+Diagnostic incomplete(std::string message, std::string fix, std::string detail = "") {
+  return {Status::kernel_fault, "runs-incomplete", std::move(message), std::move(fix),
+          std::move(detail)};
+}
+
+// Launches that agree are not enough if the runs have stopped short, or have left some out.
+Result<> check_is_whole(const RecordedRun& run, const Finish& finish) {
+  const checkers::Totals totals = TRY(checkers::Totals::read(run.folder));
+  const std::string fix = "run it with `wavekiln run --check`";
+  if (!totals.gaps.empty())
+    return incomplete(cat("in ", quote(run.name), ", ", totals.gaps[0]), fix);
+  if (totals.refused != 0)
+    return incomplete(cat(quote(run.name), " was refused a launch or a call"), fix, finish.errors);
+  if (totals.finished != totals.queued)
+    return incomplete(cat(quote(run.name), " ended before its kernels did"), fix);
+  if (finish.status > 128)
+    return incomplete(cat("both programs were ended by signal ", finish.status - 128), fix);
+  return {};
+}
+
 class Compare final : public Command {
  public:
   Description describe() override {
@@ -50,10 +75,10 @@ class Compare final : public Command {
         "which they differ: wavekiln compare [OPTIONS] A B [-- ARGS...]",
         {{"A", "FILE", &runs_[0].name, "The original program, or a code object", required},
          {"B", "FILE", &runs_[1].name, "The edited one", required},
-         {"--device", "ID", &device_, "emu:gfx942, ... (default: the code's own target)"},
-         {"--type", "TYPE", &type_, "Of the buffers' elements: f32, f16, i8, ..."},
+         {"--device", "ID", &device_, "emu:gfx942, ... (default: each target whose code differs)"},
+         {"--type", "TYPE", &type_, "Of elements whose own type is not known: f32, f16, i8, ..."},
          {"--tolerance", "T", &tolerance_,
-          "Let elements differ by T * max(1, |A's|) (default: they have the same bits)"},
+          "Let floats differ by T * max(1, |A's|) (default: they have the same bits)"},
          {"--stdin", "FILE", &input_file_, "What both read (default: nothing)"},
          {"--budget", "N", &flags_.budget, "Stop a kernel when one wave has run N instructions"},
          {"--json", "", &json_, "Print JSON"}},
@@ -61,21 +86,62 @@ class Compare final : public Command {
   wavekiln compare prog prog.new -- 1024 1024
   wavekiln compare a.hsaco b.hsaco --type f32 -- --grid 4 --block 64 --arg 'f32[256]:iota'
 
-For code objects, ARGS are those of `launch`. The exit status is 1 if the runs differ.)",
+For code objects, ARGS are those of `launch`. The exit status is 0 only if the runs agree.)",
         &arguments_,
         /*parses_its_own_options=*/false,
         /*needs_double_dash=*/true};
   }
 
   Result<> run() override {
-    const ElementType* type = find_element_type(type_);
-    if ((type == nullptr && !type_.empty()) || !(tolerance_ >= 0)) {
-      return usage_error("--type is unknown, or --tolerance is below 0",
+    if ((find_element_type(type_) == nullptr && !type_.empty()) || tolerance_ < 0 ||
+        !std::isfinite(tolerance_)) {
+      return usage_error("--type is unknown, or --tolerance is out of range",
                          "use a type from i8, u8 and f16 up to i64, u64 and f64");
     }
     TRY(check_is_emulator(device_));
-    const std::array commands{TRY(command_for(runs_[0].name)), TRY(command_for(runs_[1].name))};
-    const std::string input = input_file_.empty() ? "" : TRY(read_file(input_file_));
+    checkers::note_gap(checkers::Options::from_environment().folder, "it started `compare`");
+    const TemporaryFolder scratch = TRY(TemporaryFolder::create());
+    for (const unsigned side : {0, 1})
+      paths_[side] = TRY(locate(runs_[side].name, scratch / cat(side)));
+    input_ = input_file_.empty() ? "" : TRY(read_file(input_file_));
+
+    const CodeChanges changes = TRY(CodeChanges::between(paths_[0], paths_[1]));
+    const Words devices = device_.empty() ? TRY(changes.emulators()) : Words{device_};
+    if (!device_.empty()) TRY(changes.check_is_seen_by(device_));
+    for (const std::string& device : devices) {
+      TRY(compare_on(device));
+      if (total_.difference) break;
+    }
+    if (!total_.difference) TRY(changes.check_was_run(total_.kernels));
+    return conclude(devices);
+  }
+
+ private:
+  // A pipe is copied, since each run has to open the file itself.
+  static Result<std::string> locate(const std::string& name, const std::string& room) {
+    const std::string path = file_exists(name) ? name : find_program(name).value_or(name);
+    if (!is_stream(path)) return fs::absolute(path).string();
+    OutputFile copy = TRY(OutputFile::create(room, 0700));
+    TRY(copy.write(as_bytes(TRY(read_file(path)))));
+    TRY(copy.finish());
+    return room;
+  }
+
+  [[nodiscard]] Result<Words> command_for(const std::string& path,
+                                          const std::string& device) const {
+    Words command{fs::read_symlink("/proc/self/exe")};
+    if (TRY(is_program(path))) {
+      command.emplace_back("run");
+      if (!device.empty()) append(command, {"--device", device});
+      append(command, {"--", path});
+    } else {
+      append(command, {"launch", path, "--device", device.empty() ? "emu" : device});
+    }
+    append(command, arguments_);
+    return command;
+  }
+
+  Result<> compare_on(const std::string& device) {
     const std::array folders{TRY(TemporaryFolder::create()), TRY(TemporaryFolder::create())};
     checkers::Options options = TRY(flags_.parse());
     options.records = true;
@@ -83,67 +149,75 @@ For code objects, ARGS are those of `launch`. The exit status is 1 if the runs d
     for (const unsigned side : {0, 1}) {
       options.folder = runs_[side].folder = fs::absolute(folders[side] / "");
       options.put_in_environment();
-      finishes[side] = TRY(run_captured(commands[side], input));
+      finishes[side] = TRY(run_captured(TRY(command_for(paths_[side], device)), input_));
     }
 
-    RunComparison comparison = TRY(compare_runs(runs_, type, tolerance_));
+    RunComparison comparison = TRY(compare_runs(runs_, find_element_type(type_), tolerance_));
     if (comparison.launches == 0 && !comparison.difference) {
       return Diagnostic{finishes[0].status == 2 ? Status::invalid_argument : Status::kernel_fault,
                         "nothing-to-compare", "neither program launched a kernel on the emulator",
                         "give their arguments after --", finishes[0].errors};
     }
-    return conclude(std::move(comparison), finishes);
+    total_.launches += comparison.launches;
+    total_.kernels.merge(comparison.kernels);
+    total_.difference = comparison.difference ? comparison.difference : compare_endings(finishes);
+    if (total_.difference && device_.empty() && !device.empty())
+      add_detail(total_.difference->diagnostic, "on " + device);
+    return describe_endings(finishes);
   }
 
- private:
-  [[nodiscard]] Result<Words> command_for(const std::string& name) const {
-    const std::string path =
-        fs::absolute(file_exists(name) ? name : find_program(name).value_or(name));
-    Words command{fs::read_symlink("/proc/self/exe")};
-    if (TRY(is_program(path))) {
-      command.emplace_back("run");
-      if (!device_.empty()) append(command, {"--device", device_});
-      append(command, {"--", path});
-    } else {
-      append(command, {"launch", path, "--device", device_.empty() ? "emu" : device_});
+  [[nodiscard]] std::optional<RunDifference> compare_endings(
+      const std::array<Finish, 2>& finishes) const {
+    if (finishes[0].status != finishes[1].status) {
+      return RunDifference{
+          .diagnostic = {Status::kernel_fault, "runs-differ",
+                         cat("every launch agrees, but the programs end with status ",
+                             finishes[0].status, " and ", finishes[1].status),
+                         "compare their output and their host code"}};
     }
-    append(command, arguments_);
-    return command;
+    for (const unsigned side : {0, 1}) {
+      if (const Result<> whole = check_is_whole(runs_[side], finishes[side]); !whole)
+        return RunDifference{.diagnostic = whole.error()};
+    }
+    return std::nullopt;
   }
 
-  [[nodiscard]] Result<> conclude(RunComparison comparison,
-                                  const std::array<Finish, 2>& finishes) const {
-    std::optional<RunDifference>& difference = comparison.difference;
-    if (!difference && finishes[0].status != finishes[1].status) {
-      difference = {.diagnostic = {Status::kernel_fault, "runs-differ",
-                                   cat("every launch agrees, but the programs end with status ",
-                                       finishes[0].status, " and ", finishes[1].status),
-                                   "compare their output and their host code"}};
-    }
+  [[nodiscard]] Result<> describe_endings(const std::array<Finish, 2>& finishes) const {
     for (const unsigned side : {0, 1}) {
       if (finishes[side].status == 0) continue;
       report(
           cat("wavekiln: ", quote(runs_[side].name), " ended with status ", finishes[side].status));
       if (!finishes[side].errors.empty()) report(trim(finishes[side].errors));
     }
+    if (!total_.difference && finishes[0].output != finishes[1].output &&
+        TRY(is_program(paths_[0])))
+      report("wavekiln: what the host code prints is not compared, and it differs");
+    return {};
+  }
 
+  [[nodiscard]] Result<> conclude(const Words& devices) const {
+    const auto& [launches, kernels, difference] = total_;
     if (json_) {
       json::Array findings;
       if (difference) findings.push_back(to_json(*difference));
       print(llvm::formatv("{0:2}", json::Value(json::Object{{"findings", std::move(findings)},
-                                                            {"launches", comparison.launches}}))
+                                                            {"launches", launches}}))
                 .str());
+    } else if (difference) {
+      print(difference->diagnostic.to_string());
     } else {
-      print(difference ? difference->diagnostic.to_string()
-                       : cat("the runs agree: every buffer is the same after ",
-                             comparison.launches == 1
-                                 ? "their launch"
-                                 : cat("each of ", comparison.launches, " launches")));
+      print(cat("the runs agree: every buffer is the same after ",
+                launches == 1 ? "their launch" : cat("each of ", launches, " launches"),
+                tolerance_ > 0 ? ", within the tolerance" : "",
+                devices.size() > 1 ? cat(", on ", join(devices)) : ""));
     }
     return difference ? reported_failure() : Result<>();
   }
 
   std::array<RecordedRun, 2> runs_;
+  std::array<std::string, 2> paths_;
+  std::string input_;
+  RunComparison total_;
   std::string device_, type_, input_file_;
   double tolerance_ = 0;
   ObserveFlags flags_;

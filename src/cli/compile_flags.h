@@ -10,6 +10,8 @@ namespace wavekiln::cli {
 class CompileFlags {
  public:
   // `device_format` is the name of the option for that.
+  // That the build reads.
+  [[nodiscard]] const std::vector<std::string>& files() const { return mlir_.shared_libs; }
   void describe(std::vector<Option>& options, const std::string& device_format);
   Result<> apply(CompileOptions& options) const;
 

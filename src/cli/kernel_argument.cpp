@@ -70,6 +70,11 @@ Result<std::vector<std::uint64_t>> parse_shape(std::string_view brackets, std::s
 
 }  // namespace
 
+std::string KernelArgument::type() const {
+  if (is_buffer) return cat(values.type->name, '*');
+  return is_raw ? "" : cat(values.type->name, values.count() > 1 ? "x" : "");
+}
+
 Result<KernelArgument> parse_kernel_argument(const std::string& text, unsigned seed) {
   if (text.ends_with(".npy")) return KernelArgument{TRY(read_npy(text)), true, text};
 
@@ -90,7 +95,7 @@ Result<KernelArgument> parse_kernel_argument(const std::string& text, unsigned s
   if (!size) return bad_argument(whole, "it is larger than the limit of 4 GiB");
   array.bytes.resize(*size);
   TRY(fill(array, contents, whole, seed));
-  return KernelArgument{std::move(array), is_buffer};
+  return KernelArgument{std::move(array), is_buffer, "", contents.starts_with("0x")};
 }
 
 }  // namespace wavekiln::cli

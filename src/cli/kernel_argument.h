@@ -9,7 +9,11 @@ namespace wavekiln::cli {
 struct KernelArgument {
   Array values;
   bool is_buffer = false;
-  std::string file;  // If it was read from one.
+  std::string file;     // If it was read from one.
+  bool is_raw = false;  // Given in hexadecimal, as the bits of any type.
+
+  // For Kernel::check_types.
+  [[nodiscard]] std::string type() const;
 };
 
 // `seed` makes each random buffer different from the others, and the same in every run.

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
-#include <filesystem>
 
+#include "backends/emu/emu_backend.h"
 #include "cli/command.h"
 #include "cli/kernel_argument.h"
 #include "cli/npy.h"
-#include "cli/supervise.h"
+#include "cli/observed_run.h"
+#include "doctor/loader_rules.h"
+#include "nvidia/image.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -37,6 +40,18 @@ std::string milliseconds(Seconds time) {
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%.3f ms", time.count() * 1000);
   return text.data();
+}
+
+// Whether a launch could leave something in the module for the next one to find.
+bool may_have_variables(ByteView image, const Device& device) {
+  if (nvidia::is_image(image)) return true;
+  const auto target = TargetId::parse(device.info().target);
+  const auto object = target ? select_code(image, "", target.value()) : target.error();
+  return !object || std::ranges::any_of(object->symbols, [&](const Symbol& symbol) {
+    const Segment* segment = object->segment_holding(symbol.address, symbol.size);
+    return symbol.is_defined && segment != nullptr && segment->is_writable &&
+           symbol.name != "_DYNAMIC" && !symbol.name.starts_with("__hip_cuid_");
+  });
 }
 
 // What to do with one buffer after the launch.
@@ -83,27 +98,32 @@ Examples:
   }
 
   Result<> run() override {
-    if (dynamic_lds_ < 0 || repeat_ < 1 || !(tolerance_ >= 0)) {
-      return usage_error("--lds, --repeat or --tolerance is too small", "use at least 0, 1 and 0");
+    if (dynamic_lds_ < 0 || repeat_ < 1 || tolerance_ < 0 || !std::isfinite(tolerance_)) {
+      return usage_error("--lds, --repeat or --tolerance is out of range",
+                         "use at least 0, 1 and 0");
     }
+    if (tolerance_ > 0 && expectations_.empty())
+      return needs_other_option("--tolerance", "--expect");
     const LaunchConfig config{TRY(parse_size("--grid", grid_)), TRY(parse_size("--block", block_)),
                               static_cast<std::uint32_t>(dynamic_lds_)};
     for (const std::string& text : argument_texts_) {
       arguments_.push_back(TRY(parse_kernel_argument(text, arguments_.size())));
     }
 
-    if (observe_.any()) TRY(observe());
+    TRY(protect_files());
+    if (observe_.any() || is_observed()) TRY(observe());
 
-    const std::string image = TRY(read_file(file_));
-    const Device device = TRY(device_.empty() ? open_device_for(as_bytes(image), quote(file_))
+    image_ = TRY(read_file(file_));
+    const Device device = TRY(device_.empty() ? open_device_for(as_bytes(image_), quote(file_))
                                               : open_device(device_));
     if (device_.empty()) report(cat("wavekiln: running on ", device.info().id));
-    const Kernel kernel = TRY(find_kernel(TRY(device.load(as_bytes(image), quote(file_)))));
-    TRY(check_pointers(kernel.info()));
+    const Kernel kernel = TRY(load_kernel(device));
+    std::vector<std::string> types;
+    std::ranges::transform(arguments_, std::back_inserter(types), &KernelArgument::type);
+    TRY(kernel.check_types(types));
     const auto prints = TRY(resolve(prints_, kernel.info(), /*has_value=*/false));
     const auto saves = TRY(resolve(saves_, kernel.info(), /*has_value=*/true));
     const auto expectations = TRY(resolve(expectations_, kernel.info(), /*has_value=*/true));
-    for (const Request& save : saves) TRY(check_is_not_an_input(save.value));
     std::vector<Array> expected;
     for (const Request& expectation : expectations)
       expected.push_back(TRY(expected_values(expectation)));
@@ -123,12 +143,21 @@ Examples:
   Result<> observe() {
     TRY(check_is_emulator(device_));
     if (device_.empty()) device_ = "emu";
-    std::vector<std::string> inputs{file_};
-    for (const KernelArgument& argument : arguments_) inputs.push_back(argument.file);
-    return go_on_supervised(observe_, inputs);
+    return observe_.any() ? go_on_observed(observe_) : Result<>();
   }
 
-  [[nodiscard]] Result<Kernel> find_kernel(const Module& module) const {
+  [[nodiscard]] Result<> protect_files() const {
+    const auto value_of = [](const std::string& text) { return text.substr(text.find('=') + 1); };
+    std::vector<std::string> inputs{file_};
+    for (const KernelArgument& argument : arguments_) inputs.push_back(argument.file);
+    std::ranges::transform(expectations_, std::back_inserter(inputs), value_of);
+    std::vector<std::string> outputs{observe_.trace_file, observe_.report_file};
+    std::ranges::transform(saves_, std::back_inserter(outputs), value_of);
+    return refuse_to_overwrite(inputs, outputs);
+  }
+
+  [[nodiscard]] Result<Kernel> load_kernel(const Device& device) const {
+    const Module module = TRY(device.load(as_bytes(image_), quote(file_)));
     if (!kernel_name_.empty()) return module.kernel(kernel_name_);
     std::vector<std::string> names = module.kernel_names();
     if (names.size() == 1) return module.kernel(names.front());
@@ -137,21 +166,6 @@ Examples:
                        names.empty()
                            ? "give --kernel the function's name, to learn why it is not one"
                            : cat("choose with --kernel: ", join(names)));
-  }
-
-  // A buffer and a 64-bit number have the same size, so the runtime cannot tell them apart.
-  [[nodiscard]] Result<> check_pointers(const KernelInfo& kernel) const {
-    for (std::size_t index = 0; index < std::min(arguments_.size(), kernel.parameters.size());
-         ++index) {
-      const KernelArgument& argument = arguments_[index];
-      if (!kernel.parameters[index].is_pointer || argument.is_buffer ||
-          argument.values.type->name == "u64")
-        continue;
-      return usage_error(cat("argument ", index, " of ", quote(kernel.name), " is a pointer, but ",
-                             quote(argument_texts_[index]), " is a scalar"),
-                         "give a buffer such as 'f32[1024]', and check the order of the arguments");
-    }
-    return {};
   }
 
   [[nodiscard]] Result<std::vector<Request>> resolve(std::span<const std::string> texts,
@@ -175,12 +189,6 @@ Examples:
           {index, has_name ? key : "arg" + key, has_value ? text.substr(equals + 1) : ""});
     }
     return requests;
-  }
-
-  [[nodiscard]] Result<> check_is_not_an_input(const std::string& output) const {
-    for (const KernelArgument& argument : arguments_)
-      TRY(refuse_to_overwrite(argument.file, output));
-    return refuse_to_overwrite(file_, output);
   }
 
   [[nodiscard]] const Array& values_of(const Request& request) const {
@@ -208,14 +216,16 @@ Examples:
   }
 
   // Leaves the results in the arguments, and gives the median time.
-  Result<Seconds> execute(const Device& device, const Kernel& kernel, const LaunchConfig& config) {
+  Result<Seconds> execute(const Device& device, Kernel kernel, const LaunchConfig& config) {
     std::vector<std::pair<Buffer, Bytes*>> buffers;
     buffers.reserve(arguments_.size());  // The views below point into it.
     std::vector<Argument> views;
-    for (auto& [values, is_buffer, file] : arguments_) {
-      if (is_buffer) {
+    for (KernelArgument& argument : arguments_) {
+      Array& values = argument.values;
+      if (argument.is_buffer) {
         views.emplace_back(
             buffers.emplace_back(TRY(device.allocate(values.bytes.size())), &values.bytes).first);
+        note_element_type(buffers.back().first, values.type->name);
       } else {
         views.emplace_back(values.bytes.data(), values.bytes.size());
       }
@@ -223,7 +233,9 @@ Examples:
 
     const Stream stream = device.default_stream();
     std::vector<Seconds> times;
+    const bool reloads = repeat_ > 1 && may_have_variables(as_bytes(image_), device);
     while (std::ssize(times) < repeat_) {
+      if (reloads && !times.empty()) kernel = TRY(load_kernel(device));
       for (const auto& [buffer, bytes] : buffers) TRY(buffer.write_bytes(*bytes));
       const Event start = TRY(stream.record());
       TRY(stream.launch_with(kernel, config, views));
@@ -241,6 +253,7 @@ Examples:
   int repeat_ = 1;
   double tolerance_ = 0;
   ObserveFlags observe_;
+  std::string image_;
   std::vector<KernelArgument> arguments_;
 };
 

@@ -10,6 +10,7 @@ namespace wavekiln::cli {
 namespace {
 
 Result<> run(std::vector<std::string> words) {
+  remember_pipes();
   const auto commands = all_commands();
   if (Command* command = TRY(parse_command_line(commands, std::move(words)))) TRY(command->run());
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};

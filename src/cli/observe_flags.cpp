@@ -66,6 +66,9 @@ void ObserveFlags::describe(std::vector<Option>& options) {
 Result<checkers::Options> ObserveFlags::parse() const {
   const std::string rules = join(ignored, ",");
   TRY(check_rules(rules));
+  if (!ignored.empty() && !check) return needs_other_option("--ignore", "--check");
+  if ((json || !report_file.empty()) && !check && !stats)
+    return needs_other_option(json ? "--json" : "--report", "--check or --stats");
   return checkers::Options{
       .checks = check,
       .ignored_rules = rules,

@@ -21,6 +21,11 @@ constexpr const char* overview = R"(Examples:
 `wavekiln COMMAND --help` has more. The exit status is 0 when done, 1 when the
 work failed, and 2 for wrong usage or unreadable input.)";
 
+bool selects(const Option& option) {
+  return option.names == "--target" || option.names == "--bundle" ||
+         option.names == "--trace-kernel";
+}
+
 void add_option(CLI::App& app, const Option& option) {
   const auto add = [&]<class T>(T* destination) {
     if constexpr (std::same_as<T, bool>) {
@@ -28,8 +33,15 @@ void add_option(CLI::App& app, const Option& option) {
     } else {
       CLI::Option* added = app.add_option(option.names, *destination, option.help);
       added->option_text(option.value_name)->required(option.is_required);
+      // An unset shell variable would otherwise pass for an option that was left out.
+      added->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
+      if constexpr (std::same_as<T, int>) {
+        added->check(
+            [](const std::string& value) { return value[0] == '-' ? "it is negative" : ""; });
+      }
       if constexpr (!std::same_as<T, std::vector<std::string>>) {
-        added->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+        // A later value overrides an earlier one, except where two would be taken to mean both.
+        if (!selects(option)) added->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
       } else if (option.names.starts_with('-')) {
         added->allow_extra_args(false);
       }

@@ -42,7 +42,9 @@ class Patch final : public Command {
     const Patched patched = TRY(patch_images(file, replacements, options_));
     const Patchwork contents = TRY(file.with(patched.images));
 
-    const auto mode = static_cast<unsigned>(std::filesystem::status(input_).permissions());
+    std::optional<unsigned> mode;
+    if (std::filesystem::is_regular_file(input_))
+      mode = static_cast<unsigned>(std::filesystem::status(input_).permissions());
     OutputFile output = TRY(OutputFile::create(output_, mode));
     for (const ByteView piece : contents.pieces()) TRY(output.write(piece));
     TRY(output.finish());

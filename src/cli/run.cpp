@@ -1,19 +1,18 @@
 // `run` sets up the environment and then becomes the program, so its status, signals and streams
-// are the program's own.
+// are the program's own. Where there is a verdict to give, a parent stays behind for that.
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "backends/registry.h"
 #include "cli/command.h"
+#include "cli/observed_run.h"
 #include "cli/replace.h"
+#include "cli/run_environment.h"
 #include "cli/run_mlir.h"
-#include "cli/supervise.h"
 #include "container/device_file.h"
 #include "doctor/loader_rules.h"
 #include "inspect/nvidia_file.h"
 #include "support/file.h"
-#include "support/host.h"
 #include "support/program.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -22,11 +21,6 @@ namespace wavekiln::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-void prepend(const char* variable, const std::string& item) {
-  const std::string old = environment(variable);
-  setenv(variable, (old.empty() ? item : cat(item, ':', old)).c_str(), /*overwrite=*/1);
-}
 
 // The program and those of its arguments that hold device code.
 std::vector<DeviceFile> device_files_in(Words command_line) {
@@ -47,51 +41,12 @@ std::vector<TargetId> first_targets_in(std::span<const DeviceFile> files) {
   return {};
 }
 
-// By this command, or by one that has started it.
-bool is_observed() { return !checkers::Options::from_environment().folder.empty(); }
-
 Result<std::string> device_for(const Words& command_line) {
   const std::vector<TargetId> targets = first_targets_in(device_files_in(command_line));
   if (is_observed()) return choose_emulator(targets);
   const auto other = NvidiaFile::open(find_program(command_line.front()).value_or(""), {});
   if (!targets.empty() || !other || other->code.empty()) return choose_device(targets);
   return choose_device_for_source(other->code.front().target.to_string());
-}
-
-Result<> add_auditor(std::string_view name) {
-  const std::string path = installed_path(cat("lib/wavekiln/", name));
-  // LD_AUDIT is a list, and has no way to spell its separator.
-  const bool has_colon = path.find(':') != std::string::npos;
-  if (has_colon || !file_exists(path)) {
-    return Diagnostic{
-        Status::system_error, "no-hip-library",
-        cat("cannot load ", quote(path), " into the program"),
-        has_colon ? "move wavekiln to a path with no ':' in it" : "keep lib/ beside bin/"};
-  }
-  prepend("LD_AUDIT", path);
-  // With an auditor, the loader sizes thread-local storage before it has seen the libraries.
-  prepend("GLIBC_TUNABLES", cat("glibc.rtld.optional_static_tls=", 16 * 1024));
-  return {};
-}
-
-Result<> use_drop_in_library(const std::string& devices) {
-  TRY(add_auditor("redirect.so"));
-  setenv("WAVEKILN_DEVICE", devices.c_str(), /*overwrite=*/1);
-  // Some programs search this themselves, for a file to open.
-  prepend("LD_LIBRARY_PATH", installed_path("lib/wavekiln"));
-  return {};
-}
-
-// Numbers count within the devices that are visible already.
-void show_only_cards(const Words& ids) {
-  const std::string visible = environment("HIP_VISIBLE_DEVICES");
-  const auto list = split(visible, ',');
-  Words chosen;
-  for (const std::string& id : ids) {
-    const std::size_t number = parse_number<std::size_t>(id.substr(id.find(':') + 1)).value_or(0);
-    chosen.push_back(!visible.empty() && number < list.size() ? cat(list[number]) : cat(number));
-  }
-  setenv("HIP_VISIBLE_DEVICES", join(chosen, ",").c_str(), /*overwrite=*/1);
 }
 
 class Run final : public Command {
@@ -120,7 +75,8 @@ class Run final : public Command {
   wavekiln run --device cuda:0 -- program.mlir
   wavekiln run --check -- ./prog
 
-The exit status is the program's, or 1 if that is 0 and there are findings.)",
+The exit status is the program's. It is 1 if that is 0 and there are findings, --check has had
+nothing to check, or the program has not loaded what --replace gave.)",
                             &command_line_};
     description.options.push_back(
         {"--target", "ID", &target_,
@@ -133,51 +89,58 @@ The exit status is the program's, or 1 if that is 0 and there are findings.)",
   Result<> run() override {
     if (command_line_.empty())
       return usage_error("there is no program to run", "add -- PROGRAM [ARGS...]");
-    if (observe_.any()) {
-      TRY(check_is_emulator(join(devices_, ",")));
-      Words inputs = command_line_;
-      for (const Words& more : {edits_, libraries_}) append(inputs, more);
-      TRY(go_on_supervised(observe_, inputs));
-    }
+    TRY(check_options());
+    const std::string named = join(devices_, ",");
+    const auto ids = split(named, ',');
+    devices_ = named.empty() ? inherited_devices() : Words(ids.begin(), ids.end());
+    if (observe_.any() || is_observed()) TRY(check_is_emulator(named));
+    if (observe_.any()) TRY(observe());
     if (is_mlir_file(command_line_.front())) return run_mlir();
-    if (!target_.empty() || flags_ != CompileFlags()) {
-      return usage_error(cat("options for building were given, but ", quote(command_line_.front()),
-                             " is no .mlir file"),
-                         "leave them out, or put them after the program if they are its own");
+
+    std::optional<Replacing> replacing;
+    if (!edits_.empty()) replacing = TRY(prepare_to_replace());
+    // Plain "emu" leaves the target open, and an edit settles it.
+    if (devices_.empty() || (replacing && devices_ == Words{"emu"})) TRY(choose(replacing));
+    TRY(give_devices(devices_));
+    if (replacing) {
+      TRY(replacing->check_takes_effect(devices_));
+      TRY(add_auditor("swap.so"));
+      TRY(replacing->go_on_swapping());
     }
-    if (devices_.empty()) {
-      const std::string& chosen = devices_.emplace_back(TRY(device_for(command_line_)));
-      report(
-          cat("wavekiln: running on ",
-              chosen == "emu" ? "the emulator, for the target of the first code loaded" : chosen));
-    }
-    const std::string devices = join(devices_, ",");
-    // Finding them here makes a wrong name this command's error and not the program's.
-    Words cards;
-    const auto ids = split(devices, ',');
-    for (const std::string_view id : ids) {
-      std::string opened = TRY(describe_device(id)).id;
-      if (!opened.starts_with("emu:")) cards.push_back(std::move(opened));
-    }
-    const auto is_amd = [](const std::string& id) { return id.starts_with("hip:"); };
-    if (cards.empty()) {
-      TRY(use_drop_in_library(devices));
-    } else if (std::cmp_equal(std::ranges::count_if(cards, is_amd), ids.size())) {
-      show_only_cards(cards);
-      setenv("WAVEKILN_DEVICE", "hip:0", /*overwrite=*/1);
-    } else if (ids.size() == 1) {
-      // Only programs that use our MLIR library can be run there.
-      setenv("WAVEKILN_DEVICE", cards.front().c_str(), /*overwrite=*/1);
-    } else {
-      return usage_error("one program cannot have these devices together",
-                         "name emulators, or AMD cards, or one NVIDIA card");
-    }
-    // Last, to be the first auditor: glibc 2.36 shows dlsym to none that follows the other one.
-    if (!edits_.empty()) TRY(swap_code_in());
     return become(command_line_);
   }
 
  private:
+  [[nodiscard]] Result<> check_options() const {
+    if (edits_.empty() &&
+        (!libraries_.empty() || patch_options_.force || patch_options_.fit_registers)) {
+      return needs_other_option("each of --replace-in, --force and --fit-registers", "--replace");
+    }
+    if (is_mlir_file(command_line_.front()) || (target_.empty() && flags_ == CompileFlags()))
+      return {};
+    return usage_error(cat("options for building were given, but ", quote(command_line_.front()),
+                           " is no .mlir file"),
+                       "leave them out, or put them after the program if they are its own");
+  }
+
+  [[nodiscard]] Result<> observe() const {
+    Words inputs = command_line_;
+    inputs.push_back(find_program(command_line_.front()).value_or(""));
+    for (const Words& more : {edits_, libraries_, flags_.files()}) append(inputs, more);
+    TRY(refuse_to_overwrite(inputs, std::array{observe_.trace_file, observe_.report_file}));
+    return go_on_observed(observe_);
+  }
+
+  Result<> choose(const std::optional<Replacing>& replacing) {
+    if (devices_.empty()) devices_ = {TRY(device_for(command_line_))};
+    std::string& chosen = devices_.front();
+    if (replacing && (chosen == "emu" || !replacing->check_takes_effect(devices_)))
+      chosen = replacing->emulator().value_or(chosen);
+    report(cat("wavekiln: running on ",
+               chosen == "emu" ? "the emulator, for the target of the first code loaded" : chosen));
+    return {};
+  }
+
   Result<> run_mlir() {
     if (command_line_.size() > 1) {
       return usage_error(
@@ -188,20 +151,19 @@ The exit status is the program's, or 1 if that is 0 and there are findings.)",
       return usage_error("an MLIR program takes one --device, and no --replace",
                          "to edit its code, build it with --format exe first");
     }
-    if (devices_.empty() && is_observed()) {
+    if ((devices_.empty() && is_observed()) || devices_ == Words{"emu"}) {
       const TargetId target =
           target_.empty() ? TargetId{&default_emulated_processor()} : TRY(TargetId::parse(target_));
-      devices_.push_back(TRY(choose_emulator({&target, 1})));
+      devices_ = {TRY(choose_emulator({&target, 1}))};
     }
     return run_mlir_program(command_line_.front(), join(devices_), target_, flags_);
   }
 
-  Result<> swap_code_in() {
+  [[nodiscard]] Result<Replacing> prepare_to_replace() const {
     std::vector<DeviceFile> files;
     for (const std::string& path : libraries_) files.push_back(TRY(DeviceFile::open(path)));
     std::ranges::move(device_files_in(command_line_), std::back_inserter(files));
-    TRY(prepare_swaps(edits_, std::move(files), patch_options_));
-    return add_auditor("swap.so");
+    return Replacing::prepare(edits_, std::move(files), patch_options_);
   }
 
   Words devices_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 
 #include "cli/array.h"
 #include "wavekiln/result.h"
@@ -30,11 +31,12 @@ struct RunDifference {
 };
 
 struct RunComparison {
-  std::uint64_t launches = 0;  // That agree.
-  std::optional<RunDifference> difference;
+  std::uint64_t launches = 0;       // That agree.
+  std::set<std::string> kernels{};  // That those ran.
+  std::optional<RunDifference> difference{};
 };
 
-// `type` may be null.
+// `type` is for the buffers that have none of their own, and may be null.
 Result<RunComparison> compare_runs(const std::array<RecordedRun, 2>& runs, const ElementType* type,
                                    double tolerance);
 

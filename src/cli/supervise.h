@@ -1,13 +1,15 @@
 #pragma once
 
-#include "cli/observe_flags.h"
+#include <functional>
+
+#include "wavekiln/result.h"
 
 namespace wavekiln::cli {
 
-// Splits the process, and returns only in the child, whose emulator is then observed. The parent
-// waits, sums up what was found, and exits. So a program that crashes still gets its report.
+// Splits the process, and returns only in the child. The parent waits, gives the child's status to
+// `conclude`, and exits with what that returns. So a program that crashes is still judged.
 //
-// No thread may have been started. `inputs` are files that must not be overwritten.
-Result<> go_on_supervised(const ObserveFlags& flags, std::span<const std::string> inputs);
+// No other thread may be running.
+Result<> go_on_supervised(const std::function<Result<int>(int status)>& conclude);
 
 }  // namespace wavekiln::cli

@@ -2,7 +2,8 @@
 wavekiln_module(compile
   SOURCES cache.cpp cache_folder.cpp compile.cpp control_libraries.cpp cuda_toolkit.cpp
           device_libs_path.cpp format_name.cpp hip_front_end.cpp job_runner.cpp job_server.cpp
-          message.cpp mlir_front_end.cpp source.cpp toolchain.cpp worker_pool.cpp worker_process.cpp
+          message.cpp mlir_front_end.cpp source.cpp toolchain.cpp unused_options.cpp
+          worker_pool.cpp worker_process.cpp
   EXPOSES support target
   USES container
   LLVM Support

@@ -65,8 +65,7 @@ std::optional<Outcome> CacheEntry::load() const {
 
 void CacheEntry::save(const Outcome& outcome) const {
   if (path_.empty() || outcome.error || !outcome.is_cacheable) return;
-  std::error_code ignored;
-  fs::create_directories(fs::path(path_).parent_path(), ignored);
+  if (!make_private(fs::path(path_).parent_path())) return;
   const std::string body = encode(outcome);
   if (write_file(path_, as_bytes(digest(body) + body)))
     note_new_cache_entry(digest_digits + body.size());

@@ -62,6 +62,14 @@ fs::path cache_folder() {
   return home.empty() ? home : home / ".cache" / "wavekiln";
 }
 
+bool make_private(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(cache_folder(), error);
+  if (!error) fs::permissions(cache_folder(), fs::perms::owner_all, error);
+  if (!error) fs::create_directories(folder, error);
+  return !error;
+}
+
 Result<std::uint64_t> cache_limit() {
   const std::string text = environment("WAVEKILN_CACHE_MIB");
   if (text.empty()) return default_limit;

@@ -11,6 +11,9 @@ namespace wavekiln {
 
 // Empty if the environment names none.
 std::filesystem::path cache_folder();
+// Makes a folder in the cache. Only its owner may enter the cache, which holds the code of sources
+// that others may not read. False if that cannot be ensured.
+bool make_private(const std::filesystem::path& folder);
 // In bytes, from WAVEKILN_CACHE_MIB.
 Result<std::uint64_t> cache_limit();
 

@@ -12,6 +12,7 @@
 #include "compile/mlir_front_end.h"
 #include "compile/source.h"
 #include "compile/toolchain.h"
+#include "compile/unused_options.h"
 #include "compile/with_lines.h"
 #include "compile/worker_process.h"
 #include "container/bundle.h"
@@ -218,6 +219,7 @@ Result<Binary> compile(std::span<const Source> sources, const CompileOptions& op
   TRY(check_format(options.format, vendor, targets.size()));
 
   Binary binary{.from_cache = true};
+  binary.warnings = unused_options(options, job.inputs, vendor);
   binary.bytes =
       TRY(vendor == Vendor::nvidia ? build_for_nvidia(job, targets, options, binary)
                                    : build_for_amd_or_spirv(job, targets, options, binary));

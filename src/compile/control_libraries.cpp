@@ -70,7 +70,7 @@ Result<std::string> fill(const fs::path& folder, const fs::path& installed,
 Result<std::string> complete_device_libs(const std::string& installed, const HipRequest& request,
                                          const std::string& clang, const TemporaryFolder& scratch) {
   const std::vector<ControlLibrary> generated = control_libraries(request, installed);
-  if (const fs::path cache = cache_folder(); !cache.empty()) {
+  if (const fs::path cache = cache_folder(); !cache.empty() && make_private(cache)) {
     std::string key = cat(installed, '\n', identity_of(installed), clang, '\n', identity_of(clang));
     for (const ControlLibrary& library : generated) key += library.file + library.ir;
     if (auto folder = fill(cache / "bitcode" / digest(key), installed, generated, clang))

@@ -20,6 +20,7 @@ std::string with_line_directive(const Input& input) {
 }
 
 bool is_on_disk(const Input& input) {
+  if (is_stream(input.name)) return false;
   const Result<std::string> file = read_file(input.name);
   return file && file.value() == input.contents && !input.name.starts_with('-') &&
          !input.name.starts_with('@');

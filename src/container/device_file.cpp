@@ -91,8 +91,13 @@ Diagnostic DeviceFile::no_device_code() const {
   if (std::ranges::any_of(parts_, [](const Part& part) {
         return part.host && part.host->has_relocatable_device_code();
       })) {
-    return refuse(" was compiled with -fgpu-rdc, so its device code is not generated yet",
-                  "use the program or library that it is linked into");
+    if (kind() != "host-object" && kind() != "archive") {
+      return refuse(" holds its device code as OpenMP does, in .llvm.offloading",
+                    "take the code objects out with `llvm-objdump --offloading`, and use those");
+    }
+    return refuse(
+        " was compiled with -fgpu-rdc or for OpenMP, so its device code is not generated yet",
+        "use the program or library that it is linked into");
   }
   if (!parts_.empty()) {
     return refuse(" holds no AMD device code",

@@ -202,6 +202,13 @@ std::string_view HostFile::name_of(const Elf64_Shdr& section) const {
   return names.substr(0, names.find('\0'));
 }
 
+bool HostFile::needs_library(std::string_view soname) const {
+  return std::ranges::any_of(sections, [&](const Elf64_Shdr& section) {
+    return name_of(section) == ".dynstr" &&
+           as_text(contents_of(section)).find(cat('\0', soname, '\0')) != std::string_view::npos;
+  });
+}
+
 bool HostFile::has_relocatable_device_code() const {
   return std::ranges::any_of(sections, [&](const Elf64_Shdr& section) {
     return name_of(section).starts_with(bundle_magic) || name_of(section) == ".llvm.offloading";

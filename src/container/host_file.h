@@ -40,6 +40,7 @@ struct HostFile {
   [[nodiscard]] ByteView contents_of(const Elf64_Shdr& section) const;
   [[nodiscard]] std::size_t names_section() const;
   [[nodiscard]] std::string_view name_of(const Elf64_Shdr& section) const;
+  [[nodiscard]] bool needs_library(std::string_view soname) const;
   // Whether it has device code that is still waiting to be linked.
   [[nodiscard]] bool has_relocatable_device_code() const;
 };

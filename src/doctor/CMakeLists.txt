@@ -3,7 +3,7 @@ wavekiln_module(doctor
           code/known_addresses.cpp code/pending.cpp code/registers.cpp code/text.cpp
           code/vocabulary.cpp code/waits.cpp
           descriptor_rules.cpp diagnosis.cpp examination.cpp host_rules.cpp kernel_search.cpp
-          loader_rules.cpp lookup.cpp source_lines.cpp version_rules.cpp
+          loader_rules.cpp lookup.cpp source_lines.cpp undefined_names.cpp version_rules.cpp
   EXPOSES container object
   USES isa
   LLVM Support

@@ -55,7 +55,9 @@ KernelList KernelSearch::look_up(const Image& image, const CodeObject& object,
   }
   for (const std::string& name : missing_) {
     const auto kernel = look_up_kernel(object, name);
-    if (!kernel && kernel.error().rule != "kernel-not-found")
+    // What this object has under that name says more than a list of all the file's kernels.
+    if (!kernel &&
+        (kernel.error().rule != "kernel-not-found" || object.find_symbol(name) != nullptr))
       findings.push_back({kernel.error(), name});
   }
   return kernels;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "container/compression.h"
+#include "doctor/undefined_names.h"
 #include "object/descriptor.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -62,14 +63,12 @@ Result<> check_form(const CodeObject& object) {
 
 Result<> check_relocation(const CodeObject& object, const Relocation& relocation) {
   const Symbol& symbol = relocation.symbol;
-  if (!symbol.name.empty() && !symbol.is_defined && !symbol.is_weak) {
-    const bool from_device_libs =
-        symbol.name.starts_with("__ocml_") || symbol.name.starts_with("__ockl_");
+  // ROCr makes no exception for a weak one.
+  if (!symbol.name.empty() && !symbol.is_defined) {
     return refuse("undefined-symbol",
                   cat(object.name, " uses ", quote(symbol.name), ", which nothing defines"),
-                  from_device_libs
-                      ? "link the device libraries, as `wavekiln build` does when given the IR"
-                      : "link in the file that defines it");
+                  symbol.is_weak ? "define it, or link with `wavekiln build`, which makes it null"
+                                 : where_to_define(symbol.name));
   }
   const auto bad = [&](std::string_view problem) {
     return refuse("bad-relocation", cat(object.name, " has a relocation ", problem),

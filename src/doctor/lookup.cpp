@@ -40,7 +40,22 @@ std::string suggest(std::string_view name, std::span<const std::string> known,
   return cat("use one of its ", noun, "s: ", join(shown));
 }
 
+const KernelMetadata* kernel_at(const CodeObject& object, std::uint64_t address) {
+  for (const Symbol& symbol : object.symbols) {
+    if (!symbol.is_function || !symbol.is_defined || symbol.address != address) continue;
+    if (const KernelMetadata* kernel = object.find_kernel(symbol.name)) return kernel;
+  }
+  return nullptr;
+}
+
 Diagnostic explain_function(const CodeObject& object, std::string_view name) {
+  const Symbol* symbol = object.find_symbol(name);
+  if (const KernelMetadata* kernel = symbol ? kernel_at(object, symbol->address) : nullptr) {
+    return not_found("kernel-not-found",
+                     cat(quote(name), " is an alias of the kernel ", quote(kernel->name), " in ",
+                         object.name, ", and HIP knows a kernel only by its own name"),
+                     cat("ask for ", quote(kernel->name), ", or give the kernel itself this name"));
+  }
   if (object.find_symbol(cat(name, ".kd")) != nullptr) {
     return not_found("metadata-missing",
                      cat(quote(name), " has a descriptor in ", object.name,

@@ -30,7 +30,6 @@ Result<Machine::Settings> Machine::Settings::from_environment() {
 }
 
 Result<> Machine::run(const Launch& launch) {
-  const AddressSpace::Pin pin(memory_);
   Dispatch dispatch(*this, launch);
   pool_.share(std::min<u64>(launch.group_count(), threads()) - 1, [&] { dispatch.work(); });
   return dispatch.result();

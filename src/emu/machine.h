@@ -37,6 +37,9 @@ class Machine {
   // thread's floating-point environment.
   Result<> run(const Launch& launch);
 
+  // While this is set, every launch ends at once with an error.
+  std::atomic<bool> is_cancelling = false;
+
   AddressSpace& memory() { return memory_; }
   LoadedImages& images() { return images_; }
   HostServices& host() { return host_; }

@@ -53,6 +53,15 @@ void mark_literals(Instruction& instruction, ByteView code) {
         instruction[field].kind == Operand::Kind::constant && instruction[field].value == last;
 }
 
+// LLVM 22 reads the constant of v_fmaak_f32 and its kin as the code of an inline one if it is
+// between 128 and 248, so that 0xf2 comes out as 1.0.
+bool ends_in_constant(const Instruction& instruction) {
+  const auto has_one = [](llvm::StringRef name) {
+    return !name.ends_with("64") && (name.contains("ak_f") || name.contains("mk_f"));
+  };
+  return has_one(instruction.mnemonic) || has_one(instruction.y_mnemonic);
+}
+
 }  // namespace
 
 const llvm::Target& amdgpu() {
@@ -113,9 +122,11 @@ std::optional<Instruction> Decoder::decode(ByteView code) {
   // The disassembler leaves out trailing operands that only repeat others.
   const unsigned count = std::min<unsigned>(decoded.getNumOperands(), row.operand_count);
   for (unsigned index = 0; index < count; ++index) {
+    const std::uint8_t field = layout_fields[row.layout + index];
+    if (Field{field} == Field::imm && ends_in_constant(instruction))
+      decoded.getOperand(index) = llvm::MCOperand::createImm(load<std::uint32_t>(&code[size - 4]));
     const auto operand = convert(decoded.getOperand(index), *llvm_->registers, processor_);
     if (!operand) return std::nullopt;
-    const std::uint8_t field = layout_fields[row.layout + index];
     if (Field{field} != Field::none) instruction.operands[field] = *operand;
   }
   mark_literals(instruction, code);

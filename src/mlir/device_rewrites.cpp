@@ -4,6 +4,7 @@
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/GPU/Transforms/Passes.h>
+#include <mlir/Dialect/GPU/Utils/GPUUtils.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
@@ -50,24 +51,54 @@ class Writer : public ImplicitLocOpBuilder {
   }
 };
 
-// Lane 0 gathers from the lanes that exist, and hands the result back.
-void reduce_live_lanes(gpu::SubgroupReduceOp op, unsigned wave_size) {
-  const Type type = op.getType();
-  if (op.getClusterSize() || !type.isIntOrFloat() || type.getIntOrFloatBitWidth() < 32) return;
-  const auto kind = vector::symbolizeCombiningKind(gpu::stringifyAllReduceOperation(op.getOp()));
-  if (!kind) return;
-  Writer write(op);
+// A shuffle moves 32 or 64 bits. This one takes any scalar, and says whether the lane exists.
+std::pair<Value, Value> shuffle(Writer& write, Value value, Value operand, Value width,
+                                gpu::ShuffleMode mode) {
+  const Type type = value.getType();
+  const Type bits = write.getIntegerType(type.getIntOrFloatBitWidth());
+  const bool is_narrow = type.getIntOrFloatBitWidth() < 32;
+  if (is_narrow)
+    value =
+        write.make<arith::ExtUIOp>(write.getI32Type(), write.make<arith::BitcastOp>(bits, value));
+  auto moved = gpu::ShuffleOp::create(write, value, operand, width, mode);
+  value = moved.getShuffleResult();
+  if (is_narrow)
+    value = write.make<arith::BitcastOp>(type, write.make<arith::TruncIOp>(bits, value));
+  return {value, moved.getValid()};
+}
+
+// The first lane of each cluster gathers from those that exist, and hands the result back.
+Value reduce_scalar(Writer& write, gpu::SubgroupReduceOp op, Value value, unsigned wave_size) {
+  const vector::CombiningKind kind = gpu::convertReductionKind(op.getOp());
+  const unsigned stride = op.getClusterStride();
+  const unsigned span = stride * op.getClusterSize().value_or(wave_size);
   const Value width = write.live_lanes(wave_size);
-  Value value = op.getValue();
-  for (unsigned step = 1; step < wave_size; step *= 2) {
-    auto other =
-        gpu::ShuffleOp::create(write, value, write.number(step), width, gpu::ShuffleMode::XOR);
-    const Value both =
-        vector::makeArithReduction(write, op.getLoc(), *kind, value, other.getShuffleResult());
-    value = write.make<arith::SelectOp>(other.getValid(), both, value);
+  for (unsigned step = stride; step < span; step *= 2) {
+    const auto [other, exists] =
+        shuffle(write, value, write.number(step), width, gpu::ShuffleMode::XOR);
+    const Value both = vector::makeArithReduction(write, op.getLoc(), kind, value, other);
+    value = write.make<arith::SelectOp>(exists, both, value);
   }
-  op.replaceAllUsesWith(
-      write.make<gpu::ShuffleOp>(value, write.number(0), width, gpu::ShuffleMode::IDX));
+  const Value first =
+      write.make<arith::AndIOp>(write.lane(), write.number(~static_cast<int>(span - stride)));
+  return shuffle(write, value, first, width, gpu::ShuffleMode::IDX).first;
+}
+
+void reduce_live_lanes(gpu::SubgroupReduceOp op, unsigned wave_size) {
+  // MLIR's own lowering refuses a cluster that is larger than the wave.
+  if (op.getClusterStride() * op.getClusterSize().value_or(1) > wave_size) return;
+  Writer write(op);
+  Value result = op.getValue();
+  if (const auto type = dyn_cast<VectorType>(op.getType())) {
+    for (std::int64_t index = 0; index < type.getNumElements(); ++index) {
+      const Value element = write.make<vector::ExtractOp>(op.getValue(), index);
+      result =
+          write.make<vector::InsertOp>(reduce_scalar(write, op, element, wave_size), result, index);
+    }
+  } else {
+    result = reduce_scalar(write, op, result, wave_size);
+  }
+  op.replaceAllUsesWith(result);
   op.erase();
 }
 

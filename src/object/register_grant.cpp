@@ -51,6 +51,18 @@ bool grant(KernelDescriptor& descriptor, const RegisterCounts& wanted, const Pro
   return blocks <= descriptor.vgpr_blocks() || set_blocks(descriptor.rsrc1, 0, 6, blocks);
 }
 
+bool raise_registers(KernelDescriptor& descriptor, KernelMetadata& kernel,
+                     const RegisterCounts& wanted, const Processor& processor) {
+  if (!grant(descriptor, wanted, processor)) return false;
+  RegisterCounts counts = wanted;
+  if (processor.has_unified_registers() && counts.agprs != 0)
+    counts.vgprs = descriptor.accumulator_offset();
+  kernel.vgprs = std::max(kernel.vgprs, counts.vector_total(processor));
+  kernel.agprs = std::max(kernel.agprs, counts.agprs);
+  kernel.sgprs = std::max(kernel.sgprs, counts.sgprs);
+  return true;
+}
+
 unsigned special_sgprs(const Processor& processor, bool vcc, bool xnack_mask, bool flat_scratch) {
   if (!processor.allocates_sgprs()) return vcc ? 2 : 0;
   if (flat_scratch || processor.has_architected_scratch()) return processor.major >= 8 ? 6 : 4;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "object/descriptor.h"
+#include "object/metadata.h"
 #include "target/processor.h"
 
 namespace wavekiln {
@@ -24,6 +25,10 @@ inline constexpr unsigned sgpr_block = 8;
 RegisterCounts granted_by(const KernelDescriptor& descriptor, const Processor& processor);
 // Raises the grant as little as it can. False if no descriptor can grant that many.
 bool grant(KernelDescriptor& descriptor, const RegisterCounts& wanted, const Processor& processor);
+
+// The same, and also raises the counts in the kernel's metadata.
+bool raise_registers(KernelDescriptor& descriptor, KernelMetadata& kernel,
+                     const RegisterCounts& wanted, const Processor& processor);
 
 unsigned special_sgprs(const Processor& processor, bool vcc, bool xnack_mask, bool flat_scratch);
 

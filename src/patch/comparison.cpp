@@ -119,12 +119,12 @@ class Comparison {
   }
 
   void report_alone(const Side& side, const Object& object) {
-    visit_(
-        {object.target.to_string(), cat("code object in bundle ", object.image), {side.alone()}});
+    visit_({object.target, cat("code object in bundle ", object.image), {side.alone()}});
   }
 
   Result<> compare(const Object& old_object, const Object& new_object) {
-    const std::string target = new_object.target.to_string();
+    if (old_object.fingerprint == new_object.fingerprint) return {};
+    const TargetId& target = new_object.target;
     const auto identity = [](const Object& object) {
       return cat(object.target.to_string(), " v", object.version);
     };
@@ -132,7 +132,8 @@ class Comparison {
       visit_({target, "code object", {cat(identity(old_object), " -> ", identity(new_object))}});
 
     const auto report = [&](const Parts::key_type& key, std::vector<std::string> lines) {
-      visit_({target, cat(key.first, ' ', printable(demangled(key.second))), std::move(lines)});
+      visit_({target, cat(key.first, ' ', printable(demangled(key.second))), std::move(lines),
+              key.first == "kernel" ? key.second : ""});
     };
     const Parts old_parts = TRY(from_.parts(old_object, dictionaries_));
     const Parts new_parts = TRY(to_.parts(new_object, dictionaries_));

@@ -10,9 +10,10 @@
 namespace wavekiln {
 
 struct Difference {
-  std::string target;
+  TargetId target;
   std::string subject;  // "kernel saxpy", "function f(int)", "data table", "code object".
   std::vector<std::string> lines;
+  std::string kernel{};  // Its symbol, if the subject is one.
 };
 
 using DifferenceVisitor = std::function<void(const Difference&)>;

@@ -1,5 +1,7 @@
 #include "patch/graft.h"
 
+#include <llvm/BinaryFormat/ELF.h>
+
 #include <algorithm>
 #include <unordered_set>
 
@@ -36,17 +38,18 @@ class Grafter {
   Result<> run() {
     TRY(pair_pieces());
     rename_clashing_labels();
+    // A variable may move between sections, as when it gets a first value that is not zero.
+    for (Piece* old : leaving_section_) *old = {};
     for (const auto& [added, old] : replacing_) {
       added->padding = old->padding;
       added->alignment = std::max(added->alignment, old->alignment);
       *old = *added;
     }
     for_each_piece(scion_, [&](const Section& section, Piece& piece) {
-      if (!replacing_.contains(&piece) && !shared_.contains(&piece)) add(section, piece);
+      if (!replacing_.contains(&piece)) add(section, piece);
     });
     stock_.storage.insert(stock_.storage.end(), scion_.storage.begin(), scion_.storage.end());
-    merge_metadata();
-    return {};
+    return merge_metadata();
   }
 
  private:
@@ -68,19 +71,24 @@ class Grafter {
         replacing_[from[step].piece] = to[step].piece;
     }
     for_each_piece(scion_, [&](const Section& section, Piece& piece) {
-      Piece* namesake = piece.name().starts_with(".L") ? nullptr : old.find(piece.name()).piece;
+      const auto [home, namesake] =
+          piece.name().starts_with(".L") ? PieceIndex::Place() : old.find(piece.name());
       if (namesake == nullptr || replacing_.contains(&piece)) return;
-      if (is_own_listing_) {
+      // The other kernels keep their own functions and private constants, but share variables.
+      const bool is_variable = !section.is_code() && (!piece.labels.front().is_local() ||
+                                                      (section.flags & llvm::ELF::SHF_WRITE) != 0);
+      if (!is_own_listing_ && !is_variable) return;
+      if (home->type == section.type && home->flags == section.flags) {
         replacing_[&piece] = namesake;
-      } else if (!section.is_code() && !piece.labels.front().is_local()) {
-        shared_.insert(&piece);
+      } else {
+        leaving_section_.push_back(namesake);
       }
     });
     return {};
   }
 
   void rename_clashing_labels() {
-    std::unordered_set<const Piece*> leaving;
+    std::unordered_set<const Piece*> leaving(leaving_section_.begin(), leaving_section_.end());
     for (const auto& [added, old] : replacing_) leaving.insert(old);
     std::unordered_set<std::string> taken;
     for_each_piece(stock_, [&](const Section&, const Piece& piece) {
@@ -90,7 +98,6 @@ class Grafter {
 
     std::unordered_map<std::string, std::string> renamed;
     for_each_piece(scion_, [&](const Section&, Piece& piece) {
-      if (shared_.contains(&piece)) return;
       for (Label& label : piece.labels) {
         std::string name = label.name;
         while (!taken.insert(name).second) name += ".new";
@@ -114,20 +121,46 @@ class Grafter {
     pieces.push_back(piece);
   }
 
-  void merge_metadata() {
+  Result<> merge_metadata() {
     for (const Note& added : scion_.notes) {
+      if (!added.is_metadata()) {
+        if (is_own_listing_) stock_.notes.push_back(added);
+        continue;
+      }
+      auto lines = metadata_lines(added.contents);
       for (Note& note : stock_.notes) {
-        if (note.is_metadata() && added.is_metadata())
-          replace_kernels(note.contents, added.contents);
+        if (!note.is_metadata()) continue;
+        auto old_lines = metadata_lines(note.contents);
+        const auto has_it = [&](const auto& it) {
+          return !it.first.empty() && old_lines.contains(it.first);
+        };
+        if (std::ranges::none_of(lines, has_it)) continue;
+        replace_kernels(note.contents, added.contents);
+        if (is_own_listing_) replace_all_but_kernels(note.contents, added.contents);
+        if (!is_own_listing_) TRY(check_same_formats(lines[""], old_lines[""]));
       }
     }
+    return {};
+  }
+
+  // Buffered printf numbers its format strings across the whole object.
+  [[nodiscard]] Result<> check_same_formats(std::span<const std::string> added,
+                                            std::span<const std::string> old) const {
+    for (const std::string& line : added) {
+      if (!line.starts_with("amdhsa.printf") || std::ranges::count(old, line) != 0) continue;
+      return Diagnostic{
+          Status::compile_failed, "bad-metadata",
+          cat(scion_.summary.name, " has other printf formats than ", stock_.summary.name),
+          "give a file with all the kernels of the code object"};
+    }
+    return {};
   }
 
   Outline& stock_;
   Outline& scion_;
   bool is_own_listing_;
   std::unordered_map<Piece*, Piece*> replacing_;  // From the scion's to the stock's.
-  std::unordered_set<const Piece*> shared_;       // Of the scion, for which the stock's stands.
+  std::vector<Piece*> leaving_section_;           // Of the stock.
 };
 
 }  // namespace

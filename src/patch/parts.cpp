@@ -1,10 +1,13 @@
 #include "patch/parts.h"
 
+#include <llvm/BinaryFormat/ELF.h>
+
 #include <algorithm>
 #include <set>
 
 #include "disasm/descriptor_text.h"
 #include "disasm/piece_text.h"
+#include "object/metadata_edit.h"
 #include "object/occupancy.h"
 #include "support/text.h"
 
@@ -39,6 +42,14 @@ bool is_filling(const Piece& piece) {
          as_text(piece.bytes).find_first_not_of('\0') == std::string_view::npos;
 }
 
+// Whether the host can look it up.
+std::string visibility_of(const Piece& piece) {
+  const bool is_exported = std::ranges::any_of(piece.labels, [](const Label& label) {
+    return label.offset == 0 && !label.is_local() && label.visibility != llvm::ELF::STV_HIDDEN;
+  });
+  return is_exported ? "yes" : "no";
+}
+
 Part describe(const KernelMetadata& kernel, const Piece* descriptor,
               const CodeObjectSummary& object) {
   const Occupancy occupancy = occupancy_of(kernel, *object.target.processor);
@@ -51,15 +62,44 @@ Part describe(const KernelMetadata& kernel, const Piece* descriptor,
              {"scratch bytes", cat(kernel.scratch_bytes)},
              {"spilled SGPRs", cat(kernel.spilled_sgprs)},
              {"spilled VGPRs", cat(kernel.spilled_vgprs)}}};
-  for (const ArgumentMetadata& argument : kernel.arguments)
-    part.text +=
-        cat("; ", printable(argument.kind), ": ", argument.size, " at ", argument.offset, '\n');
   if (descriptor == nullptr || !descriptor->is_descriptor) return part;
+  part.figures["exported"] = visibility_of(*descriptor);
   const auto directives =
       descriptor_directives(load<KernelDescriptor>(descriptor->bytes.data()), &kernel, object);
   if (directives) part.text += *directives;
   if (!directives) write_data(part.text, without_placement(*descriptor), /*is_for_reading=*/true);
   return part;
+}
+
+// The figures have these already.
+bool is_figure(std::string_view line) {
+  constexpr std::string_view keys[] = {
+      ".agpr_count", ".group_segment_fixed_size",   ".sgpr_count",       ".max_flat_workgroup_size",
+      ".vgpr_count", ".private_segment_fixed_size", ".sgpr_spill_count", ".vgpr_spill_count"};
+  return std::ranges::count(keys, line.substr(0, line.find(':'))) != 0;
+}
+
+void add_notes(Parts& parts, const Outline& outline, bool is_whole) {
+  for (const Note& note : outline.notes) {
+    if (!note.is_metadata()) {
+      // A build id differs whenever anything else does.
+      if (is_whole && note.owner != "GNU")
+        write_bytes(parts[{"note", cat(note.owner, ' ', note.type)}].text, note.contents, true);
+      continue;
+    }
+    for (const auto& [kernel, lines] : metadata_lines(note.contents)) {
+      const Parts::key_type key = kernel.empty() ? Parts::key_type("metadata", "of the object")
+                                                 : Parts::key_type("kernel", kernel);
+      if (!kernel.empty() && !parts.contains(key)) continue;
+      std::string& text = parts[key].text;
+      for (const std::string& line : lines) {
+        // The target is compared by itself, and each linked object repeats what is for all.
+        const bool is_said = kernel.empty() && (line.starts_with("amdhsa.target:") ||
+                                                text.find(line + '\n') != std::string::npos);
+        if (!is_figure(line) && !is_said) text += line + '\n';
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -75,6 +115,8 @@ Parts parts_of(Outline outline, std::span<const std::string> kernels, Dictionari
     for (const auto& place : index.reached_from(kernel.symbol)) used.insert(place.piece);
   }
 
+  add_notes(parts, outline, kernels.empty());
+
   Dictionary& dictionary = outline.dictionary_in(dictionaries);
   for (const Section& section : outline.sections) {
     for (const Piece& piece : section.pieces) {
@@ -85,6 +127,7 @@ Parts parts_of(Outline outline, std::span<const std::string> kernels, Dictionari
       const std::string name(piece.name().empty() ? section.name : piece.name());
       if (!section.is_code()) {
         write_data(parts[{"data", name}].text, without_placement(piece), /*is_for_reading=*/true);
+        parts[{"data", name}].figures["exported"] = visibility_of(piece);
         continue;
       }
       Part& part = parts[{parts.contains({"kernel", name}) ? "kernel" : "function", name}];

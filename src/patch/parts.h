@@ -16,7 +16,7 @@ struct Part {
   bool operator==(const Part&) const = default;
 };
 
-// Keyed by kind and symbol. A kernel's text has its arguments, its descriptor and its code.
+// Keyed by kind and symbol. A kernel's text has its descriptor, its metadata and its code.
 using Parts = std::map<std::pair<std::string, std::string>, Part>;
 
 // With any kernels given, only those and what they use.

@@ -30,22 +30,24 @@ bool is_for(const Replacement& replacement, TargetId held) {
 }
 
 Result<Place> find_origin(const DeviceFile& file, const Replacement& replacement,
-                          const ListingHeader::Origin& origin) {
+                          const ListingHeader::Origin& origin, int bundle) {
   std::optional<Place> place;
   const auto compare = [&](const FoundObject& object) -> Result<> {
     if (!place && fingerprint_of(object.bytes()) == origin.fingerprint)
       place = {object.image->number, object.entry, object.target};
     return {};
   };
-  if (origin.bundle < file.images().size()) {
-    const Image& likely = file.images()[origin.bundle];
+  if (const std::size_t first = bundle >= 0 ? bundle : origin.bundle;
+      first < file.images().size()) {
+    const Image& likely = file.images()[first];
     TRY(for_each_object(likely, TRY(OpenImage::open(likely)), compare));
   }
-  if (!place) TRY(for_each_object(file, compare));
+  if (!place && bundle < 0) TRY(for_each_object(file, compare));
   if (!place) {
     return refuse("wrong-origin",
                   cat(quote(replacement.name), " is a listing of code from ", quote(origin.file),
-                      " that is not in ", quote(file.path())),
+                      " that is not in ", bundle >= 0 ? cat("bundle ", bundle, " of ") : "",
+                      quote(file.path())),
                   "patch the file as it was when it was listed, or list this one; to go by kernel "
                   "names, delete the listing's origin line");
   }
@@ -100,7 +102,8 @@ Result<std::vector<Place>> find_places(const DeviceFile& file, const Replacement
         "leave out --target");
   }
   if (replacement.header && replacement.header->origin && !options.add_target)
-    return std::vector{TRY(find_origin(file, replacement, *replacement.header->origin))};
+    return std::vector{
+        TRY(find_origin(file, replacement, *replacement.header->origin, options.bundle))};
 
   std::vector<Place> places = TRY(find_relatives(file, replacement, options.bundle));
   Place beside = places.front();
@@ -127,6 +130,48 @@ Result<std::vector<Place>> find_places(const DeviceFile& file, const Replacement
   return std::vector{beside};
 }
 
+std::vector<TargetId> targets_in(const Image& image, const OpenImage& opened) {
+  std::vector<TargetId> targets;
+  std::ignore = for_each_object(image, opened, [&](const FoundObject& object) {
+    targets.push_back(object.target);
+    return Result<>();
+  });
+  return targets;
+}
+
+// The program says which release of HIP it is for, and 5 never learnt version 6.
+Result<> check_release_loads(const DeviceFile& file, const Replacement& replacement) {
+  if (replacement.summary.version < 6 || replacement.header) return {};
+  for (const HostFile* host : file.hosts()) {
+    if (!host->needs_library("libamdhip64.so.5")) continue;
+    return refuse("version-mismatch",
+                  cat(quote(replacement.name), " is code object v6, but ", quote(file.path()),
+                      " uses HIP 5, which cannot load that"),
+                  "build it as version 4, and for no generic target");
+  }
+  return {};
+}
+
+// A program runs on a device only if each of its bundles has code for it.
+Result<> warn_of_bundles_left_out(const DeviceFile& file, const TargetId& added,
+                                  const std::set<std::size_t>& gained,
+                                  std::vector<Diagnostic>& notes) {
+  std::size_t lacking = 0;
+  for (const Image& image : file.images()) {
+    const std::vector<TargetId> held = targets_in(image, TRY(OpenImage::open(image)));
+    const auto fits = [&](const TargetId& code) { return added.as_device().runs(code); };
+    if (!held.empty() && std::ranges::none_of(held, fits) && !gained.contains(image.number))
+      ++lacking;
+  }
+  if (lacking == 0) return {};
+  notes.push_back({.rule = "target-mismatch",
+                   .message = cat("there is still no code for ", added.to_string(), " in ",
+                                  count_of(lacking, "bundle"), " of ", quote(file.path())),
+                   .fix = "add the target to those too",
+                   .severity = Severity::warning});
+  return {};
+}
+
 class ImagePatcher {
  public:
   struct Work {
@@ -137,8 +182,22 @@ class ImagePatcher {
   ImagePatcher(const Image& image, OpenImage opened, Reviser& reviser)
       : image_(image), opened_(std::move(opened)), reviser_(reviser) {}
 
+  [[nodiscard]] Patched::Targets targets() const {
+    Patched::Targets targets;
+    for (const LabelledEntry& entry : entries_) {
+      const Result<TargetId> own = target_of_object(entry.contents, image_.name);
+      if (!own) continue;
+      targets.held.push_back(own.value());
+      const auto is_it = [&](const Bytes& object) {
+        return object.data() == entry.contents.data();
+      };
+      if (std::ranges::any_of(objects_, is_it)) targets.changed.push_back(own.value());
+    }
+    return targets;
+  }
+
   // Empty if nothing changes.
-  Result<std::optional<Patchwork>> run(const Work& work) {
+  Result<std::optional<Patchwork>> run(const Work& work, Patched::Targets& affected) {
     for (const auto& [entry, replacements] : work.revisions) {
       const CodeObject old = TRY(parse(entry));
       Bytes bytes = TRY(reviser_.revise(old, replacements));
@@ -147,6 +206,7 @@ class ImagePatcher {
     for (const auto& [sibling, replacement] : work.additions) TRY(add(sibling, *replacement));
     if (objects_.empty()) return std::optional<Patchwork>();
 
+    affected = targets();
     Patchwork result = TRY(opened_.with(entries_));
     for (Bytes& object : objects_) result.keep(std::make_shared<const Bytes>(std::move(object)));
     result.keep(opened_.expanded);
@@ -196,6 +256,7 @@ Result<Patched> patch_images(const DeviceFile& file, std::span<const Replacement
                              const PatchOptions& options) {
   std::map<std::size_t, ImagePatcher::Work> work;
   for (const Replacement& replacement : replacements) {
+    TRY(check_release_loads(file, replacement));
     for (const Place& place : TRY(find_places(file, replacement, options))) {
       if (place.is_new) work[place.image].additions.emplace_back(place.entry, &replacement);
       if (!place.is_new) work[place.image].revisions[place.entry].push_back(&replacement);
@@ -207,11 +268,19 @@ Result<Patched> patch_images(const DeviceFile& file, std::span<const Replacement
   Progress progress("bundles", work.size());
   for (const auto& [number, own] : work) {
     const Image& image = file.images()[number];
-    if (auto changed = TRY(ImagePatcher(image, TRY(OpenImage::open(image)), reviser).run(own)))
+    ImagePatcher patcher(image, TRY(OpenImage::open(image)), reviser);
+    if (auto changed = TRY(patcher.run(own, patched.targets[number])))
       patched.images[number] = std::move(*changed);
     progress.advance();
   }
   patched.notes = std::move(reviser.notes);
+  std::map<std::string, std::set<std::size_t>> gains;
+  for (const auto& [number, own] : work) {
+    for (const auto& [sibling, added] : own.additions)
+      gains[added->summary.target.to_string()].insert(number);
+  }
+  for (const auto& [target, images] : gains)
+    TRY(warn_of_bundles_left_out(file, TRY(TargetId::parse(target)), images, patched.notes));
   if (patched.images.empty()) {
     patched.notes.push_back(
         {.rule = "unchanged",

@@ -17,7 +17,14 @@ struct PatchOptions {
 };
 
 struct Patched {
+  // Of the entries of one image.
+  struct Targets {
+    std::vector<TargetId> held;
+    std::vector<TargetId> changed;
+  };
+
   std::map<std::size_t, Patchwork> images;  // By number. They refer to the file.
+  std::map<std::size_t, Targets> targets;   // For each of those.
   std::vector<Diagnostic> notes;
 };
 

@@ -21,18 +21,11 @@ Result<> fit_registers(Outline& outline, const Finding& overflow, const Register
   refusal.status = Status::compile_failed;
   refusal.fix =
       cat("use fewer registers: no descriptor for ", processor.name, " can grant that many");
-  if (!grant(descriptor, needed, processor)) return refusal;
-  piece.bytes = outline.keep(to_bytes(std::as_bytes(std::span(&descriptor, 1))));
-
-  RegisterCounts counts = needed;
-  if (processor.has_unified_registers() && counts.agprs != 0)
-    counts.vgprs = descriptor.accumulator_offset();
   KernelMetadata after = before;
-  after.vgprs = std::max(before.vgprs, counts.vector_total(processor));
-  after.agprs = std::max(before.agprs, counts.agprs);
-  after.sgprs = std::max(before.sgprs, counts.sgprs);
+  if (!raise_registers(descriptor, after, needed, processor)) return refusal;
+  piece.bytes = outline.keep(to_bytes(std::as_bytes(std::span(&descriptor, 1))));
   for (Note& note : outline.notes) {
-    if (note.is_metadata()) set_register_counts(note.contents, after);
+    if (note.is_metadata()) set_resources(note.contents, after);
   }
 
   const auto change = [](std::string_view what, unsigned from, unsigned to) {

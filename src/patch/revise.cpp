@@ -11,6 +11,7 @@
 #include "patch/graft.h"
 #include "patch/interface_check.h"
 #include "patch/layout_check.h"
+#include "patch/moved_lines.h"
 #include "patch/register_fit.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -46,6 +47,25 @@ Result<> check_same_convention(const CodeObject& old, const Replacement& part) {
                     cat(quote(part.name), " is code object v", part.summary.version,
                         ", and cannot join the v", old.version, " kernels of ", old.name),
                     cat("compile it with -mcode-object-version=", std::max(old.version, 4))};
+}
+
+// The bundle's label stays, and so devices that the new code does not suit would still be given it.
+Result<> check_same_devices(const CodeObject& old, TargetId edited, const std::string& name) {
+  edited.processor = old.target.processor;
+  if (combine(old.target, edited) == old.target) return {};
+  return Diagnostic{Status::compile_failed, "feature-mismatch",
+                    cat(quote(name), " runs only on ", edited.to_string(),
+                        ", but would replace code for any ", old.target.to_string()),
+                    "restore its .amdgcn_target"};
+}
+
+// The header is the old object's, so an edit to the listing's would be lost.
+Result<> check_same_header(const CodeObject& old, const Replacement& part) {
+  if (part.summary.version == std::max(old.version, 4)) return {};
+  return Diagnostic{Status::compile_failed, "version-mismatch",
+                    cat(quote(part.name), " lists only a part of ", old.name,
+                        ", and so cannot change its version"),
+                    "make that edit in a listing of the whole object"};
 }
 
 auto symbols_of(const CodeObject& object) {
@@ -167,6 +187,8 @@ Result<Bytes> Reviser::revise(const CodeObject& old,
     Outline outline = TRY(Outline::lift(old.bytes, old.name, dictionaries));
     for (const Replacement* part : replacements) {
       TRY(check_same_convention(old, *part));
+      if (part->is_partial()) TRY(check_same_header(old, *part));
+      if (part->is_partial()) TRY(check_same_devices(old, part->summary.target, part->name));
       Outline scion = TRY(Outline::lift(part->object, quote(part->name), dictionaries));
       if (!part->is_partial()) TRY(check_separable(scion));
       TRY(graft(outline, std::move(scion), part->is_partial()));
@@ -180,19 +202,22 @@ Result<Bytes> Reviser::revise(const CodeObject& old,
   if (same_layout == old.bytes) return old.bytes;
   TRY(check_loadable(edited));
   TRY(check_same_interface(old, edited));
+  if (replacements.back()->header) TRY(check_same_devices(old, edited.target, name));
   if (keeps_old_code)
     TRY(check_layout({old, edited, same_layout.has_value(), oldest_format(replacements)},
                      dictionaries));
   TRY(refuse_faults(*this, faults_of_edit(edited, &old, replacements)));
-  if (same_layout) return std::move(*same_layout);
-  if (!keeps_old_code) return edited.bytes;
+  const bool is_compiled_whole = !keeps_old_code && !replacements.back()->header;
+  if (is_compiled_whole || has_debug_info(edited.bytes)) return edited.bytes;
 
-  if (has_debug_info(old.bytes)) {
-    notes.push_back({.rule = "debug-info-dropped",
-                     .message = cat(old.name, " loses its debug information, since code has moved"),
-                     .severity = Severity::note});
-  }
-  return edited.bytes;
+  const MovedLines lines = TRY(follow_lines(old, edited, replacements, dictionaries));
+  if (same_layout && lines.are_in_place) return std::move(*same_layout);
+  if (lines.rows.empty()) return edited.bytes;
+  notes.push_back({.rule = "debug-info-dropped",
+                   .message = cat("code has moved, so of its debug information ", old.name,
+                                  " keeps only the source lines"),
+                   .severity = Severity::note});
+  return with_line_table(edited.bytes, lines.rows);
 }
 
 Result<Bytes> Reviser::admit(const CodeObject& sibling, const Replacement& replacement) {

@@ -2,6 +2,7 @@
 
 #include "doctor/descriptor_rules.h"
 #include "doctor/lookup.h"
+#include "object/parameter_types.h"
 #include "support/try.h"
 
 namespace wavekiln::backend {
@@ -20,10 +21,11 @@ KernelInfo describe(const KernelMetadata& metadata) {
                   .vgprs = metadata.vgprs,
                   .sgprs = metadata.sgprs,
                   .needs_whole_workgroups = metadata.needs_whole_workgroups};
+  const std::vector<std::string> types = parameter_types(metadata);
   for (const ArgumentMetadata& argument : metadata.arguments) {
     if (argument.is_hidden()) continue;
-    info.parameters.push_back(
-        {argument.name, argument.offset, argument.size, argument.kind == "global_buffer"});
+    info.parameters.push_back({argument.name, argument.offset, argument.size,
+                               argument.kind == "global_buffer", types[info.parameters.size()]});
   }
   return info;
 }

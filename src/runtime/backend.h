@@ -3,6 +3,7 @@
 #pragma once
 
 #include "support/bytes.h"
+#include "support/host.h"
 #include "wavekiln/runtime.h"
 
 namespace wavekiln::backend {
@@ -69,6 +70,26 @@ class Device : public Object {
   virtual Stream& default_stream() = 0;
   virtual Result<std::shared_ptr<Stream>> create_stream() = 0;
   virtual Result<> synchronize() = 0;
+  virtual Result<> cancel();
+  // A launch never got as far as a stream.
+  virtual void note_refusal(const Diagnostic& /*reason*/) {}
+
+  const unsigned opened_at_depth = fork_depth();
 };
+
+// A forked child has none of its parent's threads, and so would wait for ever in a destructor.
+template <class T>
+std::shared_ptr<T> left_alone_after_fork(std::shared_ptr<T> object) {
+  auto* kept = new std::shared_ptr<T>(std::move(object));
+  return {kept->get(), [kept, depth = fork_depth()](T* /*object*/) {
+            if (depth == fork_depth()) delete kept;
+          }};
+}
+
+template <class T>
+wavekiln::Device make_device(auto&&... arguments) {
+  return wavekiln::Device(
+      left_alone_after_fork(std::make_shared<T>(std::forward<decltype(arguments)>(arguments)...)));
+}
 
 }  // namespace wavekiln::backend

@@ -1,5 +1,6 @@
 // The public handles: they check what all backends must refuse, tie lifetimes together, and pass
 // the call on.
+#include "runtime/argument_types.h"
 #include "runtime/backend.h"
 #include "runtime/launch_checks.h"
 #include "support/text.h"
@@ -20,8 +21,15 @@ Result<> check_range(std::size_t offset, std::size_t size, std::size_t buffer_si
                       "use a smaller range or a larger buffer");
 }
 
+Result<> check_usable(const backend::Device& device) {
+  if (device.opened_at_depth == fork_depth()) return {};
+  return Diagnostic{Status::no_device, "forked",
+                    "the device was opened by the process that this one was forked from",
+                    "open a device after the fork, or start the child in another way"};
+}
+
 Result<> check_same_device(const backend::Resource& resource, const backend::Device& device) {
-  if (resource.device.get() == &device) return {};
+  if (resource.device.get() == &device) return check_usable(device);
   return bad_argument("wrong-device", "a kernel, buffer or event was used with another device",
                       "make it from the same Device object as the stream");
 }
@@ -30,7 +38,7 @@ template <class T>
 std::shared_ptr<T> owned_by(const std::shared_ptr<backend::Device>& device,
                             std::shared_ptr<T> resource) {
   resource->device = device;
-  return resource;
+  return backend::left_alone_after_fork(std::move(resource));
 }
 
 // Memory that belongs to a module.
@@ -46,6 +54,11 @@ Result<> copy_now(const std::shared_ptr<backend::Device>& device, void* to, cons
 }
 
 }  // namespace
+
+Result<> backend::Device::cancel() {
+  return Diagnostic{Status::not_supported, "unsupported-call",
+                    cat(info().id, " cannot stop a kernel"), "wait for it, or end the process"};
+}
 
 Buffer::Buffer(std::shared_ptr<backend::Memory> memory)
     : memory_(std::move(memory)), address_(memory_->address), size_(memory_->size) {}
@@ -69,6 +82,10 @@ Result<> Buffer::read_bytes(std::span<std::byte> into) const {
 }
 
 const KernelInfo& Kernel::info() const { return kernel_->info; }
+
+Result<> Kernel::check_types(std::span<const std::string> types) const {
+  return check_argument_types(info(), types);
+}
 
 Result<> Kernel::launch_with(const LaunchConfig& config,
                              std::span<const Argument> arguments) const {
@@ -94,8 +111,15 @@ Result<Buffer> Module::variable(std::string_view name) const {
   return Buffer(std::move(variable));
 }
 
-Result<bool> Event::is_reached() const { return event_->is_reached(); }
-Result<> Event::synchronize() const { return event_->synchronize(); }
+Result<bool> Event::is_reached() const {
+  TRY(check_usable(*event_->device));
+  return event_->is_reached();
+}
+
+Result<> Event::synchronize() const {
+  TRY(check_usable(*event_->device));
+  return event_->synchronize();
+}
 
 Result<std::chrono::duration<double>> Event::since(const Event& start) const {
   TRY(check_same_device(*start.event_, *event_->device));
@@ -106,12 +130,15 @@ Result<std::chrono::duration<double>> Event::since(const Event& start) const {
 
 Result<> Stream::launch_with(const Kernel& kernel, const LaunchConfig& config,
                              std::span<const Argument> arguments) const {
-  TRY(check_same_device(*kernel.kernel_, *device_));
-  TRY(check_launch(device_->info(), kernel.info(), config, arguments));
-  return stream_->launch(*kernel.kernel_, config, arguments);
+  Result<> queued = check_same_device(*kernel.kernel_, *device_);
+  if (queued) queued = check_launch(device_->info(), kernel.info(), config, arguments);
+  if (queued) queued = stream_->launch(*kernel.kernel_, config, arguments);
+  if (!queued) device_->note_refusal(queued.error());
+  return queued;
 }
 
 Result<> Stream::copy(void* to, const void* from, std::size_t size) const {
+  TRY(check_usable(*device_));
   if (size == 0) return {};
   if (to == nullptr || from == nullptr) {
     return bad_argument("bad-address", "a copy was given a null pointer", "check both addresses");
@@ -132,31 +159,46 @@ Result<> Stream::fill(const Buffer& buffer, ByteView pattern) const {
 }
 
 Result<> Stream::call(std::function<void()> function) const {
+  TRY(check_usable(*device_));
   return stream_->call(std::move(function));
 }
-Result<Event> Stream::record() const { return Event(owned_by(device_, TRY(stream_->record()))); }
+
+Result<Event> Stream::record() const {
+  TRY(check_usable(*device_));
+  return Event(owned_by(device_, TRY(stream_->record())));
+}
 
 Result<> Stream::wait(const Event& event) const {
   TRY(check_same_device(*event.event_, *device_));
   return stream_->wait(*event.event_);
 }
 
-Result<bool> Stream::is_idle() const { return stream_->is_idle(); }
-Result<> Stream::synchronize() const { return stream_->synchronize(); }
+Result<bool> Stream::is_idle() const {
+  TRY(check_usable(*device_));
+  return stream_->is_idle();
+}
+
+Result<> Stream::synchronize() const {
+  TRY(check_usable(*device_));
+  return stream_->synchronize();
+}
 
 DeviceInfo Device::info() const { return device_->info(); }
 
 Result<Module> Device::load(ByteView image, std::string_view name) const {
+  TRY(check_usable(*device_));
   return Module(owned_by(device_, TRY(device_->load(image, name))));
 }
 
 Result<Buffer> Device::allocate(std::size_t size, MemoryKind kind) const {
+  TRY(check_usable(*device_));
   auto memory =
       size == 0 ? std::make_shared<backend::Memory>() : TRY(device_->allocate(size, kind));
   return Buffer(owned_by(device_, std::move(memory)));
 }
 
 Result<Buffer> Device::map_host_memory(void* address, std::size_t size) const {
+  TRY(check_usable(*device_));
   if (address == nullptr || size == 0) {
     return bad_argument("bad-address", "there is no memory to map", "give an address and a size");
   }
@@ -164,9 +206,20 @@ Result<Buffer> Device::map_host_memory(void* address, std::size_t size) const {
 }
 
 Stream Device::default_stream() const { return {device_, {device_, &device_->default_stream()}}; }
+
 Result<Stream> Device::create_stream() const {
-  return Stream(device_, TRY(device_->create_stream()));
+  TRY(check_usable(*device_));
+  return Stream(device_, backend::left_alone_after_fork(TRY(device_->create_stream())));
 }
-Result<> Device::synchronize() const { return device_->synchronize(); }
+
+Result<> Device::synchronize() const {
+  TRY(check_usable(*device_));
+  return device_->synchronize();
+}
+
+Result<> Device::cancel() const {
+  TRY(check_usable(*device_));
+  return device_->cancel();
+}
 
 }  // namespace wavekiln

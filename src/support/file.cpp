@@ -8,7 +8,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <system_error>
 
 #include "support/text.h"
@@ -16,6 +19,10 @@
 
 namespace wavekiln {
 namespace {
+
+namespace fs = std::filesystem;
+
+std::atomic<bool> remembers_pipes = false;
 
 Diagnostic cannot_read(const std::string& path, std::string_view reason, std::string fix) {
   return {Status::unreadable_input, "unreadable-input",
@@ -51,6 +58,57 @@ Descriptor create_beside(const std::filesystem::path& destination, std::string& 
   return file;
 }
 
+bool is_own_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  return fs::equivalent(path.parent_path(), "/proc/self/fd", ignored);
+}
+
+// Follows symbolic links, also to a file that does not exist yet, but not through a descriptor.
+fs::path destination_of(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  for (int links = 0; links < most_links && !is_own_descriptor(path); ++links) {
+    if (!fs::is_symlink(path, ignored)) break;
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+bool is_same_destination(const std::string& first, const std::string& second) {
+  std::error_code ignored;
+  const auto whole = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(destination_of(path), ignored), ignored);
+  };
+  return !(is_stream(first) && is_stream(second)) && whole(first) == whole(second);
+}
+
+Result<std::string> read_to_end(const std::string& path) {
+  const auto failed = [&] {
+    return cannot_read(path, errno_text(), "check the path and its permissions");
+  };
+  const auto too_large = [&] {
+    return cannot_read(path, "it is larger than the limit of 4 GiB", "split the input");
+  };
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0) return failed();
+  if (std::cmp_greater(status.st_size, max_input_bytes)) return too_large();
+
+  // Pipes report no size, so read to the end rather than to st_size.
+  std::string contents(status.st_size + 4096, '\0');
+  for (std::size_t size = 0; size <= max_input_bytes;) {
+    if (size == contents.size()) contents.resize(std::min(2 * size, max_input_bytes + 1));
+    const ssize_t got = read(file.get(), contents.data() + size, contents.size() - size);
+    if (got < 0 && errno != EINTR) return failed();
+    if (got > 0) size += got;
+    if (got == 0) {
+      contents.resize(size);
+      return contents;
+    }
+  }
+  return too_large();
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -81,47 +139,46 @@ Result<Descriptor> file_in_memory(std::string_view contents) {
 
 bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
-Result<std::string> read_file(const std::string& path) {
-  const auto failed = [&] {
-    return cannot_read(path, errno_text(), "check the path and its permissions");
-  };
-  const auto too_large = [&] {
-    return cannot_read(path, "it is larger than the limit of 4 GiB", "split the input");
-  };
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status{};
-  if (!file || fstat(file.get(), &status) != 0) return failed();
-  if (std::cmp_greater(status.st_size, max_input_bytes)) return too_large();
+void remember_pipes() { remembers_pipes = true; }
 
-  // Pipes report no size, so read to the end rather than to st_size.
-  std::string contents(status.st_size + 4096, '\0');
-  for (std::size_t size = 0; size <= max_input_bytes;) {
-    if (size == contents.size()) contents.resize(std::min(2 * size, max_input_bytes + 1));
-    const ssize_t got = read(file.get(), contents.data() + size, contents.size() - size);
-    if (got < 0 && errno != EINTR) return failed();
-    if (got > 0) size += got;
-    if (got == 0) {
-      contents.resize(size);
-      return contents;
-    }
-  }
-  return too_large();
+Result<std::string> read_file(const std::string& path) {
+  struct stat status{};
+  if (!remembers_pipes || stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode))
+    return read_to_end(path);
+  static std::mutex mutex;
+  static std::map<std::pair<dev_t, ino_t>, std::string> pipes;
+  const std::scoped_lock lock(mutex);
+  const std::pair pipe(status.st_dev, status.st_ino);
+  if (!pipes.contains(pipe)) pipes.emplace(pipe, TRY(read_to_end(path)));
+  return pipes[pipe];
+}
+
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return is_own_descriptor(destination_of(path)) || fs::is_other(path, ignored);
+}
+
+Descriptor open_for_appending(const std::string& path) {
+  const fs::path destination = destination_of(path);
+  if (!is_own_descriptor(destination))
+    return Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  // Opening it again would give a second position in the file.
+  std::fflush(stdout);
+  const int number = parse_number<int>(destination.filename().string()).value_or(-1);
+  return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, 0));
 }
 
 Result<OutputFile> OutputFile::create(const std::string& path, std::optional<unsigned> mode) {
   OutputFile output(path);
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
-  if (exists && !S_ISREG(status.st_mode)) {
-    output.file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (is_stream(path) || (exists && S_ISDIR(status.st_mode))) {
+    output.file_ = open_for_appending(path);
     if (!output.file_) return cannot_write(path);
     return output;
   }
 
-  // Replace what a symbolic link points to, not the link.
-  std::error_code unresolved;
-  output.destination_ = std::filesystem::canonical(path, unresolved);
-  if (unresolved) output.destination_ = path;
+  output.destination_ = destination_of(path);
   if (path.empty()) return cannot_write(path);
 
   output.file_ = create_beside(output.destination_, output.temporary_);
@@ -174,6 +231,20 @@ Result<> refuse_to_overwrite(const std::string& input, const std::string& output
   return Diagnostic{Status::invalid_argument, "usage",
                     cat(quote(input), " is an input, and would be overwritten"),
                     "write to another file"};
+}
+
+Result<> refuse_to_overwrite(std::span<const std::string> inputs,
+                             std::span<const std::string> outputs) {
+  for (const std::string& output : outputs) {
+    if (output.empty()) continue;
+    for (const std::string& input : inputs) TRY(refuse_to_overwrite(input, output));
+    for (const std::string& earlier : outputs.first(&output - outputs.data())) {
+      if (earlier.empty() || !is_same_destination(earlier, output)) continue;
+      return Diagnostic{Status::invalid_argument, "usage",
+                        cat("two outputs would go to ", quote(output)), "give each its own file"};
+    }
+  }
+  return {};
 }
 
 }  // namespace wavekiln

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -40,8 +41,16 @@ Result<Descriptor> file_in_memory(std::string_view contents);
 
 bool file_exists(const std::string& path);
 Result<std::string> read_file(const std::string& path);
+// A pipe can be read only once. After this, reading one again gives what it gave the first time,
+// which suits a command, and not a library in a long-lived process.
+void remember_pipes();
 
-// Readers see the old contents or the new, never a part. Devices and pipes are written in place.
+// Whether the path is a device, a pipe, or a name such as /dev/stdout for one of this process's
+// descriptors. What is written there joins a stream, even if that goes to a file.
+bool is_stream(const std::string& path);
+Descriptor open_for_appending(const std::string& path);
+
+// Readers see the old contents or the new, never a part. Streams are written in place.
 class OutputFile {
  public:
   // Without a mode, a file that is replaced keeps its own.
@@ -68,6 +77,9 @@ Result<> write_file(const std::string& path, ByteView contents);
 
 // Fails if writing the output would destroy the input.
 Result<> refuse_to_overwrite(const std::string& input, const std::string& output);
+// The same for each pair, and also if one output would replace another. Empty names are left out.
+Result<> refuse_to_overwrite(std::span<const std::string> inputs,
+                             std::span<const std::string> outputs);
 
 // The text for the current errno.
 std::string errno_text();

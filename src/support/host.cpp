@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -46,6 +47,12 @@ unsigned usable_cores() {
 
 std::uint64_t physical_memory_bytes() {
   return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+unsigned fork_depth() {
+  static unsigned depth = 0;
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++depth; });
+  return depth;
 }
 
 }  // namespace wavekiln

@@ -18,4 +18,7 @@ unsigned usable_cores();
 
 std::uint64_t physical_memory_bytes();
 
+// Differs in a child of fork() from what it was in the parent.
+unsigned fork_depth();
+
 }  // namespace wavekiln

@@ -17,7 +17,7 @@ Result<Mapping> Mapping::create(std::size_t size, void* hint) {
   if (pages == MAP_FAILED) {
     return Diagnostic{Status::out_of_memory, "out-of-memory",
                       cat("cannot allocate ", count_of(size, "byte"), ": ", errno_text()),
-                      "free memory, or raise the process's memory limit"};
+                      "free memory, or raise the process's memory limit or vm.max_map_count"};
   }
   mapping.bytes_ = {static_cast<std::byte*>(pages), size};
   return mapping;
@@ -28,8 +28,13 @@ void Mapping::prefer_huge_pages() const {
   if (bytes_.size() >= huge_page_bytes) madvise(bytes_.data(), bytes_.size(), MADV_HUGEPAGE);
 }
 
+void Mapping::discard() const {
+  if (!bytes_.empty()) madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED);
+}
+
 Mapping::~Mapping() {
-  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+  // It fails if the hole would split a mapping, and the process has as many as it may.
+  if (!bytes_.empty() && munmap(bytes_.data(), bytes_.size()) != 0) discard();
 }
 
 std::size_t accessible_bytes(const void* address, std::size_t size, bool for_writing) {

@@ -26,6 +26,8 @@ class Mapping {
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
   // For memory of which most will be touched. It is only advice.
   void prefer_huge_pages() const;
+  // Gives the memory back, and keeps the addresses, which then hold zeros.
+  void discard() const;
 
  private:
   std::span<std::byte> bytes_;

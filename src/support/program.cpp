@@ -1,6 +1,5 @@
 #include "support/program.h"
 
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 
 #include "support/file.h"
 #include "support/host.h"
+#include "support/keeper.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -28,21 +28,10 @@ std::vector<char*> pointers_to(Words& command) {
   return pointers;
 }
 
-// `streams` become the child's descriptors 0 and up.
 Result<int> spawn_and_wait(Words command, std::span<const Descriptor> streams) {
-  const std::vector<char*> arguments = pointers_to(command);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int number = 0; const Descriptor& stream : streams) {
-    posix_spawn_file_actions_adddup2(&actions, stream.get(), number++);
-  }
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  if (error != 0) return cannot_run(command.front());
-  return wait_for(child);
+  const std::optional<int> status = run_kept(pointers_to(command).data(), streams);
+  if (!status) return cannot_run(command.front());
+  return *status;
 }
 
 }  // namespace
@@ -57,10 +46,14 @@ std::optional<std::string> find_program(const std::string& name) {
   return std::nullopt;
 }
 
+int shell_status(int wait_status) {
+  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 int wait_for(pid_t child) {
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return shell_status(status);
 }
 
 Result<Finish> run_captured(const Words& command, std::string_view input) {

@@ -25,10 +25,12 @@ struct Finish {
   std::string errors;
 };
 
+int shell_status(int wait_status);
 // Gives the status, which is 0 if the caller ignores SIGCHLD.
 int wait_for(pid_t child);
 
-// No shell is involved, so every word arrives as it is.
+// No shell is involved, so every word arrives as it is. If this process is killed meanwhile, so is
+// the program, with all that it has started.
 Result<Finish> run_captured(const Words& command, std::string_view input = {});
 // With this process's own streams. Gives the status.
 Result<int> run_attached(const Words& command);

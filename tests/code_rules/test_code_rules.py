@@ -147,7 +147,7 @@ HAZARDS = [
     ("s_mov_b32 m0, 0", DIRECT_LOAD, dict.fromkeys(GFX9, 1)),
     ("s_mov_b32 m0, 0", "s_movrels_b32 s0, s1", dict.fromkeys(GFX9, 1)),
     (WIDE_STORE, "v_mov_b32 v7, 0", {"gfx803": 1, "gfx90a": 1, "gfx942": 2, "gfx1030": 0}),
-    ("buffer_store_dwordx4 v[4:7], off, s[0:3], s4", "v_mov_b32 v7, 0", {"gfx906": 0}),
+    ("buffer_store_dwordx4 v[4:7], off, s[0:3], s4", "v_mov_b32 v7, 0", {"gfx90a": 0, "gfx942": 1, "gfx950": 1}),
     ("v_exp_f32 v1, v0", "v_add_f32 v2, v1, v1", {"gfx90a": 0, "gfx942": 1, "gfx1030": 0, "gfx1151": 0}),
     ("v_exp_f32 v1, v0", "v_log_f32 v2, v1", {"gfx942": 0}),
     ("v_mov_b32_sdwa v1, v0 dst_sel:WORD_1", "v_mov_b32 v2, v1", {"gfx90a": 0, "gfx942": 1}),

@@ -1,7 +1,6 @@
 // What a random kernel is written against. The same C compiles for the GPU and for the host; only
 // the way in which work-items are run differs. Every helper is free of undefined behaviour. They hide
-// NaN payloads, which IEEE 754 leaves open, and the sign of zero, which LLVM 22's AMDGPU back end
-// loses in several folds (0 - x becomes -x, for one).
+// only what the language leaves open: a NaN's sign and payload, and which zero is the lesser.
 #pragma once
 
 typedef unsigned char u8;
@@ -53,11 +52,13 @@ CAST(u16x2_of_bits, u16x2, u32) CAST(bits_u16x2, u32, u16x2)
 
 #define FLOAT_HELPERS(T, Bits)                                                              \
   INLINE T as_##T(Bits bits) { T x = T##_of_bits(bits); return x != x ? (T)1.5 : x; }       \
-  INLINE Bits bits_##T(T x) { return x != x || x == 0 ? x != x : raw_##T(x); }                     \
-  INLINE T min_##T(T a, T b) { return __builtin_elementwise_min(a, b); }                    \
-  INLINE T max_##T(T a, T b) { return __builtin_elementwise_max(a, b); }                    \
-  INLINE T sign_##T(T a, T b) { return __builtin_elementwise_copysign(a, b < 0 || b > 0 ? b : a); } \
-  INLINE T divide_##T(T a, T b) { return b == 0 ? a : a / b; }                              \
+  INLINE Bits bits_##T(T x) { return x != x ? 1 : raw_##T(x); }                              \
+  INLINE T unsigned_zero_##T(T x) { return x == 0 ? 0 : x; }                                \
+  INLINE T min_##T(T a, T b) { return unsigned_zero_##T(__builtin_elementwise_min(a, b)); } \
+  INLINE T max_##T(T a, T b) { return unsigned_zero_##T(__builtin_elementwise_max(a, b)); } \
+  INLINE T clamp_##T(T x) { return __builtin_elementwise_min(__builtin_elementwise_max(x, (T)0), (T)1); } \
+  INLINE T sign_##T(T a, T b) { return __builtin_elementwise_copysign(a, b == b ? b : a); } \
+  INLINE T divide_##T(T a, T b) { return a / b; }                                           \
   INLINE i32 to_i32_##T(T x) { return x > -2e9 && x < 2e9 ? (i32)x : 7; }                   \
   INLINE u32 to_u32_##T(T x) { return x >= 0 && x < 4e9 ? (u32)x : 7; }                     \
   INLINE i64 to_i64_##T(T x) { return x > -9e18 && x < 9e18 ? (i64)x : 7; }

@@ -128,8 +128,7 @@ class Generator:
             lambda: f"{a()} {self.pick(*'+-*')} {self.pick('-', '__builtin_elementwise_abs')}({a()})",
             lambda: f"fma_{kind}({a()}, {a()}, {a()})",
             lambda: f"{self.pick('min', 'max', 'sign')}_{kind}({a()}, {a()})",
-            # LLVM 22 folds a clamp into v_fma_f16, and then wrongly takes the high half to be zero.
-            lambda: f"min_{kind}(max_{kind}({a()} + {a()}, 0), 1)",
+            lambda: f"unsigned_zero_{kind}(clamp_{kind}({a()}))",
             lambda: f"__builtin_elementwise_{self.pick('floor', 'ceil', 'trunc', 'roundeven', 'round', 'sqrt')}({a()})",
             lambda: f"__builtin_ldexp({a()}, (i32)({self.value('u32', depth)} % 64) - 40)",
             lambda: self.value(self.pick(*FLOATS), depth),

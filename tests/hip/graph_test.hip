@@ -39,6 +39,28 @@ struct Graphs : WithValues {
   std::array<void*, 2> arguments{};
 };
 
+TEST_F(Graphs, EachHaveTheirOwnArguments) {
+  OK(hipGraphCreate(&graph, 0));
+  hipGraphNode_t node = add_digit(graph, 1);
+  OK(instantiate());
+  hipGraph_t clone = nullptr;
+  hipGraphNode_t twin = nullptr;
+  hipKernelNodeParams got{};
+  OK(hipGraphClone(&clone, graph));
+  OK(hipGraphNodeFindInClone(&twin, node, clone));
+  OK(hipGraphKernelNodeGetParams(twin, &got));
+  *static_cast<int*>(got.kernelParams[1]) = 9;
+  EXPECT_EQ(launch(), 1);
+
+  // What the first call gave stays valid.
+  for (int digit = 2; digit < 5; ++digit) {
+    *static_cast<int*>(got.kernelParams[1]) = digit;
+    OK(hipGraphKernelNodeSetParams(twin, &got));
+    OK(hipGraphInstantiate(&executable, clone, nullptr, nullptr, 0));
+    EXPECT_EQ(launch(), digit);
+  }
+}
+
 TEST_F(Graphs, RunEveryKindOfNodeInTheOrderOfTheirEdges) {
   OK(hipGraphCreate(&graph, 0));
   std::array<hipGraphNode_t, 7> nodes{};

@@ -108,6 +108,21 @@ TEST(Endurance, AChildMayOpenItsOwnDeviceAndCompile) {
   EXPECT_EQ(counter.read(), 5);
 }
 
+TEST(Endurance, AChildIsRefusedItsParentsDeviceAndMayDropIt) {
+  std::optional<Counter> counter(open_device("emu:gfx942").value());
+  counter->kernel.launch({}, counter->total).value();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    const Result<> ran = counter->kernel.launch({}, counter->total);
+    counter.reset();
+    _exit(!ran && ran.error().rule == "forked" ? 7 : 1);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, W_EXITCODE(7, 0));
+}
+
 // The handler is the first to be registered, so it runs after all of the library's own.
 [[noreturn]] void count_during_exit() {
   std::atexit([] { _exit(count_in_child()); });

@@ -31,6 +31,8 @@ if runtime:
     config.available_features.add("sanitized")
 if shutil.which("dpkg-shlibdeps"):
     config.available_features.add("dpkg")
+if shutil.which("valgrind"):
+    config.available_features.add("valgrind")
 if shutil.which("nvcc"):
     config.available_features.add("cuda-toolkit")
 # scripts/setup --lint puts it there.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdio>
+#include <vector>
 #include <cstdlib>
 
 namespace {
@@ -23,11 +24,14 @@ void expect(const char* what, int index, double got, double wanted, double toler
   if (++failures < 20) std::printf("%s[%d] is %.17g, not %.17g\n", what, index, got, wanted);
 }
 
+std::vector<void*> buffers;
+
 template <class T>
 T* managed(int count) {
   T* values = nullptr;
   check(hipMallocManaged(&values, count * sizeof(T)));
   check(hipMemset(values, 0, count * sizeof(T)));
+  buffers.push_back(values);
   return values;
 }
 
@@ -261,5 +265,6 @@ int main() {
 
   print<<<1, block_size>>>(42);
   check(hipDeviceSynchronize());
+  for (void* buffer : buffers) check(hipFree(buffer));
   return failures;
 }

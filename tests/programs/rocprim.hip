@@ -60,4 +60,6 @@ int main() {
     return rocprim::reduce(storage, size, in, out, 7U, count);
   });
   report("reduce", *out == std::accumulate(in, in + count, 7U));
+  check(hipFree(in));
+  check(hipFree(out));
 }

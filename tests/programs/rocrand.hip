@@ -25,6 +25,7 @@ size_t matches(rocrand_rng_type type, Expected expected) {
   }
   size_t equal = 0;
   for (size_t index = 0; index < count; ++index) equal += numbers[index] == expected(index) ? 1 : 0;
+  if (hipFree(numbers) != hipSuccess) return 0;
   return rocrand_destroy_generator(generator) == ROCRAND_STATUS_SUCCESS ? equal : 0;
 }
 

@@ -1,6 +1,8 @@
 """Whole HIP programs, built by Debian's hipcc and by `wavekiln cc`, on every emulated generation."""
 
+import json
 import os
+import subprocess
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -20,9 +22,19 @@ PRINTED = "%d|%5s|%-4x|%.2f|%c|%d|%*d|%e|%%|%s\n" % (  # noqa: UP031
     "a string that is too long to travel in a single packet of seven words",
 )
 
-# The programs leave their buffers to the end of the process. rocPRIM 5.3's sort branches on the keys that
-# its last block lacks, and then adds 0 for them.
-TRUE_FINDINGS = {"rocprim.hip": "leak,uninitialised-register"}
+# rocPRIM 5.3's sort branches on the keys that its last block lacks, and then adds 0 for them.
+TRUE_FINDINGS = {"rocprim.hip": ("uninitialised-register", "sort")}
+
+
+def checked_output(source, target, program):
+    report = program.with_suffix(".json")
+    command = [WAVEKILN, "run", "--check", "--report", report, "--device", f"emu:{target}", "--", program]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    findings = json.loads(report.read_text())["findings"]
+    rule, kernel = TRUE_FINDINGS.get(source, ("", ""))
+    assert all(each["rule"] == rule and kernel in each["kernel"] for each in findings), done.stderr
+    assert done.returncode == bool(findings), done.stderr
+    return done.stdout
 
 
 def outputs(source, compiler, flags, targets):
@@ -31,11 +43,8 @@ def outputs(source, compiler, flags, targets):
         copy, program = Path(scratch) / source, Path(scratch) / "program"
         copy.write_text((HERE / source).read_text())
         run(*compiler, "-std=c++17", *(f"--offload-arch={target}" for target in targets), copy, *flags, "-o", program)
-        return {
-            (target, *options): run(WAVEKILN, "run", *options, "--device", f"emu:{target}", "--", program).decode()
-            for target in targets
-            for options in ([], ["--check", "--ignore", TRUE_FINDINGS.get(source, "leak")])
-        }
+        plain = {target: run(WAVEKILN, "run", "--device", f"emu:{target}", "--", program).decode() for target in targets}
+        return plain | {f"{target} --check": checked_output(source, target, program) for target in targets}
 
 
 class Programs(unittest.TestCase):

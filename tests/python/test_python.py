@@ -1,6 +1,7 @@
 """The Python package, and through it the C interface, against NumPy."""
 
 import ctypes
+import signal
 import tempfile
 import unittest
 from pathlib import Path
@@ -34,6 +35,30 @@ class Package(unittest.TestCase):
         self.saxpy.launch(4, 256, np.float32(2), self.x, self.x, np.int32(1000))
         np.testing.assert_array_equal(self.x, expected)
 
+    def test_views_that_overlap_share_their_memory(self):
+        source = self.x[:600]
+        source.flags.writeable = False
+        expected = self.x.copy()
+        expected[500:600] += 2 * expected[:100]
+        self.saxpy.launch(1, 256, np.float32(2), source, self.x[500:], np.int32(100))
+        np.testing.assert_array_equal(self.x, expected)
+        self.saxpy.launch(4, 256, np.float32(1), self.x[:], self.x[:], np.int32(1000))
+        np.testing.assert_array_equal(self.x, 2 * expected)
+
+    def test_a_signal_stops_a_launch(self):
+        endless = """define amdgpu_kernel void @k() {
+            br label %again
+          again:
+            call void asm sideeffect "s_nop 0", ""()
+            br label %again
+          }"""
+        kernel = self.device.load(wavekiln.compile(endless, target="gfx942")).kernel("k")
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        with self.assertRaises(KeyboardInterrupt):
+            kernel.launch(1, 1)
+        self.test_one_array_is_one_buffer()
+
     def test_a_buffer_stays_on_the_device(self):
         y = np.zeros_like(self.x)
         on_device = self.device.upload(y)
@@ -66,6 +91,12 @@ class Package(unittest.TestCase):
             self.saxpy.launch(1, 1, 3.0, self.x, self.x, np.int32(1))
         with self.assertRaisesRegex(ValueError, "ascontiguousarray"):
             self.device.upload(self.x[::2])
+        with self.assertRaisesRegex(ValueError, "big-endian"):
+            self.saxpy.launch(1, 1, np.float32(3), self.x.astype(">f4"), self.x, np.int32(1))
+        with self.assertRaisesRegex(wavekiln.Error, "argument 0 .* f32"):
+            self.saxpy.launch(1, 1, np.int32(3), self.x, self.x, np.int32(1))
+        with self.assertRaisesRegex(ValueError, "another Device"):
+            self.saxpy.launch(1, 1, np.float32(3), wavekiln.Device("emu").upload(self.x), self.x, np.int32(1))
         with self.assertRaisesRegex(ValueError, "sizes"):
             self.saxpy.launch(-1, 1)
 

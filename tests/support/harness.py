@@ -9,7 +9,10 @@ from pathlib import Path
 WAVEKILN = os.environ["WAVEKILN"]
 LLVM = Path(os.environ["LLVM_BIN"])
 CLANG = LLVM / "clang"
-HOST_SIMD = ["baseline", "avx2", "avx512"]
+# The emulator would take a level that the host lacks for the next lower one. The test `avx512` says so.
+CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+NEEDED_FLAGS = {"baseline": [], "avx2": ["avx2"], "avx512": ["avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"]}
+HOST_SIMD = [level for level, flags in NEEDED_FLAGS.items() if CPU_FLAGS.issuperset(flags)]
 
 
 def run(*command, **environment):

@@ -15,9 +15,6 @@ using namespace cuda;
 
 enum DeviceAttribute : int {
   max_threads = 1,
-  max_grid_x = 5,
-  max_grid_y = 6,
-  max_grid_z = 7,
   warp_size = 10,
   multiprocessors = 16,
   major = 75,
@@ -25,6 +22,8 @@ enum DeviceAttribute : int {
   most_shared_bytes = 97,
 };
 constexpr unsigned portable_and_mapped = 3;
+// Of every card since compute capability 3.0.
+constexpr Dim3 largest_grid{INT32_MAX, UINT16_MAX, UINT16_MAX};
 
 struct CudaMemory final : backend::Memory {
   using Release = Call<void*> Driver::*;
@@ -104,7 +103,7 @@ Result<DeviceInfo> describe(const Driver& driver, int ordinal) {
                     .wave_size = TRY(ask(warp_size)),
                     .max_workgroup_size = TRY(ask(max_threads)),
                     .lds_bytes = TRY(ask(most_shared_bytes)),
-                    .max_grid = {TRY(ask(max_grid_x)), TRY(ask(max_grid_y)), TRY(ask(max_grid_z))},
+                    .max_grid = largest_grid,
                     .max_workitems_per_axis = UINT64_MAX};
 }
 
@@ -132,7 +131,7 @@ Result<Device> open_cuda_device(std::string_view number) {
   // It is kept for the life of the process, since making it again takes a third of a second.
   Context cuda{TRY(open_driver()), nullptr};
   TRY(cuda.driver->retain_context(&cuda.handle, ordinal));
-  return Device(std::make_shared<CudaDevice>(cuda, info, TRY(create_cuda_stream(cuda))));
+  return backend::make_device<CudaDevice>(cuda, info, TRY(create_cuda_stream(cuda)));
 }
 
 }  // namespace wavekiln

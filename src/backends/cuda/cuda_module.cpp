@@ -5,6 +5,7 @@
 
 #include "backends/cuda/cuda_stream.h"
 #include "nvidia/loader_rules.h"
+#include "object/parameter_types.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -66,9 +67,12 @@ class CudaModule final : public backend::Module {
                     .lds_bytes = TRY(ask(shared_bytes)),
                     .scratch_bytes = TRY(ask(local_bytes)),
                     .vgprs = TRY(ask(registers))};
-    for (const ArgumentMetadata& argument : found->arguments)
-      kernel->info.parameters.push_back(
-          {"", argument.offset, argument.size, argument.kind == "global_buffer"});
+    const std::vector<std::string> types = parameter_types(*found);
+    for (const ArgumentMetadata& argument : found->arguments) {
+      kernel->info.parameters.push_back({"", argument.offset, argument.size,
+                                         argument.kind == "global_buffer",
+                                         types[kernel->info.parameters.size()]});
+    }
     // Without asking, a kernel may have only 48 KiB.
     TRY(cuda_->set_function_attribute(kernel->function, max_dynamic_shared,
                                       lds_bytes_ - kernel->info.lds_bytes));

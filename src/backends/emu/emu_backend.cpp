@@ -20,9 +20,15 @@ Diagnostic not_emulated(std::span<const TargetId> wanted) {
           cat("use one of ", join(emulated))};
 }
 
+checkers::Allocations::Pointer observed(const Buffer& buffer) {
+  const auto* observer = checkers::Observer::get();
+  if (observer == nullptr) return nullptr;
+  return observer->allocations.around(emu::address_of(buffer.address()));
+}
+
 }  // namespace
 
-Result<Device> open_emulator(std::string_view target) {
+Result<Device> open_emulator(std::string_view target, FaultHandler on_fault) {
   std::optional<TargetId> fixed;
   if (!target.empty()) {
     fixed = TRY(TargetId::parse(target)).as_device();
@@ -30,18 +36,33 @@ Result<Device> open_emulator(std::string_view target) {
   }
   emu::Machine::Settings settings = TRY(emu::Machine::Settings::from_environment());
   if (const auto* observer = checkers::Observer::get()) observer->adapt(settings);
-  return Device(std::make_shared<EmuDevice>(fixed, settings));
+  return backend::make_device<EmuDevice>(fixed, settings, on_fault);
 }
 
 void excuse_from_leak_check(const Buffer& buffer) {
-  auto* observer = checkers::Observer::get();
-  if (observer == nullptr) return;
-  if (const auto allocation = observer->allocations.around(emu::address_of(buffer.address())))
-    allocation->may_outlive_program = true;
+  if (const auto allocation = observed(buffer)) allocation->may_outlive_program = true;
+}
+
+void note_element_type(const Buffer& buffer, std::string_view type) {
+  if (const auto allocation = observed(buffer)) allocation->element_type = type;
 }
 
 void note_refused_access(const Diagnostic& refusal) {
-  if (auto* observer = checkers::Observer::get()) observer->note_refusal(refusal);
+  if (auto* observer = checkers::Observer::get()) observer->note_refused_access(refusal);
+}
+
+void note_refused_call(const Diagnostic& refusal, bool is_printed) {
+  using enum checkers::Findings::Printed;
+  if (auto* observer = checkers::Observer::get())
+    observer->note_refused_call(refusal, is_printed ? by_caller : here);
+}
+
+void note_kernels_exist() {
+  if (auto* observer = checkers::Observer::get()) observer->ledger.has_kernels = 1;
+}
+
+void note_card_opened() {
+  checkers::note_gap(checkers::Options::from_environment().folder, "a process opened a card");
 }
 
 Result<std::vector<DeviceInfo>> list_emulators() {

@@ -47,8 +47,10 @@ DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes)
           .max_grid = {UINT32_MAX, height, height}};
 }
 
-EmuDevice::EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings)
-    : machine_(settings),
+EmuDevice::EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings,
+                     FaultHandler on_fault)
+    : on_fault_(on_fault),
+      machine_(settings),
       target_(target),
       info_(describe_emulator(target.value_or(TargetId{&default_emulated_processor()}.as_device()),
                               settings.memory_bytes)),
@@ -68,6 +70,7 @@ Result<TargetId> EmuDevice::settle_target(ByteView image, std::string_view name)
 }
 
 Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::string_view name) {
+  note_kernels_exist();
   const TargetId target = TRY(settle_target(image, name));
   return load_emu_module(*this, target, TRY(select_code(image, name, target)));
 }
@@ -96,9 +99,9 @@ Result<std::shared_ptr<backend::Memory>> EmuDevice::adopt(
     std::unique_ptr<emu::AddressSpace::Claim> claim, std::size_t size,
     checkers::Allocation::Kind kind) {
   const auto memory = std::make_shared<Memory>(*this, std::move(claim), size);
-  if (observer_ != nullptr)
-    memory->observed =
-        TRY(observer_->allocations.add(emu::address_of(memory->address), size, kind));
+  if (observer_ == nullptr) return {memory};
+  memory->observed = TRY(observer_->allocations.add(emu::address_of(memory->address), size, kind));
+  ++observer_->ledger.allocations;
   return {memory};
 }
 
@@ -108,18 +111,24 @@ Result<emu::Kernel> EmuDevice::load_kernel(const emu::Image& image,
                            observer_ != nullptr ? observer_->observe(metadata) : nullptr);
 }
 
-Result<> EmuDevice::run(emu::Launch& launch) {
-  return observer_ != nullptr ? observer_->run(machine_, launch) : machine_.run(launch);
+Result<> EmuDevice::run(emu::Launch& launch, pid_t thread) {
+  return observer_ != nullptr ? observer_->run(machine_, launch, thread) : machine_.run(launch);
+}
+
+Turns* EmuDevice::turns() const {
+  // Never destroyed, since programs launch kernels during exit. A forked child needs its own.
+  static auto& of_process = *new std::map<const checkers::Observer*, Turns>;
+  static std::mutex mutex;
+  if (observer_ == nullptr || !observer_->options.is_repeatable()) return nullptr;
+  const std::scoped_lock lock(mutex);
+  return &of_process[observer_];
 }
 
 std::shared_ptr<backend::Stream> EmuDevice::add_stream() {
-  // With one queue for all streams, work runs in the order in which it was given.
-  static const auto& only_queue = *new auto(std::make_shared<WorkQueue>());
-  const bool is_repeatable = observer_ != nullptr && observer_->options.is_repeatable();
-  const auto queue = is_repeatable ? only_queue : std::make_shared<WorkQueue>();
+  const auto queue = std::make_shared<WorkQueue>();
   const std::scoped_lock lock(mutex_);
   std::erase_if(queues_, [](const auto& other) { return other.expired(); });
-  if (!is_repeatable || queues_.empty()) queues_.push_back(queue);
+  queues_.push_back(queue);
   return make_emu_stream(*this, queue);
 }
 
@@ -139,7 +148,20 @@ Result<> EmuDevice::synchronize() {
   return take_fault();
 }
 
+Result<> EmuDevice::cancel() {
+  machine_.is_cancelling = true;
+  drain();
+  machine_.is_cancelling = false;
+  return {};
+}
+
+void EmuDevice::note_refusal(const Diagnostic& reason) {
+  if (observer_ != nullptr)
+    observer_->note_refused_call(reason, checkers::Findings::Printed::by_caller);
+}
+
 void EmuDevice::set_fault(const Diagnostic& fault) {
+  if (on_fault_ != nullptr) on_fault_(fault);
   const std::scoped_lock lock(mutex_);
   if (!fault_) fault_ = fault;
 }

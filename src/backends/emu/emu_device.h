@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "backends/emu/emu_backend.h"
+#include "backends/emu/turns.h"
 #include "backends/emu/work_queue.h"
 #include "checkers/observer.h"
 #include "emu/machine.h"
@@ -17,7 +19,8 @@ DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes)
 
 class EmuDevice final : public backend::Device {
  public:
-  EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings);
+  EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings,
+            FaultHandler on_fault);
 
   [[nodiscard]] DeviceInfo info() const override;
   Result<std::shared_ptr<backend::Module>> load(ByteView image, std::string_view name) override;
@@ -27,12 +30,17 @@ class EmuDevice final : public backend::Device {
   backend::Stream& default_stream() override { return *default_stream_; }
   Result<std::shared_ptr<backend::Stream>> create_stream() override;
   Result<> synchronize() override;
+  Result<> cancel() override;
+  void note_refusal(const Diagnostic& reason) override;
 
   emu::Machine& machine() { return machine_; }
   // Null unless the process is being observed.
   [[nodiscard]] checkers::Observer* observer() const { return observer_; }
+  // Null unless the run has to be repeatable.
+  [[nodiscard]] Turns* turns() const;
   Result<emu::Kernel> load_kernel(const emu::Image& image, const KernelMetadata& metadata);
-  Result<> run(emu::Launch& launch);
+  // `thread` is the host's that asked for it.
+  Result<> run(emu::Launch& launch, pid_t thread);
   // Waits for every stream, and leaves any fault to be reported.
   void drain();
   // The first fault stands until it is taken.
@@ -48,6 +56,7 @@ class EmuDevice final : public backend::Device {
   std::shared_ptr<backend::Stream> add_stream();
 
   checkers::Observer* observer_ = checkers::Observer::get();
+  FaultHandler on_fault_;
   emu::Machine machine_;
   std::atomic<std::uint64_t> allocated_bytes_ = 0;
   mutable std::mutex mutex_;

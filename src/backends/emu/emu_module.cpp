@@ -1,5 +1,7 @@
 #include "backends/emu/emu_module.h"
 
+#include <unistd.h>
+
 #include <future>
 #include <map>
 
@@ -36,7 +38,9 @@ class EmuModule final : public backend::AmdModule {
       if (metadata.kind != kind) continue;
       const auto kernel = TRY(owner_.load_kernel(*image_, metadata));
       auto launch = TRY(emu::Launch::prepare(kernel, {}, {}, owner_.machine().host()));
-      TRY(std::async(std::launch::async, [&] { return owner_.run(launch); }).get());
+      if (owner_.observer() != nullptr) ++owner_.observer()->ledger.queued;
+      const pid_t thread = gettid();
+      TRY(std::async(std::launch::async, [&] { return owner_.run(launch, thread); }).get());
     }
     return {};
   }

@@ -1,5 +1,7 @@
 #include "backends/emu/emu_stream.h"
 
+#include <unistd.h>
+
 #include <future>
 
 #include "backends/emu/emu_module.h"
@@ -10,6 +12,9 @@ namespace wavekiln {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+// A host function that takes longer is taken to be waiting for something.
+constexpr auto long_call = std::chrono::milliseconds(250);
 
 class EmuEvent final : public backend::Event {
  public:
@@ -50,18 +55,21 @@ class EmuStream final : public backend::Stream {
     // A launch points into itself, and so must not be copied.
     const auto launch = std::make_shared<emu::Launch>(
         TRY(emu::Launch::prepare(code, config, arguments, device_.machine().host())));
-    queue_->push([this, launch] {
-      if (const Result<> ran = device_.run(*launch); !ran) device_.set_fault(ran.error());
+    checkers::Observer* observer = device_.observer();
+    if (observer != nullptr) ++observer->ledger.queued;
+    if (turns_ != nullptr) launch->on_waiting = [this] { give_way(); };
+    push([this, launch, thread = observer != nullptr ? gettid() : 0] {
+      if (const Result<> ran = device_.run(*launch, thread); !ran) device_.set_fault(ran.error());
     });
     // What is recorded must not depend on how far the host has got meanwhile.
-    if (device_.observer() != nullptr && device_.observer()->options.records) queue_->drain();
+    if (observer != nullptr && observer->options.records) turns_->wait_for_all();
     return {};
   }
 
   Result<> copy(void* to, const void* from, std::size_t size) override {
     TRY(check_stays_inside(to, size));
     TRY(check_stays_inside(from, size));
-    return call([=, observer = device_.observer()] {
+    return change_memory([=, observer = device_.observer()] {
       if (observer != nullptr)
         observer->allocations.note_copy(emu::address_of(to), emu::address_of(from), size);
       std::memmove(to, from, size);
@@ -71,7 +79,7 @@ class EmuStream final : public backend::Stream {
   Result<> fill(void* to, std::size_t size, ByteView pattern) override {
     std::array<std::byte, 64> block{};
     for (std::size_t at = 0; at < block.size(); ++at) block[at] = pattern[at % pattern.size()];
-    return call([=, observer = device_.observer()] {
+    return change_memory([=, observer = device_.observer()] {
       if (observer != nullptr) observer->allocations.note_fill(emu::address_of(to), size);
       auto* bytes = static_cast<std::byte*>(to);
       const std::size_t whole = size - size % block.size();
@@ -81,22 +89,24 @@ class EmuStream final : public backend::Stream {
   }
 
   Result<> call(std::function<void()> function) override {
-    queue_->push([this, function = std::move(function)] {
+    return change_memory([this, function = std::move(function)] {
+      give_way(long_call);
       function();
-      device_.machine().note_activity();
     });
-    return {};
   }
 
   Result<std::shared_ptr<backend::Event>> record() override {
     const auto promise = std::make_shared<std::promise<Clock::time_point>>();
     const auto event = std::make_shared<EmuEvent>(device_, promise->get_future().share());
-    queue_->push([promise] { promise->set_value(Clock::now()); });
+    push([promise] { promise->set_value(Clock::now()); });
     return {event};
   }
 
   Result<> wait(const backend::Event& event) override {
-    queue_->push([reached = static_cast<const EmuEvent&>(event).reached()] { reached.wait(); });
+    push([this, reached = static_cast<const EmuEvent&>(event).reached()] {
+      if (reached.wait_for(Clock::duration::zero()) != std::future_status::ready) give_way();
+      reached.wait();
+    });
     return {};
   }
 
@@ -112,6 +122,29 @@ class EmuStream final : public backend::Stream {
   }
 
  private:
+  void push(std::function<void()> task) {
+    if (turns_ == nullptr) return queue_->push(std::move(task));
+    turns_->add(this);
+    queue_->push([this, task = std::move(task)] {
+      turns_->begin(this);
+      task();
+      turns_->end(this);
+    });
+  }
+
+  void give_way(Clock::duration after = {}) {
+    if (turns_ != nullptr) turns_->give_way(this, after);
+  }
+
+  // A stalled kernel may be waiting for that.
+  Result<> change_memory(auto task) {
+    push([this, task = std::move(task)] {
+      task();
+      device_.machine().note_activity();
+    });
+    return {};
+  }
+
   Result<> check_stays_inside(const void* start, std::size_t size) const {
     const std::uint64_t address = emu::address_of(start);
     const auto region = device_.machine().memory().region_before(address);
@@ -124,6 +157,7 @@ class EmuStream final : public backend::Stream {
 
   EmuDevice& device_;
   std::shared_ptr<WorkQueue> queue_;
+  Turns* turns_ = device_.turns();
 };
 
 }  // namespace

@@ -33,6 +33,8 @@ bool WorkQueue::is_idle() const {
 
 void WorkQueue::drain() {
   std::unique_lock lock(mutex_);
+  // A host function may call exit().
+  if (thread_.get_id() == std::this_thread::get_id()) return;
   finished_.wait(lock, [&, goal = pushed_count_] { return finished_count_ >= goal; });
 }
 

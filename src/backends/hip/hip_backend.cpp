@@ -160,7 +160,7 @@ Result<Device> open_hip_device(std::string_view number) {
   const auto [ordinal, info] = TRY(choose_card("hip", number, list_hip_devices));
   const Context hip{TRY(hip::open_library()), ordinal};
   const TargetId target = TRY(TargetId::parse(info.target));
-  return Device(std::make_shared<HipDevice>(hip, info, target, TRY(create_hip_stream(hip))));
+  return backend::make_device<HipDevice>(hip, info, target, TRY(create_hip_stream(hip)));
 }
 
 }  // namespace wavekiln

@@ -8,6 +8,8 @@
 #include <llvm/Passes/StandardInstrumentations.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "compile/llvm/workarounds.h"
+
 namespace wavekiln {
 namespace {
 
@@ -48,6 +50,7 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine, int level) {
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = level > 1;  // It is what finds packed math.
   llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
+  add_workarounds(builder);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(call_graph);
   builder.registerFunctionAnalyses(functions);

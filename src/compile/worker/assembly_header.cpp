@@ -1,6 +1,6 @@
 #include "compile/worker/assembly_header.h"
 
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -89,9 +89,27 @@ void note_place(StringRef line, unsigned number, Assembly& assembly) {
   }
 }
 
+// LLVM 22 prints a kernel's name bare in this one directive, whatever characters it has.
+std::string with_kernel_names_quoted(StringRef text) {
+  constexpr StringRef directive = "\n\t.amdhsa_kernel ";
+  std::string quoted;
+  for (std::size_t at = 0; (at = text.find(directive)) != StringRef::npos;) {
+    const StringRef name = text.substr(at + directive.size()).split('\n').first;
+    const std::string spelled = cat('"', name.str(), '"');
+    const bool is_plain =
+        llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || StringRef("_.$").contains(c); });
+    quoted += text.take_front(at + directive.size());
+    // Anything else may be a comment, or a macro's argument.
+    quoted += !is_plain && text.contains('\n' + spelled + ':') ? spelled : name.str();
+    text = text.drop_front(at + directive.size() + name.size());
+  }
+  return quoted += text;
+}
+
 }  // namespace
 
-Result<Assembly> read_assembly(const Input& input) {
+Result<Assembly> read_assembly(const Input& written) {
+  const Input input{written.name, with_kernel_names_quoted(written.contents)};
   Assembly assembly{.claims = {.input = input.name}, .text = input.contents};
   Claims& claims = assembly.claims;
   const auto blank = [&](StringRef line) {

@@ -3,12 +3,11 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/Operator.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compile/llvm/workarounds.h"
 #include "compile/worker/report.h"
 #include "support/text.h"
 
@@ -82,17 +81,6 @@ llvm::StringRef name_of(const llvm::Type& type) {
   return type.isIntegerTy(64) ? "long" : "";
 }
 
-bool needs_aperture(const llvm::Value* value) {
-  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(value);
-  const bool is_cast =
-      llvm::isa<llvm::AddrSpaceCastOperator>(value) ||
-      (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::amdgcn_addrspacecast_nonnull);
-  if (!is_cast) return false;
-  const unsigned from =
-      llvm::cast<llvm::User>(value)->getOperand(0)->getType()->getPointerAddressSpace();
-  return from == space::LOCAL_ADDRESS || from == space::PRIVATE_ADDRESS;
-}
-
 }  // namespace
 
 void move_to_gpu_address_spaces(llvm::Module& module) {
@@ -152,6 +140,15 @@ void export_kernels(llvm::Module& module) {
   }
 }
 
+void publish_stack_sizes(llvm::Module& module) {
+  for (const llvm::Function& function : module) {
+    if (is_kernel(function) || function.isDeclaration() || function.isDiscardableIfUnused() ||
+        function.getName().find_first_of("\"\\\n\1") != llvm::StringRef::npos)
+      continue;
+    module.appendModuleInlineAsm(cat(".local \"", function.getName().str(), ".private_seg_size\""));
+  }
+}
+
 void name_argument_types(llvm::Module& module) {
   for (llvm::Function& function : module) {
     // clang's own may pass a small struct as an integer.
@@ -167,21 +164,23 @@ void name_argument_types(llvm::Module& module) {
 }
 
 Result<> refuse_apertures_in_functions(const llvm::Module& module, const TargetId& target) {
-  for (const llvm::Function& function : module) {
-    if (is_kernel(function)) continue;
-    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-      if (!needs_aperture(&instruction) &&
-          llvm::none_of(instruction.operand_values(), needs_aperture))
-        continue;
-      return compile_error("version-mismatch",
-                           cat(quote(function.getName()),
-                               " takes the address of a local or shared variable, which LLVM 22 "
-                               "compiles wrongly for ",
-                               target.processor->name, " from code object v5 on"),
-                           "build it as version 4");
-    }
-  }
-  return {};
+  const llvm::Function* function = misled_by_apertures(module);
+  if (function == nullptr) return {};
+  return compile_error("version-mismatch",
+                       cat(quote(function->getName()),
+                           " takes the address of a local or shared variable, which LLVM 22 "
+                           "compiles wrongly for ",
+                           target.processor->name, " from code object v5 on"),
+                       "build it as version 4");
+}
+
+bool works_across_lanes(const llvm::Module& module) {
+  constexpr llvm::StringRef kinds[] = {"ballot", "permute",  "permlane",  "swizzle",    "dpp",
+                                       "mbcnt",  "readlane", "writelane", "wave.reduce"};
+  return llvm::any_of(module, [&](const llvm::Function& function) {
+    const auto is_named = [&](llvm::StringRef kind) { return function.getName().contains(kind); };
+    return function.isIntrinsic() && !function.use_empty() && llvm::any_of(kinds, is_named);
+  });
 }
 
 Result<> require_a_kernel(const llvm::Module& module) {

@@ -20,13 +20,19 @@ Result<> promote_to_kernels(llvm::Module& module, std::span<const std::string> n
 // A hidden or internal kernel would compile, and then be invisible to the loader.
 void export_kernels(llvm::Module& module);
 
+// LLVM works out each function's stack, and leaves that out of an object unless something names it.
+// The link needs it, for the kernels of other objects.
+void publish_stack_sizes(llvm::Module& module);
+
 // Puts the types of scalar arguments into the metadata, where a host's declaration can be checked
 // against them.
 void name_argument_types(llvm::Module& module);
 
-// On GCN 3 from version 5 on, LLVM 22 makes a function that is not a kernel look for the bases of
-// LDS and scratch at a null address. Fails if any would.
+// See misled_by_apertures.
 Result<> refuse_apertures_in_functions(const llvm::Module& module, const TargetId& target);
+
+// Then its results depend on the size of a wave.
+bool works_across_lanes(const llvm::Module& module);
 
 // Fails if no function is a kernel.
 Result<> require_a_kernel(const llvm::Module& module);

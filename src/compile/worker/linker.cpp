@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "compile/worker/report.h"
+#include "doctor/undefined_names.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -44,9 +45,7 @@ Diagnostic explain(llvm::StringRef complaint) {
   error.detail = rest;
   if (first_line.starts_with("undefined")) {
     error.rule = "undefined-symbol";
-    error.fix = first_line.contains("__ocml_") || first_line.contains("__ockl_")
-                    ? "check the name; the device libraries are linked only into IR inputs"
-                    : "add the file that defines it to the inputs";
+    error.fix = where_to_define(first_line.split("symbol: ").second);
   } else if (first_line.starts_with("duplicate symbol")) {
     error.rule = "duplicate-symbol";
     error.fix = "rename one of the definitions, or make it local";
@@ -59,7 +58,9 @@ Diagnostic explain(llvm::StringRef complaint) {
 Result<std::string> link_objects(std::span<const Input> objects, Outcome& outcome,
                                  std::span<const std::string> flags) {
   // Nothing can replace a symbol of a code object, and IR that says dso_local counts on that.
-  std::vector<std::string> all{"-shared", "-Bsymbolic", "--no-undefined"};
+  // The loader would refuse a weak symbol that was left to it.
+  std::vector<std::string> all{"-shared", "-Bsymbolic", "--no-undefined",
+                               "-znodynamic-undefined-weak"};
   all.insert(all.end(), flags.begin(), flags.end());
   return link_program(objects, outcome, all);
 }

@@ -8,6 +8,7 @@
 
 #include "compile/llvm/back_end.h"
 #include "compile/worker/assembler.h"
+#include "compile/worker/callee_resources.h"
 #include "compile/worker/device_libs.h"
 #include "compile/worker/ir_reader.h"
 #include "compile/worker/ir_repair.h"
@@ -140,6 +141,10 @@ class Pipeline {
                              : std::nullopt;
     std::string product = TRY(listing ? link_listing(products_.front(), *listing, outcome_)
                                       : link_objects(products_, outcome_));
+    if (products_.size() > 1 &&
+        TRY(cover_foreign_callees(products_,
+                                  TRY(CodeObject::parse(as_bytes(product), "the output")))))
+      product = TRY(link_objects(products_, outcome_));
     if (version == 3) TRY(to_version3(product, "the output"));
     const CodeObject object = TRY(CodeObject::parse(as_bytes(product), "the output"));
     Findings findings = diagnose(object, all_kernels(object), depth_of_checks());
@@ -193,19 +198,23 @@ class Pipeline {
     TRY(check_for_kernels(*module));
 
     if (has_wave_size(*module, 32) && !target.processor->has_wave32) {
-      warn(compile_error(
+      const Diagnostic mismatch = compile_error(
           "wave-size",
           cat("the IR was written for waves of 32 lanes, but ", target.processor->name, " has 64"),
-          "make the IR again for this target if it depends on the wave size"));
+          "make the IR again for this target if it depends on the wave size");
+      if (works_across_lanes(*module)) return mismatch;
+      warn(mismatch);
     }
     const bool wave64 = has_wave_size(*module, 64);
     TRY(link_device_libs(*module, job_, {target, version, wave64}, outcome_));
     retarget(*module, target, wave64);
+    const bool has_neighbours = !assemblies_.empty() || !products_.empty();
+    if (job_.last_stage == Stage::object || (job_.last_stage > Stage::object && has_neighbours))
+      publish_stack_sizes(*module);
     std::string code = generate_code(
         *module, job_, {std::string(target.processor->name), target.llvm_features(wave64)});
     if (outcome_.error) return *outcome_.error;
-    if (version >= 5 && !target.processor->has_aperture_registers())
-      TRY(refuse_apertures_in_functions(*module, target));
+    TRY(refuse_apertures_in_functions(*module, target));
     return code;
   }
 

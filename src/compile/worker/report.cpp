@@ -15,9 +15,22 @@ namespace {
 
 constexpr std::size_t longest_detail = 4000;
 
-constexpr std::string_view unsupported_fix =
-    "build for a target that has this operation, or avoid it; for f64 math such as llvm.sin.f64, "
-    "call the device library's __ocml_sin_f64 instead";
+std::string way_round(llvm::StringRef complaint) {
+  const auto mentions = [&](std::initializer_list<llvm::StringRef> words) {
+    return llvm::any_of(words, [&](llvm::StringRef word) { return complaint.contains(word); });
+  };
+  // A ballot becomes the first.
+  if (mentions({"= AMDGPUISD::SETCC", "ballot", "amdgcn.icmp", "amdgcn.fcmp"})) {
+    return "a ballot, or any mask of lanes, needs a bit for each lane: where waves have 64, use "
+           "its "
+           "i64 form, such as llvm.amdgcn.ballot.i64";
+  }
+  if (mentions({"libcall", "= fsin", "= fcos", "= ftan", "= fexp", "= flog", "= fpow"})) {
+    return "the target has no such math instruction; call the device library instead, as in "
+           "__ocml_sin_f64 for llvm.sin.f64";
+  }
+  return "build for a target that has this operation, or avoid it";
+}
 
 std::string excerpt(const llvm::SMDiagnostic& diagnostic) {
   constexpr std::size_t context = 120;
@@ -66,7 +79,7 @@ Diagnostic from_llvm(const llvm::DiagnosticInfo& diagnostic) {
     result.rule = "unsupported";
     result.message = cat("in ", quote(unsupported->getFunction().getName()), ": ",
                          unsupported->getMessage().str());
-    if (result.severity == Severity::error) result.fix = unsupported_fix;
+    if (result.severity == Severity::error) result.fix = way_round(result.message);
     if (const llvm::DiagnosticLocation where = unsupported->getLocation(); where.isValid()) {
       result.location = {where.getRelativePath().str(), where.getLine(), where.getColumn()};
     }
@@ -79,7 +92,7 @@ Diagnostic from_llvm(const llvm::DiagnosticInfo& diagnostic) {
   result.message = trim(text);
   if (result.message.find("no libcall available") != std::string::npos) {
     result.rule = "unsupported";
-    result.fix = unsupported_fix;
+    result.fix = way_round(result.message);
   }
   return result;
 }
@@ -91,7 +104,7 @@ Diagnostic explain_abort(const Job& job, std::string_view reason) {
       reason.starts_with("Cannot select")
           ? compile_error("cannot-select",
                           cat(target, " has no instruction for this: ", first_line),
-                          std::string(unsupported_fix))
+                          way_round(first_line))
           : compile_error("llvm-abort", cat("LLVM gave up: ", first_line),
                           "change the code that the message names, or try a lower -O");
   result.detail = reason.substr(first_line.size(), longest_detail);

@@ -59,6 +59,9 @@ class Table {
         {valu_exec_write, dpp, any, 5, "uses DPP after a vector write to EXEC"},
         {wide_store, valu, overwrites_data, is_cdna3_ ? 2 : 1,
          "overwrites the data of a store of more than 64 bits"},
+        // Seen on gfx950: llvm-project pull request 197267.
+        {is_cdna3_ ? wide_offset_store : 0, valu, overwrites_data, 1,
+         "overwrites the data of a store of more than 64 bits"},
         {salu_m0_write, m0_message | (processor_.major == 9 ? m0_address : 0), any, 1,
          "uses a new value of M0"},
     });

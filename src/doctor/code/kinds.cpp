@@ -122,11 +122,11 @@ Kinds vmem_kinds(const Instruction& instruction, StringRef name, const Effects& 
   const bool has_wide_data = std::ranges::any_of(effects.reads, [](const Registers& read) {
     return read.field == Field::vdata && read.count > 2;
   });
-  // An offset in an SGPR takes the cycle in which the data would be late.
-  const bool is_read_late =
-      !mnemonic.starts_with("image") && instruction[Field::soffset].kind != Operand::Kind::scalar;
+  // An offset in an SGPR takes one of the cycles by which the data is late.
+  const bool has_sgpr_offset = instruction[Field::soffset].kind == Operand::Kind::scalar;
   return kind::vmem | when(mnemonic.starts_with("flat"), kind::flat) |
-         when(has_wide_data && is_read_late, kind::wide_store) |
+         when(has_wide_data && !mnemonic.starts_with("image"),
+              has_sgpr_offset ? kind::wide_offset_store : kind::wide_store) |
          when(name.starts_with("atomic_f"), kind::float_atomic) |
          when(instruction.has(loads_to_lds), kind::m0_address);
 }

@@ -67,6 +67,7 @@ inline constexpr Kinds m0_message = bit(39);  // Sends M0 out, as s_sendmsg and 
 inline constexpr Kinds m0_address = bit(40);  // Takes an address or an index from M0.
 inline constexpr Kinds exec_write = bit(41);
 inline constexpr Kinds get_pc = bit(42);
+inline constexpr Kinds wide_offset_store = bit(43);  // As wide, with an offset in an SGPR.
 
 }  // namespace kind
 

@@ -6,6 +6,7 @@
 // those, so nothing here looks at the version.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -51,6 +52,8 @@ class Launch {
 
   // With one, waves take turns in a random order that depends on nothing else.
   std::optional<u64> schedule_seed;
+  // Called when waves have done nothing but poll for a while, as they do for the host or a kernel.
+  std::function<void()> on_waiting;
 
   // x counts fastest.
   [[nodiscard]] GroupId group_id(u64 number) const;

@@ -23,4 +23,9 @@ std::optional<LoadedImages::Entry> LoadedImages::with_code_at(u64 pc) const {
   return entry;
 }
 
+void LoadedImages::for_each(const std::function<void(const Entry&)>& visit) const {
+  const std::shared_lock lock(mutex_);
+  for (const auto& [base, entry] : by_base_) visit(entry);
+}
+
 }  // namespace wavekiln::emu

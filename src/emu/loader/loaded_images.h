@@ -1,6 +1,7 @@
 // The images that one device has loaded. Code in one may call into another through a pointer.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <shared_mutex>
@@ -22,6 +23,8 @@ class LoadedImages {
   void remove(const Image& image);
   // The one that has code at a device address.
   [[nodiscard]] std::optional<Entry> with_code_at(u64 pc) const;
+  // None is unloaded meanwhile.
+  void for_each(const std::function<void(const Entry&)>& visit) const;
 
  private:
   mutable std::shared_mutex mutex_;

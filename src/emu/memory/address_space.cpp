@@ -14,22 +14,41 @@ AddressSpace::Claim::Claim(AddressSpace& space, std::vector<Region> regions, Map
 AddressSpace::Claim::~Claim() {
   const std::scoped_lock lock(space_.mutex_);
   for (const Region& region : regions_) space_.regions_.erase(region.base);
-  if (space_.pins_ > 0) space_.freed_while_pinned_.push_back(std::move(pages_));
+  if (space_.pins_.empty()) return;
+  space_.still_mapped_.emplace_back(std::move(pages_)).discard();
+  ++space_.frees_;
 }
 
 AddressSpace::Pin::Pin(AddressSpace& space) : space_(space) {
   const std::scoped_lock lock(space_.mutex_);
-  ++space_.pins_;
+  frees_seen_ = space_.pins_.insert(space_.frees_);
+}
+
+void AddressSpace::Pin::renew() {
+  const std::scoped_lock lock(space_.mutex_);
+  space_.pins_.erase(std::exchange(frees_seen_, space_.pins_.insert(space_.frees_)));
+  space_.unmap_unpinned();
 }
 
 AddressSpace::Pin::~Pin() {
   const std::scoped_lock lock(space_.mutex_);
-  if (--space_.pins_ == 0) space_.freed_while_pinned_.clear();
+  space_.pins_.erase(frees_seen_);
+  space_.unmap_unpinned();
+}
+
+void AddressSpace::unmap_unpinned() {
+  const std::uint64_t unseen = pins_.empty() ? 0 : frees_ - *pins_.begin();
+  while (still_mapped_.size() > unseen) still_mapped_.pop_front();
 }
 
 Result<Mapping> AddressSpace::map(std::uint64_t size, Owner owner) const {
   if (placement_ == Placement::anywhere) return Mapping::create(size);
-  return Mapping::create(size, pointer_to(place_apart(size, owner)));
+  // Linux allows a process 65,530 mappings, but counts those that touch as one.
+  constexpr std::size_t most_apart = 8192;
+  std::shared_lock lock(mutex_);
+  const Gap gap = regions_.size() < most_apart ? Gap::wide : Gap::none;
+  lock.unlock();
+  return Mapping::create(size, pointer_to(place_apart(size, owner, gap)));
 }
 
 Result<std::unique_ptr<AddressSpace::Claim>> AddressSpace::allocate(std::uint64_t size, Owner owner,

@@ -2,11 +2,14 @@
 // may touch only the regions listed here, and that every access is checked against them.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <shared_mutex>
 #include <vector>
 
@@ -55,8 +58,8 @@ class AddressSpace {
     Mapping pages_;
   };
 
-  // Running kernels remember regions without a lock, so while any holds a Pin, freed pages are
-  // kept mapped.
+  // Running waves remember regions without a lock. So a thread that runs some holds a Pin, and the
+  // addresses of pages that are freed meanwhile stay mapped until it renews or drops that.
   class Pin {
    public:
     explicit Pin(AddressSpace& space);
@@ -64,8 +67,15 @@ class AddressSpace {
     Pin& operator=(const Pin&) = delete;
     ~Pin();
 
+    [[nodiscard]] bool is_stale() const {
+      return space_.frees_.load(std::memory_order_relaxed) != *frees_seen_;
+    }
+    // Once the waves have forgotten their regions.
+    void renew();
+
    private:
     AddressSpace& space_;
+    std::multiset<std::uint64_t>::iterator frees_seen_;
   };
 
   explicit AddressSpace(Placement placement) : placement_(placement) {}
@@ -85,11 +95,14 @@ class AddressSpace {
   [[nodiscard]] std::optional<Region> region_before(std::uint64_t address) const;
 
  private:
+  void unmap_unpinned();
+
   Placement placement_;
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Region> regions_;
-  unsigned pins_ = 0;
-  std::vector<Mapping> freed_while_pinned_;
+  std::atomic<std::uint64_t> frees_ = 0;
+  std::multiset<std::uint64_t> pins_;  // How many frees each has seen.
+  std::deque<Mapping> still_mapped_;   // The latest frees, in order.
 };
 
 }  // namespace wavekiln::emu

@@ -22,7 +22,9 @@ enum class Owner : std::uint8_t {
   running_kernel,  // Scratch, and what a kernel gets from malloc.
 };
 
+enum class Gap : std::uint8_t { wide, none };
+
 // The next address for so many bytes. All the devices of a process share one sequence.
-std::uint64_t place_apart(std::uint64_t size, Owner owner);
+std::uint64_t place_apart(std::uint64_t size, Owner owner, Gap gap);
 
 }  // namespace wavekiln::emu

@@ -10,9 +10,10 @@ namespace {
 constexpr u32 interrupt_message = 1;
 constexpr u32 free_vgprs_message = 3;
 
-void interrupt_host(Wave& wave, const Step& step) {
+const Step* interrupt_host(Wave& wave, const Step& step) {
   try {
-    wave.host->serve();
+    // Freed pages are unmapped between turns.
+    return wave.host->serve() ? pause(wave, &step + 1) : &step + 1;
   } catch (Fault& fault) {
     fault.address = step.address;
     throw;

@@ -20,6 +20,8 @@ constexpr unsigned patience = 4;
 // Under a seeded schedule, this many take turns from the start.
 constexpr unsigned groups_interleaved = 4;
 
+constexpr auto long_wait = std::chrono::milliseconds(250);
+
 // Kept between launches, since touching fresh pages costs more than a small kernel.
 thread_local std::unique_ptr<Workgroup> spare;
 
@@ -37,6 +39,8 @@ class Dispatch::Worker {
     const unsigned at_first = dispatch_.launch_.schedule_seed ? groups_interleaved : 1;
     for (unsigned count = 0; count < at_first; ++count) TRY(admit());
     while (!resident_.empty() && !dispatch_.has_failed_.load(std::memory_order_relaxed)) {
+      if (machine_.is_cancelling.load(std::memory_order_relaxed)) return cancelled();
+      if (pin_.is_stale()) let_go_of_freed_memory();
       const Progress best = TRY(run_round());
       if (best == Progress::stalled) {
         TRY(check_for_deadlock());
@@ -45,8 +49,10 @@ class Dispatch::Worker {
       }
       if (best < Progress::polling) {
         rounds_waiting_ = 0;
+        ++rounds_working_;
         continue;
       }
+      if (dispatch_.launch_.on_waiting) note_waiting();
       if (++rounds_waiting_ >= patience) {
         for (std::size_t more = resident_.size() / 2 + 1; more > 0; --more) TRY(admit());
       }
@@ -61,6 +67,27 @@ class Dispatch::Worker {
   }
 
  private:
+  [[nodiscard]] Diagnostic cancelled() const {
+    return {Status::kernel_fault, "cancelled",
+            "the launch of " + dispatch_.launch_.describe() + " was cancelled",
+            "do not rely on what it has written"};
+  }
+
+  void let_go_of_freed_memory() {
+    for (const auto& group : resident_) group->forget_regions();
+    pin_.renew();
+  }
+
+  void note_waiting() {
+    const Clock::time_point now = Clock::now();
+    // A seeded round may end before a wave has got to its next poll.
+    const unsigned most_between_polls = dispatch_.launch_.schedule_seed ? 256 : 0;
+    if (std::exchange(rounds_working_, 0) > most_between_polls) waiting_since_ = now;
+    if (now - waiting_since_ < long_wait) return;
+    waiting_since_ = now;
+    dispatch_.launch_.on_waiting();
+  }
+
   std::optional<u64> next_group() {
     if (claimed_.next == claimed_.end) claimed_ = dispatch_.claim_groups();
     return claimed_.next < claimed_.end ? std::optional(claimed_.next++) : std::nullopt;
@@ -108,10 +135,13 @@ class Dispatch::Worker {
 
   Dispatch& dispatch_;
   Machine& machine_;
+  AddressSpace::Pin pin_{machine_.memory()};
   std::size_t most_resident_;
   Groups resident_;
   Range claimed_;
   unsigned rounds_waiting_ = 0;
+  unsigned rounds_working_ = 0;
+  Clock::time_point waiting_since_ = Clock::now();
   u64 last_activity_ = 0;
   Clock::time_point quiet_since_ = Clock::now();
 };

@@ -56,8 +56,6 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
     wave.merge = merge_function(simd);
     wave.host = &launch.host();
     wave.global_sync = launch.global_sync();
-    wave.remembered_regions = {};
-    wave.known_regions = {};
     wave.saw_host_memory = false;
     wave.memory = {
         .device = &memory,
@@ -65,7 +63,16 @@ Result<> Workgroup::bind(const Launch& launch, const AddressSpace& memory, HostS
         .scratch = {address_of(scratch_.data()) + number * scratch_bytes, scratch_bytes, true},
         .lds = {address_of(lds_.data()), launch.lds_bytes(), true}};
   }
+  forget_regions();
   return {};
+}
+
+void Workgroup::forget_regions() {
+  // A partial workgroup leaves waves idle that the next one may use.
+  for (Wave& wave : std::span(waves_.data(), launch_->waves_per_group())) {
+    wave.remembered_regions = {};
+    wave.known_regions = {};
+  }
 }
 
 void Workgroup::take_shape(const GroupShape& shape) {

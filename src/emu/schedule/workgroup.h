@@ -25,6 +25,8 @@ class Workgroup {
   // Storage is kept from one launch to the next, and grows as needed.
   Result<> bind(const Launch& launch, const AddressSpace& memory, HostSimd simd);
   void start(u64 number);
+  // For when memory has been freed.
+  void forget_regions();
   // Lets go of the launch.
   void unbind() { observer_.reset(); }
 

@@ -100,9 +100,10 @@ Result<u64> HostServices::heap() {
   return heap_->base();
 }
 
-void HostServices::serve() {
+bool HostServices::serve() {
   const std::scoped_lock lock(mutex_);
-  if (!buffer_) return;
+  if (!buffer_) return false;
+  const std::size_t blocks_before = blocks_.size();
   const Layout layout{buffer_->base(), packet_count_};
   u64 packet = std::atomic_ref(layout.buffer().ready_list).exchange(0);
   std::optional<Fault> fault;
@@ -120,6 +121,12 @@ void HostServices::serve() {
     std::atomic_ref(header.is_pending).store(0);
   }
   if (fault) throw Fault(*fault);
+  return blocks_.size() < blocks_before;
+}
+
+std::string HostServices::take_printed() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(printed_, "").value_or("");
 }
 
 void HostServices::serve_lane(u32 service, Words& words) {
@@ -153,6 +160,7 @@ void HostServices::continue_message(Words& words) {
   std::FILE* stream = (message.front() & 1) != 0 ? stderr : stdout;
   std::fwrite(text.data(), 1, text.size(), stream);
   std::fflush(stream);
+  if (printed_) *printed_ += text;
   messages_.erase(entry);
   words[0] = text.size();
 }

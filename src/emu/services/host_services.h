@@ -29,8 +29,10 @@ class HostServices {
   Result<u64> hostcall_buffer();
   Result<u64> heap();
 
-  // Throws a Fault for a request that cannot be served.
-  void serve();
+  // True if it has freed memory. Throws a Fault for a request that cannot be served.
+  bool serve();
+  // What kernels have printed since the last call. Nothing is kept before the first.
+  std::string take_printed();
 
  private:
   using Pages = std::unique_ptr<AddressSpace::Claim>;
@@ -48,6 +50,7 @@ class HostServices {
   std::map<u64, Pages> blocks_;               // Of malloc, by the address that the kernel has.
   std::map<u64, std::vector<u64>> messages_;  // Of printf, until they are whole.
   u64 last_message_ = 0;
+  std::optional<std::string> printed_;
 };
 
 }  // namespace wavekiln::emu

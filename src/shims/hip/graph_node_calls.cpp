@@ -69,10 +69,11 @@ Diagnostic wrong_kind() {
 }
 
 Result<> replace(Process& process, Node& node, const Maker& make) {
-  Operation operation = TRY(make(process));
+  const Operation operation = TRY(make(process));
   if (operation.index() != node.operation.index()) return wrong_kind();
   TRY(check(process, operation));
-  node.operation = std::move(operation);
+  // A copy, since the program may still have pointers to the old one's arguments.
+  node.operation = operation;
   return {};
 }
 
@@ -99,7 +100,7 @@ Error get(GraphNode node, Out* out, Projection projection,
           const char* function = __builtin_FUNCTION()) {
   return graph_call(
       [&](Process& process) -> Reply {
-        const auto* operation = std::get_if<Kind>(&TRY(find_node(process, node))->operation);
+        auto* operation = std::get_if<Kind>(&TRY(find_node(process, node))->operation);
         return operation != nullptr ? give(out, std::invoke(projection, *operation)) : wrong_kind();
       },
       function);
@@ -240,12 +241,12 @@ HIP_API Error hipGraphExecChildGraphNodeSetParams(GraphExec executable, GraphNod
 }
 
 HIP_API Error hipGraphKernelNodeGetParams(GraphNode node, KernelParameters* out) {
-  return get<Launch>(node, out, [](const Launch& launch) {
+  return get<Launch>(node, out, [](Launch& launch) {
     return KernelParameters{launch.config.block,
                             nullptr,
                             launch.function,
                             launch.config.grid,
-                            launch.arguments->pointers.data(),
+                            launch.arguments.pointers(),
                             launch.config.dynamic_lds_bytes};
   });
 }

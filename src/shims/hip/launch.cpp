@@ -43,6 +43,27 @@ Result<std::vector<Argument>> gather(const KernelInfo& kernel, LaunchArguments g
 
 }  // namespace
 
+ArgumentBlock::ArgumentBlock(const KernelInfo& kernel, std::span<const Argument> values) {
+  for (const ParameterInfo& parameter : kernel.parameters) {
+    bytes_.resize(std::max<Size>(bytes_.size(), Size{parameter.offset} + parameter.size));
+    std::ranges::copy(values[offsets_.size()].bytes(), bytes_.begin() + parameter.offset);
+    offsets_.push_back(parameter.offset);
+  }
+}
+
+ArgumentBlock& ArgumentBlock::operator=(const ArgumentBlock& other) {
+  if (this == &other) return *this;
+  bytes_ = other.bytes_;
+  offsets_ = other.offsets_;
+  return *this;
+}
+
+void** ArgumentBlock::pointers() {
+  pointers_.resize(offsets_.size());
+  std::ranges::transform(offsets_, pointers_.begin(), [&](Size at) { return bytes_.data() + at; });
+  return pointers_.data();
+}
+
 Result<std::shared_ptr<FunctionState>> find_kernel(Process& process, DeviceState& device,
                                                    const void* function) {
   const auto handle = static_cast<Function>(const_cast<void*>(function));
@@ -57,18 +78,7 @@ Result<Launch> make_launch(Process& process, DeviceState& device, const void* fu
   const KernelInfo& kernel = state->kernel.info();
   const std::vector<Argument> values = TRY(gather(kernel, arguments));
   TRY(check_launch(device.device.info(), kernel, config, values));
-
-  const auto block = std::make_shared<ArgumentBlock>();
-  for (const ParameterInfo& parameter : kernel.parameters) {
-    block->bytes.resize(
-        std::max<Size>(block->bytes.size(), Size{parameter.offset} + parameter.size));
-  }
-  for (const ParameterInfo& parameter : kernel.parameters) {
-    std::byte* place = block->bytes.data() + parameter.offset;
-    std::ranges::copy(values[block->pointers.size()].bytes(), place);
-    block->pointers.push_back(place);
-  }
-  return Launch{function, config, block};
+  return Launch{function, config, ArgumentBlock(kernel, values)};
 }
 
 }  // namespace wavekiln::hip

@@ -1,4 +1,5 @@
 // Loading code, and looking things up in it.
+#include "backends/emu/emu_backend.h"
 #include "shims/hip/misses.h"
 #include "shims/hip/process.h"
 #include "support/file.h"
@@ -34,6 +35,7 @@ Diagnostic why_no_kernel(const std::weak_ptr<ModuleState>& asked, const std::str
 HIP_API Error hipModuleLoad(Module* module, const char* path) {
   return device_call([&](Process& process) -> Reply {
     if (module == nullptr || path == nullptr) return hipErrorInvalidValue;
+    note_kernels_exist();
     const Result<std::string> image = read_file(path);
     if (!image) return missed("hipModuleLoad", any_file, image.error());
     misses().note_found(any_file);

@@ -104,8 +104,8 @@ class Runner {
     const auto function = TRY(find_kernel(process_, device_, launch.function));
     std::vector<Argument> arguments;
     for (const ParameterInfo& parameter : function->kernel.info().parameters) {
-      if (!fits(parameter.offset, parameter.size, launch.arguments->bytes.size())) break;
-      arguments.emplace_back(launch.arguments->bytes.data() + parameter.offset, parameter.size);
+      if (!fits(parameter.offset, parameter.size, launch.arguments.bytes().size())) break;
+      arguments.emplace_back(launch.arguments.bytes().data() + parameter.offset, parameter.size);
     }
     LaunchConfig config = launch.config;
     config.stack_bytes = device_.stack_bytes;

@@ -8,16 +8,30 @@
 
 namespace wavekiln::hip {
 
-// A kernel's arguments, copied.
-struct ArgumentBlock {
-  std::vector<std::byte> bytes;
-  std::vector<void*> pointers;  // Into `bytes`.
+// A kernel's arguments. Each copy has its own, since a program may write through pointers().
+class ArgumentBlock {
+ public:
+  ArgumentBlock(const KernelInfo& kernel, std::span<const Argument> values);
+  ArgumentBlock(const ArgumentBlock& other) : bytes_(other.bytes_), offsets_(other.offsets_) {}
+  ArgumentBlock(ArgumentBlock&&) = default;
+  // With the same layout, what pointers() gave stays valid.
+  ArgumentBlock& operator=(const ArgumentBlock& other);
+  ArgumentBlock& operator=(ArgumentBlock&&) = default;
+  ~ArgumentBlock() = default;
+
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  void** pointers();
+
+ private:
+  std::vector<std::byte> bytes_;
+  std::vector<Size> offsets_;
+  std::vector<void*> pointers_;
 };
 
 struct Launch {
   const void* function;  // A hipFunction_t, or the host's address of a registered kernel.
   LaunchConfig config;
-  std::shared_ptr<ArgumentBlock> arguments;
+  ArgumentBlock arguments;
 };
 
 struct Nothing {};

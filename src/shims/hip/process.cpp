@@ -1,4 +1,5 @@
 #include "shims/hip/process.h"
+#include <cstdio>
 #include <cstdlib>
 #include "backends/emu/emu_backend.h"
 #include "container/image_size.h"
@@ -12,13 +13,30 @@ namespace {
 
 thread_local int current_device = 0;
 
-// A program that never waits for its kernel would otherwise never hear of its fault.
-void report_unheard_faults() {
-  for (const DeviceState& device : this_process().value()->devices) {
-    if (const auto idle = device.null_stream->stream.is_idle(); !idle) {
-      finish_call("the program ends; its next wait for the device", idle.error());
-    }
+std::atomic<Process*> started = nullptr;
+
+// As ROCm does when it unregisters the program's code. This runs twice: before the destructors of
+// what the kernels may still use, and after those that launch more.
+[[gnu::destructor]] void finish_work() {
+  if (started == nullptr) return;
+  for (const DeviceState& device : started.load()->devices) {
+    const Result<> finished = device.device.synchronize();
+    if (!finished && finished.error().rule != "forked")
+      finish_call("the program ends; its next wait for the device", finished.error());
   }
+}
+
+// As ROCm 5 and 6 do.
+[[noreturn]] void end_program(const Diagnostic& fault) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "wavekiln: a kernel's fault ends the program\n%s\n",
+               fault.to_string().c_str());
+  std::abort();
+}
+
+FaultHandler fault_handler() {
+  const std::string skips = environment("HIP_SKIP_ABORT_ON_GPU_ERROR");
+  return skips == "true" || parse_number<int>(skips).value_or(0) != 0 ? nullptr : end_program;
 }
 
 Result<Process*> open_process() {
@@ -31,14 +49,14 @@ Result<Process*> open_process() {
           cat("WAVEKILN_DEVICE is ", quote(list), ", but this library is the emulator"),
           "start the program with `wavekiln run --device emu:gfx906 -- PROGRAM`"};
     }
-    const Result<Device> device = open_emulator(id.size() > 4 ? id.substr(4) : "");
+    const Result<Device> device = open_emulator(id.size() > 4 ? id.substr(4) : "", fault_handler());
     if (!device)
       return Diagnostic{Status::no_device, "no-device", device.error().message, device.error().fix};
     devices.push_back(device.value());
   }
-  std::atexit(report_unheard_faults);
+  std::atexit(finish_work);
   std::atexit([] { misses().explain_all(); });
-  return new Process(devices);
+  return started = new Process(devices);
 }
 
 }  // namespace

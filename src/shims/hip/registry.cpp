@@ -112,6 +112,7 @@ HIP_API void __hipUnregisterFatBinary(void* handle) {
 
 HIP_API void __hipRegisterFunction(void* binary, const void* host_address, const char* /*unused*/,
                                    const char* name) {
+  note_kernels_exist();
   registry().add(static_cast<FatBinary*>(binary), host_address, name);
 }
 

@@ -116,7 +116,10 @@ void* mgpuMemAlloc(std::uint64_t size, Token* /*stream*/, bool is_host_shared) {
 void mgpuMemFree(void* address, Token* /*stream*/) { state().free(address); }
 
 void mgpuMemcpy(void* to, const void* from, std::size_t size, Token* stream) {
-  must(state().stream_of(stream).copy(to, from, size));
+  const Stream& queue = state().stream_of(stream);
+  must(queue.copy(to, from, size));
+  // As with HIP, the host may use its ordinary memory as soon as this returns.
+  if (!state().buffer_at(to) || !state().buffer_at(from)) must(queue.synchronize());
 }
 
 void mgpuMemset16(void* to, std::uint16_t value, std::size_t count, Token* stream) {

@@ -116,15 +116,21 @@ void ProgramState::unregister_memory(void* address) {
   registered_.erase(static_cast<std::byte*>(address));
 }
 
-Buffer ProgramState::part_at(void* address, std::size_t size) {
-  auto* start = static_cast<std::byte*>(address);
+std::optional<Buffer> ProgramState::buffer_at(const void* address) {
+  auto* start = static_cast<std::byte*>(const_cast<void*>(address));
   const std::scoped_lock lock(mutex_);
   for (const Buffers* buffers : {&allocated_, &registered_}) {
     const auto after = buffers->upper_bound(start);
     if (after == buffers->begin()) continue;
     const auto& [at, buffer] = *std::prev(after);
-    if (start < at + buffer.size()) return must(buffer.slice(start - at, size));
+    if (start < at + buffer.size())
+      return must(buffer.slice(start - at, at + buffer.size() - start));
   }
+  return std::nullopt;
+}
+
+Buffer ProgramState::part_at(void* address, std::size_t size) {
+  if (const std::optional<Buffer> rest = buffer_at(address)) return must(rest->slice(0, size));
   fail(bad_address("let the device reach", address,
                    "use memory from gpu.alloc, or call gpu.host_register first"));
 }

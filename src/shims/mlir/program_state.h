@@ -58,7 +58,8 @@ class ProgramState {
   void free(void* address);
   void register_memory(void* address, std::size_t size);
   void unregister_memory(void* address);
-  // Of an allocation or of registered memory.
+  // From there to the end of what was allocated or registered. Empty for ordinary memory.
+  std::optional<Buffer> buffer_at(const void* address);
   Buffer part_at(void* address, std::size_t size);
 
  private:

@@ -2,9 +2,10 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
+#include "support/file.h"
 #include "support/patchwork.h"
-#include "wavekiln/result.h"
 
 namespace wavekiln {
 
@@ -14,7 +15,17 @@ struct Swap {
   Patchwork new_image;
 };
 
-// Leaves the table for the program that this process is about to become.
-Result<> publish_swaps(std::span<const Swap> swaps);
+// The programs that this process starts find it through the environment, for as long as it lives.
+class SwapTable {
+ public:
+  static Result<SwapTable> publish(std::span<const Swap> swaps);
+
+  // The names of the images that no process has loaded.
+  [[nodiscard]] std::vector<std::string> unused() const;
+
+ private:
+  Descriptor file_;
+  std::vector<std::string> names_;
+};
 
 }  // namespace wavekiln

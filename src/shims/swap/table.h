@@ -15,7 +15,6 @@ struct Range {
 };
 
 struct Header {
-  std::uint64_t first_process = 0;
   std::uint64_t rows = 0;
 };
 

@@ -1,0 +1,191 @@
+#include "cli/observed_run.h"
+
+#include <llvm/Support/FormatVariadic.h>
+#include <unistd.h>
+
+#include <map>
+#include <set>
+
+#include "checkers/ledger.h"
+#include "checkers/report.h"
+#include "checkers/trace.h"
+#include "cli/findings.h"
+#include "cli/statistics_text.h"
+#include "cli/supervise.h"
+#include "support/program.h"
+#include "support/temporary_folder.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::cli {
+namespace {
+
+namespace fs = std::filesystem;
+namespace json = llvm::json;
+using checkers::Options;
+using checkers::Totals;
+
+// Of all the processes that used the emulator.
+struct Results {
+  Totals totals;
+  json::Array findings{};
+  json::Array kernels{};
+};
+
+Result<Results> gather(const std::string& folder) {
+  Results all{TRY(Totals::read(folder))};
+  std::set<fs::path> paths;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == checkers::report_suffix) paths.insert(entry.path());
+  }
+  for (const fs::path& path : paths) {
+    auto parsed = llvm::expectedToOptional(json::parse(TRY(read_file(path))));
+    json::Object* one = parsed ? parsed->getAsObject() : nullptr;
+    for (auto& [key, to] : {std::pair{"findings", &all.findings}, {"kernels", &all.kernels}}) {
+      json::Array* items = one != nullptr ? one->getArray(key) : nullptr;
+      if (items != nullptr && llvm::all_of(*items, [](auto& item) { return item.getAsObject(); })) {
+        std::ranges::move(*items, std::back_inserter(*to));
+      } else {
+        all.totals.gaps.emplace_back("a process's report is damaged");
+      }
+    }
+  }
+  return all;
+}
+
+Diagnostic unwatched(std::string_view reason, std::string fix) {
+  return {Status::kernel_fault, "unwatched", cat("not all of the run was watched: ", reason),
+          std::move(fix)};
+}
+
+// Why the results cannot be taken for those of the whole run, if they cannot.
+std::optional<Diagnostic> shortfall(const Options& options, const Results& results) {
+  const Totals& totals = results.totals;
+  if (!totals.gaps.empty()) return unwatched(totals.gaps.front(), "see what it printed");
+  if (totals.findings > results.findings.size())
+    return unwatched("a process's findings were lost", "set TMPDIR to a folder with more room");
+  if (!results.findings.empty()) return std::nullopt;
+  if (totals.finished != totals.queued) {
+    return unwatched(
+        cat(totals.queued - totals.finished, " of ", totals.queued, " launches did not finish"),
+        "make the program wait for the device before it calls _exit or exec");
+  }
+  if (options.counts && totals.reported_finished != totals.finished) {
+    return unwatched("a process ended without writing its statistics",
+                     "end it with exit, and not with _exit or exec");
+  }
+  // A program that has no kernels can still leak, or copy out of bounds.
+  const bool only_allocates = totals.has_kernels == 0 && totals.allocations > 0;
+  if (options.checks && totals.queued == 0 && !only_allocates) {
+    return Diagnostic{Status::kernel_fault, "nothing-checked", "no kernel ran on the emulator",
+                      "check the program's arguments, and that it keeps its environment"};
+  }
+  return std::nullopt;
+}
+
+// "3 findings: lds-race (seen 128 times), 2 leak".
+std::string summary_of(const json::Array& findings) {
+  if (findings.empty()) return "no findings";
+  std::map<std::string, std::pair<std::int64_t, std::int64_t>> by_rule;
+  for (const json::Value& finding : findings) {
+    const json::Object& object = *finding.getAsObject();
+    auto& [places, times] = by_rule[object.getString("rule").value_or("").str()];
+    ++places;
+    times += object.getInteger("count").value_or(1);
+  }
+  Words parts;
+  for (const auto& [rule, counts] : by_rule) {
+    const auto [places, times] = counts;
+    parts.push_back(cat(places, ' ', rule, times > places ? cat(" (seen ", times, " times)") : ""));
+  }
+  return cat(count_of(findings.size(), "finding"), ": ", join(parts));
+}
+
+// Gives the exit status.
+Result<int> conclude(const ObserveFlags& flags, const Options& options, Results results,
+                     int status) {
+  if (flags.stats && !flags.json) {
+    for (const json::Value& kernel : results.kernels)
+      report(statistics_text(*kernel.getAsObject()));
+  }
+  if (options.traces && results.totals.has_traced == 0) {
+    report(Diagnostic{.rule = "nothing-traced",
+                      .message = "no wave that ran was to be traced",
+                      .fix = "check --trace-kernel, --trace-group and --trace-wave",
+                      .severity = Severity::warning}
+               .to_string());
+  }
+  const bool has_launched = results.totals.queued > 0;
+  if (const std::optional<Diagnostic> missing = shortfall(options, results)) {
+    // A program that has failed has said why, but the JSON must not look clean.
+    if (status == 0) report(missing->to_string());
+    results.findings.push_back(to_json(*missing));
+    results.findings.back().getAsObject()->try_emplace("count", 1);
+  } else if (flags.check) {
+    const bool is_idle = !has_launched && results.findings.empty();
+    report(cat("wavekiln: ", summary_of(results.findings),
+               is_idle ? " in the use of memory; the program has no kernels" : ""));
+  } else if (!has_launched && status == 0) {
+    report("wavekiln: no kernel ran on the emulator");
+  }
+  if (status == 0 && !results.findings.empty()) status = 1;
+
+  json::Object whole{{"findings", std::move(results.findings)}};
+  if (flags.stats) whole["kernels"] = std::move(results.kernels);
+  const std::string text = llvm::formatv("{0:2}\n", json::Value(std::move(whole)));
+  if (flags.json) print_part(text);
+  if (!flags.report_file.empty()) TRY(write_file(flags.report_file, as_bytes(text)));
+  return status;
+}
+
+// The command that started this one has to get what it asked for too.
+Result<Options> joined(Options own, const Options& outer) {
+  if (outer.records) {
+    return usage_error("a run that `compare` has started cannot also be checked, traced or counted",
+                       "do that with a command of its own");
+  }
+  if (outer.checks && !own.checks) own.ignored_rules = outer.ignored_rules;
+  own.checks |= outer.checks;
+  own.counts |= outer.counts;
+  if (!own.seed) own.seed = outer.seed;
+  if (outer.budget) own.budget = std::min(own.budget.value_or(UINT64_MAX), *outer.budget);
+  if (outer.traces && own.traces)
+    return usage_error("this run is being traced already", "leave out one --trace");
+  if (outer.traces) own.trace_like(outer);
+  return own;
+}
+
+void hand_on(const std::string& folder, const Options& outer) {
+  if (outer.folder.empty()) return;
+  std::error_code error;
+  fs::copy(folder, outer.folder, fs::copy_options::recursive, error);
+  if (error) checkers::note_gap(outer.folder, "an inner run could not hand on its report");
+}
+
+}  // namespace
+
+bool is_observed() { return !Options::from_environment().folder.empty(); }
+
+Result<> go_on_observed(const ObserveFlags& flags) {
+  const Options outer = Options::from_environment();
+  Options options = TRY(joined(TRY(flags.parse()), outer));
+  // Better to hear of a bad path now than after the run.
+  if (!flags.report_file.empty() && !is_stream(flags.report_file))
+    TRY(OutputFile::create(flags.report_file));
+  if (!flags.trace_file.empty())
+    TRY(write_file(flags.trace_file, as_bytes(checkers::trace_header)));
+  auto folder = std::make_unique<TemporaryFolder>(TRY(TemporaryFolder::create()));
+  options.folder = fs::absolute(*folder / "");
+
+  TRY(go_on_supervised([&](int status) -> Result<int> {
+    const auto removed_on_return = std::move(folder);
+    hand_on(options.folder, outer);
+    return conclude(flags, options, TRY(gather(options.folder)), status);
+  }));
+  folder->keep();
+  if (flags.json) dup2(STDERR_FILENO, STDOUT_FILENO);
+  options.put_in_environment();
+  return {};
+}
+
+}  // namespace wavekiln::cli

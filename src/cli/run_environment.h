@@ -1,0 +1,17 @@
+// The variables by which `run` gives a program its devices.
+#pragma once
+
+#include <string_view>
+
+#include "support/program.h"
+
+namespace wavekiln::cli {
+
+// The emulators of the `run` that has started this process. Empty if none has.
+Words inherited_devices();
+
+Result<> give_devices(const Words& ids);
+// One of those in lib/wavekiln.
+Result<> add_auditor(std::string_view name);
+
+}  // namespace wavekiln::cli
