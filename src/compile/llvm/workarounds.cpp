@@ -1,6 +1,7 @@
 #include "compile/llvm/workarounds.h"
 
 #include <llvm/Analysis/UniformityAnalysis.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -122,6 +123,50 @@ void hide_saturating_constant(Instruction& instruction) {
   }
 }
 
+// Whether the back end may take a carry or a borrow from an addition or a subtraction.
+bool gives_carry(Instruction& instruction) {
+  if (const auto* call = dyn_cast<BinaryOpIntrinsic>(&instruction))
+    return !call->isSigned() && call->getBinaryOp() != Instruction::Mul;
+  if (!is_contained({Instruction::Add, Instruction::Sub}, instruction.getOpcode())) return false;
+  return any_of(instruction.users(), [&](const User* user) {
+    return isa<ICmpInst>(user) && any_of(user->operand_values(), [&](const Value* compared) {
+             return is_contained(instruction.operand_values(), compared) ||
+                    (match(compared, m_Zero()) && match(instruction.getOperand(1), m_One()));
+           });
+  });
+}
+
+// (x + y) + 0 + carry becomes x + y + carry, which carries out where the first does not
+// (llvm-project pull request 204362). The 0 is the high dword of a narrow operand.
+void hide_inner_sum(Instruction& instruction) {
+  if (!gives_carry(instruction)) return;
+  const unsigned bits = instruction.getOperand(0)->getType()->getScalarSizeInBits();
+  const auto is_narrow = [&](unsigned side) {
+    const Value* value = instruction.getOperand(side);
+    if (bits == 32) return match(value, m_ZExt(m_ExtractValue<1>(m_Value())));
+    return computeKnownBits(value, instruction.getDataLayout()).countMinLeadingZeros() >= 32;
+  };
+  for (const unsigned side : {0, 1}) {
+    const Value* value = instruction.getOperand(side);
+    if (isa<Instruction>(value) && !isa<PHINode, LoadInst>(value) && !is_narrow(side) &&
+        is_narrow(1 - side))
+      fence_operand(instruction, side);
+  }
+}
+
+// Before GFX10, a 16-bit arithmetic shift by 8 zeroes the high half of its register. Folded into
+// an SDWA operand, it fills that half with the sign (llvm-project pull request 198491).
+void hide_signed_byte(Instruction& instruction) {
+  if (instruction.getType()->getScalarSizeInBits() != 16) return;
+  if (!isa<SExtInst>(instruction) && !(instruction.getOpcode() == Instruction::AShr &&
+                                       has_element(instruction.getOperand(1), m_SpecificInt(8))))
+    return;
+  const auto ignores_high_half = [](const User* user) {
+    return isa<BinaryOperator, ICmpInst, StoreInst, SExtInst, SIToFPInst>(user);
+  };
+  if (!all_of(instruction.users(), ignores_high_half)) fence_result(instruction);
+}
+
 // On CDNA 3 and 4, a buffer store of more than 64 bits with an offset in an SGPR needs a wait state
 // before its data is overwritten (llvm-project pull request 197267). Using the data keeps it alive.
 void pad_wide_store(Instruction& instruction) {
@@ -196,6 +241,8 @@ struct SteerBackEnd : PassInfoMixin<SteerBackEnd> {
     for (Instruction* instruction : to_vector(make_pointer_range(instructions(function)))) {
       keep_sign_of_zero(*instruction);
       keep_negative_zero(*instruction);
+      hide_inner_sum(*instruction);
+      if (isa.Major <= 9) hide_signed_byte(*instruction);
       if (isa.Major == 8) hide_saturating_constant(*instruction);
       if (isa.Major == 9) hide_clamped_half(*instruction);
       if (isa.Major == 9 && isa.Minor >= 4) pad_wide_store(*instruction);
