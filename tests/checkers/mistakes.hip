@@ -177,14 +177,16 @@ Cases memory_cases() {
        }},
       {"local", [](int* out, int bad) { local_array<<<1, 64>>>(out, 100, 98 + bad); }},
       {"leak",
-       [](int*, int bad) {
+       [](int* out, int bad) {
          static const Buffer freed_at_exit;
          int* buffer = allocate(5);
+         own_bytes<<<1, threads>>>(out);
          if (bad == 0) check(hipFree(buffer));
        }},
       {"host_copy",
        [](int* out, int bad) {
          static_cast<void>(hipMemset(out, 0, threads * sizeof(int) + bad));
+         own_bytes<<<1, threads>>>(out);
        }},
   };
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -11,6 +12,8 @@ from harness import WAVEKILN, in_parallel, run
 
 SOURCE = Path(__file__).parent / "mistakes.hip"
 TARGETS = {"gfx803": 64, "gfx906": 64, "gfx942": 64, "gfx1030": 32, "gfx1100": 32, "gfx1201": 32}
+# These reach no memory at all, which ends the program as it does on ROCm.
+FAULTING = {"before", "neighbour", "freed"}
 LINES = {
     marker[1]: number
     for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
@@ -56,7 +59,8 @@ class Checkers(unittest.TestCase):
         command = [WAVEKILN, "run", "--check", "--json", *options, "--device", f"emu:{target}", "--", self.program]
         done = subprocess.run([*command, case, str(int(is_faulty))], capture_output=True, text=True, check=False)
         findings = json.loads(done.stdout)["findings"]
-        self.assertEqual(done.returncode, 1 if findings else 0, done.stderr)
+        status = 128 + signal.SIGABRT if is_faulty and case in FAULTING else int(bool(findings))
+        self.assertEqual(done.returncode, status, done.stderr)
         for finding in findings:
             self.assertIn(f"error[{finding['rule']}]: {finding['message']}", done.stderr)
         return findings

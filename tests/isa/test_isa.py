@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from coverage_report import all_coverage, never_tested, report
+from harness import HOST_SIMD
 from machines import MACHINES, Machine
 from suite import line_cases, table_cases, wide_cases
 from wide import wide_failures
@@ -35,7 +36,8 @@ class Instructions(unittest.TestCase):
                         self.fail("\n" + "\n".join(found[:40]))
 
     def test_a_wrong_expectation_is_noticed(self):
-        self.assertEqual(len(failures(["v_add_u32 v0, 1, v20 |  | v0[3]=5 v0[4]=5"], Machine("gfx906"))), 3)
+        found = failures(["v_add_u32 v0, 1, v20 |  | v0[3]=5 v0[4]=5"], Machine("gfx906"))
+        self.assertEqual(len(found), len(HOST_SIMD))
 
 
 class Coverage(unittest.TestCase):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -23,7 +24,7 @@ PRINTED = "%d|%5s|%-4x|%.2f|%c|%d|%*d|%e|%%|%s\n" % (  # noqa: UP031
 )
 
 # rocPRIM 5.3's sort branches on the keys that its last block lacks, and then adds 0 for them.
-TRUE_FINDINGS = {"rocprim.hip": ("uninitialised-register", "sort")}
+TRUE_FINDINGS = {"rocprim.hip": ("uninitialised-register", "sort|fill_digit_counts")}
 
 
 def checked_output(source, target, program):
@@ -32,7 +33,7 @@ def checked_output(source, target, program):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     findings = json.loads(report.read_text())["findings"]
     rule, kernel = TRUE_FINDINGS.get(source, ("", ""))
-    assert all(each["rule"] == rule and kernel in each["kernel"] for each in findings), done.stderr
+    assert all(each["rule"] == rule and re.search(kernel, each["kernel"]) for each in findings), done.stderr
     assert done.returncode == bool(findings), done.stderr
     return done.stdout
 
