@@ -20,9 +20,12 @@ message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION} in ${LLVM_INSTALL_PREFIX}")
 # Polly serves only LTO, which is never run here, and distributions package it separately.
 set_target_properties(LLVMExtensions PROPERTIES INTERFACE_LINK_LIBRARIES LLVMSupport)
 
-# lld's own CMake targets would bring in the shared libLLVM.
+# lld's and clang's own CMake targets would bring in the shared libLLVM.
 find_library(WAVEKILN_LLD_ELF liblldELF.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
 find_library(WAVEKILN_LLD_COMMON liblldCommon.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
+
+# The table of clang's flags, by which `cc` reads a command line.
+find_library(WAVEKILN_CLANG_OPTIONS libclangOptions.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
 
 # So would MLIR's. lld takes from these only what is used, in any order.
 find_library(WAVEKILN_MLIR_SHARED MLIR HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)

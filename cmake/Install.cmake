@@ -21,7 +21,7 @@ install(TARGETS wavekiln-worker wavekiln-mlir-worker DESTINATION libexec)
 install(TARGETS wavekiln_mlir wavekiln_mlir_plugin DESTINATION lib)
 install(TARGETS wavekiln_amdhip64_5 wavekiln_amdhip64_6 wavekiln_redirect wavekiln_swap
   wavekiln_workarounds DESTINATION lib/wavekiln)
-install(FILES src/compile/older_hip.h DESTINATION share/wavekiln)
+install(FILES src/build/compile/older_hip.h DESTINATION share/wavekiln)
 install(DIRECTORY include/wavekiln DESTINATION include)
 install(DIRECTORY python/wavekiln DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/wavekiln)

@@ -21,14 +21,21 @@ function(wavekiln_module name)
     list(APPEND arg_LLVM wavekiln_llvm_headers)
   endif()
 
+  if(NOT arg_SOURCES)
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE "${root}")
+    target_link_libraries(${target} INTERFACE ${arg_EXPOSES})
+    return()
+  endif()
+
   add_library(${target} STATIC ${arg_SOURCES})
   target_include_directories(${target} PUBLIC "${root}" "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_USES} ${arg_LLVM} ${arg_LINKS})
 endfunction()
 
-# A library for LD_AUDIT. It uses no other, not even the C library: see shims/auditor/bare.h.
+# A library for LD_AUDIT. It uses no other, not even the C library: see api/auditor/bare.h.
 function(wavekiln_auditor name)
-  add_library(wavekiln_${name} MODULE ${ARGN} "${PROJECT_SOURCE_DIR}/src/shims/auditor/bare.cpp")
+  add_library(wavekiln_${name} MODULE ${ARGN} "${PROJECT_SOURCE_DIR}/src/api/auditor/bare.cpp")
   target_include_directories(wavekiln_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   # Unoptimised, even a string_view calls into the C++ runtime.
   target_compile_options(wavekiln_${name} PRIVATE
@@ -54,7 +61,7 @@ function(wavekiln_worker_program program)
   set_target_properties(${program} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec")
   wavekiln_start_fast(${program})
-  target_sources(${program} PRIVATE "${PROJECT_SOURCE_DIR}/src/compile/skip.cpp")
+  target_sources(${program} PRIVATE "${PROJECT_SOURCE_DIR}/src/build/compile/skip.cpp")
   foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
     if(NOT target IN_LIST ARGN)
       foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)

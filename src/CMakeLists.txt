@@ -3,29 +3,20 @@ target_include_directories(wavekiln_version PRIVATE "${PROJECT_SOURCE_DIR}/inclu
 target_compile_definitions(wavekiln_version PRIVATE
   WAVEKILN_VERSION="${PROJECT_VERSION}" WAVEKILN_LLVM_VERSION="${LLVM_PACKAGE_VERSION}")
 
-add_subdirectory(support)
-add_subdirectory(target)
-add_subdirectory(object)
-add_subdirectory(container)
-add_subdirectory(nvidia)
-add_subdirectory(doctor)
-add_subdirectory(isa)
-add_subdirectory(emu)
-add_subdirectory(checkers)
-add_subdirectory(compile)
-add_subdirectory(disasm)
-add_subdirectory(inspect)
-add_subdirectory(patch)
-add_subdirectory(hip_abi)
-add_subdirectory(runtime)
-add_subdirectory(backends)
-add_subdirectory(c_api)
-add_subdirectory(shims/hip)
-add_subdirectory(shims/mlir)
-add_subdirectory(shims/swap)
-add_subdirectory(mlir)
-add_subdirectory(cc)
-add_subdirectory(cli)
+foreach(folder
+    support
+    formats/target formats/object formats/container formats/nvidia
+    isa
+    diagnose
+    emu
+    observe
+    build/compile build/cc build/mlir
+    edit/disasm edit/inspect edit/patch
+    runtime/hip_abi runtime/core runtime/backends
+    api/c api/hip api/mlir api/swap
+    cli)
+  add_subdirectory(${folder})
+endforeach()
 
 # The library: everything that include/wavekiln declares.
 add_library(wavekiln SHARED $<TARGET_OBJECTS:wavekiln_version>)
@@ -33,7 +24,7 @@ add_library(wavekiln::wavekiln ALIAS wavekiln)
 target_include_directories(wavekiln PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
 target_compile_features(wavekiln PUBLIC cxx_std_20)
-foreach(module support compile runtime backends c_api)
+foreach(module support compile runtime backends api_c)
   target_link_libraries(wavekiln PRIVATE wavekiln_${module})
   target_sources(wavekiln PRIVATE $<TARGET_OBJECTS:wavekiln_${module}>)
 endforeach()

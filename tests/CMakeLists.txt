@@ -24,6 +24,7 @@ function(wavekiln_test name)
     # LLVM is not instrumented, and does not undo the poisoning that its headers do in our code.
     ASAN_OPTIONS=verify_asan_link_order=0:allow_user_poisoning=0
     PYTHONDONTWRITEBYTECODE=1
+    WAVEKILN_EMU_MICRO_OPS=verify
     ${arg_ENVIRONMENT})
 endfunction()
 
@@ -42,8 +43,10 @@ endfunction()
 
 wavekiln_test_program(unit-tests
   SOURCES unit/accumulate_test.cpp unit/damaged_container_test.cpp unit/damaged_input_test.cpp
-          unit/line_diff_test.cpp unit/target_test.cpp
-  LINKS wavekiln_compile wavekiln_container wavekiln_doctor wavekiln_emu wavekiln_isa wavekiln_patch)
+          unit/dispatch_test.cpp unit/line_diff_test.cpp unit/opcode_test.cpp unit/target_test.cpp
+          unit/verifier_test.cpp
+  LINKS wavekiln_compile wavekiln_container wavekiln_diagnose wavekiln_emu_dispatch wavekiln_isa
+        wavekiln_patch)
 wavekiln_test(unit COMMAND unit-tests)
 
 wavekiln_test_program(library-tests

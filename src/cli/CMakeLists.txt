@@ -6,7 +6,7 @@ wavekiln_module(cli
           run_comparison.cpp run_environment.cpp run_history.cpp run_mlir.cpp statistics_text.cpp
           supervise.cpp
   EXPOSES support
-  USES backend_emu backends checkers compile container doctor inspect nvidia patch shim_swap
+  USES backend_emu backends observe compile container diagnose inspect nvidia patch api_swap
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.

@@ -4,12 +4,12 @@
 
 #include "cli/command.h"
 #include "cli/compile_flags.h"
+#include "formats/target/vendor.h"
 #include "support/depfile.h"
 #include "support/file.h"
 #include "support/program.h"
 #include "support/text.h"
 #include "support/try.h"
-#include "target/vendor.h"
 
 namespace wavekiln::cli {
 namespace {

@@ -1,5 +1,5 @@
+#include "build/compile/cache_folder.h"
 #include "cli/command.h"
-#include "compile/cache_folder.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nvidia/loader_rules.h"
+#include "diagnose/nvidia_rules.h"
 #include "support/text.h"
 
 namespace wavekiln::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doctor/examination.h"
-#include "nvidia/image.h"
+#include "diagnose/examination.h"
+#include "formats/nvidia/image.h"
 
 namespace wavekiln::cli {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "backends/registry.h"
 #include "cli/command.h"
 #include "cli/edited_targets.h"
-#include "object/names.h"
-#include "patch/comparison.h"
+#include "edit/patch/comparison.h"
+#include "formats/object/names.h"
+#include "runtime/backends/registry.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "formats/target/target_id.h"
 #include "support/program.h"
-#include "target/target_id.h"
 
 namespace wavekiln::cli {
 

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "checkers/ledger.h"
 #include "cli/code_changes.h"
 #include "cli/findings.h"
 #include "cli/observe_flags.h"
 #include "cli/run_comparison.h"
 #include "cli/run_mlir.h"
-#include "doctor/finding.h"
-#include "object/code_object.h"
+#include "diagnose/finding.h"
+#include "formats/object/code_object.h"
+#include "observe/ledger.h"
 #include "support/file.h"
 #include "support/mapped_file.h"
 #include "support/program.h"
@@ -53,7 +53,7 @@ Diagnostic incomplete(std::string message, std::string fix, std::string detail =
 
 // Launches that agree are not enough if the runs have stopped short, or have left some out.
 Result<> check_is_whole(const RecordedRun& run, const Finish& finish) {
-  const checkers::Totals totals = TRY(checkers::Totals::read(run.folder));
+  const observe::Totals totals = TRY(observe::Totals::read(run.folder));
   const std::string fix = "run it with `wavekiln run --check`";
   if (!totals.gaps.empty())
     return incomplete(cat("in ", quote(run.name), ", ", totals.gaps[0]), fix);
@@ -99,7 +99,7 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
                          "use a type from i8, u8 and f16 up to i64, u64 and f64");
     }
     TRY(check_is_emulator(device_));
-    checkers::note_gap(checkers::Options::from_environment().folder, "it started `compare`");
+    observe::note_gap(observe::Options::from_environment().folder, "it started `compare`");
     const TemporaryFolder scratch = TRY(TemporaryFolder::create());
     for (const unsigned side : {0, 1})
       paths_[side] = TRY(locate(runs_[side].name, scratch / cat(side)));
@@ -143,7 +143,7 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
 
   Result<> compare_on(const std::string& device) {
     const std::array folders{TRY(TemporaryFolder::create()), TRY(TemporaryFolder::create())};
-    checkers::Options options = TRY(flags_.parse());
+    observe::Options options = TRY(flags_.parse());
     options.records = true;
     std::array<Finish, 2> finishes;
     for (const unsigned side : {0, 1}) {

@@ -1,8 +1,8 @@
 // The options that `build` and `run` share, since `run` builds an MLIR program first.
 #pragma once
 
+#include "build/compile/format_name.h"
 #include "cli/command.h"
-#include "compile/format_name.h"
 #include "wavekiln/compile.h"
 
 namespace wavekiln::cli {

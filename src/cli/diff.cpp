@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "patch/comparison.h"
+#include "edit/patch/comparison.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -3,8 +3,8 @@
 
 #include "cli/command.h"
 #include "cli/files.h"
-#include "disasm/dictionary_shelf.h"
-#include "disasm/listing.h"
+#include "edit/disasm/dictionary_shelf.h"
+#include "edit/disasm/listing.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"

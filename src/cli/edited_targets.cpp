@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "doctor/loader_rules.h"
+#include "diagnose/loader_rules.h"
 
 namespace wavekiln::cli {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "target/target_id.h"
+#include "formats/target/target_id.h"
 
 namespace wavekiln::cli {
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/files.h"
-#include "inspect/nvidia_file.h"
+#include "edit/inspect/nvidia_file.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "inspect/catalogue.h"
+#include "edit/inspect/catalogue.h"
 
 namespace wavekiln::cli {
 

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/inspection.h"
-#include "inspect/json.h"
+#include "edit/inspect/json.h"
 #include "support/try.h"
 
 namespace wavekiln::cli {

@@ -1,8 +1,8 @@
 // What `inspect` prints for people.
 #pragma once
 
-#include "inspect/catalogue.h"
-#include "inspect/nvidia_file.h"
+#include "edit/inspect/catalogue.h"
+#include "edit/inspect/nvidia_file.h"
 
 namespace wavekiln::cli {
 

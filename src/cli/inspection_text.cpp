@@ -4,8 +4,8 @@
 
 #include "cli/command.h"
 #include "cli/inspection.h"
-#include "object/names.h"
-#include "object/occupancy.h"
+#include "formats/object/names.h"
+#include "formats/object/occupancy.h"
 #include "support/text.h"
 #include "support/try.h"
 

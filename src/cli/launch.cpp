@@ -3,13 +3,13 @@
 #include <cmath>
 #include <cstdio>
 
-#include "backends/emu/emu_backend.h"
 #include "cli/command.h"
 #include "cli/kernel_argument.h"
 #include "cli/npy.h"
 #include "cli/observed_run.h"
-#include "doctor/loader_rules.h"
-#include "nvidia/image.h"
+#include "diagnose/loader_rules.h"
+#include "formats/nvidia/image.h"
+#include "runtime/backends/emu/emu_backend.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"

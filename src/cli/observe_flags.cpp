@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "checkers/findings.h"
-#include "emu/loader/launch.h"
+#include "emu/dispatch/launch.h"
+#include "observe/findings.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -34,7 +34,7 @@ Result<std::string> parse_group(const std::string& text) {
 }
 
 Result<> check_rules(const std::string& list) {
-  const std::vector<std::string> known(checkers::rule_names.begin(), checkers::rule_names.end());
+  const std::vector<std::string> known(observe::rule_names.begin(), observe::rule_names.end());
   for (const std::string_view rule : split(list, ',')) {
     if (list.empty() || std::ranges::count(known, rule) != 0) continue;
     return usage_error(cat("--check has no rule ", quote(rule)), cat("use one of ", join(known)));
@@ -63,13 +63,13 @@ void ObserveFlags::describe(std::vector<Option>& options) {
        {"--budget", "N", &budget, "Stop a kernel when one wave has run N instructions"}});
 }
 
-Result<checkers::Options> ObserveFlags::parse() const {
+Result<observe::Options> ObserveFlags::parse() const {
   const std::string rules = join(ignored, ",");
   TRY(check_rules(rules));
   if (!ignored.empty() && !check) return needs_other_option("--ignore", "--check");
   if ((json || !report_file.empty()) && !check && !stats)
     return needs_other_option(json ? "--json" : "--report", "--check or --stats");
-  return checkers::Options{
+  return observe::Options{
       .checks = check,
       .ignored_rules = rules,
       .counts = stats,

@@ -1,8 +1,8 @@
 // The options by which `run` and `launch` check, trace and count on the emulator.
 #pragma once
 
-#include "checkers/options.h"
 #include "cli/command.h"
+#include "observe/options.h"
 
 namespace wavekiln::cli {
 
@@ -22,7 +22,7 @@ struct ObserveFlags {
 
   void describe(std::vector<Option>& options);
   // All but the folder.
-  [[nodiscard]] Result<checkers::Options> parse() const;
+  [[nodiscard]] Result<observe::Options> parse() const;
 };
 
 // Only the emulator can be observed.

@@ -6,12 +6,12 @@
 #include <map>
 #include <set>
 
-#include "checkers/ledger.h"
-#include "checkers/report.h"
-#include "checkers/trace.h"
 #include "cli/findings.h"
 #include "cli/statistics_text.h"
 #include "cli/supervise.h"
+#include "observe/ledger.h"
+#include "observe/report.h"
+#include "observe/trace.h"
 #include "support/program.h"
 #include "support/temporary_folder.h"
 #include "support/text.h"
@@ -22,8 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 namespace json = llvm::json;
-using checkers::Options;
-using checkers::Totals;
+using observe::Options;
+using observe::Totals;
 
 // Of all the processes that used the emulator.
 struct Results {
@@ -36,7 +36,7 @@ Result<Results> gather(const std::string& folder) {
   Results all{TRY(Totals::read(folder))};
   std::set<fs::path> paths;
   for (const auto& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() == checkers::report_suffix) paths.insert(entry.path());
+    if (entry.path().extension() == observe::report_suffix) paths.insert(entry.path());
   }
   for (const fs::path& path : paths) {
     auto parsed = llvm::expectedToOptional(json::parse(TRY(read_file(path))));
@@ -159,7 +159,7 @@ void hand_on(const std::string& folder, const Options& outer) {
   if (outer.folder.empty()) return;
   std::error_code error;
   fs::copy(folder, outer.folder, fs::copy_options::recursive, error);
-  if (error) checkers::note_gap(outer.folder, "an inner run could not hand on its report");
+  if (error) observe::note_gap(outer.folder, "an inner run could not hand on its report");
 }
 
 }  // namespace
@@ -172,8 +172,7 @@ Result<> go_on_observed(const ObserveFlags& flags) {
   // Better to hear of a bad path now than after the run.
   if (!flags.report_file.empty() && !is_stream(flags.report_file))
     TRY(OutputFile::create(flags.report_file));
-  if (!flags.trace_file.empty())
-    TRY(write_file(flags.trace_file, as_bytes(checkers::trace_header)));
+  if (!flags.trace_file.empty()) TRY(write_file(flags.trace_file, as_bytes(observe::trace_header)));
   auto folder = std::make_unique<TemporaryFolder>(TRY(TemporaryFolder::create()));
   options.folder = fs::absolute(*folder / "");
 

@@ -1,4 +1,4 @@
-#include "patch/patch.h"
+#include "edit/patch/patch.h"
 
 #include <filesystem>
 

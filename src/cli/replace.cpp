@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "backends/registry.h"
+#include "build/compile/worker_pool.h"
 #include "cli/command.h"
 #include "cli/edited_targets.h"
 #include "cli/supervise.h"
-#include "compile/worker_pool.h"
+#include "runtime/backends/registry.h"
 #include "support/text.h"
 #include "support/try.h"
 

@@ -1,12 +1,12 @@
-// `run --replace`: patches in memory, for the hook in shims/swap to hand to HIP.
+// `run --replace`: patches in memory, for the hook in api/swap to hand to HIP.
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 
-#include "patch/patch.h"
-#include "shims/swap/swaps.h"
+#include "api/swap/swaps.h"
+#include "edit/patch/patch.h"
 
 namespace wavekiln::cli {
 

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "backends/registry.h"
 #include "cli/command.h"
 #include "cli/observed_run.h"
 #include "cli/replace.h"
 #include "cli/run_environment.h"
 #include "cli/run_mlir.h"
-#include "container/device_file.h"
-#include "doctor/loader_rules.h"
-#include "inspect/nvidia_file.h"
+#include "diagnose/loader_rules.h"
+#include "edit/inspect/nvidia_file.h"
+#include "formats/container/device_file.h"
+#include "runtime/backends/registry.h"
 #include "support/file.h"
 #include "support/program.h"
 #include "support/text.h"

@@ -13,7 +13,7 @@
 namespace wavekiln::cli {
 namespace {
 
-using checkers::Snapshot;
+using observe::Snapshot;
 using Moment = ProcessHistory::Moment;
 using Value = std::array<std::byte, sizeof(std::uint64_t)>;
 
@@ -234,7 +234,7 @@ class Comparer {
         old[side] = launch.process->chunk(names[side], offset, launch.start);
         now[side] = launch.process->chunk(names[side], offset, launch.end.value_or(launch.start));
       }
-      const std::uint64_t length = std::min(checkers::chunk_bytes, size - offset);
+      const std::uint64_t length = std::min(observe::chunk_bytes, size - offset);
       if (std::memcmp(now[0], now[1], length) == 0) continue;
 
       if (!buffer) buffer = describe(*launches[0], names[0]);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "backends/registry.h"
 #include "cli/command.h"
+#include "runtime/backends/registry.h"
 #include "support/file.h"
 #include "support/host.h"
 #include "support/text.h"

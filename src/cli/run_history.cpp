@@ -9,13 +9,13 @@ namespace {
 void add_launches(RunHistory& run) {
   const ProcessHistory& process = run.processes.back();
   std::map<std::uint64_t, RecordedLaunch::Place> next_places;  // By thread.
-  for (const checkers::Snapshot& snapshot : process.snapshots()) next_places[snapshot.thread];
+  for (const observe::Snapshot& snapshot : process.snapshots()) next_places[snapshot.thread];
   for (std::size_t rank = 0; auto& [thread, place] : next_places)
     place = {run.processes.size(), rank++, 0};
 
   std::map<std::uint64_t, std::size_t> by_number;
   for (ProcessHistory::Moment moment = 0; moment < process.snapshots().size(); ++moment) {
-    const checkers::Snapshot& snapshot = process.snapshots()[moment];
+    const observe::Snapshot& snapshot = process.snapshots()[moment];
     const auto [known, is_start] = by_number.try_emplace(snapshot.number, run.launches.size());
     if (is_start) {
       run.launches.push_back({&process, next_places[snapshot.thread], moment});
@@ -48,7 +48,7 @@ std::optional<std::uint64_t> ProcessHistory::size_of(const std::string& buffer) 
 
 const std::byte* ProcessHistory::chunk(const std::string& buffer, std::uint64_t offset,
                                        Moment moment) const {
-  static constexpr std::array<std::byte, checkers::chunk_bytes> zeros{};
+  static constexpr std::array<std::byte, observe::chunk_bytes> zeros{};
   const auto& chunks = buffers_.at(buffer).chunks;
   const auto later = chunks.upper_bound({offset, moment});
   const bool was_written = later != chunks.begin() && std::prev(later)->first.first == offset;
@@ -57,8 +57,8 @@ const std::byte* ProcessHistory::chunk(const std::string& buffer, std::uint64_t 
 
 Result<RunHistory> RunHistory::read(const std::string& folder) {
   RunHistory run;
-  for (unsigned index = 0; file_exists(checkers::recording_path(folder, index)); ++index) {
-    run.processes.emplace_back(TRY(MappedFile::open(checkers::recording_path(folder, index))));
+  for (unsigned index = 0; file_exists(observe::recording_path(folder, index)); ++index) {
+    run.processes.emplace_back(TRY(MappedFile::open(observe::recording_path(folder, index))));
     add_launches(run);
   }
   return run;

@@ -4,14 +4,14 @@
 #include <deque>
 #include <map>
 
-#include "checkers/recording.h"
+#include "observe/recording.h"
 #include "support/mapped_file.h"
 
 namespace wavekiln::cli {
 
 class ProcessHistory {
  public:
-  using Snapshot = checkers::Snapshot;
+  using Snapshot = observe::Snapshot;
   using Moment = std::size_t;  // A snapshot's place in the recording.
 
   explicit ProcessHistory(MappedFile recording);
@@ -42,7 +42,7 @@ struct RecordedLaunch {
   ProcessHistory::Moment start = 0;
   std::optional<ProcessHistory::Moment> end{};  // None if the program died meanwhile.
 
-  [[nodiscard]] const checkers::Snapshot& before() const { return process->snapshots()[start]; }
+  [[nodiscard]] const observe::Snapshot& before() const { return process->snapshots()[start]; }
 };
 
 struct RunHistory {

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "backends/registry.h"
-#include "compile/worker_pool.h"
+#include "build/compile/worker_pool.h"
+#include "runtime/backends/registry.h"
 #include "support/file.h"
 #include "support/program.h"
 #include "support/try.h"

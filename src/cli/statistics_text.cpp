@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "checkers/statistics.h"
-#include "object/names.h"
+#include "formats/object/names.h"
+#include "observe/statistics.h"
 #include "support/text.h"
 
 namespace wavekiln::cli {
@@ -87,7 +87,7 @@ std::string statistics_text(const Object& kernel) {
   }
   if (count("lines") > 0) {
     text += cat("\n  coalescing: ", percent(count("least_lines"), count("lines")), ", with ",
-                count_of(count("lines"), "line"), " of ", checkers::line_bytes, " bytes where ",
+                count_of(count("lines"), "line"), " of ", observe::line_bytes, " bytes where ",
                 count("least_lines"), " would do");
   }
   return text + hot_instructions(kernel);

@@ -8,46 +8,24 @@
 namespace wavekiln::isa {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
-
-bool starts_with_any(std::string_view name, Names prefixes) {
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
-}
-
 bool has_store_counter(const Processor& processor) { return processor.major >= 10; }
 bool has_split_counters(const Processor& processor) { return processor.major >= 12; }
 
-// Scalar loads that hit in the cache overtake those that miss.
-std::optional<Operation> scalar_operation(std::string_view name, const Processor& processor) {
-  if (!starts_with_any(name, {"load_", "buffer_load_", "buffer_store_", "buffer_atomic_", "store_",
-                              "scratch_", "atomic_", "dcache_", "memtime", "memrealtime", "sendmsg",
-                              "get_waveid", "get_barrier_state"})) {
-    return std::nullopt;
-  }
-  return Operation{has_split_counters(processor) ? Counter::scalar : Counter::lds, Unit::scalar,
-                   false};
-}
-
-std::optional<Operation> lds_operation(const Instruction& instruction, std::string_view name) {
-  if (starts_with_any(name, {"param_load", "direct_load"})) return std::nullopt;
-  const bool leaves_lds_alone =
-      instruction.bits(Field::gds) != 0 ||
-      starts_with_any(name, {"read", "load", "swizzle", "permute", "bpermute", "nop", "gws_"});
-  return Operation{Counter::lds, Unit::lds, true, !leaves_lds_alone};
-}
-
-Operation image_operation(std::string_view name, const Processor& processor) {
-  const bool is_split = has_split_counters(processor);
-  if (name.starts_with("bvh")) return {is_split ? Counter::bvh : Counter::load, Unit::ray_tracer};
-  if (starts_with_any(name, {"sample", "gather", "get_lod", "msaa"}))
-    return {is_split ? Counter::sample : Counter::load, Unit::sampler};
-  return {};
-}
-
-bool returns_nothing(const Instruction& instruction, std::string_view name) {
+bool returns_nothing(const Instruction& instruction) {
+  const OpcodeInfo& info = instruction.info();
   // The lowest bit of the cache policy asks for the old value, whatever a generation calls it.
-  if (name.starts_with("atomic")) return (instruction.bits(Field::cpol) & 1) == 0;
-  return starts_with_any(name, {"store", "wb"});
+  if (info.is_atomic()) return (instruction.bits(Field::cpol) & 1) == 0;
+  return info.touch == Touch::store || info.group == Group::write_back;
+}
+
+Operation memory_operation(const Instruction& instruction, const Processor& processor) {
+  if (has_store_counter(processor) && returns_nothing(instruction)) return {Counter::store};
+  return {.writes_lds = instruction.has(loads_to_lds) && instruction.info().touch == Touch::load};
+}
+
+Operation lds_operation(const Instruction& instruction) {
+  const bool writes = instruction.info().touch > Touch::load && instruction.bits(Field::gds) == 0;
+  return {Counter::lds, Unit::lds, true, writes};
 }
 
 // GFX11 moved the fields of s_waitcnt. GFX9 and GFX10 keep two more bits of vmcnt at the top.
@@ -70,55 +48,62 @@ constexpr PerCounter<std::string_view> split_names{
     {"loadcnt", "storecnt", "dscnt", "kmcnt", "samplecnt", "bvhcnt"}};
 constexpr PerCounter<std::string_view> older_names{{"vmcnt", "vscnt", "lgkmcnt"}};
 
-std::optional<Wait> raw_wait(std::string_view name, std::uint32_t bits,
-                             const Processor& processor) {
+std::optional<Wait> raw_wait(Opcode opcode, std::uint32_t bits, const Processor& processor) {
   Wait wait;
-  // GFX12 keeps s_waitcnt only as another way to wait for everything.
-  if (name == "_idle" || (name == "cnt" && has_split_counters(processor))) {
-    wait.values.fill(0);
-    return wait;
-  }
-  if (name == "cnt") return combined_wait(bits, processor);
-  name.remove_prefix(name.find('_') + 1);
-  if (name == "loadcnt_dscnt" || name == "storecnt_dscnt") {
-    wait[name.starts_with("load") ? Counter::load : Counter::store] = bit_field(bits, 8, 6);
-    wait[Counter::lds] = bit_field(bits, 0, 6);
-    return wait;
-  }
-  for (const Counter counter : all_counters) {
-    if (name != split_names[counter] && name != older_names[counter]) continue;
+  const auto for_one = [&](Counter counter) {
     wait[counter] = bits & capacity_of(counter, processor);
     return wait;
+  };
+  const auto with_lds = [&](Counter counter) {
+    wait[counter] = bit_field(bits, 8, 6);
+    wait[Counter::lds] = bit_field(bits, 0, 6);
+    return wait;
+  };
+
+  switch (opcode) {
+    case Opcode::s_waitcnt:
+      // GFX12 keeps it only as another way to wait for everything.
+      if (!has_split_counters(processor)) return combined_wait(bits, processor);
+      [[fallthrough]];
+    case Opcode::s_wait_idle: wait.values.fill(0); return wait;
+    case Opcode::s_waitcnt_vmcnt:
+    case Opcode::s_wait_loadcnt: return for_one(Counter::load);
+    case Opcode::s_waitcnt_vscnt:
+    case Opcode::s_wait_storecnt: return for_one(Counter::store);
+    case Opcode::s_waitcnt_lgkmcnt:
+    case Opcode::s_wait_dscnt: return for_one(Counter::lds);
+    case Opcode::s_wait_kmcnt: return for_one(Counter::scalar);
+    case Opcode::s_wait_samplecnt: return for_one(Counter::sample);
+    case Opcode::s_wait_bvhcnt: return for_one(Counter::bvh);
+    case Opcode::s_wait_loadcnt_dscnt: return with_lds(Counter::load);
+    case Opcode::s_wait_storecnt_dscnt: return with_lds(Counter::store);
+    default: return std::nullopt;
   }
-  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Operation> operation_of(const Instruction& instruction, const Processor& processor,
                                       FlatAddress flat) {
-  const std::string_view kind = instruction.mnemonic.substr(0, instruction.mnemonic.find('_'));
-  if (kind == "v" || kind.size() == instruction.mnemonic.size()) return std::nullopt;
-  const std::string_view name = instruction.mnemonic.substr(kind.size() + 1);
-  if (kind == "s") return scalar_operation(name, processor);
-  if (kind == "ds") return lds_operation(instruction, name);
-  if (kind == "flat" && flat == FlatAddress::lds)
-    return Operation{Counter::lds, Unit::lds, true, !name.starts_with("load")};
-  if (!starts_with_any(kind, {"global", "buffer", "flat", "scratch", "tbuffer", "image"}) ||
-      starts_with_any(name, {"gl0_inv", "gl1_inv"})) {
-    return std::nullopt;
+  const OpcodeInfo& info = instruction.info();
+  const bool is_split = has_split_counters(processor);
+  switch (info.unit) {
+    case Unit::none: break;
+    // Scalar loads that hit in the cache overtake those that miss.
+    case Unit::scalar:
+      return Operation{is_split ? Counter::scalar : Counter::lds, info.unit, false};
+    case Unit::sampler: return Operation{is_split ? Counter::sample : Counter::load, info.unit};
+    case Unit::ray_tracer: return Operation{is_split ? Counter::bvh : Counter::load, info.unit};
+    case Unit::lds: return lds_operation(instruction);
+    case Unit::memory:
+      if (info.space == Space::flat && flat == FlatAddress::lds) return lds_operation(instruction);
+      return memory_operation(instruction, processor);
   }
-  if (has_store_counter(processor) && returns_nothing(instruction, name))
-    return Operation{Counter::store};
-  if (kind == "image") return image_operation(name, processor);
-  return Operation{.writes_lds = instruction.has(loads_to_lds) && name.starts_with("load")};
+  return std::nullopt;
 }
 
 std::optional<Wait> wait_of(const Instruction& instruction, const Processor& processor) {
-  constexpr std::string_view prefix = "s_wait";
-  if (!instruction.mnemonic.starts_with(prefix)) return std::nullopt;
-  auto wait = raw_wait(instruction.mnemonic.substr(prefix.size()), instruction.bits(Field::simm16),
-                       processor);
+  auto wait = raw_wait(instruction.opcode, instruction.bits(Field::simm16), processor);
   if (!wait) return std::nullopt;
   for (const Counter counter : all_counters) {
     std::optional<std::uint8_t>& remaining = (*wait)[counter];

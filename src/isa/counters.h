@@ -12,8 +12,8 @@
 #include <optional>
 #include <string>
 
+#include "formats/target/processor.h"
 #include "isa/instruction.h"
-#include "target/processor.h"
 
 namespace wavekiln::isa {
 
@@ -36,9 +36,6 @@ struct PerCounter {
   const T& operator[](Counter counter) const { return values[static_cast<std::size_t>(counter)]; }
   bool operator==(const PerCounter&) const = default;
 };
-
-// The path by which a result comes back.
-enum class Unit : std::uint8_t { memory, sampler, ray_tracer, lds, scalar };
 
 // What an instruction leaves outstanding.
 struct Operation {

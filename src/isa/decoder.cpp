@@ -11,15 +11,17 @@
 namespace wavekiln::isa {
 namespace {
 
-struct OpcodeRow {
+// What LLVM calls an opcode: one form of an instruction, on one generation.
+struct Encoding {
+  Opcode opcode;
+  Opcode y_opcode;
   std::uint16_t mnemonic;  // Offset in mnemonic_text.
-  std::uint16_t y_mnemonic;
-  std::uint16_t layout;  // Offset in layout_fields.
+  std::uint16_t layout;    // Offset in layout_fields.
   std::uint8_t operand_count;
   std::uint8_t traits;
 };
 
-#include "opcodes.inc"
+#include "isa/encodings.inc"
 
 // LLVM decodes these reserved values, and then crashes printing them.
 bool has_reserved_sdwa_value(const Instruction& instruction) {
@@ -46,7 +48,7 @@ std::optional<Operand> convert(const llvm::MCOperand& operand,
 
 // LLVM gives only a constant's value, but a literal is what the instruction ends with.
 void mark_literals(Instruction& instruction, ByteView code) {
-  if (instruction.size < (instruction.y_mnemonic.empty() ? 8 : 12)) return;
+  if (instruction.size < (instruction.is_dual() ? 12 : 8)) return;
   const auto last = load<std::uint32_t>(&code[instruction.size - 4]);
   for (const Field field : {Field::src0, Field::src1, Field::src2, Field::y_src0})
     instruction[field].is_literal =
@@ -56,10 +58,8 @@ void mark_literals(Instruction& instruction, ByteView code) {
 // LLVM 22 reads the constant of v_fmaak_f32 and its kin as the code of an inline one if it is
 // between 128 and 248, so that 0xf2 comes out as 1.0.
 bool ends_in_constant(const Instruction& instruction) {
-  const auto has_one = [](llvm::StringRef name) {
-    return !name.ends_with("64") && (name.contains("ak_f") || name.contains("mk_f"));
-  };
-  return has_one(instruction.mnemonic) || has_one(instruction.y_mnemonic);
+  return instruction.has(Flag::ends_in_constant) ||
+         info_of(instruction.y_opcode).has(Flag::ends_in_constant);
 }
 
 }  // namespace
@@ -89,7 +89,7 @@ Operand operand_for(llvm::MCRegister reg, const llvm::MCRegisterInfo& registers,
 }
 
 Field field_of(unsigned opcode, unsigned operand) {
-  const OpcodeRow& row = opcode_rows[opcode];
+  const Encoding& row = encodings[opcode];
   return operand < row.operand_count ? Field{layout_fields[row.layout + operand]} : Field::none;
 }
 
@@ -114,9 +114,10 @@ std::optional<Instruction> Decoder::decode(ByteView code) {
     return std::nullopt;
   }
 
-  const OpcodeRow& row = opcode_rows[decoded.getOpcode()];
-  Instruction instruction{.mnemonic = &mnemonic_text[row.mnemonic],
-                          .y_mnemonic = &mnemonic_text[row.y_mnemonic],
+  const Encoding& row = encodings[decoded.getOpcode()];
+  Instruction instruction{.opcode = row.opcode,
+                          .y_opcode = row.y_opcode,
+                          .mnemonic = &mnemonic_text[row.mnemonic],
                           .size = static_cast<unsigned>(size),
                           .traits = row.traits};
   // The disassembler leaves out trailing operands that only repeat others.

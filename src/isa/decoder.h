@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "formats/target/processor.h"
 #include "isa/instruction.h"
 #include "support/bytes.h"
-#include "target/processor.h"
 
 namespace wavekiln::isa {
 

@@ -8,12 +8,6 @@
 namespace wavekiln::isa {
 namespace {
 
-bool mentions(const Instruction& instruction, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) {
-    return instruction.mnemonic.find(part) != std::string_view::npos;
-  });
-}
-
 std::optional<Registers> named(const MachineCode& llvm, const Processor& processor,
                                llvm::MCRegister reg, Field field) {
   const Operand operand = operand_for(reg, *llvm.registers, processor);
@@ -48,15 +42,13 @@ std::optional<Registers> implied(const MachineCode& llvm, llvm::MCRegister reg) 
 
 // GFX9 shares its LDS opcodes with GFX8, where all of them read M0.
 bool ignores_m0(const Instruction& instruction, const Processor& processor) {
-  return instruction.mnemonic.starts_with("ds_") && !processor.limits_lds_by_m0() &&
-         instruction.bits(Field::gds) == 0 &&
-         !mentions(instruction,
-                   {"addtid", "gws", "append", "consume", "ordered", "_param_", "_direct_"});
+  return instruction.info().category == Category::lds && !processor.limits_lds_by_m0() &&
+         instruction.bits(Field::gds) == 0 && !instruction.has(Flag::needs_m0);
 }
 
 // Whether an unnamed operand that is tied to the result is an input, and not only its old value.
 bool accumulates(const Instruction& instruction) {
-  return mentions(instruction, {"mac", "_atomic_", "v_dual_", "v_swap", "_swap_b32"});
+  return instruction.is_dual() || instruction.has(Flag::accumulates);
 }
 
 }  // namespace
@@ -96,7 +88,8 @@ Effects effects_of_last(Decoder& decoder, const Instruction& instruction) {
 
   constexpr unsigned preserve_unused = 2;
   effects.merges |= instruction.bits(Field::dst_unused) == preserve_unused ||
-                    instruction.has(Field::dpp_ctrl) || instruction.mnemonic.starts_with("s_cmov");
+                    instruction.has(Field::dpp_ctrl) ||
+                    instruction.info().group == Group::conditional_move;
   return effects;
 }
 

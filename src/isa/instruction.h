@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "isa/field.h"
+#include "isa/opcode.h"
 
 namespace wavekiln::isa {
 
@@ -55,14 +56,19 @@ struct Operand {
 };
 
 struct Instruction {
-  std::string_view mnemonic;    // Without an encoding suffix such as _e64.
-  std::string_view y_mnemonic;  // Of the second operation, if there are two.
+  Opcode opcode = Opcode::none;
+  Opcode y_opcode = Opcode::none;  // Of the second operation, in a dual-issue instruction.
+  std::string_view mnemonic;       // For messages: as this processor spells it, with no _e64.
   unsigned size = 0;
   std::uint8_t traits = 0;
   std::array<Operand, static_cast<std::size_t>(Field::count)> operands{};
 
   const Operand& operator[](Field field) const { return operands[static_cast<std::size_t>(field)]; }
   Operand& operator[](Field field) { return operands[static_cast<std::size_t>(field)]; }
+  [[nodiscard]] const OpcodeInfo& info() const { return info_of(opcode); }
+  [[nodiscard]] bool is_dual() const { return y_opcode != Opcode::none; }
+
+  [[nodiscard]] bool has(Flag flag) const { return info().has(flag); }
   [[nodiscard]] bool has(Field field) const { return (*this)[field].kind != Operand::Kind::absent; }
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
   // Zero if the field is absent.

@@ -11,8 +11,8 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 
+#include "formats/target/target_id.h"
 #include "isa/decoder.h"
-#include "target/target_id.h"
 
 namespace wavekiln::isa {
 

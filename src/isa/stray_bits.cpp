@@ -118,9 +118,7 @@ class Retrier {
 
 std::optional<Instruction> decode_as_card(Decoder& decoder, ByteView code) {
   const auto instruction = decoder.decode(code);
-  // LLVM takes these whatever their op_sel, but does not say what it is.
-  const bool hides_bits = instruction && (instruction->mnemonic.starts_with("v_dot4_") ||
-                                          instruction->mnemonic.starts_with("v_dot8_"));
+  const bool hides_bits = instruction && instruction->has(Flag::hides_op_sel);
   if ((instruction && !hides_bits) || code.size() < sizeof(Word)) return instruction;
   using Fields = std::initializer_list<Retrier::RegisterField>;
   Retrier retrier(decoder, code);

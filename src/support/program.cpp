@@ -1,5 +1,6 @@
 #include "support/program.h"
 
+#include <llvm/Support/Program.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,13 +38,9 @@ Result<int> spawn_and_wait(Words command, std::span<const Descriptor> streams) {
 }  // namespace
 
 std::optional<std::string> find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) return name;
-  const std::string path = environment("PATH");
-  for (const std::string_view folder : split(path, ':')) {
-    std::string candidate = std::filesystem::path(folder) / name;
-    if (access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  return std::nullopt;
+  if (name.empty()) return std::nullopt;
+  const auto found = llvm::sys::findProgramByName(name);
+  return found ? std::optional(*found) : std::nullopt;
 }
 
 int shell_status(int wait_status) {

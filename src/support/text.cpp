@@ -75,4 +75,9 @@ std::optional<std::string> nearest(std::string_view word, std::span<const std::s
   return *best;
 }
 
+std::string_view without_bom(std::string_view text) {
+  constexpr std::string_view bom = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(bom) ? bom.size() : 0);
+}
+
 }  // namespace wavekiln

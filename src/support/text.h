@@ -30,6 +30,9 @@ std::string hex(std::uint64_t value);
 std::string printable(std::string_view text);
 // The same in single quotes.
 std::string quote(std::string_view text);
+// Without the byte order mark with which some editors start UTF-8.
+std::string_view without_bom(std::string_view text);
+
 // Names and paths are bytes, and JSON has to be UTF-8. What is not becomes U+FFFD.
 std::string as_utf8(std::string_view text);
 // "1 byte", "2 bytes".

@@ -30,6 +30,10 @@ EDGES = [0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x7F800000, 0xFF800000, 0x008
 EDGES += [0x7FF00000, 0x7FEFFFFF, 0x00100000, 0x7C007BFF, 0x80000001, 0x3C003C00, 0x000003FF]
 
 
+# Each of these has shown a fault of LLVM's that `build` now avoids, or one of the emulator's.
+PAST_FAULTS = [5014, 5035, 5086, 5233, 5601, 5782, 5793, 5876]
+
+
 def inputs_for(seed):
     source = random.Random(seed)
 
@@ -82,7 +86,8 @@ def check_seed(seed, folder):
 
 class Differential(unittest.TestCase):
     def test_random_kernels_agree_with_the_host(self):
-        seeds = range(*map(int, os.environ.get("SEEDS", "0:36").split(":")))
+        chosen = os.environ.get("SEEDS")
+        seeds = range(*map(int, chosen.split(":"))) if chosen else [*range(36), *PAST_FAULTS]
         with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             folder = Path(os.environ.get("KEEP", scratch))
             for seed, checked in [(seed, pool.submit(check_seed, seed, folder)) for seed in seeds]:

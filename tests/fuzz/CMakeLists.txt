@@ -1,7 +1,7 @@
 # Every build compiles the targets, so that they keep up with the code. Only `fuzz` can link them.
 add_library(fuzz-targets OBJECT targets.cpp)
 target_link_libraries(fuzz-targets PUBLIC
-  wavekiln_backends wavekiln_cli wavekiln_compile wavekiln_disasm wavekiln_doctor wavekiln_inspect
+  wavekiln_backends wavekiln_cli wavekiln_compile wavekiln_disasm wavekiln_diagnose wavekiln_inspect
   wavekiln_isa wavekiln_runtime)
 if(WAVEKILN_FUZZ)
   add_executable(wavekiln-fuzz)

@@ -2,15 +2,15 @@
 #include <cstdlib>
 #include <map>
 
+#include "build/compile/message.h"
+#include "build/compile/source.h"
 #include "cli/npy.h"
-#include "compile/message.h"
-#include "compile/source.h"
-#include "disasm/listing.h"
-#include "doctor/examination.h"
-#include "doctor/loader_rules.h"
-#include "inspect/json.h"
+#include "diagnose/examination.h"
+#include "diagnose/loader_rules.h"
+#include "edit/disasm/listing.h"
+#include "edit/inspect/json.h"
+#include "formats/object/listing_header.h"
 #include "isa/decoder.h"
-#include "object/listing_header.h"
 #include "support/file.h"
 #include "support/host.h"
 #include "support/try.h"

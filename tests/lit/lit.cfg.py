@@ -14,7 +14,7 @@ config.test_format = StrictShell()
 config.suffixes = [".test"]
 config.test_exec_root = str(build / "tests" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), os.environ["LLVM_BIN"], os.environ["PATH"]])
-for name in ["XDG_CACHE_HOME", "HIPCC_LINK_FLAGS_APPEND", "ASAN_OPTIONS"]:
+for name in ["XDG_CACHE_HOME", "HIPCC_LINK_FLAGS_APPEND", "ASAN_OPTIONS", "WAVEKILN_EMU_MICRO_OPS"]:
     config.environment[name] = os.environ[name]
 
 # A program built without the sanitizers needs their runtime before it can load a library built with them.

@@ -243,7 +243,7 @@ class Progressions(unittest.TestCase):
                     is_right = list(words[number * size :][:size]) == expected[number]
                     self.assertTrue(is_right, "\n".join([simd, *chain.lines]))
 
-    def test_a_row_that_only_a_retreat_writes_is_cleared_for_the_next_workgroup(self):
+    def test_a_row_that_only_deoptimising_writes_is_cleared_for_the_next_workgroup(self):
         lines = [
             "s_load_dwordx2 s[16:17], s[0:1], 0",
             "s_waitcnt lgkmcnt(0)",

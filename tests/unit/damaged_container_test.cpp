@@ -1,10 +1,10 @@
 // What the editing commands read, cut and damaged. The sanitizer build is what makes these sharp.
 #include <random>
 
-#include "disasm/listing.h"
-#include "doctor/examination.h"
-#include "inspect/catalogue.h"
-#include "patch/parts.h"
+#include "diagnose/examination.h"
+#include "edit/disasm/listing.h"
+#include "edit/inspect/catalogue.h"
+#include "edit/patch/parts.h"
 #include "support/expect.h"
 #include "support/file.h"
 #include "support/program.h"

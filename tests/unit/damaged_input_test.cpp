@@ -1,9 +1,9 @@
 // The parsers on cut and damaged bytes. The sanitizer build is what makes these sharp.
 #include <random>
 
-#include "compile/message.h"
-#include "container/image_size.h"
-#include "doctor/loader_rules.h"
+#include "build/compile/message.h"
+#include "diagnose/loader_rules.h"
+#include "formats/container/image_size.h"
 #include "isa/decoder.h"
 #include "support/expect.h"
 #include "wavekiln/compile.h"

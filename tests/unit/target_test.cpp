@@ -1,5 +1,5 @@
+#include "formats/target/target_id.h"
 #include "support/expect.h"
-#include "target/target_id.h"
 
 namespace wavekiln {
 namespace {

@@ -3,14 +3,19 @@
 //
 // LLVM does not say which processor has which opcode. So an example of each is encoded, and kept if
 // the processor's decoder takes it.
+//
+// It fails if the micro-ops of an example break the verifier's rules, or name other registers than
+// LLVM does.
 #include <llvm/MC/MCCodeEmitter.h>
 #include <llvm/MC/MCFixup.h>
 
 #include <map>
 
-#include "emu/exec/program.h"
+#include "emu/interpreter/control_flow.h"
+#include "emu/ir/verifier.h"
 #include "emu/ops/ops.h"
 #include "isa/machine_code.h"
+#include "operands.h"
 
 namespace wavekiln {
 namespace {
@@ -24,6 +29,7 @@ constexpr unsigned first_vgpr_encoding = 1 << 10;
 llvm::MCInst example_of(unsigned opcode, std::int64_t immediate, const isa::MachineCode& mc) {
   llvm::MCInst example;
   example.setOpcode(opcode);
+  unsigned next_vgpr = 0;  // So that operands can be told apart.
   const unsigned hardware_mode = mc.subtarget->getHwMode(llvm::MCSubtargetInfo::HwMode_RegInfo);
   for (const llvm::MCOperandInfo& operand : mc.instructions->get(opcode).operands()) {
     const int class_number = mc.instructions->getOpRegClassID(operand, hardware_mode);
@@ -33,8 +39,9 @@ llvm::MCInst example_of(unsigned opcode, std::int64_t immediate, const isa::Mach
     }
     const llvm::MCRegisterClass& choices = mc.registers->getRegClass(class_number);
     const auto* vgpr = llvm::find_if(choices, [&](llvm::MCRegister choice) {
-      return mc.registers->getEncodingValue(choice) == first_vgpr_encoding;
+      return mc.registers->getEncodingValue(choice) == first_vgpr_encoding + next_vgpr;
     });
+    next_vgpr = (next_vgpr + 16) % 128;
     example.addOperand(
         llvm::MCOperand::createReg(vgpr != choices.end() ? *vgpr : *choices.begin()));
   }
@@ -43,13 +50,24 @@ llvm::MCInst example_of(unsigned opcode, std::int64_t immediate, const isa::Mach
   return example;
 }
 
-bool is_implemented(const isa::Instruction& instruction, const emu::TranslationSettings& settings) {
-  const emu::Lowering* lowering = emu::find_lowering(instruction.mnemonic);
-  if (lowering == nullptr) return false;
+bool has_found_mistake = false;
+
+void check(emu::Block& block, isa::Decoder& decoder, const isa::Instruction& instruction) {
+  std::vector<emu::MicroOp>& ops = block.instructions.front().ops;
+  std::string mistake = disagreement(ops, instruction, isa::effects_of_last(decoder, instruction));
+  if (ops.empty() || !ops.back().ends_block()) ops.push_back(emu::applying(emu::jump));
+  if (const auto violation = emu::verify(block)) mistake = violation->rule;
+  if (mistake.empty()) return;
+  llvm::errs() << decoder.print_last() << ": " << mistake << '\n';
+  has_found_mistake = true;
+}
+
+bool is_implemented(const isa::Instruction& instruction, isa::Decoder& decoder,
+                    const emu::KernelTraits& kernel) {
   try {
-    emu::Translation translation;
-    emu::Emitter emitter(settings, {}, 0, instruction, translation);
-    (*lowering)(emitter);
+    emu::Block block{kernel};
+    emu::lower(emu::Emitter(block, block.instructions.emplace_back(), instruction));
+    check(block, decoder, instruction);
     return true;
   } catch (const emu::Fault& fault) {
     // Any other fault is in the example's operands, or is what the instruction does.
@@ -62,7 +80,7 @@ void list_opcodes(const Processor& processor, bool is_wave32) {
   isa::MachineCode& mc = decoder.machine_code();
   const std::unique_ptr<llvm::MCCodeEmitter> encoder(
       isa::amdgpu().createMCCodeEmitter(*mc.instructions, mc.context));
-  const emu::TranslationSettings settings{
+  const emu::KernelTraits kernel{
       .processor = &processor, .registers = {256, 256}, .is_wave32 = is_wave32};
 
   std::map<unsigned, std::pair<bool, std::string>> found;
@@ -79,7 +97,7 @@ void list_opcodes(const Processor& processor, bool is_wave32) {
       if (!instruction || (immediate != 0 && mc.last.getOpcode() != opcode)) continue;
       const auto [entry, is_new] = found.try_emplace(mc.last.getOpcode());
       if (is_new) entry->second.second = decoder.print_last();
-      entry->second.first |= is_implemented(*instruction, settings);
+      entry->second.first |= is_implemented(*instruction, decoder, kernel);
     }
   }
   for (const auto& [opcode, entry] : found)
@@ -94,4 +112,5 @@ int main(int argc, char** argv) {
   if (processor == nullptr || !processor->is_emulated())
     llvm::reportFatalUsageError("usage: wavekiln-isa-coverage EMULATED-PROCESSOR");
   wavekiln::list_opcodes(*processor, processor->has_wave32);
+  return wavekiln::has_found_mistake ? 1 : 0;
 }

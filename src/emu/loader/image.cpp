@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <llvm/BinaryFormat/ELF.h>
+
 #include "isa/stray_bits.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -9,14 +11,7 @@
 namespace wavekiln::emu {
 namespace {
 
-enum RelocationType : std::uint8_t {
-  none = 0,
-  abs32_lo = 1,
-  abs32_hi = 2,
-  abs64 = 3,
-  abs32 = 6,
-  relative64 = 13,
-};
+using namespace llvm::ELF;
 
 Diagnostic bad_relocation(const CodeObject& object, std::string_view problem) {
   return {Status::no_code_for_device, "bad-relocation",
@@ -35,12 +30,12 @@ Result<> apply(const Relocation& relocation, const CodeObject& object, std::uint
     return {};
   };
   switch (relocation.type) {
-    case none: return {};
-    case abs32:
-    case abs32_lo: return put(static_cast<std::uint32_t>(value));
-    case abs32_hi: return put(static_cast<std::uint32_t>(value >> 32));
-    case abs64: return put(value);
-    case relative64: return put(base + relocation.addend);
+    case R_AMDGPU_NONE: return {};
+    case R_AMDGPU_ABS32:
+    case R_AMDGPU_ABS32_LO: return put(static_cast<std::uint32_t>(value));
+    case R_AMDGPU_ABS32_HI: return put(static_cast<std::uint32_t>(value >> 32));
+    case R_AMDGPU_ABS64: return put(value);
+    case R_AMDGPU_RELATIVE64: return put(base + relocation.addend);
     default:
       return bad_relocation(object, cat("of type ", relocation.type, ", which no loader applies"));
   }
@@ -68,7 +63,7 @@ Image::Image(const CodeObject& object, const TargetId& device,
 Image::~Image() { neighbours_.remove(*this); }
 
 Result<std::unique_ptr<Image>> Image::load(const CodeObject& object, const TargetId& device,
-                                           AddressSpace& memory, LoadedImages& neighbours) {
+                                           const DeviceMemory& memory, LoadedImages& neighbours) {
   std::uint64_t read_only_bytes = UINT64_MAX;
   for (const Segment& segment : object.segments) {
     if (segment.is_writable) read_only_bytes = std::min(read_only_bytes, segment.address);

@@ -6,11 +6,11 @@
 #include <string>
 
 #include "emu/loader/loaded_images.h"
-#include "emu/memory/address_space.h"
+#include "emu/memory/device_memory.h"
+#include "formats/object/code_object.h"
+#include "formats/object/line_table.h"
+#include "formats/target/target_id.h"
 #include "isa/effects.h"
-#include "object/code_object.h"
-#include "object/line_table.h"
-#include "target/target_id.h"
 
 namespace wavekiln::emu {
 
@@ -20,7 +20,7 @@ class Image {
  public:
   // The object must have passed the loader's rules, and must outlive the image.
   static Result<std::unique_ptr<Image>> load(const CodeObject& object, const TargetId& device,
-                                             AddressSpace& memory, LoadedImages& neighbours);
+                                             const DeviceMemory& memory, LoadedImages& neighbours);
 
   Image(const CodeObject& object, const TargetId& device,
         std::unique_ptr<AddressSpace::Claim> pages, LoadedImages& neighbours);

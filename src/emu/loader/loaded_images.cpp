@@ -14,13 +14,17 @@ void LoadedImages::remove(const Image& image) {
   by_base_.erase(image.base());
 }
 
-std::optional<LoadedImages::Entry> LoadedImages::with_code_at(u64 pc) const {
+std::optional<LoadedImages::Entry> LoadedImages::holding(u64 address) const {
   const std::shared_lock lock(mutex_);
-  const auto after = by_base_.upper_bound(pc);
+  const auto after = by_base_.upper_bound(address);
   if (after == by_base_.begin()) return std::nullopt;
   const auto& [base, entry] = *std::prev(after);
-  if (entry.image->code_at(pc - base).empty()) return std::nullopt;
-  return entry;
+  return address - base < entry.image->size() ? std::optional(entry) : std::nullopt;
+}
+
+std::optional<LoadedImages::Entry> LoadedImages::with_code_at(u64 pc) const {
+  const auto entry = holding(pc);
+  return entry && !entry->image->code_at(pc - entry->image->base()).empty() ? entry : std::nullopt;
 }
 
 void LoadedImages::for_each(const std::function<void(const Entry&)>& visit) const {

@@ -21,7 +21,8 @@ class LoadedImages {
 
   void add(const Image& image);
   void remove(const Image& image);
-  // The one that has code at a device address.
+  // The one that a device address lies in, and the same if there is code at that address.
+  [[nodiscard]] std::optional<Entry> holding(u64 address) const;
   [[nodiscard]] std::optional<Entry> with_code_at(u64 pc) const;
   // None is unloaded meanwhile.
   void for_each(const std::function<void(const Entry&)>& visit) const;

@@ -20,10 +20,10 @@ unsigned row_of_b(const Wave& wave, const MatrixProduct& product, unsigned store
 template <class Model>
 struct Multiply {
   static void run(auto batch, Wave& wave, const Step& step) {
-    const auto& product = step.kept<MatrixProduct>();
+    const auto& product = step.data_as<MatrixProduct>();
     const unsigned columns = product.columns;
-    const UnpackedMatrix& a = wave.matrix_unit->matrices[MatrixUnit::a];
-    const UnpackedMatrix& b = wave.matrix_unit->matrices[MatrixUnit::b];
+    const UnpackedMatrix& a = wave.shared.matrix_unit->matrices[MatrixUnit::a];
+    const UnpackedMatrix& b = wave.shared.matrix_unit->matrices[MatrixUnit::b];
     // Strips are independent, so with them in the inner loop the host can overlap them.
     for (unsigned k = 0; k < product.a_places.size(); k += Model::terms) {
       for (const Strip strip : product.strips) {
@@ -34,7 +34,7 @@ struct Multiply {
           from_a[term] = {.a = a.values[place], .exponent = a.exponents[place]};
           b_places[term] = strip.b + product.b_places[row_of_b(wave, product, k + term, place)];
         });
-        f64* sums = &wave.matrix_unit->matrices[MatrixUnit::c].values[strip.c];
+        f64* sums = &wave.shared.matrix_unit->matrices[MatrixUnit::c].values[strip.c];
         for_each_lane<strip_width>(batch, [&](std::size_t column) {
           std::array<Factors, Model::terms> terms;
           repeat<Model::terms>([&](unsigned term) {
@@ -51,16 +51,17 @@ struct Multiply {
 };
 
 template <class Model>
-constexpr const Handlers& by = vectorised<Multiply<Model>>;
+constexpr const Primitive& by =
+    vectorised<Multiply<Model>, {.reads = state::matrix_unit, .writes = state::matrix_unit}>;
 
 // RDNA 3 clamps after every 16 bits of A, and RDNA 4 after each half of them all.
-const Handlers& saturating(const MatrixShape& shape, Family family) {
+const Primitive& saturating(const MatrixShape& shape, Family family) {
   if (family == Family::rdna3)
     return shape.a.bits == 8 ? by<Integers<2, true>> : by<Integers<4, true>>;
   return shape.stored_depth() == 16 ? by<Integers<8, true>> : by<Integers<16, true>>;
 }
 
-const Handlers& on_rdna(const MatrixShape& shape, Family family) {
+const Primitive& on_rdna(const MatrixShape& shape, Family family) {
   if (shape.a.bits == 8) return by<Rdna4<8, 4>>;
   const bool is_third = family == Family::rdna3;
   if (shape.d.format == format::f16)
@@ -81,11 +82,11 @@ struct KeptFinite : Model {
 };
 
 template <class Model>
-const Handlers& by_mode(Mode mode) {
+const Primitive& by_mode(Mode mode) {
   return mode.clamps_f16_overflow() ? by<KeptFinite<Model>> : by<Model>;
 }
 
-const Handlers& on_cdna(const MatrixShape& shape, Family family, Mode mode) {
+const Primitive& on_cdna(const MatrixShape& shape, Family family, Mode mode) {
   if (shape.a.format == format::f64) return by<FusedChain<f64>>;
   if (shape.a.format == format::f32) return by<FusedChain<f32>>;
   const bool has_pairs = shape.size * shape.depth * shape.blocks == 2 * row_lanes;
@@ -99,7 +100,7 @@ const Handlers& on_cdna(const MatrixShape& shape, Family family, Mode mode) {
   }
 }
 
-const Handlers& arithmetic_of(const Emitter& emitter, const MatrixShape& shape) {
+const Primitive& arithmetic_of(const Emitter& emitter, const MatrixShape& shape) {
   const Family family = emitter.processor().family;
   if (!shape.d.format)
     return emitter.bits(Field::clamp) != 0 ? saturating(shape, family) : by<Integers<4>>;
@@ -110,7 +111,9 @@ const Handlers& arithmetic_of(const Emitter& emitter, const MatrixShape& shape) 
 }  // namespace
 
 void emit_multiply(Emitter& emitter, const MatrixShape& shape, MatrixProduct product) {
-  emitter.emit(arithmetic_of(emitter, shape), {.scalar = {{{}, emitter.keep(std::move(product))}}});
+  const Place indices = product.indices ? rows(*product.indices) : Place{};
+  emitter.emit(arithmetic_of(emitter, shape),
+               {.src = {indices}, .data = emitter.keep(std::move(product))});
 }
 
 }  // namespace wavekiln::emu

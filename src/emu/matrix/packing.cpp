@@ -52,8 +52,8 @@ struct NarrowFloats {
 template <class Elements>
 struct Unpack {
   static void run(auto batch, Wave& wave, const Step& step) {
-    const auto fragment = step.kept<Fragment>();
-    UnpackedMatrix& to = wave.matrix_unit->matrices[fragment.matrix];
+    const auto fragment = step.data_as<Fragment>();
+    UnpackedMatrix& to = wave.shared.matrix_unit->matrices[fragment.matrix];
     const int least = fragment.type.format.value_or(format::f32).least_exponent();
     const f64 smallest = fragment.flushes ? sem::power_of_two<f64>(least) : 0;
     const u64 kept = fragment.is_absolute ? ~sem::Format<f64>::sign : ~u64{0};
@@ -79,8 +79,8 @@ struct Unpack {
 template <class Elements>
 struct Pack {
   static void run(auto batch, Wave& wave, const Step& step) {
-    const auto fragment = step.kept<Fragment>();
-    const UnpackedMatrix& from = wave.matrix_unit->matrices[fragment.matrix];
+    const auto fragment = step.data_as<Fragment>();
+    const UnpackedMatrix& from = wave.shared.matrix_unit->matrices[fragment.matrix];
     for (unsigned slot = 0; slot < fragment.slots; ++slot) {
       const unsigned bit = fragment.first_bit + slot * fragment.stride_bits;
       const u32 kept = fragment.type.bits == 16 ? 0xffff'0000 >> bit % 32 : 0;
@@ -95,24 +95,28 @@ struct Pack {
   }
 };
 
-template <template <class> class Body>
-const Handlers& for_wide_elements(const ElementType& type) {
-  if (!type.format) return vectorised<Body<WholeNumbers>>;
-  if (type.format == format::f16) return vectorised<Body<Halves>>;
-  return type.bits == 64 ? vectorised<Body<Doubles>> : vectorised<Body<Singles>>;
+constexpr Behaviour unpacking{.writes = state::matrix_unit};
+constexpr Behaviour packing{.reads = state::matrix_unit};
+
+template <template <class> class Body, Behaviour Does>
+const Primitive& for_wide_elements(const ElementType& type) {
+  if (!type.format) return vectorised<Body<WholeNumbers>, Does>;
+  if (type.format == format::f16) return vectorised<Body<Halves>, Does>;
+  return type.bits == 64 ? vectorised<Body<Doubles>, Does> : vectorised<Body<Singles>, Does>;
 }
 
 }  // namespace
 
 void emit_unpack(Emitter& emitter, const Fragment& fragment) {
   const bool is_narrow = fragment.type.format && fragment.type.bits <= 8;
-  emitter.emit(
-      is_narrow ? vectorised<Unpack<NarrowFloats>> : for_wide_elements<Unpack>(fragment.type),
-      {.scalar = {{{}, emitter.keep(fragment)}}});
+  emitter.emit(is_narrow ? vectorised<Unpack<NarrowFloats>, unpacking>
+                         : for_wide_elements<Unpack, unpacking>(fragment.type),
+               {.src = {fragment.place()}, .data = emitter.keep(fragment)});
 }
 
 void emit_pack(Emitter& emitter, const Fragment& fragment) {
-  emitter.emit(for_wide_elements<Pack>(fragment.type), {.scalar = {{{}, emitter.keep(fragment)}}});
+  emitter.emit(for_wide_elements<Pack, packing>(fragment.type),
+               {.dst = fragment.place(), .data = emitter.keep(fragment)});
 }
 
 }  // namespace wavekiln::emu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/exec/emitter.h"
+#include "emu/lower/emitter.h"
 #include "emu/matrix/unit.h"
 
 namespace wavekiln::emu {

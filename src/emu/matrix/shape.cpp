@@ -2,8 +2,6 @@
 
 #include <charconv>
 
-#include "support/text.h"
-
 namespace wavekiln::emu {
 namespace {
 
@@ -13,29 +11,23 @@ ElementType float_type(sem::FloatFormat format) {
   return {static_cast<u8>(format == format::xf32 ? 32 : format.bits()), format};
 }
 
-ElementType type_named(const Emitter& emitter, std::string_view name, unsigned source) {
-  if (name == "f8f6f4") {
+ElementType type_for(const Emitter& emitter, isa::Element element, unsigned source) {
+  if (element == isa::Element::f8f6f4) {
     constexpr std::array formats{format::fp8, format::bf8, format::fp6, format::bf6, format::fp4};
     const u32 choice = emitter.bits(source == 0 ? Field::cbsz : Field::blgp);
     if (choice >= formats.size()) emitter.illegal("it names no format");
     return float_type(formats[choice]);
   }
-  if (const auto format = sem::format_named(name, emitter.processor().has_fnuz_floats()))
+  if (const auto format = sem::format_of(element, emitter.processor().has_fnuz_floats()))
     return float_type(*format);
-  // "iu" is signed or unsigned, as the neg bit says.
-  const bool is_either = name.starts_with("iu");
-  const auto bits = parse_number<u8>(name.substr(is_either ? 2 : 1));
-  if (!bits) emitter.unsupported();
-  return {.bits = *bits,
-          .is_signed = !is_either || emitter.has_modifier(source, isa::modifier::negate)};
-}
-
-// Removes it from the text, with the letter that separates it from the next.
-unsigned take_number(std::string_view& text) {
-  unsigned number = 0;
-  text.remove_prefix(std::from_chars(text.begin(), text.end(), number).ptr - text.begin());
-  if (text.starts_with('x')) text.remove_prefix(1);
-  return number;
+  const bool is_negated = emitter.has_modifier(source, isa::modifier::negate);
+  switch (element) {
+    case isa::Element::i32: return {.bits = 32};
+    case isa::Element::i8: return {.bits = 8};
+    case isa::Element::iu8: return {.bits = 8, .is_signed = is_negated};
+    case isa::Element::iu4: return {.bits = 4, .is_signed = is_negated};
+    default: emitter.unsupported();
+  }
 }
 
 u16 place(unsigned slot, unsigned lane) { return slot * row_lanes + lane; }
@@ -106,29 +98,14 @@ MatrixProduct on_rdna4(const MatrixShape& shape, unsigned lanes) {
 }  // namespace
 
 MatrixShape shape_of(const Emitter& emitter) {
-  std::vector<std::string_view> words = split(emitter.instruction().mnemonic, '_');
-  std::erase(words, "scale");
-  const bool is_wide_bf16 =
-      std::erase(words, "1k") != 0 || emitter.processor().family >= Family::cdna3;
-  if (words.size() < 4) emitter.unsupported();
-
-  MatrixShape shape{.is_sparse = words[1].starts_with('s'), .d = type_named(emitter, words[2], 2)};
-  // Older names have no underscore before the type.
-  std::string_view& sizes = words[3];
-  shape.size = take_number(sizes);
-  take_number(sizes);
-  shape.depth = take_number(sizes);
-  const bool has_two_types = words.back().ends_with('8') && words.end()[-2].ends_with('8');
-  shape.a = type_named(emitter, words.end()[has_two_types ? -2 : -1], 0);
-  shape.b = type_named(emitter, words.back(), 1);
-
-  // Small shapes are repeated until each lane has its least share of A.
-  unsigned share = shape.a.bits < 32 ? 4 : 1;
-  if (shape.a.format == format::xf32 || (shape.a.format == format::bf16 && !is_wide_bf16))
-    share = 2;
-  if (!emitter.processor().is_rdna())
-    shape.blocks = std::max(row_lanes * share / (shape.size * shape.stored_depth()), 1U);
-  return shape;
+  const auto& [size, depth, blocks, is_sparse, a, b, d] = emitter.instruction().info().matrix;
+  return {size,
+          depth,
+          blocks,
+          is_sparse,
+          type_for(emitter, a, 0),
+          type_for(emitter, b, 1),
+          type_for(emitter, d, 2)};
 }
 
 MatrixProduct product_of(const MatrixShape& shape, Family family, unsigned lanes) {

@@ -1,7 +1,7 @@
 // What a matrix instruction multiplies, and where in the registers it finds each element.
 #pragma once
 
-#include "emu/exec/emitter.h"
+#include "emu/lower/emitter.h"
 #include "emu/matrix/unit.h"
 
 namespace wavekiln::emu {
@@ -17,7 +17,7 @@ struct MatrixShape {
   [[nodiscard]] unsigned stored_depth() const { return is_sparse ? depth / 2 : depth; }
 };
 
-// From the mnemonic, as in v_mfma_f32_32x32x8_f16, and from the modifiers that choose types.
+// From the opcode table, and from the modifiers that choose types.
 MatrixShape shape_of(const Emitter& emitter);
 
 // Leaves the indices of a sparse A to the caller.

@@ -116,15 +116,15 @@ template <unsigned Terms>
 }
 
 template <class Model>
-struct InOneStep {
+struct MultiplyAtOnce {
   static const Step* run(auto batch, Wave& wave, const Step& step) {
-    const auto& shortcut = step.kept<Shortcut>();
-    MatrixUnit& unit = *wave.matrix_unit;
+    const auto& shortcut = step.data_as<Shortcut>();
+    MatrixUnit& unit = *wave.shared.matrix_unit;
     alignas(64) Strays strays{};
     unpack<Model>(batch, wave, shortcut.a, unit.factors[0], strays);
     unpack<Model>(batch, wave, shortcut.b, unit.factors[1], strays);
     if constexpr (Model::aligns) check_sums(batch, wave, shortcut.c, strays);
-    if (strays != Strays{}) return &step + 1;
+    if (strays != Strays{}) return step.next();
 
     Lanes* sums = &wave.rows[shortcut.d];
     for (unsigned slot = 0; slot < shortcut.c.slots && shortcut.c.first != shortcut.d; ++slot)
@@ -134,7 +134,7 @@ struct InOneStep {
       for (std::size_t first = 0; first < strips.size(); first += rows_at_once)
         add_products(batch, &unit.factors[0][k], &unit.factors[1][k], &strips[first], sums);
     }
-    return &step + 1 + step.offset;
+    return step.target;
   }
 
   [[gnu::always_inline]] static void add_products(auto batch, const FactorsAtDepth* __restrict a,
@@ -166,10 +166,11 @@ struct InOneStep {
 };
 
 template <class Model>
-constexpr const Handlers* by = &vectorised<InOneStep<Model>>;
+constexpr const Primitive* by =
+    &vectorised<MultiplyAtOnce<Model>, {.kind = OpKind::skip, .writes = state::matrix_unit}>;
 
 // Null if there is none. It agrees with the choice in multiply.cpp.
-const Handlers* arithmetic_of(const Emitter& emitter, const MatrixShape& shape) {
+const Primitive* arithmetic_of(const Emitter& emitter, const MatrixShape& shape) {
   using ordinary::Widened;
   const Family family = emitter.processor().family;
   if (!shape.d.format) {
@@ -193,11 +194,11 @@ bool has_modifiers(const Fragment& fragment) {
 }  // namespace
 
 void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProduct& product,
-                   const MatrixOperands& operands, unsigned general_steps) {
+                   const MatrixOperands& operands, Label done) {
   const auto& [a, b, c, d] = operands;
   const bool is_shifted = c.first != d.first && std::abs(c.first - d.first) < d.slots;
-  const Handlers* handlers = arithmetic_of(emitter, shape);
-  if (handlers == nullptr || shape.is_sparse || shape.size < strip_width || is_shifted ||
+  const Primitive* multiply = arithmetic_of(emitter, shape);
+  if (multiply == nullptr || shape.is_sparse || shape.size < strip_width || is_shifted ||
       d.flushes || has_modifiers(a) || has_modifiers(b) || has_modifiers(c)) {
     return;
   }
@@ -208,8 +209,10 @@ void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProdu
     shortcut.a.lanes = std::max<unsigned>(shortcut.a.lanes, strip.a + 1);
     shortcut.b.lanes = std::max<unsigned>(shortcut.b.lanes, strip.b + 1);
   }
-  emitter.emit(*handlers, {.scalar = {{{}, emitter.keep(std::move(shortcut))}},
-                           .offset = static_cast<i32>(general_steps)});
+  emitter.emit(*multiply, {.dst = d.place(),
+                           .src = {a.place(), b.place(), c.place()},
+                           .label = done,
+                           .data = emitter.keep(std::move(shortcut))});
 }
 
 }  // namespace wavekiln::emu

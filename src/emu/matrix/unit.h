@@ -1,14 +1,14 @@
-// A matrix instruction takes five steps. Three unpack A, B and C from their registers into the
+// A matrix instruction takes five micro-ops. Three unpack A, B and C from their registers into the
 // matrix unit, whatever their format; one multiplies there; and the last packs the sums into D.
 //
 // Unpacking keeps the registers' arrangement: the element in slot s of lane l goes to 64 s + l.
 // In every layout the columns of a row of B or C lie in neighbouring lanes, so that is already the
-// order in which the host's vectors want them. All five steps ignore EXEC, as the hardware does.
+// order in which the host's vectors want them. All five ignore EXEC, as the hardware does.
 #pragma once
 
 #include <vector>
 
-#include "emu/exec/handler.h"
+#include "emu/interpreter/handler.h"
 #include "emu/semantics/float_format.h"
 
 namespace wavekiln::emu {
@@ -55,6 +55,10 @@ struct Fragment {
   bool flushes = false;
   bool is_absolute = false;
   std::array<bool, 2> is_negated{};  // In even and in odd slots.
+
+  [[nodiscard]] Place place() const {
+    return rows(first, divide_up(first_bit + (slots - 1) * stride_bits + type.bits, 32));
+  }
 };
 
 // Some columns of one row of the result, and the places of their operands for k = 0.

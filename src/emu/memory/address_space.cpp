@@ -1,19 +1,44 @@
 #include "emu/memory/address_space.h"
 
-#include "support/text.h"
-#include "support/try.h"
+#include <mutex>
+
+#include "support/host.h"
 
 namespace wavekiln::emu {
+namespace {
 
-AddressSpace::Claim::Claim(AddressSpace& space, std::vector<Region> regions, Mapping pages)
-    : space_(space), regions_(std::move(regions)), pages_(std::move(pages)) {
+// Only lent memory can lie inside another allocation, so the search ends at any other.
+auto* last_before(auto& table, std::uint64_t address, const auto& is_wanted) {
+  decltype(&table.begin()->second) found = nullptr;
+  for (auto entry = table.upper_bound(address); entry != table.begin() && found == nullptr;) {
+    auto& allocation = (--entry)->second;
+    if (is_wanted(allocation)) found = &allocation;
+    if (allocation.owner != Owner::program) break;
+  }
+  return found;
+}
+
+}  // namespace
+
+AddressSpace& AddressSpace::of_process() {
+  // A lock could be left held by a fork.
+  static std::atomic<AddressSpace*> current = nullptr;
+  AddressSpace* space = current;
+  if (space != nullptr && space->fork_depth_ == fork_depth()) return *space;
+  std::unique_ptr<AddressSpace> fresh(new AddressSpace(fork_depth()));
+  return current.compare_exchange_strong(space, fresh.get()) ? *fresh.release() : *space;
+}
+
+AddressSpace::Claim::Claim(AddressSpace& space, const Allocation& allocation, Mapping pages)
+    : space_(space), pages_(std::move(pages)) {
   const std::scoped_lock lock(space_.mutex_);
-  for (const Region& region : regions_) space_.regions_.emplace(region.base, region);
+  entry_ = space_.table_.emplace(allocation.base, allocation);
 }
 
 AddressSpace::Claim::~Claim() {
+  Table::node_type removed;  // Its records are dropped outside the lock.
   const std::scoped_lock lock(space_.mutex_);
-  for (const Region& region : regions_) space_.regions_.erase(region.base);
+  removed = space_.table_.extract(entry_);
   if (space_.pins_.empty()) return;
   space_.still_mapped_.emplace_back(std::move(pages_)).discard();
   ++space_.frees_;
@@ -41,57 +66,46 @@ void AddressSpace::unmap_unpinned() {
   while (still_mapped_.size() > unseen) still_mapped_.pop_front();
 }
 
-Result<Mapping> AddressSpace::map(std::uint64_t size, Owner owner) const {
-  if (placement_ == Placement::anywhere) return Mapping::create(size);
-  // Linux allows a process 65,530 mappings, but counts those that touch as one.
-  constexpr std::size_t most_apart = 8192;
-  std::shared_lock lock(mutex_);
-  const Gap gap = regions_.size() < most_apart ? Gap::wide : Gap::none;
-  lock.unlock();
-  return Mapping::create(size, pointer_to(place_apart(size, owner, gap)));
+bool AddressSpace::set_peer_access(DeviceId device, DeviceId peer, bool is_allowed) {
+  const std::scoped_lock lock(mutex_);
+  return is_allowed ? peers_.emplace(device, peer).second : peers_.erase({device, peer}) == 1;
 }
 
-Result<std::unique_ptr<AddressSpace::Claim>> AddressSpace::allocate(std::uint64_t size, Owner owner,
-                                                                    std::uint64_t read_only_bytes) {
-  size = align_up(std::max<std::uint64_t>(size, 1), page_bytes);
-  read_only_bytes = std::min(read_only_bytes, size);
-  Mapping pages = TRY(map(size + page_bytes, owner));
-  if (owner == Owner::device_buffer) pages.prefer_huge_pages();
-  const std::uint64_t base = address_of(pages.data());
-
-  std::vector<Region> regions;
-  if (read_only_bytes > 0) regions.push_back({base, read_only_bytes});
-  if (read_only_bytes < size) {
-    regions.push_back(
-        {base + read_only_bytes, size - read_only_bytes, true, owner == Owner::host_buffer});
-  }
-  return std::make_unique<Claim>(*this, std::move(regions), std::move(pages));
-}
-
-Result<std::unique_ptr<AddressSpace::Claim>> AddressSpace::borrow(void* address,
-                                                                  std::uint64_t size) {
-  const Region region{address_of(address), size, true, true};
-  const auto other = region_before(region.base + size - 1);
-  if (other && other->base + other->size > region.base) {
-    return Diagnostic{
-        Status::invalid_argument, "already-mapped",
-        cat("the memory at ", hex(region.base), " overlaps some that is already mapped"),
-        "map each range once"};
-  }
-  if (accessible_bytes(address, size, /*for_writing=*/true) < size) {
-    return Diagnostic{Status::invalid_argument, "bad-address",
-                      cat("the ", count_of(size, "byte"), " at ", hex(region.base),
-                          " are not all writable memory of this process"),
-                      "check the address and the size"};
-  }
-  return std::make_unique<Claim>(*this, std::vector{region}, Mapping());
-}
-
-std::optional<Region> AddressSpace::region_before(std::uint64_t address) const {
+std::optional<Allocation> AddressSpace::find(std::uint64_t address, const Filter& is_wanted) const {
   const std::shared_lock lock(mutex_);
-  const auto after = regions_.upper_bound(address);
-  if (after == regions_.begin()) return std::nullopt;
-  return std::prev(after)->second;
+  const Allocation* found = last_before(table_, address, is_wanted);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
+}
+
+std::optional<Region> AddressSpace::region_before(std::uint64_t address, DeviceId device) const {
+  const std::shared_lock lock(mutex_);
+  const Allocation* found = last_before(table_, address, [&](const Allocation& it) {
+    return it.device == device || it.is_for_all_devices ||
+           (it.owner == Owner::device_buffer && peers_.contains({device, it.device}));
+  });
+  if (found == nullptr) return std::nullopt;
+  const std::uint64_t read_only = found->read_only_bytes;
+  if (address - found->base < read_only || read_only == found->size)
+    return Region{found->base, read_only};
+  const bool is_shared = found->owner == Owner::host_buffer || found->owner == Owner::program ||
+                         found->device != device;
+  return Region{found->base + read_only, found->size - read_only, true, is_shared};
+}
+
+void AddressSpace::change(std::uint64_t address, const Filter& is_wanted,
+                          const std::function<void(Allocation&)>& edit) {
+  const std::scoped_lock lock(mutex_);
+  if (Allocation* found = last_before(table_, address, is_wanted)) edit(*found);
+}
+
+void AddressSpace::for_each(const std::function<void(const Allocation&)>& visit) const {
+  const std::shared_lock lock(mutex_);
+  for (const auto& [base, allocation] : table_) visit(allocation);
+}
+
+std::size_t AddressSpace::allocation_count() const {
+  const std::shared_lock lock(mutex_);
+  return table_.size();
 }
 
 }  // namespace wavekiln::emu

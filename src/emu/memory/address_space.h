@@ -1,17 +1,16 @@
-// A device address is the host address of the same bytes. What keeps the host safe is that a kernel
-// may touch only the regions listed here, and that every access is checked against them.
+// A process has one address space for all its emulated devices, in which a device address is the
+// host address of the same bytes. What keeps the host safe is that a kernel may touch only the
+// allocations listed here, and that every access is checked against them.
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <shared_mutex>
-#include <vector>
 
 #include "emu/memory/placement.h"
 #include "support/bytes.h"
@@ -19,11 +18,12 @@
 
 namespace wavekiln::emu {
 
+// Bytes that a kernel may touch, all with the same rights.
 struct Region {
   std::uint64_t base = 0;
   std::uint64_t size = 0;
   bool is_writable = false;
-  bool is_shared_with_host = false;
+  bool is_shared_with_host = false;  // Or with another device.
 
   [[nodiscard]] bool holds(std::uint64_t address, std::uint64_t bytes) const {
     return fits(address - base, bytes, size);
@@ -40,21 +40,41 @@ inline std::byte* pointer_to(std::uint64_t address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
+enum class DeviceId : std::uint32_t {};
+
+struct Allocation {
+  std::uint64_t base = 0;
+  std::uint64_t size = 0;             // Whole pages, unless the program has lent it.
+  std::uint64_t read_only_bytes = 0;  // From the start.
+  Owner owner{};
+  DeviceId device{};
+  bool is_for_all_devices = false;
+
+  // What the layers above know of it, each in a type of its own.
+  std::shared_ptr<void> api_record{};
+  std::shared_ptr<void> observer_record{};
+};
+
 class AddressSpace {
+  // Allocations overlap only where the program has lent the same bytes to several devices.
+  using Table = std::multimap<std::uint64_t, Allocation>;
+
  public:
-  // Keeps its regions reachable, and their pages alive.
+  using Filter = std::function<bool(const Allocation&)>;
+
+  // Keeps an allocation in the table, and its pages alive.
   class Claim {
    public:
-    Claim(AddressSpace& space, std::vector<Region> regions, Mapping pages);
+    Claim(AddressSpace& space, const Allocation& allocation, Mapping pages);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim();
 
-    [[nodiscard]] std::uint64_t base() const { return regions_.front().base; }
+    [[nodiscard]] std::uint64_t base() const { return entry_->first; }
 
    private:
     AddressSpace& space_;
-    std::vector<Region> regions_;
+    Table::iterator entry_;
     Mapping pages_;
   };
 
@@ -78,31 +98,43 @@ class AddressSpace {
     std::multiset<std::uint64_t>::iterator frees_seen_;
   };
 
-  explicit AddressSpace(Placement placement) : placement_(placement) {}
+  // A forked child starts with an empty one. None is ever destroyed.
+  static AddressSpace& of_process();
 
-  [[nodiscard]] Placement placement() const { return placement_; }
-  // Pages that are not listed here: for what only some waves may reach.
-  [[nodiscard]] Result<Mapping> map(std::uint64_t size, Owner owner) const;
+  DeviceId add_device() { return DeviceId{device_count_++}; }
 
-  // Whole pages, as a card gives, followed by one that is not reachable. The first
-  // `read_only_bytes` cannot be stored to by kernels.
-  Result<std::unique_ptr<Claim>> allocate(std::uint64_t size, Owner owner,
-                                          std::uint64_t read_only_bytes = 0);
-  // Exactly the host's own bytes.
-  Result<std::unique_ptr<Claim>> borrow(void* address, std::uint64_t size);
+  // Lets a device reach the buffers of a peer, or stops it. False if that was so already.
+  bool set_peer_access(DeviceId device, DeviceId peer, bool is_allowed);
 
-  // The region that starts at or last before the address. It need not hold it.
-  [[nodiscard]] std::optional<Region> region_before(std::uint64_t address) const;
+  // The wanted allocation that starts at or last before the address. It need not hold the address.
+  [[nodiscard]] std::optional<Allocation> find(std::uint64_t address,
+                                               const Filter& is_wanted) const;
+  [[nodiscard]] std::optional<Region> region_before(std::uint64_t address, DeviceId device) const;
+
+  // Changes the one that find() would give, if there is one.
+  void change(std::uint64_t address, const Filter& is_wanted,
+              const std::function<void(Allocation&)>& edit);
+
+  // None is freed meanwhile, so their memory may be read.
+  void for_each(const std::function<void(const Allocation&)>& visit) const;
+
+  [[nodiscard]] std::size_t allocation_count() const;
 
  private:
   void unmap_unpinned();
 
-  Placement placement_;
+  const unsigned fork_depth_;
+  std::atomic<std::uint32_t> device_count_ = 0;
+
   mutable std::shared_mutex mutex_;
-  std::map<std::uint64_t, Region> regions_;
+  Table table_;
+  std::set<std::pair<DeviceId, DeviceId>> peers_;
+
   std::atomic<std::uint64_t> frees_ = 0;
   std::multiset<std::uint64_t> pins_;  // How many frees each has seen.
   std::deque<Mapping> still_mapped_;   // The latest frees, in order.
+
+  explicit AddressSpace(unsigned depth) : fork_depth_(depth) {}
 };
 
 }  // namespace wavekiln::emu

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "emu/semantics/types.h"
+#include "formats/target/processor.h"
 #include "support/bytes.h"
-#include "target/processor.h"
 
 namespace wavekiln::emu {
 

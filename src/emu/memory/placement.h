@@ -20,6 +20,7 @@ enum class Owner : std::uint8_t {
   module,
   launch,
   running_kernel,  // Scratch, and what a kernel gets from malloc.
+  program,         // Its own memory, which it has lent to a device. That is never placed.
 };
 
 enum class Gap : std::uint8_t { wide, none };

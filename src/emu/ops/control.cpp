@@ -1,6 +1,6 @@
 // Branches, calls, waits, and the ways in which a wave ends.
-#include "emu/exec/control_flow.h"
-#include "emu/exec/scalar_op.h"
+#include "emu/lower/branches.h"
+#include "emu/lower/scalar_op.h"
 #include "emu/ops/ops.h"
 #include "support/text.h"
 
@@ -11,12 +11,16 @@ constexpr u32 debug_trap = 3;
 
 template <class T, u16 Slot, bool IfSet>
 const Step* branch_if(Wave& wave, const Step& step) {
-  return (wave.get<T>(Slot) != 0) == IfSet ? take_branch(wave, step) : &step + 1;
+  return (wave.get<T>(Slot) != 0) == IfSet ? take_branch(wave, step) : step.next();
 }
 
 template <class T, u16 Slot, bool IfSet>
 void lower_branch_if(Emitter& emitter) {
-  emit_branch(emitter, plain<branch_if<T, Slot, IfSet>>, branch_target(emitter));
+  static constexpr Primitive branch{
+      IfSet ? Primitive::Name{"branch_if"} : Primitive::Name{"branch_unless"},
+      {OpKind::branch},
+      on_any_host<branch_if<T, Slot, IfSet>>};
+  emitter.emit(branch, {.src = {slots(Slot, sizeof(T) / 4)}, .scalar = {branch_target(emitter)}});
 }
 
 template <u16 Slot, bool IfSet>
@@ -25,10 +29,10 @@ void lower_branch_if_mask(Emitter& emitter) {
                       : lower_branch_if<u64, Slot, IfSet>(emitter);
 }
 
-void lower_branch(Emitter& emitter) { emit_jump(emitter, branch_target(emitter)); }
+void lower_branch(Emitter& emitter) { emitter.emit(jump, {.scalar = {branch_target(emitter)}}); }
 
 void lower_getpc(Emitter& emitter) {
-  emit_scalar_move(emitter, emitter.sgpr(Field::sdst, 2), {emitter.next_pc()});
+  emit_scalar_move(emitter, emitter.sgprs(Field::sdst, 2), constant(emitter.next_pc()));
 }
 
 void lower_setpc(Emitter& emitter) {
@@ -37,9 +41,9 @@ void lower_setpc(Emitter& emitter) {
 
 void lower_swappc(Emitter& emitter) {
   // The return address may go into the very registers that hold the target.
-  emit_scalar_move(emitter, slot::discard, emitter.scalar(Field::src0, type_of<u64>));
+  emit_scalar_move(emitter, slots(slot::discard, 2), emitter.scalar(Field::src0, type_of<u64>));
   lower_getpc(emitter);
-  emit_computed_jump(emitter, {.slot = slot::discard});
+  emit_computed_jump(emitter, in_slots(slot::discard, 2));
 }
 
 void lower_call(Emitter& emitter) {
@@ -48,13 +52,13 @@ void lower_call(Emitter& emitter) {
 }
 
 const Step* finish(Wave& wave, const Step& step) {
-  wave.state = Wave::State::finished;
-  return pause(wave, &step + 1);
+  wave.turn.state = Turn::State::finished;
+  return pause(wave, &step);
 }
 
 const Step* sleep(Wave& wave, const Step& step) {
-  wave.polled = true;
-  return pause(wave, &step + 1);
+  wave.turn.polled = true;
+  return pause(wave, step.next());
 }
 
 void lower_sleep(Emitter& emitter) { emitter.emit(plain<sleep>); }
@@ -65,15 +69,21 @@ void lower_padding(Emitter& /*emitter*/) {
               .fix = "end every path with s_endpgm"};
 }
 
-void lower_endpgm(Emitter& emitter) {
-  emitter.emit(plain<finish>);
-  emitter.end_block();
+void lower_endpgm(Emitter& emitter) { emitter.emit(plain<finish, {OpKind::exit}>); }
+
+// With no debugger attached, ROCm's trap handler returns at once.
+const Step* stop_for_debugger(Wave& wave, const Step& step) {
+  if (!wave.shared.stops_at_traps) return step.next();
+  wave.turn.state = Turn::State::trapped;
+  wave.turn.stopped_at = step.address;
+  return pause(wave, step.next());
 }
 
 void lower_trap(Emitter& emitter) {
   const u32 number = emitter.bits(Field::simm16) & 0xff;
-  // With no debugger attached, ROCm's trap handler returns from this one.
-  if (number == debug_trap) return;
+  constexpr State all = state::any_sgpr | state::any_vgpr;
+  if (number == debug_trap)
+    return emitter.emit(plain<stop_for_debugger, {.reads = all, .writes = all}>);
   throw Fault{.rule = "trap",
               .what = cat("hit trap ", number),
               .fix = "find why it reached llvm.trap, abort() or a failed assertion"};
@@ -85,16 +95,10 @@ constexpr std::string_view without_effect[] = {
     "s_nop",
     "v_nop",
     "ds_nop",
-    "s_waitcnt",
-    "s_waitcnt_*",
-    "s_wait_*",
     "s_delay_alu",
     "s_clause",
     "s_version",
     "s_inst_prefetch",
-    "s_set_inst_prefetch_distance",
-    "s_prefetch_*",
-    "s_buffer_prefetch_data",
     "s_atc_probe",
     "s_atc_probe_buffer",
     "s_dcache_discard",
@@ -123,8 +127,8 @@ constexpr std::string_view without_effect[] = {
 
 }  // namespace
 
-void add_control_ops(OpcodeTable& table) {
-  table.insert({
+void add_control_ops(Lowerings& table) {
+  table.add({
       {"s_branch", lower_branch},
       {"s_cbranch_scc0", lower_branch_if<u32, slot::scc, false>},
       {"s_cbranch_scc1", lower_branch_if<u32, slot::scc, true>},
@@ -143,7 +147,13 @@ void add_control_ops(OpcodeTable& table) {
       {"s_endpgm", lower_endpgm},
       {"s_trap", lower_trap},
   });
-  for (const std::string_view mnemonic : without_effect) table.emplace(mnemonic, [](Emitter&) {});
+  const Lowering nothing = [](Emitter&) {};
+  for (const std::string_view name : without_effect) table.add(name, nothing);
+  table.add_where(
+      [](const isa::OpcodeInfo& info) {
+        return info.group == isa::Group::wait || info.group == isa::Group::prefetch;
+      },
+      nothing);
 }
 
 }  // namespace wavekiln::emu

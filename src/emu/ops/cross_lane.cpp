@@ -1,7 +1,7 @@
 // Instructions that move data between lanes, or between a lane and an SGPR.
 #include "emu/semantics/cross_lane.h"
 
-#include "emu/exec/rows.h"
+#include "emu/lower/rows.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/integer.h"
 
@@ -25,16 +25,16 @@ void write_lane(Wave& wave, const Step& step) {
 
 template <auto Body>
 void lower_read(Emitter& emitter) {
-  emitter.emit(plain<Body>, {.scalar = {{{}, emitter.scalar(Field::src1, type_of<u32>)}},
-                             .dst = emitter.sgpr(Field::vdst),
-                             .src = {source_row(emitter, Field::src0, type_of<u32>)}});
+  emitter.emit(plain<Body>, {.dst = emitter.sgprs(Field::vdst),
+                             .src = {rows(source_row(emitter, Field::src0, type_of<u32>))},
+                             .scalar = {{{}, emitter.scalar(Field::src1, type_of<u32>)}}});
 }
 
 void lower_write_lane(Emitter& emitter) {
   change_in_place(emitter, Field::vdst, [&](Row to) {
-    emitter.emit(plain<write_lane>, {.scalar = {emitter.scalar(Field::src0, type_of<u32>),
-                                                emitter.scalar(Field::src1, type_of<u32>)},
-                                     .dst = to});
+    emitter.emit(plain<write_lane>, {.dst = rows(to),
+                                     .scalar = {emitter.scalar(Field::src0, type_of<u32>),
+                                                emitter.scalar(Field::src1, type_of<u32>)}});
   });
 }
 
@@ -76,7 +76,7 @@ void gather(Wave& wave, Row to, const Lanes& from, auto source_of,
     const unsigned source = source_of(lane);
     wave.rows[row::staging][lane] = has_lane(readable, source) ? from[source] : otherwise[lane];
   }
-  wave.merge(wave, {.dst = to}, 1);
+  wave.merge(wave, to, 1);
 }
 
 IfInactive rule_of(bool fetches_inactive, bool has_bound_control) {
@@ -86,50 +86,67 @@ IfInactive rule_of(bool fetches_inactive, bool has_bound_control) {
 
 // Each lane picks one of its own 16, or with `Across` of the other 16 in its half of the wave. It
 // does so by its own VGPR, or by its nibble of two scalars.
-template <unsigned Across>
+template <unsigned Across, bool HasNibbles>
+void permute_sixteen(Wave& wave, const Step& step) {
+  const auto source_of = [&](unsigned lane) {
+    const u32 choices = wave.rows[step.src[HasNibbles && lane % 16 >= 8 ? 2 : 1]][lane];
+    return ((lane & ~15U) ^ Across) | bit_field(choices, HasNibbles ? lane % 8 * 4 : 0, 4);
+  };
+  gather(wave, step.dst, wave.rows[step.src[0]], source_of, static_cast<IfInactive>(step.offset));
+}
+
+template <unsigned Across, bool HasNibbles>
 void lower_permute_sixteen(Emitter& emitter) {
   // These two bits stand where op_sel does.
   const IfInactive rule = rule_of(emitter.has_modifier(0, isa::modifier::op_sel),
                                   emitter.has_modifier(1, isa::modifier::op_sel));
-  const bool has_nibbles = emitter.has(Field::src2);
-  const Row low = source_row(emitter, Field::src1, type_of<u32>);
-  const Row high = has_nibbles ? source_row(emitter, Field::src2, type_of<u32>) : low;
-  emitter.emit_call(
-      [=, to = emitter.vgpr(Field::vdst), from = emitter.vgpr(Field::src0)](Wave& wave) {
-        const auto source_of = [&](unsigned lane) {
-          const u32 choices = wave.rows[lane % 16 < 8 ? low : high][lane];
-          return ((lane & ~15U) ^ Across) | bit_field(choices, has_nibbles ? lane % 8 * 4 : 0, 4);
-        };
-        gather(wave, to, wave.rows[from], source_of, rule);
-      });
+  const Place low = rows(source_row(emitter, Field::src1, type_of<u32>));
+  const Place high = HasNibbles ? rows(source_row(emitter, Field::src2, type_of<u32>)) : Place{};
+  emitter.emit(plain<permute_sixteen<Across, HasNibbles>>,
+               {.dst = emitter.vgprs(Field::vdst),
+                .src = {emitter.vgprs(Field::src0), low, high},
+                .offset = static_cast<i32>(rule)});
+}
+
+void exchange_halves(Wave& wave, const Step& step) {
+  gather(
+      wave, step.dst, wave.rows[step.src[0]], [](unsigned lane) { return lane ^ 32; },
+      IfInactive::fetch);
 }
 
 void lower_exchange_halves(Emitter& emitter) {
   if (emitter.is_wave32()) return;
-  emitter.emit_call([to = emitter.vgpr(Field::vdst), from = emitter.vgpr(Field::src0)](Wave& wave) {
-    gather(wave, to, wave.rows[from], [](unsigned lane) { return lane ^ 32; }, IfInactive::fetch);
+  emitter.emit(plain<exchange_halves>,
+               {.dst = emitter.vgprs(Field::vdst), .src = {emitter.vgprs(Field::src0)}});
+}
+
+// Each odd run of `Run` lanes, or each even one, takes the source's neighbouring run.
+template <unsigned Run, bool IsOdd>
+void take_runs(Wave& wave, const Step& step) {
+  const auto rule = static_cast<IfInactive>(step.offset);
+  const LaneMask readable = rule == IfInactive::fetch ? all_lanes : wave.exec();
+  for_each_lane_in(wave.exec(), [&](unsigned lane) {
+    if (((lane & Run) != 0) != IsOdd) return;
+    if (has_lane(readable, lane ^ Run)) {
+      wave.rows[step.dst][lane] = wave.rows[step.src[0]][lane ^ Run];
+    } else if (rule == IfInactive::zero) {
+      wave.rows[step.dst][lane] = 0;
+    }
   });
 }
 
-// The odd runs of `Run` lanes in vdst change places with the even ones in src0.
+// The odd runs in vdst change places with the even ones in src0.
 template <unsigned Run>
 void lower_swap_runs(Emitter& emitter) {
   const IfInactive rule =
       rule_of(emitter.bits(Field::fi) != 0, emitter.bits(Field::bound_ctrl) != 0);
   change_both(emitter, [&](Row first, Row second) {
-    emitter.emit_call([=](Wave& wave) {
-      const std::array old{wave.rows[first], wave.rows[second]};
-      const LaneMask readable = rule == IfInactive::fetch ? all_lanes : wave.exec();
-      for_each_lane_in(wave.exec(), [&](unsigned lane) {
-        const bool is_odd = (lane & Run) != 0;
-        u32& to = wave.rows[is_odd ? first : second][lane];
-        if (has_lane(readable, lane ^ Run)) {
-          to = old[is_odd ? 1 : 0][lane ^ Run];
-        } else if (rule == IfInactive::zero) {
-          to = 0;
-        }
-      });
-    });
+    const Row old_first = compute(emitter, simd<sem::move<u32>>, {first});
+    const auto offset = static_cast<i32>(rule);
+    emitter.emit(plain<take_runs<Run, true>>,
+                 {.dst = rows(first), .src = {rows(second)}, .offset = offset});
+    emitter.emit(plain<take_runs<Run, false>>,
+                 {.dst = rows(second), .src = {rows(old_first)}, .offset = offset});
   });
 }
 
@@ -158,32 +175,32 @@ void push(Wave& wave, const Step& step) {
   for_each_lane_in(wave.exec(), [&](unsigned lane) {
     received[addressed_lane(wave, step, lane)] = wave.rows[step.src[1]][lane];
   });
-  wave.merge(wave, step, 1);
+  wave.merge(wave, step.dst, 1);
 }
 
 template <auto Body>
 void lower_crossbar(Emitter& emitter) {
-  const Row data = emitter.has(Field::data0) ? emitter.vgpr(Field::data0) : row::zero;
+  const Place data = emitter.has(Field::data0) ? emitter.vgprs(Field::data0) : Place{};
   const unsigned reach = emitter.processor().permutes_within_halves() ? 32 : emitter.lane_count();
-  emitter.emit(plain<Body>, {.scalar = {{{reach - 1}}},
-                             .offset = static_cast<i32>(emitter.bits(Field::offset)),
-                             .dst = emitter.vgpr(Field::vdst),
-                             .src = {emitter.vgpr(Field::addr), data}});
+  emitter.emit(plain<Body>, {.dst = emitter.vgprs(Field::vdst),
+                             .src = {emitter.vgprs(Field::addr), data},
+                             .scalar = {constant(reach - 1)},
+                             .offset = static_cast<i32>(emitter.bits(Field::offset))});
 }
 
 }  // namespace
 
-void add_cross_lane_ops(OpcodeTable& table) {
-  table.insert({
+void add_cross_lane_ops(Lowerings& table) {
+  table.add({
       {"v_readlane_b32", lower_read<read_lane>},
       {"v_readfirstlane_b32", lower_read<read_first_lane>},
       {"v_writelane_b32", lower_write_lane},
       {"v_swap_b32", lower_swap},
       {"v_swap_b16", lower_swap_halves},
-      {"v_permlane16_b32", lower_permute_sixteen<0>},
-      {"v_permlane16_var_b32", lower_permute_sixteen<0>},
-      {"v_permlanex16_b32", lower_permute_sixteen<16>},
-      {"v_permlanex16_var_b32", lower_permute_sixteen<16>},
+      {"v_permlane16_b32", lower_permute_sixteen<0, true>},
+      {"v_permlane16_var_b32", lower_permute_sixteen<0, false>},
+      {"v_permlanex16_b32", lower_permute_sixteen<16, true>},
+      {"v_permlanex16_var_b32", lower_permute_sixteen<16, false>},
       {"v_permlane64_b32", lower_exchange_halves},
       {"v_permlane16_swap_b32", lower_swap_runs<16>},
       {"v_permlane32_swap_b32", lower_swap_runs<32>},

@@ -1,7 +1,7 @@
 // The branches that themselves divide a wave's lanes between paths. Compilers do that with
 // ordinary operations on EXEC instead.
-#include "emu/exec/control_flow.h"
-#include "emu/exec/scalar_op.h"
+#include "emu/lower/branches.h"
+#include "emu/lower/scalar_op.h"
 #include "emu/ops/ops.h"
 
 namespace wavekiln::emu {
@@ -15,11 +15,11 @@ struct Path {
 
 constexpr u32 fork_depth_shift = 29;
 
-// The path with fewer lanes goes first. scalar[0] is the condition, and the target is in dst.
+// The path with fewer lanes goes first. scalar[0] is the condition, and src[0] has the target.
 void fork(Wave& wave, const Step& step) {
   const LaneMask exec = wave.exec();
   const LaneMask condition = wave.read<LaneMask>(step.scalar[0]);
-  Path now{exec & condition, wave.get<u64>(step.dst)};
+  Path now{exec & condition, wave.get<u64>(step.src[0])};
   Path later{exec & ~condition, step.scalar[1].constant};
   const bool splits = now.lanes != 0 && later.lanes != 0;
   if (splits ? std::popcount(later.lanes) < std::popcount(now.lanes) : later.lanes != 0)
@@ -42,22 +42,29 @@ void join_paths(Wave& wave, const Step& step) {
   wave.set(step.dst, next.pc);
 }
 
-void emit_path_change(Emitter& emitter, Handler handler, Scalar operand) {
-  emitter.emit(handler, {.scalar = {operand, {emitter.next_pc()}}, .dst = slot::discard});
-  emit_computed_jump(emitter, {.slot = slot::discard});
+constexpr Place next_path = slots(slot::discard, 2);
+
+// The body leaves the address to go on at in dst.
+template <auto Body>
+void emit_path_change(Emitter& emitter, Scalar operand, Place target = {}) {
+  constexpr State touched = state::exec | state::mode | state::any_sgpr;
+  emitter.emit(
+      plain<Body, {.reads = touched, .writes = touched}>,
+      {.dst = next_path, .src = {target}, .scalar = {operand, constant(emitter.next_pc())}});
+  emit_computed_jump(emitter, in_slots(next_path.first, 2));
 }
 
 void lower_fork(Emitter& emitter) {
   const bool is_relative = emitter.has(Field::simm16);
   emit_scalar_move(
-      emitter, slot::discard,
-      is_relative ? Scalar{branch_target(emitter)} : emitter.scalar(Field::src1, type_of<u64>));
-  emit_path_change(emitter, plain<fork>,
-                   emitter.scalar(is_relative ? Field::sdst : Field::src0, type_of<u64>));
+      emitter, next_path,
+      is_relative ? branch_target(emitter) : emitter.scalar(Field::src1, type_of<u64>));
+  emit_path_change<fork>(
+      emitter, emitter.scalar(is_relative ? Field::sdst : Field::src0, type_of<u64>), next_path);
 }
 
 void lower_join(Emitter& emitter) {
-  emit_path_change(emitter, plain<join_paths>, emitter.scalar(Field::src0, type_of<u32>));
+  emit_path_change<join_paths>(emitter, emitter.scalar(Field::src0, type_of<u32>));
 }
 
 // A subvector loop runs its body for each half of a wave of 64. dst keeps the other half of EXEC.
@@ -66,7 +73,7 @@ constexpr u16 exec_high = slot::exec + 1;
 const Step* begin_halves(Wave& wave, const Step& step) {
   if (wave.exec() == 0) return take_branch(wave, step);
   wave.slots[step.dst] = wave.slots[slot::exec] == 0 ? 0 : std::exchange(wave.slots[exec_high], 0);
-  return &step + 1;
+  return step.next();
 }
 
 const Step* end_half(Wave& wave, const Step& step) {
@@ -77,18 +84,20 @@ const Step* end_half(Wave& wave, const Step& step) {
     wave.slots[exec_high] = std::exchange(saved, std::exchange(wave.slots[slot::exec], 0));
     return take_branch(wave, step);
   }
-  return &step + 1;
+  return step.next();
 }
 
 template <auto Body>
 void lower_subvector(Emitter& emitter) {
-  emit_branch(emitter, plain<Body>, branch_target(emitter), emitter.sgpr(Field::sdst));
+  const Place saved = emitter.sgprs(Field::sdst);
+  emitter.emit(plain<Body, {OpKind::branch, state::exec, state::exec}>,
+               {.dst = saved, .src = {saved}, .scalar = {branch_target(emitter)}});
 }
 
 }  // namespace
 
-void add_divergence_ops(OpcodeTable& table) {
-  table.insert({
+void add_divergence_ops(Lowerings& table) {
+  table.add({
       {"s_cbranch_i_fork", lower_fork},
       {"s_cbranch_g_fork", lower_fork},
       {"s_cbranch_join", lower_join},

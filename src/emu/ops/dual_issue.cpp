@@ -1,23 +1,20 @@
 // VOPD: two ordinary instructions in one, both of which read before either writes.
-#include "emu/exec/rows.h"
+#include "emu/lower/rows.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/integer.h"
-#include "support/text.h"
 
 namespace wavekiln::emu {
-namespace {
-
-void emit_half(Emitter& emitter, const isa::Instruction& half) {
-  const Lowering* lowering = find_lowering(replace_all(std::string(half.mnemonic), "_dual_", "_"));
-  if (lowering == nullptr) emitter.unsupported();
-  emitter.emit_part(*lowering, half, emitter.mode());
-}
 
 void lower_dual(Emitter& emitter) {
   if (!emitter.is_wave32()) emitter.illegal("only a wave of 32 has it");
-  const isa::Instruction& x = emitter.instruction();
+  const auto lower_half = [&](const isa::Instruction& half) {
+    lower(emitter.for_part(half, emitter.mode()));
+  };
+  isa::Instruction x = emitter.instruction();
+  const isa::Opcode y_opcode = std::exchange(x.y_opcode, isa::Opcode::none);
   isa::Instruction y = x;
-  y.mnemonic = x.y_mnemonic;
+  y.opcode = y_opcode;
+  y.mnemonic = isa::name_of(y_opcode);
   y[Field::vdst] = x[Field::y_vdst];
   y[Field::src0] = x[Field::y_src0];
   y[Field::src1] = x[Field::y_src1];
@@ -26,20 +23,16 @@ void lower_dual(Emitter& emitter) {
     return emitter.is_vgpr(field) && emitter.bits(field) == emitter.bits(Field::vdst);
   };
   if (!is_written_by_x(Field::y_src0) && !is_written_by_x(Field::y_src1)) {
-    emit_half(emitter, x);
-    return emit_half(emitter, y);
+    lower_half(x);
+    return lower_half(y);
   }
   const Row shared = emitter.vgpr(Field::vdst);
   const Row before = compute(emitter, simd<sem::move<u32>>, {shared});
-  emit_half(emitter, x);
+  lower_half(x);
   const Row after = compute(emitter, simd<sem::move<u32>>, {shared});
   copy_rows(emitter, shared, before);
-  emit_half(emitter, y);
+  lower_half(y);
   copy_rows(emitter, shared, after);
 }
-
-}  // namespace
-
-void add_dual_issue_ops(OpcodeTable& table) { table.emplace("v_dual_*", lower_dual); }
 
 }  // namespace wavekiln::emu

@@ -1,8 +1,8 @@
 // Instructions that add M0 to the number of a register. Out of range, they read the first register
 // and write nothing.
-#include "emu/exec/dpp.h"
-#include "emu/exec/mode_change.h"
-#include "emu/exec/rows.h"
+#include "emu/lower/dpp.h"
+#include "emu/lower/mode_change.h"
+#include "emu/lower/rows.h"
 #include "emu/ops/ops.h"
 
 namespace wavekiln::emu {
@@ -19,7 +19,7 @@ void emit_m0_change(Emitter& emitter, Field source, Part part) {
 void lower_indexing_on(Emitter& emitter) {
   emit_m0_change(emitter, Field::src0, index_in_m0);
   emit_m0_change(emitter, Field::src1, indexed_operands_in_m0);
-  emit_mode_change(emitter, {1}, indexing_in_mode);
+  emit_mode_change(emitter, constant(1), indexing_in_mode);
 }
 
 // The parts of M0 that are added to the source's number and to the destination's.
@@ -49,8 +49,10 @@ void move_sgpr(Wave& wave, const Step& step) {
 
 template <class T, const Indices& By>
 void lower_move_sgpr(Emitter& emitter) {
-  emitter.emit(plain<move_sgpr<T, By>>, {.scalar = {emitter.scalar(Field::src0, type_of<T>)},
-                                         .dst = emitter.sgpr(Field::sdst, sizeof(T) / 4)});
+  constexpr Behaviour indexing{.reads = state::m0 | state::any_sgpr, .writes = state::any_sgpr};
+  const Scalar source = emitter.scalar(Field::src0, type_of<T>);
+  emitter.emit(plain<move_sgpr<T, By>, indexing>,
+               {.dst = emitter.sgprs(Field::sdst, sizeof(T) / 4), .scalar = {source}});
 }
 
 // scalar[0] is the end of the file, and scalar[1] is the part of M0.
@@ -66,25 +68,25 @@ void read_vgpr(Wave& wave, const Step& step) {
 void write_vgpr(Wave& wave, const Step& step) {
   if (const auto to = indexed_row(wave, step, step.dst)) {
     wave.rows[row::staging] = wave.rows[step.src[0]];
-    wave.merge(wave, {.dst = *to}, 1);
+    wave.merge(wave, *to, 1);
   }
 }
 
 Row emit_read(Emitter& emitter, Field field, Part index) {
   if (index.size == 0) return source_row(emitter, field, type_of<u32>);
   const Row value = emitter.temporary();
-  emitter.use_all_vgprs();
-  emitter.emit(plain<read_vgpr>, {.scalar = {{{emitter.end_of_file(field)}, {bits_of(index)}}},
-                                  .dst = value,
-                                  .src = {emitter.vgpr(field)}});
+  emitter.emit(plain<read_vgpr, {.reads = state::m0 | state::any_vgpr}>,
+               {.dst = rows(value),
+                .src = {emitter.vgprs(field)},
+                .scalar = {constant(emitter.end_of_file(field)), constant(bits_of(index))}});
   return value;
 }
 
 void emit_write(Emitter& emitter, Field field, Part index, Row value) {
-  emitter.use_all_vgprs();
-  emitter.emit(plain<write_vgpr>, {.scalar = {{{emitter.end_of_file(field)}, {bits_of(index)}}},
-                                   .dst = emitter.vgpr(field),
-                                   .src = {value}});
+  emitter.emit(plain<write_vgpr, {.reads = state::m0, .writes = state::any_vgpr}>,
+               {.dst = emitter.vgprs(field),
+                .src = {rows(value)},
+                .scalar = {constant(emitter.end_of_file(field)), constant(bits_of(index))}});
 }
 
 template <const Indices& By>
@@ -104,8 +106,8 @@ void lower_swap_vgprs(Emitter& emitter) {
 
 }  // namespace
 
-void add_indexing_ops(OpcodeTable& table) {
-  table.insert({
+void add_indexing_ops(Lowerings& table) {
+  table.add({
       {"s_set_gpr_idx_on", lower_indexing_on},
       {"s_set_gpr_idx_off",
        [](Emitter& emitter) { emit_mode_change(emitter, {}, indexing_in_mode); }},

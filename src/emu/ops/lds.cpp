@@ -1,7 +1,7 @@
 // The instructions that read and write the workgroup's local data share.
-#include "emu/exec/rows.h"
-#include "emu/memory/addressing.h"
-#include "emu/memory/lowering.h"
+#include "emu/lower/addressing.h"
+#include "emu/lower/memory_op.h"
+#include "emu/lower/rows.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/atomic.h"
 #include "emu/semantics/floating.h"
@@ -43,7 +43,7 @@ constexpr TransferOp writes[] = {
 
 // The paired instructions count their two offsets in units of `stride` elements.
 Locator one_of_pair(Field offset, unsigned stride, Row addresses) {
-  return [=](Emitter& emitter, Step access) {
+  return [=](Emitter& emitter, MicroOp access) {
     access.offset = static_cast<i32>(emitter.bits(offset) * stride * access.bytes);
     address_lds_at(emitter, access, addresses);
   };
@@ -53,12 +53,12 @@ Lowering read_pair(const Transfer& transfer, unsigned stride) {
   return [&transfer, stride](Emitter& emitter) {
     const unsigned dwords = transfer.dwords();
     Row to = emitter.vgpr(Field::vdst, 2 * dwords);
-    Row address = emitter.source_vgpr(Field::addr);
+    Row address = emitter.vgpr(Field::addr);
     const bool first_overwrites_address = address >= to && address < to + dwords;
     if (first_overwrites_address) address = compute(emitter, simd<move<u32>>, {address});
     for (const Field offset : {Field::offset0, Field::offset1}) {
       one_of_pair(offset, stride, address)(emitter, {.bytes = transfer.bytes});
-      emitter.emit(transfer.load, {.dst = std::exchange(to, to + dwords)});
+      emit_load(emitter, transfer, std::exchange(to, to + dwords));
     }
   };
 }
@@ -70,9 +70,9 @@ Lowering write_pair(const Transfer& transfer, unsigned stride) {
                      std::pair{Field::offset0, Field::data0}};
     if (emitter.processor().family == Family::rdna4) std::swap(order[0], order[1]);
     for (const auto& [offset, data] : order) {
-      one_of_pair(offset, stride, emitter.source_vgpr(Field::addr))(
+      one_of_pair(offset, stride, emitter.vgpr(Field::addr))(
           emitter, {.bytes = transfer.bytes, .is_store = true});
-      emitter.emit(transfer.store, {.src = {emitter.vgpr(data, transfer.dwords())}});
+      emit_store(emitter, transfer, emitter.vgpr(data, transfer.dwords()));
     }
   };
 }
@@ -81,7 +81,7 @@ Lowering exchange_pair(const Atomic& exchange, unsigned stride) {
   return [&exchange, stride](Emitter& emitter) {
     const unsigned dwords = exchange.signature.result.dwords();
     const Row old = emitter.temporary(2 * dwords);
-    const Row address = emitter.source_vgpr(Field::addr);
+    const Row address = emitter.vgpr(Field::addr);
     emit_atomic(emitter, one_of_pair(Field::offset0, stride, address), exchange,
                 {emitter.vgpr(Field::data0, dwords)}, old);
     emit_atomic(emitter, one_of_pair(Field::offset1, stride, address), exchange,
@@ -104,14 +104,14 @@ u32 operand_address(u32 address, Uniform<u32> offset) {
 Lowering within_lds(Atomic operation) {
   return [=](Emitter& emitter) {
     const auto at = [&](const LaneFunction& address) -> Locator {
-      const Row row = compute(emitter, address, {emitter.source_vgpr(Field::addr)},
-                              {emitter.bits(Field::offset)});
-      return [row](Emitter& emitter, Step access) { address_lds_at(emitter, access, row); };
+      const Row row = compute(emitter, address, {emitter.vgpr(Field::addr)},
+                              constant(emitter.bits(Field::offset)));
+      return [row](Emitter& emitter, MicroOp access) { address_lds_at(emitter, access, row); };
     };
     const Transfer& transfer = operation.signature.result.bits == 64 ? transfer_b64 : transfer_b32;
     const Row operand = emitter.temporary(transfer.dwords());
     at(serial<operand_address>)(emitter, {.bytes = transfer.bytes});
-    emitter.emit(transfer.load, {.dst = operand});
+    emit_load(emitter, transfer, operand);
     emit_atomic(emitter, at(serial<changed_address>), operation, {operand}, std::nullopt);
   };
 }
@@ -122,35 +122,35 @@ Lowering atomic_lowering(Atomic operation, Atomic flushing) {
     const Row second = emitter.has(Field::data1) ? emitter.vgpr(Field::data1, dwords) : row::zero;
     std::optional<Row> result;
     if (emitter.has(Field::vdst)) result = emitter.vgpr(Field::vdst, dwords);
-    const bool flushes = flushing.handler != nullptr && emitter.mode().flushes_results(true);
+    const bool flushes = flushing.primitive != nullptr && emitter.mode().flushes_results(true);
     emit_atomic(emitter, address_lds, flushes ? flushing : operation,
                 {emitter.vgpr(Field::data0, dwords), second}, result);
   };
 }
 
 // Each has a twin that returns the old value. The decoder knows which have a "src2" form.
-void add_atomic(OpcodeTable& table, std::string_view name, std::string_view type, Atomic operation,
+void add_atomic(Lowerings& table, std::string_view name, std::string_view type, Atomic operation,
                 Atomic flushing = {}) {
-  table.emplace(cat("ds_", name, '_', type), atomic_lowering(operation, flushing));
-  table.emplace(cat("ds_", name, "_rtn_", type), atomic_lowering(operation, flushing));
-  table.emplace(cat("ds_", name, "_src2_", type), within_lds(operation));
+  table.add(cat("ds_", name, '_', type), atomic_lowering(operation, flushing));
+  table.add(cat("ds_", name, "_rtn_", type), atomic_lowering(operation, flushing));
+  table.add(cat("ds_", name, "_src2_", type), within_lds(operation));
 }
 
 template <class U, class I, class F>
-void add_size(OpcodeTable& table, const Transfer& transfer) {
+void add_size(Lowerings& table, const Transfer& transfer) {
   const std::string b = cat('b', width<U>);
   const std::string u = cat('u', width<U>);
   const std::string i = cat('i', width<U>);
   const std::string f = cat('f', width<U>);
-  table.emplace("ds_read2_" + b, read_pair(transfer, 1));
-  table.emplace("ds_read2st64_" + b, read_pair(transfer, 64));
-  table.emplace("ds_write2_" + b, write_pair(transfer, 1));
-  table.emplace("ds_write2st64_" + b, write_pair(transfer, 64));
+  table.add("ds_read2_" + b, read_pair(transfer, 1));
+  table.add("ds_read2st64_" + b, read_pair(transfer, 64));
+  table.add("ds_write2_" + b, write_pair(transfer, 1));
+  table.add("ds_write2st64_" + b, write_pair(transfer, 64));
 
-  table.emplace("ds_wrxchg2_rtn_" + b, exchange_pair(atomic<exchange<U>>, 1));
-  table.emplace("ds_wrxchg2st64_rtn_" + b, exchange_pair(atomic<exchange<U>>, 64));
-  table.emplace("ds_write_src2_" + b, within_lds(atomic<exchange<U>>));
-  table.emplace("ds_wrxchg_rtn_" + b, atomic_lowering(atomic<exchange<U>>, {}));
+  table.add("ds_wrxchg2_rtn_" + b, exchange_pair(atomic<exchange<U>>, 1));
+  table.add("ds_wrxchg2st64_rtn_" + b, exchange_pair(atomic<exchange<U>>, 64));
+  table.add("ds_write_src2_" + b, within_lds(atomic<exchange<U>>));
+  table.add("ds_wrxchg_rtn_" + b, atomic_lowering(atomic<exchange<U>>, {}));
   add_atomic(table, "add", u, atomic<add<U>>);
   add_atomic(table, "sub", u, atomic<subtract<U>>);
   add_atomic(table, "rsub", u, atomic<subtract_reversed<U>>);
@@ -192,18 +192,18 @@ template <int Direction>
 void lower_count_lanes(Emitter& emitter) {
   refuse_gds(emitter);
   emitter.emit(
-      plain<count_lanes<Direction>>,
-      {.offset = static_cast<i32>(emitter.bits(Field::offset)), .dst = emitter.vgpr(Field::vdst)});
+      plain<count_lanes<Direction>, {.reads = state::m0 | state::memory, .writes = state::memory}>,
+      {.dst = emitter.vgprs(Field::vdst), .offset = static_cast<i32>(emitter.bits(Field::offset))});
 }
 
 }  // namespace
 
-void add_lds_ops(OpcodeTable& table) {
+void add_lds_ops(Lowerings& table) {
   for (const TransferOp& op : reads) {
-    table.emplace(cat("ds_read_", op.name), load_lowering(address_lds, op, Field::vdst));
+    table.add(cat("ds_read_", op.name), load_lowering(address_lds, op, Field::vdst));
   }
   for (const TransferOp& op : writes) {
-    table.emplace(cat("ds_write_", op.name), store_lowering(address_lds, op, Field::data0));
+    table.add(cat("ds_write_", op.name), store_lowering(address_lds, op, Field::data0));
   }
   add_size<u32, i32, f32>(table, transfer_b32);
   add_size<u64, i64, f64>(table, transfer_b64);
@@ -213,7 +213,7 @@ void add_lds_ops(OpcodeTable& table) {
   add_atomic(table, "pk_add", "bf16", atomic<add_bf16_pairs>);
   add_atomic(table, "cond_sub", "u32", atomic<subtract_if_enough>);
   add_atomic(table, "sub_clamp", "u32", atomic<subtract_saturating<u32>>);
-  table.insert({
+  table.add({
       {"ds_condxchg32_rtn_b64", atomic_lowering(atomic<exchange_marked_halves>, {})},
       {"ds_wrap_rtn_b32", atomic_lowering(atomic<subtract_or_add>, {})},
       {"ds_read_addtid_b32", load_lowering(address_lds_by_lane, {"", &transfer_b32}, Field::vdst)},

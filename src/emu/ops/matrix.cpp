@@ -1,7 +1,7 @@
-// MFMA and WMMA, dense and sparse. Their mnemonics say all that differs among them.
+// MFMA and WMMA, dense and sparse. The opcode table says all that differs among them.
 #include <algorithm>
 
-#include "emu/exec/rows.h"
+#include "emu/lower/rows.h"
 #include "emu/matrix/multiply.h"
 #include "emu/matrix/packing.h"
 #include "emu/matrix/shortcut.h"
@@ -45,7 +45,37 @@ Row constant_row(Emitter& emitter, Field field, const ElementType& type) {
   if (!value) return source_row(emitter, field, type_of<u32>);
   const u32 bits = type.format == sem::format::f16 ? bits_of(static_cast<f16>(*value))
                                                    : bits_of(*value) >> (32 - type.bits);
-  return compute(emitter, simd<sem::broadcast<u32>>, {}, {bits});
+  return broadcast(emitter, constant(bits));
+}
+
+// `offset` is the blgp pattern, and scalar[0] the number of rows.
+void regroup_lanes(Wave& wave, const Step& step) {
+  const std::array<u8, 4>& groups = b_lane_groups[step.offset];
+  for (unsigned index = 0; index < step.scalar[0].constant; ++index) {
+    for (unsigned lane = 0; lane < row_lanes; ++lane)
+      wave.rows[step.dst + index][lane] =
+          wave.rows[step.src[0] + index][groups[lane / 16] * 16 + lane % 16];
+  }
+}
+
+// The scales are one byte of each lane of src[0], and are f32 exponents.
+struct Scaling {
+  MatrixUnit::Matrix matrix;
+  unsigned shift;
+  unsigned size;
+  std::vector<u16> places;
+};
+
+void scale_factors(Wave& wave, const Step& step) {
+  const auto& [matrix, shift, size, places] = step.data_as<Scaling>();
+  std::array<f64, row_lanes> factors{};
+  for (unsigned lane = 0; lane < row_lanes; ++lane)
+    factors[lane] = sem::scale_of(wave.rows[step.src[0]][lane] >> shift);
+  auto& values = wave.shared.matrix_unit->matrices[matrix].values;
+  for (unsigned k = 0; k < places.size(); ++k) {
+    for (unsigned row = 0; row < size; ++row)
+      values[places[k] + row] *= factors[k / scale_block * size + row];
+  }
 }
 
 class MatrixLowering {
@@ -70,8 +100,9 @@ class MatrixLowering {
     }
     const Fragment c = with_signs(sums(shape_.is_sparse ? Field::vdst : Field::src2));
     const Fragment d = sums(Field::vdst);
+    const Label done = emitter_.new_label();
     if (family_ != Family::cdna3 || !emitter_.mode().clamps_f16_overflow())
-      emit_shortcut(emitter_, shape_, product_, {a, b, c, d}, /*general_steps=*/5);
+      emit_shortcut(emitter_, shape_, product_, {a, b, c, d}, done);
     emit_unpack(emitter_, a);
     emit_unpack(emitter_, b);
     emit_unpack(emitter_, c);
@@ -81,12 +112,13 @@ class MatrixLowering {
     }
     emit_multiply(emitter_, shape_, product_);
     emit_pack(emitter_, d);
+    emitter_.emit_label(done);
   }
 
  private:
   // Then cbsz and blgp are those formats.
   [[nodiscard]] bool has_chosen_formats() const {
-    return emitter_.instruction().mnemonic.ends_with("f8f6f4");
+    return emitter_.instruction().info().matrix.a == isa::Element::f8f6f4;
   }
 
   [[nodiscard]] bool flushes(const ElementType& type) const {
@@ -169,33 +201,23 @@ class MatrixLowering {
   void rearrange_lanes(Fragment& b) {
     const u32 pattern = emitter_.bits(Field::blgp);
     if (pattern == 0) return;
-    const unsigned count = divide_up(b.slots * b.stride_bits, 32);
+    const unsigned count = b.place().count;
     const Row from = std::exchange(b.first, emitter_.temporary(count));
-    emitter_.emit_call([=, to = b.first, groups = b_lane_groups[pattern]](Wave& wave) {
-      for (unsigned index = 0; index < count; ++index) {
-        for (unsigned lane = 0; lane < row_lanes; ++lane)
-          wave.rows[to + index][lane] = wave.rows[from + index][groups[lane / 16] * 16 + lane % 16];
-      }
-    });
+    emitter_.emit(plain<regroup_lanes>, {.dst = rows(b.first, count),
+                                         .src = {rows(from, count)},
+                                         .scalar = {constant(count)},
+                                         .offset = static_cast<i32>(pattern)});
   }
 
-  // The scales are one byte of each lane, and are f32 exponents.
   void scale(MatrixUnit::Matrix matrix, Field field, const std::vector<u16>& places) {
     const Row scales = source_row(emitter_, field, type_of<u32>);
     unsigned shift = (emitter_.has_modifier(matrix, modifier::op_sel) ? 8 : 0) +
                      (emitter_.has_modifier(matrix, modifier::op_sel_high) ? 16 : 0);
     // Of an inline float, the exponent is taken.
     if (inline_float(emitter_, field)) shift = 23;
-    emitter_.emit_call([=, size = shape_.size](Wave& wave) {
-      std::array<f64, row_lanes> factors{};
-      for (unsigned lane = 0; lane < row_lanes; ++lane)
-        factors[lane] = sem::scale_of(wave.rows[scales][lane] >> shift);
-      auto& values = wave.matrix_unit->matrices[matrix].values;
-      for (unsigned k = 0; k < places.size(); ++k) {
-        for (unsigned row = 0; row < size; ++row)
-          values[places[k] + row] *= factors[k / scale_block * size + row];
-      }
-    });
+    emitter_.emit(plain<scale_factors, {.reads = state::matrix_unit, .writes = state::matrix_unit}>,
+                  {.src = {rows(scales)},
+                   .data = emitter_.keep(Scaling{matrix, shift, shape_.size, places})});
   }
 
   Emitter& emitter_;
@@ -206,12 +228,15 @@ class MatrixLowering {
 
 }  // namespace
 
-void add_matrix_ops(OpcodeTable& table) {
-  for (const char* family : {"v_mfma_*", "v_smfmac_*", "v_wmma_*", "v_swmmac_*"})
-    table.emplace(family, [](Emitter& emitter) { MatrixLowering(emitter).lower(); });
+void add_matrix_ops(Lowerings& table) {
+  table.add_where(
+      [](const isa::OpcodeInfo& info) {
+        return info.group == isa::Group::mfma || info.group == isa::Group::wmma;
+      },
+      [](Emitter& emitter) { MatrixLowering(emitter).lower(); });
   // It is only decoded alone if no MFMA follows it.
-  table.emplace("v_mfma_ld_scale_b32",
-                [](Emitter& emitter) { emitter.illegal("an f8f6f4 MFMA has to follow it"); });
+  table.add("v_mfma_ld_scale_b32",
+            [](Emitter& emitter) { emitter.illegal("an f8f6f4 MFMA has to follow it"); });
 }
 
 }  // namespace wavekiln::emu

@@ -1,11 +1,10 @@
 // Conversions to and from the 8-, 6- and 4-bit floats, and those that round stochastically. The
-// mnemonic describes each: v_cvt_[scalef32_][sr_][pk_|pk32_|2xpk16_]TO_FROM.
-#include "emu/exec/dpp.h"
-#include "emu/exec/elements.h"
-#include "emu/exec/float_modes.h"
+// opcode table describes each.
+#include "emu/interpreter/elements.h"
+#include "emu/lower/dpp.h"
+#include "emu/lower/float_modes.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/float_format.h"
-#include "support/text.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -17,30 +16,34 @@ struct Conversion {
   unsigned count = 1;
   unsigned source_count = 1;  // With two, the elements come from each in turn.
   bool saturates = false;
-  std::array<Row, 2> sources{};
-  std::optional<Row> random{}, scale{};
-  Row result = 0;
+  bool is_stochastic = false;  // Then the random bits follow the sources,
+  bool is_scaled = false;      // and the scale comes last.
   unsigned source_bit = 0, result_bit = 0;
+
+  [[nodiscard]] unsigned scale_index() const { return source_count + (is_stochastic ? 1 : 0); }
 
   [[nodiscard]] unsigned source_bits() const { return count / source_count * from.bits(); }
   [[nodiscard]] unsigned result_bits() const { return count * to.bits(); }
 
-  void operator()(Wave& wave) const {
+  void apply(Wave& wave, const Step& step) const {
+    const auto operand = [&](unsigned index) { return &wave.rows[step.src[index]]; };
     for_each_lane_in(wave.exec(), [&](unsigned lane) {
-      const f64 factor = scale ? sem::scale_of(wave.rows[*scale][lane] >> 23) : 1;
+      const f64 factor = is_scaled ? sem::scale_of((*operand(scale_index()))[lane] >> 23) : 1;
       const f64 multiplier = to.bits() < from.bits() ? 1 / factor : factor;
       sem::Encoding how{.saturates = saturates};
-      if (random) how.random = wave.rows[*random][lane];
+      if (is_stochastic) how.random = (*operand(source_count))[lane];
       for (unsigned index = 0; index < count; ++index) {
-        const u32 code = element_at(&wave.rows[sources[index % source_count]], lane,
+        const u32 code = element_at(operand(index % source_count), lane,
                                     source_bit + index / source_count * from.bits(), from.bits());
-        set_element(&wave.rows[result], lane, result_bit + index * to.bits(), to.bits(),
+        set_element(&wave.rows[step.dst], lane, result_bit + index * to.bits(), to.bits(),
                     sem::encode(to, sem::decode(from, code) * multiplier, how));
         if (how.random) how.random = sem::next_random(*how.random);
       }
     });
   }
 };
+
+void convert(Wave& wave, const Step& step) { step.data_as<Conversion>().apply(wave, step); }
 
 // These two are for an operand of 8 or 16 bits.
 
@@ -73,49 +76,55 @@ Row source_of(Emitter& emitter, const Conversion& conversion, unsigned index) {
   // A half may be either one.
   const u64 signs = conversion.from.bits() == 16 ? 0x8000'8000 : 0x8000'0000;
   return compute(emitter, simd<sem::clear_and_flip>, {value},
-                 {(is_absolute ? signs : 0) | (is_negated ? signs << 32 : 0)});
+                 constant((is_absolute ? signs : 0) | (is_negated ? signs << 32 : 0)));
 }
 
 void lower_conversion(Emitter& emitter) {
-  const std::vector<std::string_view> words = split(emitter.instruction().mnemonic, '_');
-  const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
+  const isa::Conversion& named = emitter.instruction().info().conversion;
   const bool has_fnuz = emitter.processor().has_fnuz_floats();
-  const auto to = sem::format_named(words.end()[-2], has_fnuz);
-  const auto from = sem::format_named(words.back(), has_fnuz);
+  const auto to = sem::format_of(named.to, has_fnuz);
+  const auto from = sem::format_of(named.from, has_fnuz);
   if (!to || !from) emitter.unsupported();
 
-  Conversion conversion{*to, *from};
-  if (has("pk")) conversion.count = 2;
-  if (has("pk32") || has("2xpk16")) conversion.count = 32;
-  if (from->bits() == 32 && conversion.count > 1 && !has("sr")) conversion.source_count = 2;
+  Conversion conversion{.to = *to,
+                        .from = *from,
+                        .count = named.count,
+                        .is_stochastic = named.is_stochastic,
+                        .is_scaled = named.is_scaled};
+  if (from->bits() == 32 && named.count > 1 && !named.is_stochastic) conversion.source_count = 2;
   conversion.saturates =
       emitter.mode().clamps_f16_overflow() && (to->bits() == 8 || to == sem::format::f16);
 
-  unsigned next = 0;
-  for (; next < conversion.source_count; ++next)
-    conversion.sources[next] = source_of(emitter, conversion, next);
-  if (has("sr")) conversion.random = source_row(emitter, source_fields[next++], type_of<u32>);
-  if (has("scalef32")) conversion.scale = source_row(emitter, source_fields[next], type_of<u32>);
+  std::array<Place, 3> operands{};
+  for (unsigned index = 0; index < conversion.scale_index() + (named.is_scaled ? 1 : 0); ++index) {
+    operands[index] =
+        index < conversion.source_count
+            ? rows(source_of(emitter, conversion, index), divide_up(conversion.source_bits(), 32))
+            : rows(source_row(emitter, source_fields[index], type_of<u32>));
+  }
   if (conversion.source_bits() < 32)
     conversion.source_bit = source_bit(emitter, conversion.source_bits());
 
   const unsigned dwords = divide_up(conversion.result_bits(), 32);
-  conversion.result = emitter.temporary(dwords);
+  const Row result = emitter.temporary(dwords);
   if (conversion.result_bits() < 32) {
     conversion.result_bit = result_bit(emitter, conversion.result_bits());
-    copy_rows(emitter, conversion.result, source_rows(emitter, Field::vdst));
+    copy_rows(emitter, result, source_rows(emitter, Field::vdst));
   }
-  emitter.emit_call(conversion);
+  emitter.emit(plain<convert>,
+               {.dst = rows(result, dwords), .src = operands, .data = emitter.keep(conversion)});
   const bool is_one_f32 = conversion.count == 1 && to->bits() == 32;
-  write_destination(
-      emitter,
-      is_one_f32 ? finish_result(emitter, conversion.result, type_of<f32>) : conversion.result,
-      dwords);
+  write_destination(emitter, is_one_f32 ? finish_result(emitter, result, type_of<f32>) : result,
+                    dwords);
   end_dpp(emitter);
 }
 
 }  // namespace
 
-void add_narrow_conversion_ops(OpcodeTable& table) { table.emplace("v_cvt_*", lower_conversion); }
+void add_narrow_conversion_ops(Lowerings& table) {
+  table.add_where(
+      [](const isa::OpcodeInfo& info) { return info.conversion.to != isa::Element::none; },
+      lower_conversion);
+}
 
 }  // namespace wavekiln::emu

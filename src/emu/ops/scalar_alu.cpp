@@ -1,5 +1,5 @@
 // Scalar arithmetic, logic and comparisons.
-#include "emu/exec/scalar_op.h"
+#include "emu/lower/scalar_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/bitwise.h"
 #include "emu/semantics/compare.h"
@@ -119,15 +119,15 @@ constexpr ScalarOp ops[] = {
 };
 
 template <class T>
-void add_comparisons(OpcodeTable& table, std::string_view type) {
+void add_comparisons(Lowerings& table, std::string_view type) {
   constexpr ScalarOp comparisons[] = {
       {"lt", scalar<compare<T, less>>},    {"le", scalar<compare<T, less | equal>>},
       {"gt", scalar<compare<T, greater>>}, {"ge", scalar<compare<T, greater | equal>>},
       {"eq", scalar<compare<T, equal>>},   {"lg", scalar<compare<T, less | greater>>},
   };
   for (const auto& [name, function, sources] : comparisons) {
-    table.emplace(cat("s_cmp_", name, type), scalar_lowering(function, sources));
-    table.emplace(cat("s_cmpk_", name, type), scalar_lowering(function, with_immediate));
+    table.add(cat("s_cmp_", name, type), scalar_lowering(function, sources));
+    table.add(cat("s_cmpk_", name, type), scalar_lowering(function, with_immediate));
   }
 }
 
@@ -142,12 +142,16 @@ void update_exec(Wave& wave, const Step& step) {
   wave.set<u32>(slot::scc, exec != 0);
 }
 
+template <class Mask, auto Combine, bool KeepsOld>
+constexpr Primitive with_exec{name_in_source<Combine>(),
+                              {.reads = state::exec, .writes = state::exec | state::scc},
+                              on_any_host<update_exec<Mask, Combine, KeepsOld>>};
+
 template <class Mask, auto Combine, bool KeepsOld = true>
-constexpr ScalarFunction on_exec{signature_of(move<Mask>),
-                                 plain<update_exec<Mask, Combine, KeepsOld>>};
+constexpr ScalarFunction on_exec{signature_of(move<Mask>), &with_exec<Mask, Combine, KeepsOld>};
 
 template <class M>
-void add_exec_ops(OpcodeTable& table) {
+void add_exec_ops(Lowerings& table) {
   constexpr ScalarOp exec_ops[] = {
       {"and_saveexec", on_exec<M, bit_and<M>>},
       {"or_saveexec", on_exec<M, bit_or<M>>},
@@ -163,12 +167,12 @@ void add_exec_ops(OpcodeTable& table) {
       {"andn2_wrexec", on_exec<M, and_not<M>, false>},
   };
   for (const ScalarOp& op : exec_ops)
-    table.emplace(cat("s_", op.mnemonic, "_b", width<M>), scalar_lowering(op.function));
+    table.add(cat("s_", op.name, "_b", width<M>), scalar_lowering(op.function));
 }
 
 }  // namespace
 
-void add_scalar_alu_ops(OpcodeTable& table) {
+void add_scalar_alu_ops(Lowerings& table) {
   add_ops(table, ops);
   add_exec_ops<u32>(table);
   add_exec_ops<u64>(table);

@@ -1,7 +1,7 @@
 // Floating-point arithmetic on SGPRs.
 #include <utility>
 
-#include "emu/exec/vector_op.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/compare.h"
 #include "emu/semantics/conversion.h"
@@ -36,7 +36,7 @@ constexpr VectorOp ops[] = {
 };
 
 template <Float F>
-void add_format(OpcodeTable& table, std::string_view type) {
+void add_format(Lowerings& table, std::string_view type) {
   static constexpr VectorOp typed_ops[] = {
       {"s_add_", serial<add<F>>, once},
       {"s_sub_", serial<subtract<F>>, once},
@@ -59,17 +59,17 @@ void add_format(OpcodeTable& table, std::string_view type) {
       {"v_s_sqrt_", serial<square_root<F>>, once},
   };
   for (const VectorOp& op : typed_ops)
-    table.emplace(cat(op.mnemonic, type), vector_lowering(op.function, op.quirks));
+    table.add(cat(op.name, type), vector_lowering(op.function, op.quirks));
   [&]<unsigned... Relations>(std::integer_sequence<unsigned, Relations...>) {
-    (table.emplace(cat("s_cmp_", float_relation_names[Relations], '_', type),
-                   vector_lowering(serial<compare<F, Relations>>, once)),
+    (table.add(cat("s_cmp_", float_relation_names[Relations], '_', type),
+               vector_lowering(serial<compare<F, Relations>>, once)),
      ...);
   }(std::make_integer_sequence<unsigned, 16>());
 }
 
 }  // namespace
 
-void add_scalar_float_ops(OpcodeTable& table) {
+void add_scalar_float_ops(Lowerings& table) {
   add_ops(table, ops);
   add_format<f16>(table, "f16");
   add_format<f32>(table, "f32");

@@ -2,11 +2,12 @@
 // dword.
 #include <algorithm>
 
-#include "emu/exec/rows.h"
-#include "emu/memory/atomics.h"
+#include "emu/interpreter/atomics.h"
+#include "emu/interpreter/guard.h"
+#include "emu/interpreter/locate.h"
+#include "emu/lower/memory_op.h"
+#include "emu/lower/rows.h"
 #include "emu/memory/buffer_resource.h"
-#include "emu/memory/guard.h"
-#include "emu/memory/lowering.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/integer.h"
 #include "support/text.h"
@@ -49,7 +50,8 @@ std::span<std::byte> in_buffer(Wave& wave, const Step& step, u64 bytes) {
 template <auto Locate>
 void transfer(Wave& wave, const Step& step) {
   const std::span memory = Locate(wave, step, step.bytes);
-  auto* registers = reinterpret_cast<std::byte*>(&wave.slots[step.dst]);
+  auto* registers =
+      reinterpret_cast<std::byte*>(&wave.slots[step.is_store ? step.src[0] : step.dst]);
   if (step.is_store) {
     std::copy_n(registers, memory.size(), memory.begin());
   } else {
@@ -60,23 +62,23 @@ void transfer(Wave& wave, const Step& step) {
 
 [[gnu::cold, gnu::noinline]] const Step* load_from_another_region(Wave& wave, const Step& step) {
   transfer<by_address<1>>(wave, step);
-  return &step + 1;
+  return step.next();
 }
 
 // Knowing the size makes the usual loads a single move.
 template <unsigned Bytes>
 const Step* load_by_address(Wave& wave, const Step& step) {
   const u64 address = aligned_for(Bytes, unchecked_address<1>(wave, step));
-  if (!wave.remembered_regions[step.region_hint].holds(address, Bytes)) [[unlikely]] {
+  if (!wave.memory.remembered_regions[step.region_hint].holds(address, Bytes)) [[unlikely]] {
     return load_from_another_region(wave, step);
   }
   std::memcpy(&wave.slots[step.dst], pointer_to(address), Bytes);
-  return &step + 1;
+  return step.next();
 }
 
-// Makes the access lane 0's, for the vector atomics and for observers.
+// Makes the access lane 0's. Only atomics and observers use that: a load or store finds its own.
 template <auto Locate>
-void locate(Wave& wave, const Step& step) {
+void locate_scalar(Wave& wave, const Step& step) {
   const std::span memory = Locate(wave, step, step.bytes);
   wave.access.pattern =
       memory.size() == step.bytes ? Access::Pattern::uniform : Access::Pattern::irregular;
@@ -86,71 +88,77 @@ void locate(Wave& wave, const Step& step) {
 
 template <class T>
 void extend_sign(Wave& wave, const Step& step) {
-  wave.set(step.dst, sem::sign_extend<T>(wave.get<u32>(step.dst)));
+  wave.set(step.dst, sem::sign_extend<T>(wave.get<u32>(step.src[0])));
 }
+
+constexpr Behaviour reading{OpKind::transfer, state::memory};
+constexpr Behaviour writing{OpKind::transfer, 0, state::memory};
 
 struct Addressing {
   std::string_view prefix;
-  Handler transfer;
-  Handler locate;
-  unsigned base_dwords = 2;
+  const Primitive& load;
+  const Primitive& store;
+  const Primitive& locate;
+  unsigned base_dwords;
 
-  Step access(Emitter& emitter, Step step) const {
-    step.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
-                   {.slot = emitter.source_sgpr(Field::sbase, base_dwords)}};
-    step.offset = static_cast<i32>(emitter.bits(Field::offset));
-    return step;
-  }
-
-  void emit(Emitter& emitter, Handler handler, const Step& step) const {
-    const Step addressed = access(emitter, step);
-    if (emitter.is_observed()) emitter.emit_locator(locate, addressed);
-    emitter.emit(handler, addressed);
+  void emit(Emitter& emitter, const Primitive& primitive, MicroOp op) const {
+    op.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
+                 in_slots(emitter.source_sgprs(Field::sbase, base_dwords).first, base_dwords)};
+    op.offset = static_cast<i32>(emitter.bits(Field::offset));
+    emitter.emit(primitive, op);
   }
 };
 
+template <auto Locate, isa::Space Space>
+constexpr Addressing addressing_by(std::string_view prefix, unsigned base_dwords = 2) {
+  return {prefix, plain<transfer<Locate>, reading>, plain<transfer<Locate>, writing>,
+          plain<locate_scalar<Locate>, locating_in(Space)>, base_dwords};
+}
+
 constexpr Addressing addressings[] = {
-    {"s_", plain<transfer<by_address<1>>>, plain<locate<by_address<1>>>},
-    {"s_scratch_", plain<transfer<by_address<64>>>, plain<locate<by_address<64>>>},
-    {"s_buffer_", plain<transfer<in_buffer>>, plain<locate<in_buffer>>, 4},
+    addressing_by<by_address<1>, isa::Space::global>("s_"),
+    addressing_by<by_address<64>, isa::Space::scratch>("s_scratch_"),
+    addressing_by<in_buffer, isa::Space::buffer>("s_buffer_", 4),
 };
 
 struct Size {
   std::string_view name;
   u8 bytes;
-  Handler load_by_address = nullptr;
-  Handler extend = nullptr;
+  const Primitive* load_by_address = nullptr;
+  const Primitive* extend = nullptr;
 };
 
 constexpr Size sizes[] = {
-    {"ubyte", 1},
-    {"sbyte", 1, nullptr, plain<extend_sign<i8>>},
-    {"ushort", 2},
-    {"sshort", 2, nullptr, plain<extend_sign<i16>>},
-    {"dword", 4, plain<load_by_address<4>>},
-    {"dwordx2", 8, plain<load_by_address<8>>},
-    {"dwordx3", 12, plain<load_by_address<12>>},
-    {"dwordx4", 16, plain<load_by_address<16>>},
-    {"dwordx8", 32, plain<load_by_address<32>>},
-    {"dwordx16", 64, plain<load_by_address<64>>},
+    {"u8", 1},
+    {"i8", 1, nullptr, &plain<extend_sign<i8>>},
+    {"u16", 2},
+    {"i16", 2, nullptr, &plain<extend_sign<i16>>},
+    {"dword", 4, &plain<load_by_address<4>, reading>},
+    {"dwordx2", 8, &plain<load_by_address<8>, reading>},
+    {"b96", 12, &plain<load_by_address<12>, reading>},
+    {"dwordx4", 16, &plain<load_by_address<16>, reading>},
+    {"dwordx8", 32, &plain<load_by_address<32>, reading>},
+    {"dwordx16", 64, &plain<load_by_address<64>, reading>},
 };
 
 Lowering load_lowering(const Addressing& addressing, const Size& size) {
   return [&](Emitter& emitter) {
     if (is_coherent(emitter)) emit_poll(emitter);
-    const u16 to = emitter.sgpr(Field::sdst, divide_up(size.bytes, 4));
+    const Place to = emitter.sgprs(Field::sdst, divide_up(size.bytes, 4));
     const bool is_usual = &addressing == addressings && size.load_by_address != nullptr;
-    addressing.emit(emitter, is_usual ? size.load_by_address : addressing.transfer,
+    addressing.emit(emitter, addressing.locate, {.bytes = size.bytes});
+    addressing.emit(emitter, is_usual ? *size.load_by_address : addressing.load,
                     {.dst = to, .bytes = size.bytes});
-    if (size.extend != nullptr) emitter.emit(size.extend, {.dst = to});
+    if (size.extend != nullptr) emitter.emit(*size.extend, {.dst = to, .src = {to}});
   };
 }
 
 Lowering store_lowering(const Addressing& addressing, const Size& size) {
   return [&](Emitter& emitter) {
-    const u16 from = emitter.source_sgpr(Field::sdata, size.bytes / 4);
-    addressing.emit(emitter, addressing.transfer,
-                    {.dst = from, .bytes = size.bytes, .is_store = true});
+    const Place from = emitter.source_sgprs(Field::sdata, size.bytes / 4);
+    addressing.emit(emitter, addressing.locate, {.bytes = size.bytes, .is_store = true});
+    addressing.emit(emitter, addressing.store,
+                    {.src = {from}, .bytes = size.bytes, .is_store = true});
   };
 }
 
@@ -158,34 +166,32 @@ Lowering atomic_lowering(const Addressing& addressing, const Atomic& operation) 
   return [&](Emitter& emitter) {
     const unsigned dwords = operation.signature.result.dwords();
     const unsigned operands = operation.signature.operand_count - 1;
-    const u16 data = emitter.sgpr(Field::sdata, operands * dwords);
-    const auto operand = [&](unsigned index) {
-      return compute(emitter, simd<sem::broadcast<u64>>, {},
-                     {.slot = static_cast<u16>(data + index * dwords)});
-    };
-    const Locator locate = [&](Emitter& emitter, Step access) {
-      emitter.emit_locator(addressing.locate, addressing.access(emitter, access));
+    const u16 data = emitter.sgprs(Field::sdata, operands * dwords).first;
+    std::array<Row, 2> sources{};
+    for (unsigned index = 0; index < operands; ++index)
+      sources[index] = broadcast(emitter, in_slots(data + index * dwords, dwords), dwords);
+    const Locator locate = [&](Emitter& emitter, MicroOp access) {
+      addressing.emit(emitter, addressing.locate, access);
       override_exec(emitter, 0, first_lanes(1));
     };
     const Row old = emitter.temporary(dwords);
-    emit_atomic(emitter, locate, operation, {operand(0), operand(1)}, old);
+    emit_atomic(emitter, locate, operation, sources, old);
     restore_exec(emitter);
-    if (returns_old(emitter)) copy_to_slots(emitter, data, old, dwords);
+    if (returns_old(emitter)) copy_to_slots(emitter, slots(data, dwords), old);
   };
 }
 
 }  // namespace
 
 // The decoder knows which of these combinations exist.
-void add_scalar_memory_ops(OpcodeTable& table) {
+void add_scalar_memory_ops(Lowerings& table) {
   for (const Addressing& addressing : addressings) {
     for (const Size& size : sizes) {
-      table.emplace(cat(addressing.prefix, "load_", size.name), load_lowering(addressing, size));
-      table.emplace(cat(addressing.prefix, "store_", size.name), store_lowering(addressing, size));
+      table.add(cat(addressing.prefix, "load_", size.name), load_lowering(addressing, size));
+      table.add(cat(addressing.prefix, "store_", size.name), store_lowering(addressing, size));
     }
-    for (const auto& [name, operation] : memory_atomics())
-      table.emplace(cat(addressing.prefix, "atomic_", name),
-                    atomic_lowering(addressing, operation));
+    for (const AtomicOp& op : memory_atomics())
+      table.add(cat(addressing.prefix, "atomic_", op.name), atomic_lowering(addressing, op.atomic));
   }
 }
 

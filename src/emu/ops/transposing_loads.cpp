@@ -1,9 +1,9 @@
 // Loads whose lanes swap elements afterwards, so that a matrix arrives with its other dimension
 // along the registers.
-#include "emu/exec/elements.h"
-#include "emu/exec/rows.h"
-#include "emu/memory/addressing.h"
-#include "emu/memory/lowering.h"
+#include "emu/interpreter/elements.h"
+#include "emu/lower/addressing.h"
+#include "emu/lower/memory_op.h"
+#include "emu/lower/rows.h"
 #include "emu/ops/ops.h"
 
 namespace wavekiln::emu {
@@ -15,25 +15,24 @@ struct Transposition {
   unsigned bits;
   unsigned group;
   unsigned loaded_count;  // In each lane.
-  unsigned
-      source_lanes;  // If fewer than the wave has, the later half of a column goes 32 lanes up.
-  Row from;
-  Row to;
+  // If fewer than the wave has, the later half of a column goes 32 lanes up.
+  unsigned source_lanes;
+};
 
-  void operator()(Wave& wave) const {
-    const unsigned count = loaded_count * source_lanes / wave.lane_count();
-    for (unsigned lane = 0; lane < wave.lane_count(); ++lane) {
-      const unsigned column = lane % group;
-      const unsigned first_source = lane % source_lanes - column + column / loaded_count;
-      const unsigned first_row = lane / source_lanes * count;
-      for (unsigned index = 0; index < count; ++index) {
-        const unsigned source = first_source + (first_row + index) * (group / loaded_count);
-        set_element(&wave.rows[to], lane, index * bits, bits,
-                    element_at(&wave.rows[from], source, column % loaded_count * bits, bits));
-      }
+void transpose(Wave& wave, const Step& step) {
+  const auto [bits, group, loaded_count, source_lanes] = step.data_as<Transposition>();
+  const unsigned count = loaded_count * source_lanes / wave.lane_count();
+  for (unsigned lane = 0; lane < wave.lane_count(); ++lane) {
+    const unsigned column = lane % group;
+    const unsigned first_source = lane % source_lanes - column + column / loaded_count;
+    const unsigned first_row = lane / source_lanes * count;
+    for (unsigned index = 0; index < count; ++index) {
+      const unsigned source = first_source + (first_row + index) * (group / loaded_count);
+      set_element(&wave.rows[step.dst], lane, index * bits, bits,
+                  element_at(&wave.rows[step.src[0]], source, column % loaded_count * bits, bits));
     }
   }
-};
+}
 
 Lowering lowering(const Locator& locate, const Transfer& transfer, unsigned bits, unsigned group,
                   unsigned source_lanes) {
@@ -42,18 +41,20 @@ Lowering lowering(const Locator& locate, const Transfer& transfer, unsigned bits
     const Row transposed = emitter.temporary(transfer.dwords());
     override_exec(emitter, first_lanes(source_lanes));
     locate(emitter, {.bytes = transfer.bytes});
-    emitter.emit(transfer.load, {.dst = loaded});
+    emit_load(emitter, transfer, loaded);
     restore_exec(emitter);
-    emitter.emit_call(
-        Transposition{bits, group, 8 * transfer.bytes / bits, source_lanes, loaded, transposed});
+    const Transposition how{bits, group, 8 * transfer.bytes / bits, source_lanes};
+    emitter.emit(plain<transpose>, {.dst = rows(transposed, transfer.dwords()),
+                                    .src = {rows(loaded, transfer.dwords())},
+                                    .data = emitter.keep(how)});
     write_destination(emitter, transposed, transfer.dwords() * source_lanes / emitter.lane_count());
   };
 }
 
 }  // namespace
 
-void add_transposing_load_ops(OpcodeTable& table) {
-  table.insert({
+void add_transposing_load_ops(Lowerings& table) {
+  table.add({
       {"ds_read_b64_tr_b4", lowering(address_lds, transfer_b64, 4, 16, 64)},
       {"ds_read_b96_tr_b6", lowering(address_lds, transfer_b96, 6, 16, 64)},
       {"ds_read_b64_tr_b8", lowering(address_lds, transfer_b64, 8, 16, 64)},

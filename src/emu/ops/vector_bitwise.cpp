@@ -1,6 +1,6 @@
 // Vector moves, logic, shifts and bit fields.
-#include "emu/exec/rows.h"
-#include "emu/exec/vector_op.h"
+#include "emu/lower/rows.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/bitwise.h"
 #include "emu/semantics/integer.h"
@@ -86,9 +86,9 @@ void lower_move_halves(Emitter& emitter) {
 
 }  // namespace
 
-void add_vector_bitwise_ops(OpcodeTable& table) {
+void add_vector_bitwise_ops(Lowerings& table) {
   add_ops(table, ops);
-  table.emplace("v_pk_mov_b32", lower_move_halves);
+  table.add("v_pk_mov_b32", lower_move_halves);
 }
 
 }  // namespace wavekiln::emu

@@ -1,7 +1,7 @@
 // Vector comparisons. Each has a cmpx twin that writes its mask to EXEC too, or on RDNA only there.
 #include <utility>
 
-#include "emu/exec/vector_op.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/compare.h"
 #include "emu/semantics/floating.h"
@@ -10,11 +10,11 @@
 namespace wavekiln::emu {
 namespace {
 
-void add(OpcodeTable& table, std::string_view name, std::string_view type,
+void add(Lowerings& table, std::string_view name, std::string_view type,
          const LaneFunction& function, Quirks quirks = {}) {
-  table.emplace(cat("v_cmp_", name, '_', type), vector_lowering(function, quirks));
+  table.add(cat("v_cmp_", name, '_', type), vector_lowering(function, quirks));
   quirks.writes_exec = true;
-  table.emplace(cat("v_cmpx_", name, '_', type), vector_lowering(function, quirks));
+  table.add(cat("v_cmpx_", name, '_', type), vector_lowering(function, quirks));
 }
 
 template <class T, unsigned Relations>
@@ -37,7 +37,7 @@ constexpr Quirks quirks_of_comparison() {
 }
 
 template <class T>
-void add_comparisons(OpcodeTable& table, std::string_view type) {
+void add_comparisons(Lowerings& table, std::string_view type) {
   [&]<unsigned... Relations>(std::integer_sequence<unsigned, Relations...>) {
     (add(table,
          Float<T> ? sem::float_relation_names[Relations]
@@ -51,7 +51,7 @@ void add_comparisons(OpcodeTable& table, std::string_view type) {
 
 }  // namespace
 
-void add_vector_compare_ops(OpcodeTable& table) {
+void add_vector_compare_ops(Lowerings& table) {
   add_comparisons<i16>(table, "i16");
   add_comparisons<u16>(table, "u16");
   add_comparisons<i32>(table, "i32");

@@ -1,5 +1,5 @@
 // Vector conversions.
-#include "emu/exec/vector_op.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/conversion.h"
 
@@ -60,6 +60,6 @@ constexpr VectorOp ops[] = {
 
 }  // namespace
 
-void add_vector_conversion_ops(OpcodeTable& table) { add_ops(table, ops); }
+void add_vector_conversion_ops(Lowerings& table) { add_ops(table, ops); }
 
 }  // namespace wavekiln::emu

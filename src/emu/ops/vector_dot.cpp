@@ -1,5 +1,5 @@
 // Dot products of the small numbers in two registers.
-#include "emu/exec/vector_op.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/accumulate.h"
 #include "emu/semantics/media.h"
@@ -73,10 +73,11 @@ Lowering on_dot_unit(const LaneFunction& function, const Quirks& quirks) {
     isa::Instruction plain = emitter.instruction();
     plain[Field::clamp] = {};
     isa::Operand& first = plain[Field::src0];
-    if (plain.mnemonic.find("acc") != std::string_view::npos &&
-        first.kind == isa::Operand::Kind::constant && !first.is_literal)
+    if (plain.has(isa::Flag::accumulates) && first.kind == isa::Operand::Kind::constant &&
+        !first.is_literal)
       first.value = u64{0x1'0001} * static_cast<u16>(first.value);
-    emitter.emit_part(lowering, plain, emitter.mode().with_plain_floats());
+    Emitter part = emitter.for_part(plain, emitter.mode().with_plain_floats());
+    lowering(part);
   };
 }
 
@@ -95,9 +96,9 @@ Lowering float_bytes_lowering() {
 
 }  // namespace
 
-void add_vector_dot_ops(OpcodeTable& table) {
+void add_vector_dot_ops(Lowerings& table) {
   add_ops(table, ops);
-  table.insert({
+  table.add({
       {"v_dot4_i32_iu8", lower_either_sign<8>},
       {"v_dot8_i32_iu4", lower_either_sign<4>},
       {"v_dot2_f32_f16", float_lowering(f32_from_f16, {.form = Form::dot})},

@@ -1,5 +1,5 @@
 // Floating-point minima, maxima and medians, with their three ways of treating a NaN.
-#include "emu/exec/vector_op.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/floating.h"
 #include "emu/semantics/integer.h"
@@ -75,6 +75,6 @@ constexpr VectorOp ops[] = {
 
 }  // namespace
 
-void add_vector_extreme_ops(OpcodeTable& table) { add_ops(table, ops); }
+void add_vector_extreme_ops(Lowerings& table) { add_ops(table, ops); }
 
 }  // namespace wavekiln::emu

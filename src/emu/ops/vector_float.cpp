@@ -1,5 +1,5 @@
 // Vector floating-point arithmetic, whole, packed and mixed.
-#include "emu/exec/vector_op.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/division.h"
 #include "emu/semantics/integer.h"
@@ -132,6 +132,6 @@ constexpr VectorOp ops[] = {
 
 }  // namespace
 
-void add_vector_float_ops(OpcodeTable& table) { add_ops(table, ops); }
+void add_vector_float_ops(Lowerings& table) { add_ops(table, ops); }
 
 }  // namespace wavekiln::emu

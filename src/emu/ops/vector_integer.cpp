@@ -1,10 +1,9 @@
 // Vector integer arithmetic, whole and packed.
-#include "emu/exec/rows.h"
-#include "emu/exec/vector_op.h"
+#include "emu/lower/rows.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/integer.h"
 #include "emu/semantics/media.h"
-#include "support/text.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -196,32 +195,17 @@ void lower_four_wide_sums(Emitter& emitter) {
   const Row sums = source_rows(emitter, Field::src2, 4);
   std::array<Row, 4> results{};
   for (u32 byte = 0; byte < 4; ++byte) {
-    results[byte] =
-        compute(emitter, function, {window, references, static_cast<Row>(sums + byte)}, {byte});
+    results[byte] = compute(emitter, function, {window, references, static_cast<Row>(sums + byte)},
+                            constant(byte));
   }
   write_destination(emitter, results[0], 4);
 }
 
-// GCN 3 has only the additions that write a carry, and so has no "co" in their names.
-void add_gcn3_names(OpcodeTable& table) {
-  for (const char* name : {"addc", "subb", "subbrev"}) {
-    table.emplace(cat("v_", name, "_u32"), table.at(cat("v_", name, "_co_u32")));
-  }
-  for (const char* name : {"add", "sub", "subrev"}) {
-    Lowering& lowering = table.at(cat("v_", name, "_u32"));
-    lowering = [without_carry = lowering,
-                with_carry = table.at(cat("v_", name, "_co_u32"))](Emitter& emitter) {
-      (emitter.processor().always_writes_carry() ? with_carry : without_carry)(emitter);
-    };
-  }
-}
-
 }  // namespace
 
-void add_vector_integer_ops(OpcodeTable& table) {
+void add_vector_integer_ops(Lowerings& table) {
   add_ops(table, ops);
-  add_gcn3_names(table);
-  table.emplace("v_mqsad_u32_u8", lower_four_wide_sums);
+  table.add("v_mqsad_u32_u8", lower_four_wide_sums);
 }
 
 }  // namespace wavekiln::emu

@@ -1,11 +1,10 @@
 // Flat, global, scratch and buffer instructions: four ways of addressing, crossed with one list of
 // loads, stores and atomics.
-#include "emu/exec/rows.h"
-#include "emu/memory/addressing.h"
-#include "emu/memory/atomics.h"
-#include "emu/memory/lowering.h"
+#include "emu/interpreter/atomics.h"
+#include "emu/lower/addressing.h"
+#include "emu/lower/memory_op.h"
+#include "emu/lower/rows.h"
 #include "emu/ops/ops.h"
-#include "emu/semantics/atomic.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
@@ -13,7 +12,7 @@ namespace {
 
 struct Addressing {
   std::string_view prefix;
-  void (*locate)(Emitter&, Step);
+  void (*locate)(Emitter&, MicroOp);
   Field destination;
 };
 
@@ -52,11 +51,11 @@ constexpr TransferOp stores[] = {
     {"short_d16_hi", &transfer_u16, Half::high},
 };
 
-Lowering atomic_lowering(const Addressing& addressing, const Atomic& named) {
+Lowering atomic_lowering(const Addressing& addressing, const AtomicOp& op) {
   return [&](Emitter& emitter) {
-    const bool flushes = emitter.processor().flushes_in_memory_atomics() &&
-                         emitter.instruction().mnemonic.ends_with("_add_f32");
-    const Atomic& operation = flushes ? atomic<sem::flushed_add> : named;
+    const bool flushes =
+        emitter.processor().flushes_in_memory_atomics() && op.flushing.primitive != nullptr;
+    const Atomic& operation = flushes ? op.flushing : op.atomic;
     const unsigned dwords = operation.signature.result.dwords();
     const unsigned operands = operation.signature.operand_count - 1;
     const Row data = emitter.vgpr(Field::vdata, operands * dwords);
@@ -70,9 +69,16 @@ Lowering atomic_lowering(const Addressing& addressing, const Atomic& named) {
 // A block is 32 VGPRs, of which M0 says which to move.
 constexpr unsigned block_dwords = 32;
 
-template <unsigned Steps>
 const Step* skip_unless_chosen(Wave& wave, const Step& step) {
-  return &step + 1 + (bit_field(wave.get<u32>(slot::m0), step.offset, 1) != 0 ? 0 : Steps);
+  return bit_field(wave.get<u32>(slot::m0), step.offset, 1) != 0 ? step.next() : step.target;
+}
+
+void if_chosen(Emitter& emitter, Row index, auto emit) {
+  const Label after = emitter.new_label();
+  emitter.emit(plain<skip_unless_chosen, {OpKind::skip, state::m0}>,
+               {.offset = index, .label = after});
+  emit();
+  emitter.emit_label(after);
 }
 
 Lowering block_lowering(const Addressing& addressing, bool is_store) {
@@ -81,42 +87,39 @@ Lowering block_lowering(const Addressing& addressing, bool is_store) {
     // The address may be in the block.
     const Row first = is_store ? block : emitter.temporary(block_dwords);
     for (Row index = 0; index < block_dwords; ++index) {
-      const Row row = first + index;
-      emitter.emit(plain<skip_unless_chosen<2>>, {.offset = index});
-      addressing.locate(emitter, {.offset = 4 * index, .bytes = 4, .is_store = is_store});
-      emitter.emit(is_store ? transfer_b32.store : transfer_b32.load, {.dst = row, .src = {row}});
+      if_chosen(emitter, index, [&] {
+        addressing.locate(emitter, {.offset = 4 * index, .bytes = 4, .is_store = is_store});
+        (is_store ? emit_store : emit_load)(emitter, transfer_b32, first + index);
+      });
     }
-    for (Row index = 0; index < block_dwords && !is_store; ++index) {
-      emitter.emit(plain<skip_unless_chosen<1>>, {.offset = index});
-      copy_rows(emitter, block + index, first + index);
-    }
+    for (Row index = 0; index < block_dwords && !is_store; ++index)
+      if_chosen(emitter, index, [&] { copy_rows(emitter, block + index, first + index); });
   };
 }
 
 }  // namespace
 
 // The decoder knows which of these combinations exist.
-void add_vector_memory_ops(OpcodeTable& table) {
+void add_vector_memory_ops(Lowerings& table) {
   for (const Addressing& addressing : addressings) {
     const auto [prefix, locate, destination] = addressing;
     for (const TransferOp& op : loads)
-      table.emplace(cat(prefix, "load_", op.name), load_lowering(locate, op, destination));
+      table.add(cat(prefix, "load_", op.name), load_lowering(locate, op, destination));
     for (const TransferOp& op : stores)
-      table.emplace(cat(prefix, "store_", op.name), store_lowering(locate, op, Field::vdata));
-    for (const auto& [name, operation] : memory_atomics())
-      table.emplace(cat(prefix, "atomic_", name), atomic_lowering(addressing, operation));
-    table.emplace(cat(prefix, "load_block"), block_lowering(addressing, false));
-    table.emplace(cat(prefix, "store_block"), block_lowering(addressing, true));
+      table.add(cat(prefix, "store_", op.name), store_lowering(locate, op, Field::vdata));
+    for (const AtomicOp& op : memory_atomics())
+      table.add(cat(prefix, "atomic_", op.name), atomic_lowering(addressing, op));
+    table.add(cat(prefix, "load_block"), block_lowering(addressing, false));
+    table.add(cat(prefix, "store_block"), block_lowering(addressing, true));
   }
   const TransferOp dword{"", &transfer_b32};
-  table.emplace("global_load_dword_addtid",
-                load_lowering(address_global_by_lane, dword, Field::vdst));
-  table.emplace("global_store_dword_addtid",
-                store_lowering(address_global_by_lane, dword, Field::vdata));
+  table.add("global_load_dword_addtid", load_lowering(address_global_by_lane, dword, Field::vdst));
+  table.add("global_store_dword_addtid",
+            store_lowering(address_global_by_lane, dword, Field::vdata));
   // These are how a kernel acquires what other workgroups wrote.
   for (const char* name : {"buffer_wbinvl1", "buffer_wbinvl1_vol", "buffer_invl2", "buffer_inv",
                            "buffer_gl0_inv", "buffer_gl1_inv", "global_inv", "global_wbinv"})
-    table.emplace(name, emit_poll);
+    table.add(name, emit_poll);
 }
 
 }  // namespace wavekiln::emu

@@ -1,8 +1,8 @@
 // Hardware registers and clocks.
 #include <chrono>
 
-#include "emu/exec/control_flow.h"
-#include "emu/exec/mode_change.h"
+#include "emu/interpreter/control_flow.h"
+#include "emu/lower/mode_change.h"
 #include "emu/memory/aperture.h"
 #include "emu/ops/ops.h"
 #include "support/text.h"
@@ -83,10 +83,15 @@ u32 value_of(const Wave& wave, HardwareRegister which) {
   }
 }
 
+void read_field(Wave& wave, const Step& step) {
+  const auto [which, part] = step.data_as<RegisterField>();
+  wave.set(step.dst, sem::read_part(value_of(wave, which), {part}));
+}
+
 void lower_getreg(Emitter& emitter) {
-  emitter.emit_call([field = field_of(emitter), to = emitter.sgpr(Field::sdst)](Wave& wave) {
-    wave.set(to, sem::read_part(value_of(wave, field.which), {field.part}));
-  });
+  const RegisterField* field = emitter.keep(field_of(emitter));
+  emitter.emit(plain<read_field, {.reads = state::mode | state::any_sgpr}>,
+               {.dst = emitter.sgprs(Field::sdst), .data = field});
 }
 
 template <Field Source>
@@ -106,7 +111,7 @@ void lower_setreg(Emitter& emitter) {
 
 template <u16 FirstBit>
 void lower_float_mode(Emitter& emitter) {
-  emit_mode_change(emitter, {emitter.bits(Field::simm16)}, {FirstBit, 4});
+  emit_mode_change(emitter, constant(emitter.bits(Field::simm16)), {FirstBit, 4});
 }
 
 void test_bit(Wave& wave, const Step& step) {
@@ -114,10 +119,10 @@ void test_bit(Wave& wave, const Step& step) {
 }
 
 void lower_vector_skip(Emitter& emitter) {
-  emitter.emit(plain<test_bit>, {.scalar = {emitter.scalar(Field::src0, type_of<u32>),
-                                            emitter.scalar(Field::src1, type_of<u32>)},
-                                 .dst = slot::discard});
-  emit_mode_change(emitter, {.slot = slot::discard}, {std::countr_zero(Mode::vector_skip_bit), 1});
+  emitter.emit(plain<test_bit>, {.dst = slots(slot::discard),
+                                 .scalar = {emitter.scalar(Field::src0, type_of<u32>),
+                                            emitter.scalar(Field::src1, type_of<u32>)}});
+  emit_mode_change(emitter, in_slots(slot::discard), {std::countr_zero(Mode::vector_skip_bit), 1});
 }
 
 template <class T, u64 NanosecondsPerTick>
@@ -128,7 +133,7 @@ void read_clock(Wave& wave, const Step& step) {
 template <class T, u64 NanosecondsPerTick>
 void lower_clock(Emitter& emitter) {
   emitter.emit(plain<read_clock<T, NanosecondsPerTick>>,
-               {.dst = emitter.sgpr(Field::sdst, sizeof(T) / 4)});
+               {.dst = emitter.sgprs(Field::sdst, sizeof(T) / 4)});
 }
 
 // From RDNA 3 on, the real time comes by a message.
@@ -142,8 +147,8 @@ void lower_question(Emitter& emitter) {
 
 }  // namespace
 
-void add_wave_state_ops(OpcodeTable& table) {
-  table.insert({
+void add_wave_state_ops(Lowerings& table) {
+  table.add({
       {"s_getreg_b32", lower_getreg},
       {"s_setreg_b32", lower_setreg<Field::sdst>},
       {"s_setreg_imm32_b32", lower_setreg<Field::imm>},

@@ -8,7 +8,7 @@
 #include "emu/semantics/bitwise.h"
 #include "emu/semantics/conversion.h"
 #include "emu/semantics/float_format.h"
-#include "target/processor.h"
+#include "formats/target/processor.h"
 
 namespace wavekiln::emu::sem {
 

@@ -40,10 +40,13 @@ Flagged<F> division_scale(F x, F denominator, F numerator) {
 // The size of the quotient so far tells which way it was scaled. Scaling comes before rounding.
 template <Float F>
 F division_last_step(F a, F b, F quotient, Flag was_scaled) {
-  if (!was_scaled.is_set) return fused_multiply_add(a, b, quotient);
+  const F unscaled = fused_multiply_add(a, b, quotient);
+  if (!was_scaled.is_set) return unscaled;
   using Wide = std::conditional_t<sizeof(F) == 4, f64, __float128>;
   const bool is_large = biased_exponent(quotient) > Format<F>::bias;
   const F factor = power_of_two<F>(is_large ? division_shift<F> : -division_shift<F>);
+  // Scaling is exact unless the result is denormal. A wider sum would be rounded twice.
+  if (magnitude(unscaled * factor) > std::numeric_limits<F>::min()) return unscaled * factor;
   return static_cast<F>((Wide{a} * b + quotient) * factor);
 }
 

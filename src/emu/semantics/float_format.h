@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "emu/semantics/float_bits.h"
+#include "isa/opcode_info.h"
 
 namespace wavekiln::emu::sem {
 
@@ -46,23 +47,21 @@ inline constexpr FloatFormat fp8_fnuz{4, 3, nan_for_negative_zero},
 inline constexpr FloatFormat fp6{2, 3, none}, bf6{3, 2, none}, fp4{2, 1, none};
 }  // namespace format
 
-// By its name in mnemonics.
-constexpr std::optional<FloatFormat> format_named(std::string_view name, bool has_fnuz) {
-  const std::pair<std::string_view, FloatFormat> formats[] = {
-      {"f64", format::f64},
-      {"f32", format::f32},
-      {"xf32", format::xf32},
-      {"f16", format::f16},
-      {"bf16", format::bf16},
-      {"fp8", has_fnuz ? format::fp8_fnuz : format::fp8},
-      {"bf8", has_fnuz ? format::bf8_fnuz : format::bf8},
-      {"fp6", format::fp6},
-      {"bf6", format::bf6},
-      {"fp4", format::fp4}};
-  for (const auto& [spelling, format] : formats) {
-    if (spelling == name) return format;
+// Empty for an integer.
+constexpr std::optional<FloatFormat> format_of(isa::Element type, bool has_fnuz) {
+  switch (type) {
+    case isa::Element::f64: return format::f64;
+    case isa::Element::f32: return format::f32;
+    case isa::Element::xf32: return format::xf32;
+    case isa::Element::f16: return format::f16;
+    case isa::Element::bf16: return format::bf16;
+    case isa::Element::fp8: return has_fnuz ? format::fp8_fnuz : format::fp8;
+    case isa::Element::bf8: return has_fnuz ? format::bf8_fnuz : format::bf8;
+    case isa::Element::fp6: return format::fp6;
+    case isa::Element::bf6: return format::bf6;
+    case isa::Element::fp4: return format::fp4;
+    default: return std::nullopt;
   }
-  return std::nullopt;
 }
 
 // The NaN that the hardware makes when it has none to pass on.

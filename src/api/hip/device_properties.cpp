@@ -1,0 +1,198 @@
+#include "api/hip/device_properties.h"
+
+#include <algorithm>
+#include <climits>
+#include <map>
+
+#include "formats/target/target_id.h"
+#include "runtime/core/occupancy.h"
+#include "support/text.h"
+
+namespace wavekiln::hip {
+namespace {
+
+// Atomics, doubles, votes, ballots and shuffles (bits 0 to 10), system fences and 3D grids.
+constexpr unsigned architecture_flags = 0x7ff | 1U << 12 | 1U << 15;
+// s_memtime counts nanoseconds.
+constexpr int clock_khz = 1'000'000;
+// s_memrealtime counts in tens of nanoseconds.
+constexpr int wall_clock_khz = 100'000;
+constexpr int async_engines = 2;
+
+int limited(std::size_t value) { return static_cast<int>(std::min<std::size_t>(value, INT_MAX)); }
+
+}  // namespace
+
+DeviceProperties properties_of(const DeviceInfo& device, int number) {
+  const TargetId target = TargetId::parse(device.target).value();
+  const Processor& processor = *target.processor;
+  const int group = limited(device.max_workgroup_size);
+  DeviceProperties properties{
+      .total_global_memory = device.memory_bytes,
+      .shared_memory_per_block = device.lds_bytes,
+      .registers_per_block = 65536,
+      .warp_size = limited(device.wave_size),
+      .max_threads_per_block = group,
+      .max_block_size = {group, group, group},
+      .max_grid_size = {limited(device.max_grid.x), limited(device.max_grid.y),
+                        limited(device.max_grid.z)},
+      .clock_khz = clock_khz,
+      .memory_clock_khz = clock_khz,
+      .memory_bus_width = 64,
+      .total_constant_memory = INT_MAX,
+      .major = limited(processor.major),
+      .minor = limited(processor.minor),
+      .multiprocessor_count = limited(device.compute_units),
+      .max_threads_per_multiprocessor =
+          limited(simds_per_compute_unit * processor.waves_per_simd() * device.wave_size),
+      .instruction_clock_khz = clock_khz,
+      .architecture_flags = architecture_flags,
+      .concurrent_kernels = 1,
+      .pci_bus = number,
+      .shared_memory_per_multiprocessor = device.lds_bytes,
+      .can_map_host_memory = 1,
+      .gcn_arch = limited(processor.major * 100 + processor.minor * 10 + processor.stepping),
+      .cooperative_launch = 1,
+      .memory_pitch = INT_MAX,
+      .texture_alignment = 256,
+      .texture_pitch_alignment = 256,
+      .ecc_enabled = target.sramecc == Setting::on ? 1 : 0,
+      .managed_memory = 1,
+      .concurrent_managed_access = 1,
+  };
+  device.name.copy(properties.name.data(), properties.name.size() - 1);
+  device.target.copy(properties.gcn_arch_name.data(), properties.gcn_arch_name.size() - 1);
+  return properties;
+}
+
+DeviceProperties6 in_layout_6(const DeviceProperties& properties) {
+  const DeviceProperties& it = properties;
+  DeviceProperties6 converted{
+      .name = it.name,
+      .total_global_memory = it.total_global_memory,
+      .shared_memory_per_block = it.shared_memory_per_block,
+      .registers_per_block = it.registers_per_block,
+      .warp_size = it.warp_size,
+      .memory_pitch = it.memory_pitch,
+      .max_threads_per_block = it.max_threads_per_block,
+      .max_block_size = it.max_block_size,
+      .max_grid_size = it.max_grid_size,
+      .clock_khz = it.clock_khz,
+      .total_constant_memory = it.total_constant_memory,
+      .major = it.major,
+      .minor = it.minor,
+      .texture_alignment = it.texture_alignment,
+      .texture_pitch_alignment = it.texture_pitch_alignment,
+      .device_overlap = 1,
+      .multiprocessor_count = it.multiprocessor_count,
+      .can_map_host_memory = it.can_map_host_memory,
+      .concurrent_kernels = it.concurrent_kernels,
+      .ecc_enabled = it.ecc_enabled,
+      .pci_bus = it.pci_bus,
+      .async_engine_count = async_engines,
+      .unified_addressing = 1,
+      .memory_clock_khz = it.memory_clock_khz,
+      .memory_bus_width = it.memory_bus_width,
+      .max_threads_per_multiprocessor = it.max_threads_per_multiprocessor,
+      .stream_priorities = 1,
+      .shared_memory_per_multiprocessor = it.shared_memory_per_multiprocessor,
+      .registers_per_multiprocessor = it.registers_per_block,
+      .managed_memory = it.managed_memory,
+      .host_native_atomics = 1,
+      .concurrent_managed_access = it.concurrent_managed_access,
+      .can_use_registered_host_pointer = 1,
+      .cooperative_launch = it.cooperative_launch,
+      .shared_memory_per_block_opt_in = it.shared_memory_per_block,
+      .max_blocks_per_multiprocessor = it.max_threads_per_multiprocessor / it.warp_size,
+      .host_register = 1,
+      .gcn_arch_name = it.gcn_arch_name,
+      .max_shared_memory_per_multiprocessor = it.shared_memory_per_multiprocessor,
+      .instruction_clock_khz = it.instruction_clock_khz,
+      .architecture_flags = it.architecture_flags,
+  };
+  cat("wavekiln-", it.pci_bus).copy(converted.uuid.data(), converted.uuid.size());
+  return converted;
+}
+
+namespace {
+
+std::map<int, int> attributes_of(const DeviceProperties& it) {
+  const DeviceProperties6 later = in_layout_6(it);
+  return {
+      {0, it.ecc_enabled},
+      {2, later.async_engine_count},
+      {3, it.can_map_host_memory},
+      {4, later.can_use_registered_host_pointer},
+      {5, it.clock_khz},
+      {6, it.compute_mode},
+      {8, it.concurrent_kernels},
+      {9, it.concurrent_managed_access},
+      {10, it.cooperative_launch},
+      {11, it.cooperative_multi_device_launch},
+      {12, later.device_overlap},
+      {13, it.direct_managed_access_from_host},
+      {15, later.host_native_atomics},
+      {16, it.integrated},
+      {17, it.is_multi_gpu_board},
+      {18, it.kernel_timeout_enabled},
+      {19, it.l2_cache_size},
+      {23, it.major},
+      {24, it.managed_memory},
+      {25, later.max_blocks_per_multiprocessor},
+      {26, it.max_block_size[0]},
+      {27, it.max_block_size[1]},
+      {28, it.max_block_size[2]},
+      {29, it.max_grid_size[0]},
+      {30, it.max_grid_size[1]},
+      {31, it.max_grid_size[2]},
+      {56, it.max_threads_per_block},
+      {57, it.max_threads_per_multiprocessor},
+      {58, limited(it.memory_pitch)},
+      {59, it.memory_bus_width},
+      {60, it.memory_clock_khz},
+      {61, it.minor},
+      {63, it.multiprocessor_count},
+      {65, it.pageable_memory_access},
+      {66, it.pageable_access_uses_host_page_tables},
+      {67, it.pci_bus},
+      {68, it.pci_device},
+      {69, it.pci_domain},
+      {71, it.registers_per_block},
+      {72, later.registers_per_multiprocessor},
+      {74, limited(it.shared_memory_per_block)},
+      {75, limited(later.shared_memory_per_block_opt_in)},
+      {76, limited(later.shared_memory_per_multiprocessor)},
+      {78, later.stream_priorities},
+      {81, limited(it.texture_alignment)},
+      {82, limited(it.texture_pitch_alignment)},
+      {83, limited(it.total_constant_memory)},
+      {84, limited(it.total_global_memory)},
+      {85, later.unified_addressing},
+      {87, it.warp_size},
+      {88, 0},  // Memory pools.
+      {89, 0},  // Virtual memory management.
+      {90, later.host_register},
+      {10000, it.instruction_clock_khz},
+      {10002, limited(it.shared_memory_per_multiprocessor)},
+      {10003, it.gcn_arch},
+      {10011, it.is_large_bar},
+      {10012, it.asic_revision},
+      {10013, 0},  // hipStreamWaitValue.
+      {10014, 0},  // Images.
+      {10015, it.multiprocessor_count},
+      {10016, 1},  // Fine-grained memory.
+      {10017, wall_clock_khz},
+  };
+}
+
+}  // namespace
+
+std::optional<int> attribute_of(const DeviceProperties& properties, int attribute) {
+  // Textures and surfaces have no size, as there are none.
+  if (attribute >= 32 && attribute <= 54) return 0;
+  const std::map<int, int> values = attributes_of(properties);
+  const auto found = values.find(attribute);
+  return found != values.end() ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace wavekiln::hip

@@ -1,0 +1,148 @@
+// A graph's shape: its nodes and the edges between them.
+#include <algorithm>
+#include "api/hip/graph.h"
+#include "api/hip/release.h"
+
+namespace wavekiln::hip {
+namespace {
+
+using Nodes = std::vector<GraphNode>;
+
+// With no array, only counts. Otherwise `count` is the array's size, and becomes how many were
+// given.
+Reply give_nodes(GraphNode* out, Size* count, const Nodes& nodes) {
+  if (count == nullptr) return hipErrorInvalidValue;
+  if (out == nullptr) return give(count, nodes.size());
+  for (Size index = 0; index < *count; ++index)
+    out[index] = index < nodes.size() ? nodes[index] : nullptr;
+  return give(count, std::min(*count, nodes.size()));
+}
+
+Error list_nodes(Graph graph, GraphNode* out, Size* count, bool only_roots,
+                 const char* function = __builtin_FUNCTION()) {
+  return graph_call(
+      [&](Process& process) -> Reply {
+        const std::vector<Node> all = only_roots || release() < 6
+                                          ? TRY(process.graphs.find(graph))->nodes
+                                          : TRY(instantiate(process, graph));
+        Nodes nodes;
+        for (const Node& node : all) {
+          if (!only_roots || node.dependencies.empty()) nodes.push_back(node.handle);
+        }
+        return give_nodes(out, count, nodes);
+      },
+      function);
+}
+
+Error set_edges(Graph graph, const GraphNode* from, const GraphNode* to, Size count,
+                bool are_wanted, const char* function = __builtin_FUNCTION()) {
+  return graph_call(
+      [&](Process& process) -> Reply {
+        const auto state = TRY(process.graphs.find(graph));
+        if (count > 0 && (from == nullptr || to == nullptr)) return hipErrorInvalidValue;
+        for (Size index = 0; index < count; ++index) {
+          TRY(node_in(*state, from[index]));
+          Nodes& dependencies = TRY(node_in(*state, to[index]))->dependencies;
+          const bool exists = std::ranges::count(dependencies, from[index]) != 0;
+          if (exists == are_wanted || from[index] == to[index]) return hipErrorInvalidValue;
+          if (are_wanted) {
+            dependencies.push_back(from[index]);
+          } else {
+            std::erase(dependencies, from[index]);
+          }
+        }
+        return hipSuccess;
+      },
+      function);
+}
+
+}  // namespace
+
+HIP_API Error hipGraphCreate(Graph* graph, unsigned flags) {
+  return graph_call([&](Process& process) -> Reply {
+    if (graph == nullptr || flags != 0) return hipErrorInvalidValue;
+    return give(graph, process.graphs.add(std::make_shared<GraphState>()));
+  });
+}
+
+HIP_API Error hipGraphDestroy(Graph graph) {
+  return graph_call([&](Process& process) {
+    Reply reply = destroy_graph(process, graph);
+    if (reply.code != hipSuccess && graph != nullptr) reply.code = hipErrorIllegalState;
+    return reply;
+  });
+}
+HIP_API Error hipGraphDestroyNode(GraphNode node) {
+  return graph_call([&](Process& process) { return destroy_node(process, node); });
+}
+
+HIP_API Error hipGraphClone(Graph* clone, Graph original) {
+  return graph_call([&](Process& process) -> Reply {
+    return clone != nullptr ? give(clone, TRY(clone_graph(process, original)))
+                            : hipErrorInvalidValue;
+  });
+}
+
+HIP_API Error hipGraphNodeFindInClone(GraphNode* found, GraphNode original, Graph clone) {
+  return graph_call([&](Process& process) -> Reply {
+    const auto state = TRY(process.graphs.find(clone));
+    const auto node = std::ranges::find(state->nodes, original, &Node::original);
+    return original != nullptr && node != state->nodes.end() ? give(found, node->handle)
+                                                             : hipErrorInvalidValue;
+  });
+}
+
+HIP_API Error hipGraphAddDependencies(Graph graph, const GraphNode* from, const GraphNode* to,
+                                      Size count) {
+  return set_edges(graph, from, to, count, true);
+}
+HIP_API Error hipGraphRemoveDependencies(Graph graph, const GraphNode* from, const GraphNode* to,
+                                         Size count) {
+  return set_edges(graph, from, to, count, false);
+}
+
+HIP_API Error hipGraphGetNodes(Graph graph, GraphNode* nodes, Size* count) {
+  return list_nodes(graph, nodes, count, false);
+}
+HIP_API Error hipGraphGetRootNodes(Graph graph, GraphNode* nodes, Size* count) {
+  return list_nodes(graph, nodes, count, true);
+}
+
+HIP_API Error hipGraphGetEdges(Graph graph, GraphNode* from, GraphNode* to, Size* count) {
+  return graph_call([&](Process& process) -> Reply {
+    if (count == nullptr || (from == nullptr) != (to == nullptr)) return hipErrorInvalidValue;
+    const auto state = TRY(process.graphs.find(graph));
+    Nodes starts;
+    Nodes ends;
+    for (const Node& node : state->nodes) {
+      starts.insert(starts.end(), node.dependencies.begin(), node.dependencies.end());
+      ends.resize(starts.size(), node.handle);
+    }
+    Size room = *count;
+    give_nodes(from, &room, starts);
+    return give_nodes(to, count, ends);
+  });
+}
+
+HIP_API Error hipGraphNodeGetDependencies(GraphNode node, GraphNode* nodes, Size* count) {
+  return graph_call([&](Process& process) -> Reply {
+    return give_nodes(nodes, count, TRY(find_node(process, node))->dependencies);
+  });
+}
+
+HIP_API Error hipGraphNodeGetDependentNodes(GraphNode node, GraphNode* nodes, Size* count) {
+  return graph_call([&](Process& process) -> Reply {
+    Graph owner = *TRY(process.node_owners.find(node));
+    return give_nodes(nodes, count, TRY(process.graphs.find(owner))->dependents_of(node));
+  });
+}
+
+// ROCm 5.2 counts the types from 1.
+HIP_API Error hipGraphNodeGetType(GraphNode node, int* type) {
+  return graph_call([&](Process& process) -> Reply {
+    return give(type, static_cast<int>(TRY(find_node(process, node))->operation.index()) +
+                          (release() < 6 ? 1 : 0));
+  });
+}
+
+}  // namespace wavekiln::hip

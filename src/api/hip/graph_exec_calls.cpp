@@ -1,0 +1,127 @@
+// Executable graphs.
+#include "api/hip/graph.h"
+#include "api/hip/streams.h"
+
+namespace wavekiln::hip {
+namespace {
+
+// hipGraphExecUpdateResult.
+enum UpdateResult : std::uint8_t { updated = 0, topology_changed = 2, node_type_changed = 3 };
+
+Error instantiate_call(GraphExec* executable, Graph graph,
+                       const char* function = __builtin_FUNCTION()) {
+  return graph_call(
+      [&](Process& process) -> Reply {
+        if (executable == nullptr) return hipErrorInvalidValue;
+        return give(executable, process.executables.add(std::make_shared<GraphState>(
+                                    GraphState{TRY(instantiate(process, graph))})));
+      },
+      function);
+}
+
+// Each node's dependencies, by their places in the running order.
+std::vector<std::set<Size>> shape_of(const std::vector<Node>& nodes) {
+  std::map<GraphNode, Size> places;
+  std::vector<std::set<Size>> shape;
+  for (const Node& node : nodes) {
+    places[node.handle] = shape.size();
+    shape.emplace_back();
+    for (GraphNode dependency : node.dependencies) shape.back().insert(places[dependency]);
+  }
+  return shape;
+}
+
+template <class Body>
+Error switch_call(GraphExec executable, GraphNode node, Body body,
+                  const char* function = __builtin_FUNCTION()) {
+  return graph_call(
+      [&](Process& process) -> Reply {
+        const auto state = TRY(process.executables.find(executable));
+        Node& found = *TRY(node_in(*state, node));
+        const Operation& it = found.operation;
+        if (std::holds_alternative<Launch>(it) || std::holds_alternative<Copy>(it) ||
+            std::holds_alternative<Fill>(it))
+          return body(found);
+        return bad_graph("only a kernel, a copy or a fill can be switched off",
+                         "leave this node out of the graph instead");
+      },
+      function);
+}
+
+}  // namespace
+
+HIP_API Error hipGraphInstantiate(GraphExec* executable, Graph graph, GraphNode* bad_node,
+                                  char* log, Size log_size) {
+  offer(bad_node, nullptr);
+  if (log_size > 0) offer(log, '\0');
+  return instantiate_call(executable, graph);
+}
+
+// The flags concern allocation nodes and priorities.
+HIP_API Error hipGraphInstantiateWithFlags(GraphExec* executable, Graph graph,
+                                           std::uint64_t flags) {
+  return flags == 0 || flags == 1 || flags == 8 ? instantiate_call(executable, graph)
+                                                : finish_call(__func__, hipErrorInvalidValue);
+}
+
+HIP_API Error hipGraphExecDestroy(GraphExec executable) {
+  return graph_call([&](Process& process) -> Reply {
+    TRY(process.executables.take(executable));
+    return hipSuccess;
+  });
+}
+
+HIP_API Error hipGraphLaunch(GraphExec executable, Stream stream) {
+  return device_call([&](Process& process) -> Reply {
+    std::unique_lock lock(process.graph_mutex);
+    const ChildGraph whole{.nodes = std::make_shared<std::vector<Node>>(
+                               TRY(process.executables.find(executable))->nodes)};
+    lock.unlock();
+    return submit(process, whole, queued_on(stream));
+  });
+}
+
+// An executable graph is as ready as it can be.
+HIP_API Error hipGraphUpload(GraphExec executable, Stream stream) {
+  return graph_call([&](Process& process) -> Reply {
+    TRY(process.executables.find(executable));
+    TRY(find_stream(process, stream));
+    return hipSuccess;
+  });
+}
+
+HIP_API Error hipGraphExecUpdate(GraphExec executable, Graph graph, GraphNode* bad_node,
+                                 int* result) {
+  return graph_call([&](Process& process) -> Reply {
+    if (bad_node == nullptr || result == nullptr) return hipErrorInvalidValue;
+    const auto state = TRY(process.executables.find(executable));
+    const std::vector<Node> fresh = TRY(instantiate(process, graph));
+    const auto conclude = [&](UpdateResult outcome, GraphNode node) {
+      *result = outcome;
+      *bad_node = node;
+      return outcome == updated ? hipSuccess : hipErrorGraphExecUpdateFailure;
+    };
+    if (shape_of(fresh) != shape_of(state->nodes)) return conclude(topology_changed, nullptr);
+    for (Size index = 0; index < fresh.size(); ++index) {
+      if (fresh[index].operation.index() != state->nodes[index].operation.index())
+        return conclude(node_type_changed, fresh[index].handle);
+    }
+    for (Size index = 0; index < fresh.size(); ++index)
+      state->nodes[index].operation = fresh[index].operation;
+    return conclude(updated, nullptr);
+  });
+}
+
+HIP_API Error hipGraphNodeSetEnabled(GraphExec executable, GraphNode node, unsigned is_enabled) {
+  return switch_call(executable, node, [&](Node& it) {
+    it.is_enabled = is_enabled != 0;
+    return hipSuccess;
+  });
+}
+
+HIP_API Error hipGraphNodeGetEnabled(GraphExec executable, GraphNode node, unsigned* is_enabled) {
+  return switch_call(executable, node,
+                     [&](const Node& it) { return give(is_enabled, it.is_enabled ? 1U : 0U); });
+}
+
+}  // namespace wavekiln::hip

@@ -1,0 +1,120 @@
+// Everything that the drop-in library holds for the process: the emulated devices that
+// $WAVEKILN_DEVICE lists, and the objects behind the handles that it has given out.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <unordered_set>
+#include "api/hip/allocations.h"
+#include "api/hip/api_call.h"
+#include "api/hip/handle_table.h"
+#include "support/try.h"
+#include "wavekiln/runtime.h"
+
+namespace wavekiln::hip {
+
+struct Capture;
+struct DeviceState;
+struct EventState;
+struct GraphState;
+
+struct StreamState {
+  wavekiln::Stream stream;
+  DeviceState* device;
+  unsigned flags = 0;
+  int priority = 0;
+  // While it is being captured: the nodes that the next one will depend on.
+  std::shared_ptr<Capture> capture;
+  std::vector<GraphNode> frontier;
+};
+
+struct DeviceState {
+  DeviceState(int ordinal, const Device& opened)
+      : number(ordinal),
+        device(opened),
+        null_stream(std::make_shared<StreamState>(StreamState{opened.default_stream(), this})) {}
+
+  int number;
+  Device device;
+  std::shared_ptr<StreamState> null_stream;
+  std::atomic<unsigned> flags = 0;
+  std::atomic<std::uint32_t> stack_bytes = 16 * 1024;
+  std::atomic<Size> heap_bytes = device.info().memory_bytes;  // Only to be asked for again.
+};
+
+struct ModuleState {
+  ModuleState(wavekiln::Module loaded, int on_device)
+      : module(std::move(loaded)), device(on_device) {}
+
+  // Much faster than asking the module, which works out why it has no such kernel.
+  bool has_kernel(const std::string& name);
+
+  wavekiln::Module module;
+  int device;
+  std::mutex mutex;
+  std::map<std::string, Function, std::less<>> functions;
+  std::unordered_set<std::string> kernel_names;  // Filled at the first lookup.
+  std::vector<const void*> variables;
+};
+
+struct FunctionState {
+  Kernel kernel;
+  int device;
+};
+
+struct Process {
+  explicit Process(const std::vector<Emulator>& opened);
+
+  std::deque<DeviceState> devices;
+  Allocations allocations;
+  HandleTable<Stream, StreamState> streams{"stream", "unknown-stream"};
+  HandleTable<Event, EventState> events{"event", "bad-handle"};
+  HandleTable<Module, ModuleState> modules{"module", "bad-handle"};
+  HandleTable<Function, FunctionState> functions{"function", "bad-handle"};
+
+  // Guards graphs, and everything about captures.
+  std::recursive_mutex graph_mutex;
+  HandleTable<Graph, GraphState> graphs{"graph", "bad-graph"};
+  HandleTable<GraphNode, Graph> node_owners{"graph node", "bad-graph"};
+  HandleTable<GraphExec, GraphState> executables{"executable graph", "bad-graph"};
+  std::vector<std::shared_ptr<Capture>> captures;
+
+  // Each thread has its own.
+  DeviceState& current();
+  static void make_current(const DeviceState& device);
+  Result<DeviceState*> numbered(int number);
+
+  // `image` has no length; its own headers give it.
+  Result<Module> load_module(DeviceState& device, const void* image, std::string_view name);
+  Result<Module> add_module(DeviceState& device, std::span<const std::byte> image,
+                            std::string_view name);
+  Result<> unload_module(Module handle);
+  Result<Function> find_function(Module handle, std::string_view name);
+  Result<Buffer> find_variable(Module handle, std::string_view name);
+  Result<> reset(DeviceState& device);
+};
+
+// Opened at the first call and never destroyed, because programs call HIP from their destructors.
+Result<Process*> this_process();
+
+// An api_call whose body needs the devices.
+template <class Body>
+Error device_call(Body body, const char* function = __builtin_FUNCTION()) noexcept {
+  return api_call([&]() -> Reply { return body(*TRY(this_process())); }, function);
+}
+
+// One whose body needs the device with that number.
+template <class Body>
+Error numbered_call(int number, Body body, const char* function = __builtin_FUNCTION()) noexcept {
+  return device_call(
+      [&](Process& process) -> Reply {
+        // Programs count upwards until they get this, so it comes with no explanation.
+        const auto device = process.numbered(number);
+        return device ? Reply(body(*device.value())) : hipErrorInvalidDevice;
+      },
+      function);
+}
+
+}  // namespace wavekiln::hip

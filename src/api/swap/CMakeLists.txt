@@ -1,0 +1,5 @@
+wavekiln_module(api_swap
+  SOURCES swaps.cpp
+  EXPOSES support)
+
+wavekiln_auditor(swap hook.cpp interpose.cpp)

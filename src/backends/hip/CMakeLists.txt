@@ -1,5 +1,0 @@
-wavekiln_module(backend_hip
-  SOURCES hip_backend.cpp hip_library.cpp hip_stream.cpp
-  EXPOSES runtime
-  USES doctor hip_abi
-  LINKS ${CMAKE_DL_LIBS})

@@ -1,0 +1,82 @@
+#include "build/compile/hip_front_end.h"
+
+#include <algorithm>
+
+#include "build/compile/cache.h"
+#include "build/compile/toolchain.h"
+#include "support/depfile.h"
+#include "support/file.h"
+#include "support/temporary_folder.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+// A source that is not a file goes in by a pipe, and has to be told its name.
+std::string with_line_directive(const Input& input) {
+  std::string name = replace_all(replace_all(input.name, "\\", "\\\\"), "\"", "\\\"");
+  return cat("#line 1 \"", replace_all(std::move(name), "\n", "\\n"), "\"\n", input.contents);
+}
+
+bool is_on_disk(const Input& input) {
+  if (is_stream(input.name)) return false;
+  const Result<std::string> file = read_file(input.name);
+  return file && file.value() == input.contents && !input.name.starts_with('-') &&
+         !input.name.starts_with('@');
+}
+
+Result<> lower(Input& input, Words command, const TemporaryFolder& scratch, Outcome& outcome) {
+  const std::string bitcode = scratch / "device.bc";
+  const std::string depfile = scratch / "device.d";
+  const bool is_file = is_on_disk(input);
+  const std::string folder = std::filesystem::path(input.name).parent_path();
+  if (!is_file && !folder.empty()) append(command, {"-iquote", folder});
+  // The id keeps apart the static variables of different sources, and would otherwise be random.
+  append(command, {cat("-cuid=", digest(input.name + input.contents)), "-o", bitcode, "-x", "hip",
+                   is_file ? input.name : "-"});
+  // The driver keeps -MD from the device's side.
+  for (const std::string& word :
+       Words{"-dependency-file", depfile, "-MT", "device", "-sys-header-deps"})
+    append(command, {"-Xclang", word});
+
+  const Finish finish = TRY(run_captured(command, is_file ? "" : with_line_directive(input)));
+  if (finish.status != 0) {
+    return Diagnostic{Status::compile_failed, "hip-source",
+                      cat("clang cannot compile ", quote(input.name)),
+                      "correct what is listed above", finish.errors};
+  }
+  outcome.log += finish.errors;
+  for (std::string& file : prerequisites_in(TRY(read_file(depfile)))) {
+    if (file != input.name && file_exists(file)) outcome.dependencies.push_back(std::move(file));
+  }
+  input = {input.name, TRY(read_file(bitcode)), Language::ir};
+  return {};
+}
+
+}  // namespace
+
+Result<> lower_hip_inputs(Job& job, const CompileOptions& options, Outcome& outcome) {
+  const auto first = std::ranges::find(job.inputs, Language::hip, &Input::language);
+  if (first == job.inputs.end()) return {};
+  if (job.target.empty()) return no_target(first->name);
+  const std::array target{TRY(TargetId::parse(job.target))};
+  const Toolchain toolchain =
+      TRY(Toolchain::find({options.llvm, options.rocm, options.device_libs}));
+  const TemporaryFolder scratch = TRY(TemporaryFolder::create());
+
+  const int version = job.code_object_version != 0 ? std::max(job.code_object_version, 4)
+                                                   : toolchain.usual_version(target);
+  Words command = toolchain.driver();
+  append(command, TRY(toolchain.compile_flags({target, version, options.hip_flags}, scratch)));
+  append(command, {cat("-O", job.opt_level), "--cuda-device-only", "-c", "-emit-llvm", "-Xclang",
+                   "-disable-llvm-passes"});
+  if (job.inputs.size() > 1) command.emplace_back("-fgpu-rdc");
+  append(command, options.hip_flags);
+  for (Input& input : job.inputs) {
+    if (input.language == Language::hip) TRY(lower(input, command, scratch, outcome));
+  }
+  return {};
+}
+
+}  // namespace wavekiln

@@ -1,3 +1,0 @@
-wavekiln_module(c_api
-  SOURCES c_api.cpp
-  USES backends compile inspect)

@@ -1,0 +1,39 @@
+#include "diagnose/code/text.h"
+
+#include <algorithm>
+
+namespace wavekiln::code {
+
+Text::Text(ByteView bytes, std::uint64_t address, std::span<const std::uint64_t> starts,
+           const Processor& processor, bool is_wave32)
+    : bytes_(bytes),
+      address_(address),
+      ops_(std::min<std::size_t>(bytes.size() / 4, INT32_MAX)),
+      starts_{0, static_cast<Place>(ops_.size())},
+      vocabulary_(processor, is_wave32) {
+  for (const std::uint64_t start : starts) {
+    if (const auto place = place_of(start)) starts_.push_back(*place);
+  }
+  std::ranges::sort(starts_);
+}
+
+std::optional<Place> Text::place_of(std::uint64_t address) const {
+  const std::uint64_t word = (address - address_) / 4;
+  return word < ops_.size() ? std::optional<Place>(word) : std::nullopt;
+}
+
+Place Text::decode_around(Place place) {
+  const auto next = std::ranges::upper_bound(starts_, place);
+  const Place start = next[-1], end = *next;
+  if (ops_[start] != nullptr) return end;
+  for (Place at = start; at < end; at += ops_[at]->words)
+    ops_[at] = &vocabulary_.look_up(bytes_.subspan(at * 4ULL, (end - at) * 4ULL));
+  return end;
+}
+
+Place Text::start_of_instruction(Place place) const {
+  while (ops_[place] == nullptr) --place;
+  return place;
+}
+
+}  // namespace wavekiln::code

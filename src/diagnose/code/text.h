@@ -1,0 +1,42 @@
+// An executable segment as a row of instructions.
+#pragma once
+
+#include <vector>
+
+#include "diagnose/code/vocabulary.h"
+
+namespace wavekiln::code {
+
+// Counts words from the start of the segment.
+using Place = std::uint32_t;
+
+// Where instructions begin is found by decoding each function from its start, when first asked.
+class Text {
+ public:
+  // `starts` are the addresses of the functions, in any segment and any order.
+  Text(ByteView bytes, std::uint64_t address, std::span<const std::uint64_t> starts,
+       const Processor& processor, bool is_wave32);
+
+  // Nothing if the address is outside the segment.
+  [[nodiscard]] std::optional<Place> place_of(std::uint64_t address) const;
+  [[nodiscard]] std::uint64_t address_of(Place place) const { return address_ + place * 4ULL; }
+
+  // Decodes the function that holds `place`, and returns where the next one starts.
+  Place decode_around(Place place);
+
+  // These are for places in decoded functions.
+  [[nodiscard]] const Op& operator[](Place place) const { return *ops_[place]; }
+  [[nodiscard]] Place start_of_instruction(Place place) const;
+  std::string print(Place place) { return vocabulary_.text_of(*ops_[place]); }
+
+  [[nodiscard]] const Processor& processor() const { return vocabulary_.processor(); }
+
+ private:
+  ByteView bytes_;
+  std::uint64_t address_;
+  std::vector<const Op*> ops_;  // Null within an instruction.
+  std::vector<Place> starts_;   // Sorted, with the segment's two ends.
+  Vocabulary vocabulary_;
+};
+
+}  // namespace wavekiln::code

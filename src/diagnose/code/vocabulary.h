@@ -1,0 +1,56 @@
+// What the rules need to know of an instruction. Real code repeats a small vocabulary, so each
+// distinct instruction is decoded and classified once.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/Support/Allocator.h>
+
+#include <span>
+
+#include "diagnose/code/kinds.h"
+#include "isa/counters.h"
+#include "isa/effects.h"
+
+namespace wavekiln::code {
+
+using isa::Flow;
+
+struct Op {
+  const std::byte* bytes = nullptr;
+  std::span<const isa::Registers> reads;
+  std::span<const isa::Registers> writes;
+  Kinds kinds = 0;
+  std::uint32_t constant = 0;  // The 16-bit immediate, or else a constant second source.
+  std::optional<isa::Operation> operation;
+  std::optional<isa::Wait> wait;
+  isa::Opcode opcode = isa::Opcode::none;
+  Flow flow = Flow::illegal;
+  std::uint8_t words = 1;
+  std::uint8_t passes = 0;  // Of an MFMA instruction.
+
+  [[nodiscard]] const isa::OpcodeInfo& info() const { return isa::info_of(opcode); }
+  [[nodiscard]] bool is(Kinds any_of) const { return (kinds & any_of) != 0; }
+};
+
+class Vocabulary {
+ public:
+  Vocabulary(const Processor& processor, bool is_wave32);
+
+  // `code` has at least four bytes, and outlives the vocabulary.
+  const Op& look_up(ByteView code);
+  std::string text_of(const Op& op);
+
+  [[nodiscard]] const Processor& processor() const { return decoder_.processor(); }
+
+ private:
+  const Op& describe(ByteView code);
+  std::span<const isa::Registers> keep(const isa::RegisterList& list);
+
+  isa::Decoder decoder_;
+  llvm::BumpPtrAllocator arena_;
+  // By the first word and, for those that have one, the second.
+  llvm::DenseMap<std::uint64_t, const Op*> short_ops_;
+  llvm::DenseMap<std::uint64_t, const Op*> long_ops_;
+};
+
+}  // namespace wavekiln::code

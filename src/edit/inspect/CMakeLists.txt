@@ -1,0 +1,6 @@
+wavekiln_module(inspect
+  SOURCES catalogue.cpp json.cpp nvidia_file.cpp
+  EXPOSES container nvidia object
+  USES diagnose
+  LLVM Support
+  LINKS Threads::Threads)

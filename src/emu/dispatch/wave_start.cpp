@@ -1,0 +1,175 @@
+#include "emu/dispatch/wave_start.h"
+
+#include "emu/memory/buffer_resource.h"
+
+namespace wavekiln::emu {
+namespace {
+
+// Values follow one another, with no gap for those that are not wanted.
+struct SgprFiller {
+  Wave& wave;
+  unsigned next;
+
+  void operator()(bool is_wanted, auto value) {
+    if (is_wanted) wave.set(std::exchange(next, next + sizeof value / 4), value);
+  }
+};
+
+void give_user_sgprs(Wave& wave, const Launch& launch) {
+  const KernelDescriptor& descriptor = launch.kernel().descriptor;
+  const Processor& processor = *wave.shared.processor;
+  const u64 scratch_base = wave.shared.group.front().memory.scratch.base;
+  const u64 scratch_bytes = launch.scratch_bytes_per_lane();
+  const Region arguments = launch.arguments();
+
+  SgprFiller give{wave, 0};
+  using enum UserSgpr;
+  give(descriptor.wants(private_segment_buffer),
+       BufferResource::for_scratch(scratch_base, processor, wave.lane_count()));
+  give(descriptor.wants(dispatch_pointer), launch.packet_address());
+  give(descriptor.wants(queue_pointer), launch.queue().base);
+  give(descriptor.wants(kernarg_pointer), arguments.base);
+  give(descriptor.wants(dispatch_id), u64{0});
+  give(descriptor.wants(flat_scratch_init),
+       processor.has_scratch_offset() ? scratch_bytes << 32 : scratch_base);
+  give(descriptor.wants(private_segment_size), static_cast<u32>(scratch_bytes));
+
+  for (unsigned dword = 0; dword < descriptor.preloaded_count(); ++dword) {
+    const u64 address = arguments.base + 4 * (descriptor.first_preloaded() + dword);
+    give(true, arguments.holds(address, 4) ? load<u32>(pointer_to(address)) : 0);
+  }
+}
+
+// The workgroup's id is left as zeros.
+void give_system_sgprs(Wave& wave, const Launch& launch) {
+  const KernelDescriptor& descriptor = launch.kernel().descriptor;
+  const Processor& processor = *wave.shared.processor;
+
+  SgprFiller give{wave, descriptor.user_sgpr_count()};
+  if (processor.has_workgroup_ids_in_ttmps()) {
+    wave.set<u32>(slot::first_ttmp + 8, u32{wave.number} << 25);
+  } else {
+    for (unsigned axis = 0; axis < 3; ++axis) give(descriptor.wants_workgroup_id(axis), u32{0});
+  }
+  const u32 place =
+      u32{wave.number == 0} << 31 | (processor.is_rdna() ? u32{wave.number} << 20 : 0);
+  give(descriptor.wants_workgroup_info(), place | static_cast<u32>(wave.shared.group.size()));
+  if (processor.has_architected_scratch()) {
+    wave.set(flat_scratch_slot(processor), wave.memory.scratch.base);
+  } else {
+    give(descriptor.wants_scratch_offset(),
+         static_cast<u32>(wave.number * launch.scratch_bytes_per_wave()));
+  }
+}
+
+struct Request {
+  std::span<Wave> waves;
+  const WaveStart* starts;
+  const GroupId& id;
+  VgprSet dirty;
+};
+
+[[gnu::always_inline]] inline void reset_sgprs(Wave& wave, const WaveStart& start,
+                                               const GroupId& id) {
+  __builtin_memcpy_inline(wave.slots.data(), start.slots.data(), sizeof start.slots);
+  wave.set<u32>(slot::scc, 0);
+  wave.set(slot::hidden_flat_scratch, start.flat_scratch);
+  if (start.has_ids_in_ttmps) {
+    // LLVM does not mask the y id in a kernel that has not asked for the z id.
+    const bool wants_z = start.group_id_slots[2] != slot::discard;
+    wave.set<u32>(slot::first_ttmp + 7, id[1] | (wants_z ? id[2] << 16 : 0));
+    wave.set<u32>(slot::first_ttmp + 9, id[0]);
+  } else {
+    for (unsigned axis = 0; axis < 3; ++axis) wave.set(start.group_id_slots[axis], id[axis]);
+  }
+}
+
+[[gnu::always_inline]] inline void reset_vgprs(Wave& wave, const WaveStart& start, VgprSet dirty) {
+  Lanes* vgprs = &wave.rows[row::first_vgpr];
+  const auto reset = [&](unsigned number) __attribute__((always_inline)) {
+    if (number < start.given_rows) {
+      __builtin_memcpy_inline(&vgprs[number], &start.vgprs[number], sizeof(Lanes));
+    } else {
+      __builtin_memset_inline(&vgprs[number], 0, sizeof(Lanes));
+    }
+  };
+  for_each_lane_in(dirty & first_lanes(std::min(start.rows, followed_vgprs)), reset);
+  for (unsigned number = followed_vgprs; number < start.rows; ++number) reset(number);
+  wave.set(first_lane_slot(row::first_vgpr), start.vgprs[0][0]);
+}
+
+// It is a step so that it has the host's widest stores, which for a short kernel matters.
+struct Restart {
+  static void run(auto /*batch*/, Wave& /*first*/, const Step& step) {
+    const auto& [waves, starts, id, dirty] = step.data_as<Request>();
+    for (Wave& wave : waves) {
+      const WaveStart& start = starts[wave.number];
+      reset_sgprs(wave, start, id);
+      reset_vgprs(wave, start, dirty);
+      wave.mode = start.mode;
+      wave.turn.barriers_signalled = wave.turn.barriers_awaited = 0;
+      wave.turn.lds_use = LdsUse::none;
+      wave.turn.resume_at = start.entry;
+      wave.turn.state = Turn::State::ready;
+    }
+  }
+};
+
+}  // namespace
+
+unsigned given_sgprs(const Kernel& kernel) {
+  const KernelDescriptor& descriptor = kernel.descriptor;
+  const Processor& processor = kernel.image.processor();
+  unsigned count = descriptor.user_sgpr_count() + (descriptor.wants_workgroup_info() ? 1 : 0);
+  for (unsigned axis = 0; axis < 3 && !processor.has_workgroup_ids_in_ttmps(); ++axis)
+    count += descriptor.wants_workgroup_id(axis) ? 1 : 0;
+  return count +
+         (descriptor.wants_scratch_offset() && !processor.has_architected_scratch() ? 1 : 0);
+}
+
+unsigned given_vgprs(const Kernel& kernel) {
+  if (kernel.image.processor().packs_workitem_ids()) return 1;
+  return std::min(kernel.descriptor.workitem_id_axes(), 3U);
+}
+
+WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
+  const Kernel& kernel = launch.kernel();
+  const KernelDescriptor& descriptor = kernel.descriptor;
+
+  // A card leaves registers as the last wave had them. Zero makes every run alike.
+  std::fill_n(wave.slots.begin(), slot::end_of_file, 0);
+  wave.set<u64>(slot::hidden_flat_scratch, 0);
+  give_user_sgprs(wave, launch);
+  give_system_sgprs(wave, launch);
+  wave.set(slot::exec, shape.lanes_of(wave.number));
+
+  WaveStart start{.vgprs = shape.ids_of(wave.number),
+                  .flat_scratch = wave.get<u64>(slot::hidden_flat_scratch),
+                  .mode = kernel.mode(),
+                  .given_rows = given_vgprs(kernel),
+                  .rows = kernel.registers.rows(),
+                  .has_ids_in_ttmps = kernel.image.processor().has_workgroup_ids_in_ttmps()};
+  std::copy_n(wave.slots.begin(), start.slots.size(), start.slots.begin());
+  for (unsigned axis = start.given_rows; axis < std::min(descriptor.workitem_id_axes(), 3U);
+       ++axis) {
+    for (unsigned lane = 0; lane < row_lanes; ++lane)
+      start.vgprs[0][lane] |= start.vgprs[axis][lane] << 10 * axis;
+  }
+  for (unsigned axis = 0, next = descriptor.user_sgpr_count(); axis < 3; ++axis)
+    start.group_id_slots[axis] = descriptor.wants_workgroup_id(axis) ? next++ : slot::discard;
+
+  const Lanes& ids = start.vgprs[0];
+  u32 strays = 0;
+  for (unsigned lane = 0; lane < wave.lane_count(); ++lane) strays |= ids[lane] ^ (ids[0] + lane);
+  start.entry = strays == 0 ? kernel.entry_if_ids_count_up
+                            : kernel.program->steps_at(kernel.entry_pc, start.mode, nullptr);
+  return start;
+}
+
+void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id, VgprSet dirty,
+             HostSimd simd) {
+  const Request request{waves, starts, id, dirty};
+  run_alone(waves.front(), {.run = for_host(on_each_host<Restart>, simd), .data = &request});
+}
+
+}  // namespace wavekiln::emu

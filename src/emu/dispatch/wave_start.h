@@ -1,0 +1,34 @@
+// What the hardware puts into a wave's registers before its first instruction: whatever the
+// kernel's descriptor asks for, in a fixed order.
+#pragma once
+
+#include "emu/dispatch/launch.h"
+
+namespace wavekiln::emu {
+
+// How many SGPRs and VGPRs, from the first, hold something when a wave starts.
+unsigned given_sgprs(const Kernel& kernel);
+unsigned given_vgprs(const Kernel& kernel);
+
+// But for the workgroup's id, it is the same in every workgroup of one shape.
+struct WaveStart {
+  std::array<Lanes, 3> vgprs;
+  std::array<u32, slot::end_of_file> slots;
+  u64 flat_scratch;
+  const Step* entry;
+  Mode mode;
+  unsigned given_rows;
+  unsigned rows;
+  std::array<u16, 3> group_id_slots;
+  bool has_ids_in_ttmps;
+};
+
+// The wave's number, group and memory must be set. Its slots are overwritten.
+WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape);
+
+// Puts waves in the state in which they start workgroup `id`. Of the followed VGPRs, only the
+// `dirty` may differ from how they start.
+void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id, VgprSet dirty,
+             HostSimd simd);
+
+}  // namespace wavekiln::emu

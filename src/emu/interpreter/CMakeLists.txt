@@ -1,0 +1,4 @@
+wavekiln_module(emu_interpreter
+  SOURCES transfer.cpp locate.cpp atomics.cpp control_flow.cpp deoptimise.cpp guard.cpp handler.cpp
+          steps.cpp
+  EXPOSES emu_ir emu_memory)

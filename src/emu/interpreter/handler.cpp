@@ -1,0 +1,61 @@
+#include "emu/interpreter/handler.h"
+
+#include <algorithm>
+
+#include "support/host.h"
+#include "support/text.h"
+
+namespace wavekiln::emu {
+namespace {
+
+HostSimd best_host_simd() {
+  if (__builtin_cpu_supports("x86-64-v4")) return HostSimd::avx512;
+  return __builtin_cpu_supports("x86-64-v3") ? HostSimd::avx2 : HostSimd::baseline;
+}
+
+[[gnu::always_inline]] inline void merge(auto batch, Wave& wave, Row first, unsigned row_count) {
+  LaneFlags active;
+  active.unpack(wave.exec());
+  for (unsigned index = 0; index < row_count; ++index) {
+    Lanes& to = wave.rows[first + index];
+    const Lanes& from = wave.rows[row::staging + index];
+    for_each_lane(batch, [&](unsigned lane) {
+      const u32 fresh = from[lane];
+      const u32 old = to[lane];
+      to[lane] = active[lane] != 0 ? fresh : old;
+    });
+  }
+}
+
+void merge_on_baseline(Wave& wave, Row to, unsigned row_count) {
+  merge(Batch<16>(), wave, to, row_count);
+}
+
+[[WAVEKILN_AVX2]] void merge_on_avx2(Wave& wave, Row to, unsigned row_count) {
+  merge(Batch<64>(), wave, to, row_count);
+}
+
+[[WAVEKILN_AVX512]] void merge_on_avx512(Wave& wave, Row to, unsigned row_count) {
+  merge(Batch<64>(), wave, to, row_count);
+}
+
+}  // namespace
+
+Result<HostSimd> choose_host_simd() {
+  const std::string wanted = environment("WAVEKILN_EMU_SIMD");
+  if (wanted.empty()) return best_host_simd();
+  constexpr std::array<std::string_view, 3> names{"baseline", "avx2", "avx512"};
+  const auto* found = std::ranges::find(names, wanted);
+  if (found == names.end()) {
+    return Diagnostic{Status::invalid_argument, "bad-option",
+                      cat("WAVEKILN_EMU_SIMD is ", quote(wanted)),
+                      "set it to baseline, avx2 or avx512"};
+  }
+  return std::min(static_cast<HostSimd>(found - names.begin()), best_host_simd());
+}
+
+decltype(Wave::merge) merge_function(HostSimd simd) {
+  return std::array{merge_on_baseline, merge_on_avx2, merge_on_avx512}[static_cast<u8>(simd)];
+}
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,154 @@
+// Makes a primitive from its *body*: the function that does its work on a wave.
+//
+// A body that works on whole rows is compiled three times, for AVX-512, AVX2 and any x86-64, and
+// translation picks the one for this host. The attributes sit on single functions, not on files,
+// so no inline function that needs AVX can leak into the baseline path.
+#pragma once
+
+#include <type_traits>
+
+#include "emu/interpreter/wave.h"
+
+namespace wavekiln::emu {
+
+enum class HostSimd : u8 { baseline, avx2, avx512 };
+
+// The best that the host has, unless WAVEKILN_EMU_SIMD asks for less.
+Result<HostSimd> choose_host_simd();
+
+// Tells a body how many lanes to take at once.
+template <unsigned Lanes>
+using Batch = std::integral_constant<unsigned, Lanes>;
+
+// Lanes are independent even when rows overlap, since each touches only its own column.
+template <unsigned Count = row_lanes, unsigned Size, class Function>
+[[gnu::always_inline]] inline void for_each_lane(Batch<Size> /*batch*/, Function function) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(Size < Count ? Size : Count) \
+    interleave_count(1) unroll(disable)
+  for (unsigned lane = 0; lane < Count; ++lane) {
+    [[clang::always_inline]] function(lane);
+  }
+}
+
+// For work that must not go beyond the wave's own lanes, because it touches memory.
+[[gnu::always_inline]] inline void for_each_lane_of(const Wave& wave, auto batch, auto function) {
+  wave.is_wave32 ? for_each_lane<32>(batch, function) : for_each_lane<64>(batch, function);
+}
+
+// A lane mask with a byte for each lane, which is the form that the compiler can vectorise.
+struct alignas(64) LaneFlags : std::array<u8, row_lanes> {
+  using ByteVector = u8 __attribute__((ext_vector_type(row_lanes)));
+  using BitVector = bool __attribute__((ext_vector_type(row_lanes)));
+
+  [[gnu::always_inline]] void unpack(LaneMask mask) {
+    *reinterpret_cast<ByteVector*>(data()) =
+        __builtin_convertvector(__builtin_bit_cast(BitVector, mask), ByteVector);
+  }
+
+  [[nodiscard, gnu::always_inline]] LaneMask pack() const {
+    return __builtin_bit_cast(
+        LaneMask, __builtin_convertvector(*reinterpret_cast<const ByteVector*>(data()), BitVector));
+  }
+};
+
+// The lanes for which the predicate holds.
+[[gnu::always_inline]] inline LaneMask lanes_where(auto batch, auto predicate) {
+  LaneFlags flags;
+  for_each_lane(batch, [&](unsigned lane) { flags[lane] = predicate(lane); });
+  return flags.pack();
+}
+
+// Returns to whoever started the chain of handlers.
+inline constexpr Step leave{.run = [](Wave&, const Step*) {}};
+
+inline void run_alone(Wave& wave, const Step& step) {
+  const std::array steps{step, leave};
+  step.run(wave, steps.data());
+}
+
+template <auto Body>
+void run_plainly(Wave& wave, const Step* step) {
+  const Step* next = step->next();
+  if constexpr (std::is_void_v<decltype(Body(wave, *step))>) {
+    Body(wave, *step);
+  } else {
+    next = Body(wave, *step);
+  }
+  [[clang::musttail]] return next->run(wave, next);
+}
+
+#define WAVEKILN_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt")
+#define WAVEKILN_AVX512 \
+  gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,bmi,bmi2,lzcnt,popcnt")
+
+namespace detail {
+
+// Runs the step again into the staging rows, and merges those into its destination.
+template <unsigned Rows>
+[[gnu::noinline]] void run_under_partial_exec(Wave& wave, const Step* step) {
+  std::array<Step, 2> staged{*step, leave};
+  staged[0].dst = row::staging;
+  staged[0].obeys_exec = false;
+  step->run(wave, staged.data());
+  wave.merge(wave, step->dst, Rows);
+  [[clang::musttail]] return step->next()->run(wave, step->next());
+}
+
+// A body that names its result_rows may write them in all lanes, and leaves EXEC to this. The usual
+// case of a full EXEC then has no call in it, and so needs no stack frame.
+#define WAVEKILN_RUN_BODY(batch)                                                        \
+  if constexpr (requires { requires Body::result_rows > 0; }) {                         \
+    if (!wave.is_all_active() && step->obeys_exec) [[unlikely]] {                       \
+      [[clang::musttail]] return run_under_partial_exec<Body::result_rows>(wave, step); \
+    }                                                                                   \
+  }                                                                                     \
+  const Step* next = step->next();                                                      \
+  if constexpr (std::is_void_v<decltype(Body::run(batch, wave, *step))>) {              \
+    [[clang::always_inline]] Body::run(batch, wave, *step);                             \
+  } else {                                                                              \
+    [[clang::always_inline]] next = Body::run(batch, wave, *step);                      \
+  }                                                                                     \
+  [[clang::musttail]] return next->run(wave, next)
+
+template <class Body>
+void on_baseline(Wave& wave, const Step* step) {
+  WAVEKILN_RUN_BODY(Batch<8>());
+}
+
+template <class Body>
+[[WAVEKILN_AVX2]] void on_avx2(Wave& wave, const Step* step) {
+  WAVEKILN_RUN_BODY(Batch<64>());
+}
+
+template <class Body>
+[[WAVEKILN_AVX512]] void on_avx512(Wave& wave, const Step* step) {
+  WAVEKILN_RUN_BODY(Batch<64>());
+}
+
+#undef WAVEKILN_RUN_BODY
+
+}  // namespace detail
+
+constexpr Handler for_host(const Handlers& handlers, HostSimd simd) {
+  return handlers[static_cast<u8>(simd)];
+}
+
+// A body may return the step to go on with. It is a function of (Wave&, const Step&) here...
+template <auto Body>
+inline constexpr Handlers on_any_host{run_plainly<Body>, run_plainly<Body>, run_plainly<Body>};
+
+template <auto Body, Behaviour Does = {}>
+inline constexpr Primitive plain{name_in_source<Body>(), Does, on_any_host<Body>};
+
+// ...and here it is a type with a static run(Batch, Wave&, const Step&).
+template <class Body>
+inline constexpr Handlers on_each_host{detail::on_baseline<Body>, detail::on_avx2<Body>,
+                                       detail::on_avx512<Body>};
+
+template <class Body, Behaviour Does = {}>
+inline constexpr Primitive vectorised{name_in_source<Body>(), Does, on_each_host<Body>};
+
+// What Wave::merge is on this host.
+decltype(Wave::merge) merge_function(HostSimd simd);
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <span>
+
+#include "emu/interpreter/register_file.h"
+#include "emu/interpreter/turn.h"
+#include "emu/interpreter/wave_memory.h"
+
+namespace wavekiln::emu {
+
+class BlockSource;
+class GlobalWaveSync;
+struct MatrixUnit;
+struct ObservedWave;
+
+// Says whether it has freed memory. It may throw a Fault.
+using InterruptHandler = std::function<bool()>;
+
+// What is the same for all the waves of a workgroup.
+struct SharedByWaves {
+  const Processor* processor;
+  BlockSource* blocks;
+  MatrixUnit* matrix_unit;
+  std::span<const Wave> group;
+  const InterruptHandler* interrupt_host;
+  GlobalWaveSync* global_sync;  // Null unless the launch is cooperative.
+  bool stops_at_traps;
+
+  // As on a card, a barrier does not wait for waves that have ended.
+  [[nodiscard]] u32 completed_barriers() const;
+};
+
+// All zeros is a valid one, so it can live in fresh pages that nothing has touched.
+struct Wave : RegisterFile {
+  Access access;
+  WaveMemory memory;
+  Turn turn;
+  SharedByWaves shared;
+  // Copies staged rows to those from `to`, in the active lanes.
+  void (*merge)(Wave&, Row to, unsigned row_count);
+  ObservedWave* observed;  // An observer's own state, of a type that it defines.
+  u8 number;               // Within its workgroup.
+};
+
+inline u32 SharedByWaves::completed_barriers() const {
+  u32 completed = UINT32_MAX;
+  for (const Wave& wave : group) {
+    if (wave.turn.state != Turn::State::finished)
+      completed = std::min(completed, wave.turn.barriers_signalled);
+  }
+  return completed;
+}
+
+}  // namespace wavekiln::emu

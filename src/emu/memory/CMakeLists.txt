@@ -1,0 +1,3 @@
+wavekiln_module(emu_memory
+  SOURCES address_space.cpp buffer_bounds.cpp device_memory.cpp placement.cpp
+  EXPOSES emu_semantics support target)

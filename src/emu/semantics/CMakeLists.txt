@@ -1,0 +1,2 @@
+wavekiln_module(emu_semantics
+  EXPOSES isa)

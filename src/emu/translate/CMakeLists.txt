@@ -1,0 +1,4 @@
+wavekiln_module(emu_translate
+  SOURCES program.cpp translator.cpp
+  EXPOSES emu_interpreter emu_loader
+  USES emu_ops emu_passes)

@@ -1,0 +1,42 @@
+#include "emu/translate/program.h"
+
+namespace wavekiln::emu {
+namespace {
+
+// Of one block, for different progressions. Most loops settle after their first round.
+constexpr int most_versions = 3;
+
+}  // namespace
+
+const Step* Program::steps_at(u64 pc, Mode mode, const Progressions* known) {
+  const std::optional<u32> found = translator_.code->address_at(pc);
+  if (!found) return nullptr;
+  const u32 address = *found;
+
+  std::atomic<const Entry*>& recent = recent_[(address / 4 + mode.bits) % recent_.size()];
+  const Entry* entry = known == nullptr ? recent.load(std::memory_order_acquire) : nullptr;
+  if (entry != nullptr && entry->first.address == address && entry->first.mode == mode.bits)
+    return entry->second.steps.data();
+
+  entry = &find_or_translate({address, mode.bits, known != nullptr ? *known : Progressions{}});
+  if (known == nullptr) recent.store(entry, std::memory_order_release);
+  return entry->second.steps.data();
+}
+
+const Program::Entry& Program::find_or_translate(const Key& key) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = blocks_.find(key); found != blocks_.end()) return *found;
+
+  const Mode mode = Mode{key.mode}.as_meant_by(*translator_.kernel.processor);
+  const auto versions =
+      std::distance(blocks_.lower_bound({key.address}), blocks_.lower_bound({key.address + 1}));
+  Block block = key.known.known == 0 || versions < most_versions
+                    ? translator_.translate(key.address, mode, key.known)
+                    : translator_.deoptimising(key.address, mode, key.known);
+  for (const Lowered& lowered : block.instructions) {
+    for (const MicroOp& op : lowered.ops) note_written(vgprs_written_by(op));
+  }
+  return *blocks_.emplace(key, make_steps(std::move(block), translator_.simd)).first;
+}
+
+}  // namespace wavekiln::emu

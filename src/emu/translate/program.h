@@ -1,0 +1,40 @@
+// The translated code of one kernel and of whatever it calls.
+//
+// Translation is lazy and by blocks: code is translated when a wave first gets there, for the mode
+// that the wave is in. So data between instructions, computed jumps and mode changes all need no
+// analysis, and an instruction that cannot run does no harm until it is reached.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "emu/interpreter/control_flow.h"
+#include "emu/translate/translator.h"
+
+namespace wavekiln::emu {
+
+class Program final : public BlockSource {
+ public:
+  explicit Program(Translator translator) : translator_(std::move(translator)) {}
+
+  const Step* steps_at(u64 pc, Mode mode, const Progressions* known) override;
+
+ private:
+  struct Key {
+    u32 address;  // In the code map.
+    u32 mode;
+    Progressions known;
+
+    auto operator<=>(const Key&) const = default;
+  };
+  using Entry = std::pair<const Key, Steps>;
+
+  const Entry& find_or_translate(const Key& key);
+
+  Translator translator_;
+  std::array<std::atomic<const Entry*>, 256> recent_{};  // Spares returns and calls the lock.
+  std::mutex mutex_;
+  std::map<Key, Steps> blocks_;
+};
+
+}  // namespace wavekiln::emu

@@ -1,0 +1,31 @@
+// From machine code to steps, one block at a time:
+//
+//   decode -> lower -> lockstep -> probes -> progressions -> shortcuts -> steps
+#pragma once
+
+#include <functional>
+
+#include "emu/interpreter/steps.h"
+#include "emu/ir/progressions.h"
+#include "emu/loader/code_map.h"
+
+namespace wavekiln::emu {
+
+// What is done with each block's micro-ops besides running them. Printing includes verifying.
+enum class Inspection : u8 { none, verify, print };
+
+struct Translator {
+  KernelTraits kernel;
+  CodeMap* code = nullptr;
+  HostSimd simd = HostSimd::baseline;
+  Inspection inspection = Inspection::none;
+  std::function<void(Block&)> add_probes{};  // An observer's pass.
+
+  // The block at an address of the code map, for a wave of which this much is known.
+  [[nodiscard]] Block translate(u32 address, Mode mode, const Progressions& known) const;
+
+  // Stands in for that block. It writes the rows, and goes to the one that assumes nothing.
+  [[nodiscard]] Block deoptimising(u32 address, Mode mode, const Progressions& known) const;
+};
+
+}  // namespace wavekiln::emu

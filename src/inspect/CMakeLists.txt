@@ -1,6 +1,0 @@
-wavekiln_module(inspect
-  SOURCES catalogue.cpp json.cpp nvidia_file.cpp
-  EXPOSES container nvidia object
-  USES doctor
-  LLVM Support
-  LINKS Threads::Threads)

@@ -1,0 +1,75 @@
+#include "observe/definedness.h"
+
+#include "emu/dispatch/wave_start.h"
+#include "observe/group.h"
+#include "support/text.h"
+
+namespace wavekiln::observe {
+namespace {
+
+using Kind = Origin::Kind;
+
+Rule rule_for(Kind kind) {
+  switch (kind) {
+    case Kind::in_register: return Rule::uninitialised_register;
+    case Kind::in_lds: return Rule::uninitialised_lds;
+    case Kind::in_scratch:
+    case Kind::in_memory: return Rule::uninitialised_memory;
+    default: return Rule::out_of_bounds;
+  }
+}
+
+Problem problem_at(const Origin& origin, const Launch& launch) {
+  const std::string read = cat("read ", count_of(origin.bytes, "byte"));
+  switch (origin.kind) {
+    case Kind::in_register:
+      return {cat("read ", origin.site->name_of(origin.where), ", which it had not written"),
+              "write the register first, in every lane and on every path, or have the descriptor "
+              "ask for its value"};
+    case Kind::in_lds:
+      return {cat(read, " at LDS offset ", origin.where, ", where nothing had been written"),
+              "write the shared memory first, with a barrier before other waves read it"};
+    case Kind::in_scratch:
+      return {cat(read, " at private offset ", origin.where, ", where nothing had been written"),
+              "give the local variable or array a first value"};
+    case Kind::in_memory:
+      return {cat(read, " of device memory that nothing had written"),
+              "fill the buffer or copy to it before the launch", origin.where};
+    case Kind::beyond_lds: return beyond_lds(launch, read, origin.where);
+    default:
+      return {cat(read, " past the end of an allocation"),
+              "check the index, and the size of the buffer", origin.where};
+  }
+}
+
+}  // namespace
+
+void Definedness::start(const Wave& wave, const Launch& launch) {
+  launched_lanes_ = wave.exec();
+  tainted.words.fill(~u64{0});
+  untouched_ = tainted;
+  has_origin_ = {};
+  tainted.words[0] <<= given_sgprs(launch.kernel());
+  tainted.words[reg::first_vgpr / 64] <<= given_vgprs(launch.kernel());
+  // The trap handler's registers, and EXEC.
+  tainted.words[1] &= RegisterSet::bit(reg::first_ttmp) - 1;
+  tainted.add(reg::m0);
+}
+
+Origin origin_of(const Wave& wave, const Site& site, unsigned number, unsigned lane) {
+  if (const Origin* known = wave.observed->registers.origin(number)) return *known;
+  return {&site, number, Kind::in_register, 0, wave.number, static_cast<u8>(lane), false};
+}
+
+void report_use(const Wave& wave, const Site& site, unsigned lane, const Origin& origin,
+                std::string_view use) {
+  const Group& group = *wave.observed->group;
+  group.report(rule_for(origin.kind), {origin.site, origin.wave, origin.lane}, [&] {
+    Problem problem = problem_at(origin, group.launch);
+    problem.other_role = cat("the value is ", use);
+    problem.other = {&site, wave.number, lane};
+    return problem;
+  });
+}
+
+}  // namespace wavekiln::observe

@@ -1,0 +1,64 @@
+// Finds accesses to LDS by two waves, at least one a write, that nothing puts in order.
+//
+// A clock ticks with each access, and every cell of LDS has the stamp of its last write and of a
+// read. A barrier orders all the stamps that each wave made before it signalled; an atomic that
+// returns a value orders those that came before other waves' atomics. So a race is found in
+// whichever order the waves happen to run.
+#pragma once
+
+#include <vector>
+
+#include "observe/footprint.h"
+#include "observe/site.h"
+
+namespace wavekiln::observe {
+
+class LdsRaces {
+ public:
+  explicit LdsRaces(u64 bytes) : bytes_(bytes), writes_(bytes / 4), reads_(bytes / 4) {}
+
+  void start();
+  [[nodiscard]] u32 clock() const { return clock_; }
+
+  // The wave signals a barrier, or ends.
+  void release(const Wave& wave);
+  // `stored` is null unless the rows of a plain store are known.
+  void access(const Wave& wave, const Site& site, const Footprint& footprint, const Extent* extent,
+              bool is_write, const Lanes* stored);
+
+ private:
+  static constexpr unsigned most_waves = 32;
+  static constexpr unsigned remembered_sites = 4096;
+
+  using Clocks = std::array<u32, most_waves>;
+
+  // For each wave, the time before which its accesses are known to the waves past some barrier.
+  struct Horizon {
+    u32 barriers = 0;
+    u32 start = 0;  // Of the accesses after that barrier.
+    u32 floor = 0;  // Everything before it is known.
+    Clocks accesses{};
+    Clocks loads_into_lds{};
+  };
+
+  class Check;
+
+  const Horizon& horizon_of(const Wave& wave);
+  void refine(u64 address_bits);
+  void synchronise(const Wave& wave, const Site& site);
+  void tick(const Wave& wave, const Site& site);
+
+  u64 bytes_;
+  unsigned shift_ = 2;  // A cell is as large as the smallest access so far allows.
+  std::vector<u32> writes_;
+  std::vector<u32> reads_;
+  u32 clock_ = 1;
+  u32 first_after_signal_ = UINT32_MAX;
+  Horizon previous_, current_, next_;
+  bool has_atomics_ = false;
+  Clocks released_{};
+  std::array<Clocks, most_waves> acquired_{};
+  std::array<const Site*, remembered_sites> sites_;
+};
+
+}  // namespace wavekiln::observe

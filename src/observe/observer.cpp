@@ -1,0 +1,135 @@
+#include "observe/observer.h"
+
+#include <unistd.h>
+
+#include "observe/probes.h"
+#include "observe/report.h"
+#include "support/file.h"
+#include "support/host.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::observe {
+namespace {
+
+std::atomic<Observer*> made = nullptr;
+
+// This runs after the program's own destructors, which may still free buffers, and after ours.
+[[gnu::destructor(101)]] void finish_at_exit() {
+  if (Observer* observer = made) observer->finish();
+}
+
+// A process that went on could pass for one that was checked.
+Ledger& ledger_or_exit(const std::string& folder, const std::string& stem) {
+  const Result<Ledger*> ledger = open_ledger(stem);
+  if (ledger) return *ledger.value();
+  std::fprintf(stderr, "%s\n", ledger.error().to_string().c_str());
+  note_gap(folder, "a process could not write its report");
+  std::_Exit(1);
+}
+
+}  // namespace
+
+Observer* Observer::get() {
+  static const Options& wanted = *new Options(Options::from_environment());
+  if (wanted.folder.empty()) return nullptr;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  // A forked child reports its own work, and not its parent's again.
+  if (const Observer* old = made; old == nullptr || old->fork_depth_ != fork_depth()) {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+    made = new Observer(wanted, cat(wanted.folder, '/', now, '-', getpid()));
+  }
+  return made;
+}
+
+Observer::Observer(Options wanted, std::string stem)
+    : options(std::move(wanted)),
+      ledger(ledger_or_exit(options.folder, stem)),
+      findings(options.ignored_rules,
+               [this] {
+                 ++ledger.findings;
+                 save();
+               }),
+      allocations(options.checks),
+      trace(options),
+      recorder_(options.folder),
+      stem_(std::move(stem)),
+      fork_depth_(fork_depth()) {}
+
+void Observer::adapt(Machine::Settings& settings) {
+  settings.observe = [this](const KernelMetadata& kernel) { return probes_for(kernel); };
+  if (options.checks) settings.placement = Placement::apart;
+  if (!options.is_repeatable()) return;
+  settings.placement = Placement::repeatable;
+  settings.threads = 1;
+}
+
+std::unique_ptr<KernelObserver> Observer::probes_for(const KernelMetadata& kernel) {
+  if (!options.checks && !options.counts && !options.seed && !options.budget &&
+      !trace.wants(kernel.name)) {
+    return nullptr;
+  }
+  const auto sites = std::make_shared<KernelSites>();
+  sites->name = kernel.name;
+  const std::scoped_lock lock(mutex_);
+  if (options.counts) counted_.push_back(sites);
+  return make_probes(*this, sites);
+}
+
+Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {
+  const u64 number = ++launches_;
+  if (options.seed) launch.schedule_seed = *options.seed * 0x9e37'79b9'7f4a'7c15 + number;
+  if (const auto& probes = launch.kernel().observer) probes->note_launch(launch);
+  trace.begin_launch(launch, number);
+  const Recorder::Subject subject{launch, number, host, allocations};
+  if (options.records) TRY(recorder_.record(subject, nullptr));
+  Result<> ran = machine.run(launch);
+  if (options.records) TRY(recorder_.record(subject, &ran));
+  TRY(trace.flush());
+  if (ran) ++ledger.finished;
+  // The program may end for this, with no destructors.
+  if (!ran) save();
+  return ran;
+}
+
+void Observer::note_refused_access(const Diagnostic& refusal) {
+  if (options.checks) findings.add({refusal}, Findings::Printed::by_caller);
+}
+
+void Observer::note_refused_call(Diagnostic refusal, Findings::Printed printed) {
+  ++ledger.refused;
+  refusal.rule = name_of(Rule::refused_call);
+  if (options.checks) findings.add({std::move(refusal)}, printed);
+}
+
+void Observer::report_leaks() {
+  for (const Allocations::Pointer& allocation : allocations.live()) {
+    if (allocation->may_outlive_program) continue;
+    const AllocationFacts facts = facts_of(*allocation);
+    findings.add({.diagnostic = {Status::kernel_fault, name_of(Rule::leak),
+                                 cat(count_of(facts.size, "byte"), " were never freed"),
+                                 "free the buffer, or pass --ignore leak", to_string(facts)},
+                  .allocation = facts});
+  }
+}
+
+void Observer::finish() {
+  if (fork_depth() != fork_depth_) return;
+  if (options.checks) report_leaks();
+  save();
+}
+
+// Also called for each new finding, in case the program then crashes.
+void Observer::save() {
+  const std::scoped_lock lock(mutex_);
+  const u64 found = ledger.findings;
+  const u64 finished = ledger.finished;
+  const Result<> saved =
+      write_file(cat(stem_, report_suffix), as_bytes(report_as_json(findings, counted_)));
+  if (!saved) return void(std::fprintf(stderr, "%s\n", saved.error().to_string().c_str()));
+  ledger.reported_findings = found;
+  ledger.reported_finished = finished;
+}
+
+}  // namespace wavekiln::observe

@@ -1,0 +1,50 @@
+// The checkers' side of a process that `run`, `launch` or `compare` has asked to observe.
+#pragma once
+
+#include "emu/dispatch/machine.h"
+#include "observe/allocations.h"
+#include "observe/ledger.h"
+#include "observe/options.h"
+#include "observe/recorder.h"
+#include "observe/trace.h"
+
+namespace wavekiln::observe {
+
+class Observer {
+ public:
+  // Null if nothing was asked for. It is never destroyed, since programs call HIP during exit.
+  static Observer* get();
+
+  void adapt(Machine::Settings& settings);
+  // In place of Machine::run.
+  Result<> run(Machine& machine, Launch& launch, const HostSide& host);
+  // For a copy, fill or free that the host was refused.
+  void note_refused_access(const Diagnostic& refusal);
+  // For a launch that was refused, or a call that is not implemented.
+  void note_refused_call(Diagnostic refusal, Findings::Printed printed);
+  // At the end of the process: looks for leaks, and saves the results for the last time.
+  void finish();
+
+  const Options options;
+  Ledger& ledger;
+  Findings findings;
+  Allocations allocations;
+  Trace trace;
+
+ private:
+  Observer(Options wanted, std::string stem);
+
+  // Null if the kernel needs no probes.
+  std::unique_ptr<KernelObserver> probes_for(const KernelMetadata& kernel);
+  void report_leaks();
+  void save();
+
+  Recorder recorder_;
+  std::string stem_;  // Of this process's files.
+  unsigned fork_depth_;
+  std::atomic<u64> launches_ = 0;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<KernelSites>> counted_;
+};
+
+}  // namespace wavekiln::observe

@@ -1,0 +1,33 @@
+// What a command asks the emulator to look for. It travels in the environment, since the emulator
+// runs in the user's program and in any that this starts.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace wavekiln::observe {
+
+struct Options {
+  std::string folder;  // Each process leaves its results here. If empty, nothing is observed.
+  bool checks = false;
+  std::string ignored_rules;  // With commas between.
+  bool counts = false;
+  bool records = false;
+  bool traces = false;
+  std::string trace_file;  // If empty, stderr.
+  std::string trace_kernel;
+  std::string trace_group;  // As emu::to_string spells it.
+  std::optional<std::uint64_t> trace_wave;
+  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> budget;
+
+  // Whether two runs have to do everything in the same order.
+  [[nodiscard]] bool is_repeatable() const { return records || traces || seed; }
+
+  void trace_like(const Options& other);
+  void put_in_environment() const;
+  static Options from_environment();
+};
+
+}  // namespace wavekiln::observe

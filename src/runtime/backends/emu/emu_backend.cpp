@@ -1,0 +1,112 @@
+#include "runtime/backends/emu/emu_backend.h"
+
+#include "runtime/backends/emu/emu_device.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln {
+namespace {
+
+Diagnostic not_emulated(std::span<const TargetId> wanted) {
+  std::vector<std::string> missing;
+  std::vector<std::string> emulated;
+  for (const TargetId& target : wanted) missing.push_back(target.to_string());
+  for (const Processor& processor : all_processors()) {
+    if (processor.is_emulated()) emulated.emplace_back(processor.name);
+  }
+  return {Status::not_supported, "not-emulated",
+          missing.empty() ? "there is no AMD code to run"
+                          : cat("the emulator has no ", join(missing, " or ")),
+          cat("use one of ", join(emulated))};
+}
+
+observe::Allocations::Pointer observed(const Buffer& buffer) {
+  const auto* observer = observe::Observer::get();
+  if (observer == nullptr) return nullptr;
+  return observer->allocations.around(emu::address_of(buffer.address()));
+}
+
+}  // namespace
+
+Result<Emulator> Emulator::open(std::string_view target, FaultHandler on_fault) {
+  std::optional<TargetId> fixed;
+  if (!target.empty()) {
+    fixed = TRY(TargetId::parse(target)).as_device();
+    if (!fixed->processor->is_emulated()) return not_emulated({&*fixed, 1});
+  }
+  emu::Machine::Settings settings = TRY(emu::Machine::Settings::from_environment());
+  if (auto* observer = observe::Observer::get()) observer->adapt(settings);
+  return Emulator(
+      backend::left_alone_after_fork(std::make_shared<EmuDevice>(fixed, settings, on_fault)));
+}
+
+Device Emulator::device() const { return Device(device_); }
+
+const emu::DeviceMemory& Emulator::memory() const { return device_->machine().memory(); }
+
+Buffer Emulator::view_of(const Buffer& buffer) const {
+  const auto view = std::make_shared<backend::Memory>();
+  view->device = device_;
+  view->address = buffer.address();
+  view->size = buffer.size();
+  return Buffer(view);
+}
+
+void Emulator::drain() const {
+  // A forked child has none of the threads that would be waited for.
+  if (device_->opened_at_depth == fork_depth()) device_->drain();
+}
+
+void excuse_from_leak_check(const Buffer& buffer) {
+  if (const auto allocation = observed(buffer)) allocation->may_outlive_program = true;
+}
+
+void note_element_type(const Buffer& buffer, std::string_view type) {
+  if (const auto allocation = observed(buffer)) allocation->element_type = type;
+}
+
+void note_refused_access(const Diagnostic& refusal) {
+  if (auto* observer = observe::Observer::get()) observer->note_refused_access(refusal);
+}
+
+void note_refused_call(const Diagnostic& refusal, bool is_printed) {
+  using enum observe::Findings::Printed;
+  if (auto* observer = observe::Observer::get())
+    observer->note_refused_call(refusal, is_printed ? by_caller : here);
+}
+
+void note_kernels_exist() {
+  if (auto* observer = observe::Observer::get()) observer->ledger.has_kernels = 1;
+}
+
+void note_card_opened() {
+  observe::note_gap(observe::Options::from_environment().folder, "a process opened a card");
+}
+
+Result<std::vector<DeviceInfo>> list_emulators() {
+  const std::uint64_t memory_bytes = TRY(emu::Machine::Settings::from_environment()).memory_bytes;
+  std::vector<DeviceInfo> devices;
+  for (const Processor& processor : all_processors()) {
+    if (processor.is_emulated())
+      devices.push_back(describe_emulator(TargetId{&processor}.as_device(), memory_bytes));
+  }
+  return devices;
+}
+
+Result<TargetId> emulated_target_for(std::span<const TargetId> code) {
+  const auto first_fit = [&](const Processor& processor) -> std::optional<TargetId> {
+    for (const TargetId& wanted : code) {
+      if (!processor.is_emulated() || !TargetId{&processor}.has_processor_for(wanted)) continue;
+      return TargetId{&processor, wanted.sramecc, wanted.xnack}.as_device();
+    }
+    return std::nullopt;
+  };
+  // A program may have asked about the device before it loaded anything, and been told this one.
+  if (const auto usual = first_fit(default_emulated_processor())) return *usual;
+  for (const Processor& processor : all_processors() | std::views::reverse) {
+    if (const auto target = first_fit(processor)) return *target;
+  }
+  return not_emulated(code);
+}
+
+}  // namespace wavekiln

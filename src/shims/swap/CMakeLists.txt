@@ -1,5 +1,0 @@
-wavekiln_module(shim_swap
-  SOURCES swaps.cpp
-  EXPOSES support)
-
-wavekiln_auditor(swap hook.cpp interpose.cpp)
