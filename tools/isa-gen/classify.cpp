@@ -57,7 +57,8 @@ constexpr Rule<Touch> touches[] = {
     {Touch::none, "*_{prefetch,wb,inv,gl0_inv,gl1_inv,nop}*"},
     {Touch::compare_and_swap, "*{cmpswap,cmpst}*"},
     {Touch::exchange, "*{xchg,_swap}*"},
-    {Touch::load, "*_{load,read,sample,gather,get,bvh}*"},
+    {Touch::load, "*_{load,read}*"},
+    {Touch::load, "image_{sample,gather,get,bvh}*"},
     {Touch::store, "*_{store,write}*"},
     {Touch::update, "*"},
 };
