@@ -5,7 +5,7 @@ namespace {
 
 [[WAVEKILN_FOR_EACH_HOST]] Extent extent_of_scattered(const Access& access, LaneMask lanes) {
   const u64 any = access.address[first_lane(lanes)];
-  LaneFlags active;
+  LaneFlags<> active;
   active.unpack(lanes);
   Extent extent{any, any, any};
   for (unsigned lane = 0; lane < row_lanes; ++lane) {

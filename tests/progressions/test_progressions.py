@@ -46,6 +46,11 @@ WIDE = {
     "v_mad_i64_i32": ("vxV", lambda a, b, c: signed(a) * signed(b) + c),
     "v_lshl_add_u64": ("VcS", lambda a, b, c: (a << b) + c),
 }
+DUAL = {
+    "v_dual_add_nc_u32": lambda a, b: a + b,
+    "v_dual_lshlrev_b32": lambda a, b: b << a % 32,
+    "v_dual_and_b32": lambda a, b: a & b,
+}
 COMPARISONS = {
     "v_cmp_gt_u32": lambda a, b: a > b,
     "v_cmp_le_i32": lambda a, b: signed(a) <= signed(b),
@@ -134,6 +139,23 @@ class Chain:
         ]
         return lambda lane: lane.update({to: lane[index] % TABLE})
 
+    def dual(self):
+        """Both halves read before either writes. Their registers have to be in different banks."""
+        if not self.is_rdna:
+            return self.arithmetic()
+        to = [self.random.choice(VGPRS[::2]), self.random.choice(VGPRS[1::2])]
+        sources = [self.random.choice(VGPRS[::2]), self.random.choice(VGPRS[1::2])]
+        self.random.shuffle(sources)
+        name, (text, read) = self.random.choice(list(DUAL)), self.operand(self.random.choice("sc"))
+        moved = self.random.choice([f"v{sources[0]}", "3"])
+        self.lines.append(f"v_dual_mov_b32 v{to[0]}, {moved} :: {name} v{to[1]}, {text}, v{sources[1]}")
+
+        def apply(lane):
+            first = 3 if moved == "3" else lane[sources[0]]
+            lane.update({to[0]: first, to[1]: DUAL[name](read(lane), lane[sources[1]]) % WORD})
+
+        return apply
+
     def swap(self):
         a, b = self.random.sample(VGPRS, 2)
         self.lines.append(f"v_swap_b32 v{a}, v{b}")
@@ -157,6 +179,7 @@ class Chain:
 
     def block(self, length, nested):
         makers = [self.arithmetic] * 8 + [self.wide_addition] * 2 + [self.borrow, self.load, self.swap, *nested]
+        makers += [self.dual] * 3
         steps = [self.random.choice(makers)() for _ in range(length)]
         return lambda lane: [step(lane) for step in steps]
 

@@ -105,6 +105,7 @@ class Dispatch::Worker {
   // Gives each group a turn, and returns the best that any did.
   Result<Progress> run_round() {
     Progress best = Progress::stalled;
+    bool has_gaps = false;
     for (auto& group : resident_) {
       const Progress progress = TRY(group->run());
       if (progress == Progress::trapped) {
@@ -121,9 +122,10 @@ class Dispatch::Worker {
         group->start(*number);
       } else {
         spare = std::move(group);
+        has_gaps = true;
       }
     }
-    std::erase(resident_, nullptr);
+    if (has_gaps) std::erase(resident_, nullptr);
     return best;
   }
 
@@ -180,8 +182,9 @@ void Dispatch::park(Groups groups, Range claimed) {
   if (claimed.next < claimed.end) parked_ranges_.push_back(claimed);
 }
 
-std::unique_ptr<Workgroup> Dispatch::take_parked() {
-  if (!is_resumed_) return nullptr;
+[[gnu::always_inline]] inline std::unique_ptr<Workgroup> Dispatch::take_parked() {
+  if (!is_resumed_) [[likely]]
+    return nullptr;
   const std::scoped_lock lock(mutex_);
   if (parked_groups_.empty()) return nullptr;
   std::unique_ptr<Workgroup> group = std::move(parked_groups_.front());

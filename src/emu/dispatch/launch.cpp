@@ -45,6 +45,7 @@ Result<Launch> Launch::of_packet(Machine& machine, u64 packet_address, Region qu
   launch.kernel_ = &kernel;
   launch.packet_address_ = packet_address;
   launch.queue_ = queue;
+  launch.lds_bytes_ = align_up(launch.lds_used(), kernel.image.processor().lds_granule());
   if (packet.kernarg_address != 0)
     launch.arguments_ = {packet.kernarg_address, kernel.readable_argument_bytes()};
   launch.divide_grid();
@@ -83,10 +84,6 @@ u64 Launch::wave_count() const {
     count += waves;
   }
   return count;
-}
-
-u64 Launch::lds_bytes() const {
-  return align_up(lds_used(), kernel_->image.processor().lds_granule());
 }
 
 GroupId Launch::group_id(u64 number) const {

@@ -31,7 +31,7 @@ class Launch {
 
   // What the packet asks for, and what the workgroup really gets.
   [[nodiscard]] u64 lds_used() const { return packet_.group_segment_size; }
-  [[nodiscard]] u64 lds_bytes() const;
+  [[nodiscard]] u64 lds_bytes() const { return lds_bytes_; }
   [[nodiscard]] u64 scratch_bytes_per_lane() const { return packet_.private_segment_size; }
   [[nodiscard]] u64 scratch_bytes_per_wave() const {
     return scratch_bytes_per_lane() * kernel_->wave_size();
@@ -64,6 +64,7 @@ class Launch {
   const Kernel* kernel_ = nullptr;
   DispatchPacket packet_;
   u64 packet_address_ = 0;
+  u64 lds_bytes_ = 0;
   Region arguments_;
   Region queue_;
   std::array<u32, 3> groups_{};

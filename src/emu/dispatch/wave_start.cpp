@@ -84,13 +84,14 @@ struct Request {
   }
 }
 
+template <unsigned LaneCount>
 [[gnu::always_inline]] inline void reset_vgprs(Wave& wave, const WaveStart& start, VgprSet dirty) {
   Lanes* vgprs = &wave.rows[row::first_vgpr];
   const auto reset = [&](unsigned number) __attribute__((always_inline)) {
     if (number < start.given_rows) {
-      __builtin_memcpy_inline(&vgprs[number], &start.vgprs[number], sizeof(Lanes));
+      __builtin_memcpy_inline(&vgprs[number], &start.vgprs[number], LaneCount * sizeof(u32));
     } else {
-      __builtin_memset_inline(&vgprs[number], 0, sizeof(Lanes));
+      __builtin_memset_inline(&vgprs[number], 0, LaneCount * sizeof(u32));
     }
   };
   for_each_lane_in(dirty & first_lanes(std::min(start.rows, followed_vgprs)), reset);
@@ -105,7 +106,7 @@ struct Restart {
     for (Wave& wave : waves) {
       const WaveStart& start = starts[wave.number];
       reset_sgprs(wave, start, id);
-      reset_vgprs(wave, start, dirty);
+      wave.is_wave32 ? reset_vgprs<32>(wave, start, dirty) : reset_vgprs<64>(wave, start, dirty);
       wave.mode = start.mode;
       wave.turn.barriers_signalled = wave.turn.barriers_awaited = 0;
       wave.turn.lds_use = LdsUse::none;

@@ -15,6 +15,8 @@ struct Spread {
   }
 };
 
+void copy(Wave& wave, const Step& step) { wave.slots[step.dst] = wave.slots[step.src[0]]; }
+
 const Step* give_up(Wave& wave, const Step& step) {
   return deoptimise(wave, step, step.data_as<Deoptimisation>());
 }
@@ -23,6 +25,7 @@ const Step* give_up(Wave& wave, const Step& step) {
 
 const Primitive& always_deoptimise = plain<give_up, {OpKind::exit}>;
 const Primitive& spread = vectorised<Spread>;
+const Primitive& copy_slot = plain<copy>;
 
 const Step* deoptimise(Wave& wave, const Step& step, const Deoptimisation& plan) {
   for_each_lane_in(plan.known.unwritten, [&](unsigned number) {

@@ -22,4 +22,6 @@ extern const Primitive& always_deoptimise;
 // Writes the row of a progression, from its first lane in src[0] and its stride in `offset`.
 extern const Primitive& spread;
 
+extern const Primitive& copy_slot;
+
 }  // namespace wavekiln::emu

@@ -14,17 +14,23 @@ HostSimd best_host_simd() {
 }
 
 [[gnu::always_inline]] inline void merge(auto batch, Wave& wave, Row first, unsigned row_count) {
-  LaneFlags active;
-  active.unpack(wave.exec());
-  for (unsigned index = 0; index < row_count; ++index) {
-    Lanes& to = wave.rows[first + index];
-    const Lanes& from = wave.rows[row::staging + index];
-    for_each_lane(batch, [&](unsigned lane) {
-      const u32 fresh = from[lane];
-      const u32 old = to[lane];
-      to[lane] = active[lane] != 0 ? fresh : old;
-    });
-  }
+  const LaneMask exec = wave.exec();
+  for_each_run(wave, batch, [&](std::size_t first_lane) {
+    const LaneTest<batch.run> active(exec, first_lane);
+    for (unsigned index = 0; index < row_count; ++index) {
+      u32* to = &wave.rows[first + index][first_lane];
+      const u32* from = &wave.rows[row::staging + index][first_lane];
+      // A compiler that saw lanes being stored back unchanged would use masked stores, which take
+      // several times as long with AVX2.
+      const u32* kept = to;
+      asm("" : "+r"(kept));
+      for_each_lane<batch.run>(batch, [&](std::size_t lane) {
+        const u32 fresh = from[lane];
+        const u32 old = kept[lane];
+        to[lane] = active[lane] ? fresh : old;
+      });
+    }
+  });
 }
 
 void merge_on_baseline(Wave& wave, Row to, unsigned row_count) {
@@ -36,7 +42,7 @@ void merge_on_baseline(Wave& wave, Row to, unsigned row_count) {
 }
 
 [[WAVEKILN_AVX512]] void merge_on_avx512(Wave& wave, Row to, unsigned row_count) {
-  merge(Batch<64>(), wave, to, row_count);
+  merge(Batch<64, 64>(), wave, to, row_count);
 }
 
 }  // namespace

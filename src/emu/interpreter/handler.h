@@ -16,13 +16,16 @@ enum class HostSimd : u8 { baseline, avx2, avx512 };
 // The best that the host has, unless WAVEKILN_EMU_SIMD asks for less.
 Result<HostSimd> choose_host_simd();
 
-// Tells a body how many lanes to take at once.
-template <unsigned Lanes>
-using Batch = std::integral_constant<unsigned, Lanes>;
+// Tells a body how many lanes to take at once. `Run` is how many are worth doing whether the wave
+// has them or not: with AVX-512, stopping after 32 would save less than the test costs.
+template <unsigned Lanes, unsigned Run = 32>
+struct Batch : std::integral_constant<unsigned, Lanes> {
+  static constexpr unsigned run = Run;
+};
 
 // Lanes are independent even when rows overlap, since each touches only its own column.
-template <unsigned Count = row_lanes, unsigned Size, class Function>
-[[gnu::always_inline]] inline void for_each_lane(Batch<Size> /*batch*/, Function function) {
+template <unsigned Count = row_lanes, unsigned Size, unsigned Run, class Function>
+[[gnu::always_inline]] inline void for_each_lane(Batch<Size, Run> /*batch*/, Function function) {
 #pragma clang loop vectorize(assume_safety) vectorize_width(Size < Count ? Size : Count) \
     interleave_count(1) unroll(disable)
   for (unsigned lane = 0; lane < Count; ++lane) {
@@ -30,30 +33,73 @@ template <unsigned Count = row_lanes, unsigned Size, class Function>
   }
 }
 
+// Gives the function the first lane of each run that has lanes of the wave.
+[[gnu::always_inline]] inline void for_each_run(const Wave& wave, auto batch, auto function) {
+  const std::size_t end = std::max(batch.run, wave.lane_count());
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (std::size_t first = 0; first < end; first += batch.run) {
+    [[clang::always_inline]] function(first);
+  }
+}
+
+// A lane's bit in a mask of 32. Without AVX-512, testing against these is the fastest way to get a
+// mask into the host's vectors.
+alignas(64) inline constexpr auto lane_bits = [] {
+  std::array<u32, 32> bits{};
+  for (unsigned lane = 0; lane < bits.size(); ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
+
 // For work that must not go beyond the wave's own lanes, because it touches memory.
 [[gnu::always_inline]] inline void for_each_lane_of(const Wave& wave, auto batch, auto function) {
   wave.is_wave32 ? for_each_lane<32>(batch, function) : for_each_lane<64>(batch, function);
 }
 
-// A lane mask with a byte for each lane, which is the form that the compiler can vectorise.
-struct alignas(64) LaneFlags : std::array<u8, row_lanes> {
-  using ByteVector = u8 __attribute__((ext_vector_type(row_lanes)));
-  using BitVector = bool __attribute__((ext_vector_type(row_lanes)));
+// A mask with a byte for each lane, which is the form that the compiler can vectorise.
+template <unsigned Count = row_lanes>
+struct alignas(Count) LaneFlags : std::array<u8, Count> {
+  using Mask = std::conditional_t<Count == 64, u64, u32>;
+  using ByteVector = u8 __attribute__((ext_vector_type(Count)));
+  using BitVector = bool __attribute__((ext_vector_type(Count)));
 
-  [[gnu::always_inline]] void unpack(LaneMask mask) {
-    *reinterpret_cast<ByteVector*>(data()) =
+  [[gnu::always_inline]] void unpack(Mask mask) {
+    *reinterpret_cast<ByteVector*>(this->data()) =
         __builtin_convertvector(__builtin_bit_cast(BitVector, mask), ByteVector);
   }
 
-  [[nodiscard, gnu::always_inline]] LaneMask pack() const {
+  [[nodiscard, gnu::always_inline]] Mask pack() const {
     return __builtin_bit_cast(
-        LaneMask, __builtin_convertvector(*reinterpret_cast<const ByteVector*>(data()), BitVector));
+        Mask,
+        __builtin_convertvector(*reinterpret_cast<const ByteVector*>(this->data()), BitVector));
   }
+};
+
+// Tells, inside a loop over the lanes of one run, which of them are in a mask.
+template <unsigned Run>
+class LaneTest {
+ public:
+  [[gnu::always_inline]] LaneTest(LaneMask mask, std::size_t first) : mask_(mask >> first) {}
+  [[gnu::always_inline]] bool operator[](std::size_t lane) const {
+    return (mask_ & lane_bits[lane]) != 0;
+  }
+
+ private:
+  u32 mask_;
+};
+
+template <>
+class LaneTest<row_lanes> {
+ public:
+  [[gnu::always_inline]] LaneTest(LaneMask mask, std::size_t /*first*/) { flags_.unpack(mask); }
+  [[gnu::always_inline]] bool operator[](std::size_t lane) const { return flags_[lane] != 0; }
+
+ private:
+  LaneFlags<> flags_;
 };
 
 // The lanes for which the predicate holds.
 [[gnu::always_inline]] inline LaneMask lanes_where(auto batch, auto predicate) {
-  LaneFlags flags;
+  LaneFlags<> flags;
   for_each_lane(batch, [&](unsigned lane) { flags[lane] = predicate(lane); });
   return flags.pack();
 }
@@ -122,7 +168,7 @@ template <class Body>
 
 template <class Body>
 [[WAVEKILN_AVX512]] void on_avx512(Wave& wave, const Step* step) {
-  WAVEKILN_RUN_BODY(Batch<64>());
+  WAVEKILN_RUN_BODY((Batch<64, 64>()));
 }
 
 #undef WAVEKILN_RUN_BODY

@@ -11,65 +11,72 @@ namespace wavekiln::emu {
 
 namespace detail {
 
-// Gives each lane its argument of type T. `index` is into Step::src, or for a scalar Step::scalar.
-template <class T, bool IsScalar>
+// Where a function is being applied: to which step, and from which lane on.
+struct At {
+  const Wave& wave;
+  const Step& step;
+  std::size_t first;
+};
+
+// Gives each lane of a run its argument of type T. `index` is into Step::src, or for a scalar into
+// Step::scalar.
+template <class T, bool IsScalar, unsigned Run>
 struct Source {
-  const Lanes* rows;
+  const u32* low;
 
-  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned index, LaneFlags&)
-      : rows(&wave.rows[step.src[index]]) {}
+  [[gnu::always_inline]] Source(At at, unsigned index)
+      : low(&at.wave.rows[at.step.src[index]][at.first]) {}
 
-  [[gnu::always_inline]] T operator[](unsigned lane) const {
-    if constexpr (sizeof(T) == 8) return from_bits<T>(rows[0][lane] | u64{rows[1][lane]} << 32);
-    return from_bits<T>(rows[0][lane]);
+  [[gnu::always_inline]] T operator[](std::size_t lane) const {
+    if constexpr (sizeof(T) == 8) return from_bits<T>(low[lane] | u64{low[row_lanes + lane]} << 32);
+    return from_bits<T>(low[lane]);
   }
 };
 
-template <class T>
-struct Source<T, true> {
+template <class T, unsigned Run>
+struct Source<T, true, Run> {
   T value;
 
-  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned index, LaneFlags&)
-      : value(wave.read<T>(step.scalar[index])) {}
-
-  [[gnu::always_inline]] T operator[](unsigned) const { return value; }
+  [[gnu::always_inline]] Source(At at, unsigned index)
+      : value(at.wave.read<T>(at.step.scalar[index])) {}
+  [[gnu::always_inline]] T operator[](std::size_t) const { return value; }
 };
 
-template <class T>
-struct Source<Uniform<T>, false> : Source<Uniform<T>, true> {
-  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned, LaneFlags& flags)
-      : Source<Uniform<T>, true>(wave, step, 0, flags) {}
+template <class T, unsigned Run>
+struct Source<Uniform<T>, false, Run> : Source<Uniform<T>, true, Run> {
+  [[gnu::always_inline]] Source(At at, unsigned) : Source<Uniform<T>, true, Run>(at, 0) {}
 };
 
-template <>
-struct Source<Flag, false> {
-  const LaneFlags& flags;
+template <unsigned Run>
+struct Source<Flag, false, Run> {
+  LaneTest<Run> flags;
 
-  [[gnu::always_inline]] Source(const Wave& wave, const Step& step, unsigned, LaneFlags& storage)
-      : flags(storage) {
-    storage.unpack(wave.get<LaneMask>(step.flag_in));
+  [[gnu::always_inline]] Source(At at, unsigned)
+      : flags(at.wave.get<LaneMask>(at.step.flag_in), at.first) {}
+  [[gnu::always_inline]] Flag operator[](std::size_t lane) const { return {flags[lane]}; }
+};
+
+template <unsigned Run>
+struct Source<LaneId, false, Run> {
+  u32 first;
+
+  [[gnu::always_inline]] Source(At at, unsigned) : first(at.first) {}
+  [[gnu::always_inline]] LaneId operator[](std::size_t lane) const {
+    return {first + static_cast<u32>(lane)};
   }
-
-  [[gnu::always_inline]] Flag operator[](unsigned lane) const { return {flags[lane] != 0}; }
-};
-
-template <>
-struct Source<LaneId, false> {
-  [[gnu::always_inline]] Source(const Wave&, const Step&, unsigned, LaneFlags&) {}
-  [[gnu::always_inline]] LaneId operator[](unsigned lane) const { return {lane}; }
 };
 
 // A 16-bit result is zero-extended.
 template <class T>
-[[gnu::always_inline]] inline void put(T value, Lanes* rows, LaneFlags& flags, unsigned lane) {
+[[gnu::always_inline]] inline void put(T value, u32* low, auto& flags, std::size_t lane) {
   if constexpr (std::same_as<T, bool>) {
     flags[lane] = value;
   } else if constexpr (gives_flag<T>) {
-    put(value.value, rows, flags, lane);
+    put(value.value, low, flags, lane);
     flags[lane] = value.flag;
   } else {
-    rows[0][lane] = static_cast<u32>(bits_of(value));
-    if constexpr (sizeof(T) == 8) rows[1][lane] = static_cast<u32>(bits_of(value) >> 32);
+    low[lane] = static_cast<u32>(bits_of(value));
+    if constexpr (sizeof(T) == 8) low[row_lanes + lane] = static_cast<u32>(bits_of(value) >> 32);
   }
 }
 
@@ -93,26 +100,32 @@ struct OverLanes<Function, Scalars> {
   template <std::size_t... Index>
   [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step,
                                          std::index_sequence<Index...> /*indices*/) {
-    LaneFlags flags;
-    apply(batch, wave, step,
-          Source<Parameters, is_scalar(Index)>(wave, step, index_of(Index), flags)...);
+    const LaneMask exec = wave.exec();
+    LaneMask flagged = 0;
+    for_each_run(wave, batch, [&](std::size_t first) {
+      const At at{wave, step, first};
+      flagged |= apply(batch, exec >> first, &wave.rows[step.dst][first],
+                       Source<Parameters, is_scalar(Index), batch.run>(at, index_of(Index))...)
+                 << first;
+    });
+    if constexpr (gives_flag<Result>) wave.set_mask(step.flag_out, flagged & exec);
   }
 
-  [[gnu::always_inline]] static void apply(auto batch, Wave& wave, const Step& step,
-                                           auto... sources) {
-    const LaneMask exec = wave.exec();
-    Lanes* rows = &wave.rows[step.dst];
-    LaneFlags flags;
-    const auto one_lane = [&](unsigned lane) __attribute__((always_inline)) {
-      [[clang::always_inline]] put(Function(sources[lane]...), rows, flags, lane);
+  // To one run of lanes. Gives their flags.
+  [[gnu::always_inline]] static LaneMask apply(auto batch, LaneMask active, u32* to,
+                                               const auto&... sources) {
+    LaneFlags<batch.run> flags;
+    const auto one_lane = [&](std::size_t lane) __attribute__((always_inline)) {
+      [[clang::always_inline]] put(Function(sources[lane]...), to, flags, lane);
     };
     if constexpr (batch == 1) {
       flags = {};
-      for_each_lane_in(exec, one_lane);
+      for_each_lane_in(static_cast<u32>(active), one_lane);
     } else {
-      for_each_lane(batch, one_lane);
+      for_each_lane<batch.run>(batch, one_lane);
     }
-    if constexpr (gives_flag<Result>) wave.set_mask(step.flag_out, flags.pack() & exec);
+    if constexpr (gives_flag<Result>) return flags.pack();
+    return 0;
   }
 
   static void lane_by_lane(Wave& wave, const Step& step) { run(Batch<1>(), wave, step); }

@@ -1,6 +1,7 @@
 #include "emu/passes/progressions.h"
 
 #include <algorithm>
+#include <span>
 
 #include "emu/interpreter/first_lane.h"
 #include "emu/interpreter/transfer.h"
@@ -53,6 +54,19 @@ std::optional<Plan> plan_for(const FirstLaneFunction& function, const Operands& 
   return Plan{function.if_varying[index], function.shape == Shape::passing ? stride : 0, stride};
 }
 
+// Each is a micro-op with the broadcasts before it. Empty if the instruction has more than its
+// functions, as it does with a modifier.
+std::vector<std::span<const MicroOp>> split_into_functions(const Lowered& lowered) {
+  std::vector<std::span<const MicroOp>> functions;
+  auto first = lowered.ops.begin();
+  for (auto op = first; op != lowered.ops.end(); ++op) {
+    if (!op->is(OpKind::broadcast)) functions.emplace_back(std::exchange(first, op + 1), op + 1);
+  }
+  const bool is_dual = lowered.instruction && lowered.instruction->is_dual();
+  if (functions.size() != (is_dual ? 2 : 1)) functions.clear();
+  return functions;
+}
+
 class Follower {
  public:
   Follower(Block& block, const Progressions& on_entry) : block_(block), known_(on_entry) {}
@@ -71,9 +85,9 @@ class Follower {
   }
 
  private:
-  // The last micro-op is the function, and those before it broadcast its scalar operands.
-  [[nodiscard]] std::optional<Operands> operands_of(const Ops& ops) const {
-    const MicroOp& op = ops.back();
+  // `ops` may broadcast its scalar operands.
+  [[nodiscard]] std::optional<Operands> operands_of(const MicroOp& op,
+                                                    std::span<const MicroOp> ops) const {
     Operands found;
     for (unsigned index = 0, scalars = 0; index < op.on_first_lane->operand_count; ++index) {
       const Place source = op.src[index];
@@ -93,26 +107,26 @@ class Follower {
     return found;
   }
 
-  // Says whether it could.
-  bool compute_on_first_lane(Lowered& lowered) {
-    Ops& ops = lowered.ops;
-    const auto is_broadcast = [](const MicroOp& op) { return op.is(OpKind::broadcast); };
-    if (ops.empty() || ops.back().on_first_lane == nullptr ||
-        !std::all_of(ops.begin(), ops.end() - 1, is_broadcast))
-      return false;
+  // The micro-op that does a function's work on the first lane, and the stride of its result.
+  struct OnFirstLane {
+    MicroOp op;
+    Place result;
+    u32 stride;
+  };
 
-    const MicroOp whole = ops.back();
-    const auto operands = operands_of(ops);
-    if (!operands) return false;
+  std::optional<OnFirstLane> on_first_lane(std::span<const MicroOp> ops, u64 pc) {
+    const MicroOp& whole = ops.back();
+    const auto operands = whole.on_first_lane != nullptr ? operands_of(whole, ops) : std::nullopt;
+    if (!operands) return std::nullopt;
     const auto plan = plan_for(*whole.on_first_lane, *operands);
-    if (!plan || plan->stride > Progressions::widest_stride ||
+    if (!plan || plan->stride > Progressions::widest_stride || whole.dst.is_temporary() ||
         whole.dst.end() > row::first_vgpr + followed_vgprs)
-      return false;
+      return std::nullopt;
 
     const FirstLaneOperands data{operands->sources,
                                  plan->guarded_stride * (block_.kernel.lane_count() - 1),
                                  whole.on_first_lane->shape == Shape::passing ? UINT32_MAX : 0,
-                                 {known_, lowered.pc}};
+                                 {known_, pc}};
     MicroOp op{.primitive = plan->primitive,
                .flag_in = whole.flag_in,
                .flag_out = whole.flag_out,
@@ -122,9 +136,39 @@ class Follower {
       const Scalar& source = operands->sources[index];
       if (!source.is_constant()) op.src[index] = slots(source.slot, source.dwords);
     }
-    ops = {op};
-    for (Row row = whole.dst.first; row < whole.dst.end(); ++row)
-      known_.set(row, row == whole.dst.first ? plan->stride : 0);
+    return OnFirstLane{op, whole.dst, static_cast<u32>(plan->stride)};
+  }
+
+  // For an instruction that is one function, or in dual issue two. Says whether it could do any.
+  //
+  // Deoptimising starts the instruction again, so nothing may change while a guard can still fail.
+  // Those on the first lane therefore come first, and of two, one result is held back. A function
+  // that stays whole still finds the old rows, since only slots have changed.
+  bool compute_on_first_lane(Lowered& lowered) {
+    const auto functions = split_into_functions(lowered);
+    std::vector<OnFirstLane> found;
+    Ops whole;
+    for (const std::span<const MicroOp> function : functions) {
+      if (const auto one = on_first_lane(function, lowered.pc)) {
+        found.push_back(*one);
+      } else {
+        whole.insert(whole.end(), function.begin(), function.end());
+      }
+    }
+    if (found.empty()) return false;
+
+    Ops ops;
+    for (const OnFirstLane& one : found) ops.push_back(one.op);
+    if (found.size() == 2) {
+      const Place held = slots(slot::discard);
+      ops.push_back(applying(copy_slot, {.dst = std::exchange(ops[0].dst, held), .src = {held}}));
+    }
+    ops.insert(ops.end(), whole.begin(), whole.end());
+    keep_rows_true(lowered.ops = std::move(ops), 0);
+    for (const auto& [op, result, stride] : found) {
+      for (Row row = result.first; row < result.end(); ++row)
+        known_.set(row, row == result.first ? stride : 0);
+    }
     return true;
   }
 
