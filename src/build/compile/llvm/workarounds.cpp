@@ -134,8 +134,13 @@ void hide_clamped_half(Instruction& instruction) {
     fence_result(instruction);
 }
 
-// On GFX8, folding a constant shrinks the instruction to a form that has no clamp.
+// On GFX8, folding a constant shrinks the instruction to a form that has no clamp. Counting the
+// zeros of 64 bits has such an addition, which is safe if its other operand is in a VGPR.
 void hide_saturating_constant(Instruction& instruction) {
+  if (instruction.getType()->getScalarSizeInBits() >= 64 &&
+      match(&instruction,
+            m_CombineOr(m_Intrinsic<Intrinsic::ctlz>(), m_Intrinsic<Intrinsic::cttz>())))
+    return fence_operand(instruction, 0);
   const auto* call = dyn_cast<SaturatingInst>(&instruction);
   if (call == nullptr || call->isSigned() || call->getType()->getScalarSizeInBits() > 32) return;
   for (const unsigned side : {0, 1}) {
