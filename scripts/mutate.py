@@ -26,6 +26,7 @@ from pathlib import Path
 # The same on every generation. The low bits hold one less than the wait states.
 S_NOP = 0xBF800000
 NOP_CODE = struct.pack("<I", S_NOP)
+SEVERITIES = ("error", "warning", "note")
 COUNTER_WAIT = re.compile(r"s_waitcnt(_v[ms]cnt|_lgkmcnt)? |s_wait_(load|store|ds|km|sample|bvh)cnt")
 MOVES_CONTROL = re.compile(r"s_(c?branch|[gs]etpc|swappc|call|endpgm|code_end)")
 
@@ -145,7 +146,7 @@ def has_findings_when_run(path: Path, original: Path, run: str, wavekiln: str) -
 def verdicts(
     path: Path, mutants: Sequence[Mutant], rule: str, wavekiln: str = "wavekiln", run: str = ""
 ) -> Iterator[tuple[Mutant, str]]:
-    """For each mutant "error", "warning", "run" or "missed", going by the findings that the original lacks."""
+    """For each mutant its gravest severity, or "run" or "missed", going by the findings that the original lacks."""
     original, before = path.read_bytes(), findings_of(path, rule, wavekiln)
     if run and mutants:
         has_findings_when_run(path, path, run, wavekiln)
@@ -155,7 +156,7 @@ def verdicts(
             broken.write_bytes(mutant.applied_to(original))
             severities = {severity for severity, _ in findings_of(broken, rule, wavekiln) - before}
             if severities:
-                yield mutant, "error" if "error" in severities else "warning"
+                yield mutant, min(severities, key=SEVERITIES.index)
             else:
                 yield mutant, "run" if run and has_findings_when_run(broken, path, run, wavekiln) else "missed"
 
@@ -169,7 +170,7 @@ def print_with_context(path: Path, mutant: Mutant) -> None:
 def summary_of(tally: Counter[str]) -> str:
     caught, total = tally.total() - tally["missed"], tally.total()
     share = f"{caught / total:.1%}" if total else "-"
-    kinds = ", ".join(f"{tally[kind]} {kind}s" for kind in ("error", "warning", "run"))
+    kinds = ", ".join(f"{tally[kind]} {kind}s" for kind in (*SEVERITIES, "run"))
     return f"{caught} of {total} caught ({share}): {kinds}"
 
 

@@ -11,7 +11,7 @@ foreach(folder
     emu
     observe
     build/compile build/cc build/mlir
-    edit/disasm edit/inspect edit/patch
+    edit/disasm edit/inspect edit/patch edit/annotate edit/repair
     runtime/hip_abi runtime/core runtime/backends
     api/c api/hip api/mlir api/swap
     cli)

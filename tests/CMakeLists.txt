@@ -103,7 +103,7 @@ foreach(release 5 6)
   set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
 endforeach()
 
-foreach(suite checkers code_rules isa progressions differential programs editing guides)
+foreach(suite assembly checkers code_rules isa progressions differential programs editing guides)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py"
     ENVIRONMENT "ISA_COVERAGE=$<TARGET_FILE:wavekiln-isa-coverage>")
@@ -114,18 +114,20 @@ wavekiln_test(avx512 COMMAND Python3::Interpreter -c
   "import harness, sys\nsys.exit(0 if 'avx512' in harness.HOST_SIMD else 77)")
 set_tests_properties(avx512 PROPERTIES SKIP_RETURN_CODE 77)
 
-function(wavekiln_has_numpy result candidate)
-  execute_process(COMMAND "${candidate}" -c "import numpy" RESULT_VARIABLE status ERROR_QUIET)
+function(wavekiln_has_packages result candidate)
+  execute_process(COMMAND "${candidate}" -c "import msgpack, numpy" RESULT_VARIABLE status ERROR_QUIET)
   if(NOT status EQUAL 0)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-find_program(WAVEKILN_PYTHON_WITH_NUMPY python3 VALIDATOR wavekiln_has_numpy REQUIRED)
+find_program(WAVEKILN_PYTHON_WITH_PACKAGES python3 VALIDATOR wavekiln_has_packages REQUIRED)
+wavekiln_test(kpack
+  COMMAND "${WAVEKILN_PYTHON_WITH_PACKAGES}" "${CMAKE_CURRENT_SOURCE_DIR}/kpack/test_kpack.py")
 wavekiln_test(python
   COMMAND "${CMAKE_COMMAND}" -E env "LD_PRELOAD=${WAVEKILN_SANITIZER_RUNTIME}"
           ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0
           "PYTHONPATH=${PROJECT_SOURCE_DIR}/python" "WAVEKILN_LIBRARY=$<TARGET_FILE:wavekiln>"
-          "${WAVEKILN_PYTHON_WITH_NUMPY}" "${CMAKE_CURRENT_SOURCE_DIR}/python/test_python.py")
+          "${WAVEKILN_PYTHON_WITH_PACKAGES}" "${CMAKE_CURRENT_SOURCE_DIR}/python/test_python.py")
 
 # It builds everything again, so it runs only with `ctest -C Slow`.
 add_test(NAME fetch-content CONFIGURATIONS Slow

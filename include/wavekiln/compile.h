@@ -69,7 +69,7 @@ struct CompileOptions {
   std::vector<std::string> llvm_flags{};  // As after -mllvm.
   std::filesystem::path device_libs{};    // The folder of ocml.bc; searched for when empty.
   bool use_cache = true;
-  std::vector<std::string> hip_flags{};  // For clang, such as -I and -D, when a source is HIP.
+  std::vector<std::string> hip_flags{};  // As for clang: any for HIP; -I, -D and -Wa for assembly.
   std::filesystem::path rocm{};          // Where HIP's headers are; searched for when empty.
   // Another LLVM's build or install folder, whose tools then compile and assemble.
   std::filesystem::path llvm{};

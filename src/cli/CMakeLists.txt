@@ -4,9 +4,9 @@ wavekiln_module(cli
           findings.cpp generate.cpp inspect.cpp inspection_text.cpp kernel_argument.cpp launch.cpp
           npy.cpp observe_flags.cpp observed_run.cpp parser.cpp patch.cpp replace.cpp run.cpp
           run_comparison.cpp run_environment.cpp run_history.cpp run_mlir.cpp statistics_text.cpp
-          supervise.cpp
+          examination_text.cpp sarif.cpp source_flags.cpp supervise.cpp
   EXPOSES support
-  USES backend_emu backends observe compile container diagnose inspect nvidia patch api_swap
+  USES annotate repair backend_emu backends observe compile container diagnose inspect nvidia patch api_swap
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.

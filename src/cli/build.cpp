@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/compile_flags.h"
+#include "cli/source_flags.h"
 #include "formats/target/vendor.h"
 #include "support/depfile.h"
 #include "support/file.h"
@@ -33,8 +34,6 @@ class Build final : public Command {
             {"--code-object-version", "N", &options_.code_object_version,
              "3 to 6 (default: the input's, else the most widely loaded)"},
             {"--mllvm", "FLAG", &options_.llvm_flags, "Pass a flag to LLVM; also written -mllvm"},
-            {"-I", "DIR", &include_folders_, "Search here for a HIP source's headers"},
-            {"-D", "NAME[=VALUE]", &macros_, "Define a macro for HIP sources"},
             {"--hip-flag", "FLAG", &options_.hip_flags,
              "Pass any other flag to clang: --hip-flag=-std=c++20"},
             {"--rocm-path", "DIR", &rocm_, "The ROCm whose HIP headers to use"},
@@ -52,6 +51,7 @@ class Build final : public Command {
   wavekiln build plain.ll --kernel saxpy --target gfx906 --format isa
   wavekiln build kernels.mlir --target sm_80 --target sm_90 -o kernels.fatbin
   wavekiln build program.mlir --target gfx942 --format exe -o program)"};
+    source_flags_.describe(description.options);
     flags_.describe(description.options, "--device-format");
     return description;
   }
@@ -69,8 +69,7 @@ class Build final : public Command {
     if (is_strict_ || skips_checks_) options_.checks = is_strict_ ? Checks::strict : Checks::off;
     options_.rocm = rocm_;
     options_.llvm = llvm_;
-    for (const std::string& folder : include_folders_) append(options_.hip_flags, {"-I", folder});
-    for (const std::string& macro : macros_) append(options_.hip_flags, {"-D", macro});
+    append(options_.hip_flags, TRY(source_flags_.for_clang()));
     if (output_.empty() && options_.format != Format::isa && options_.format != Format::llvm) {
       return usage_error("a binary needs a file to go to", "add -o FILE");
     }
@@ -116,8 +115,7 @@ class Build final : public Command {
   std::string format_;
   std::string rocm_;
   std::string llvm_;
-  Words include_folders_;
-  Words macros_;
+  SourceFlags source_flags_;
   std::string depfile_;
   bool is_strict_ = false;
   bool skips_checks_ = false;

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/files.h"
+#include "edit/annotate/annotator.h"
 #include "edit/disasm/dictionary_shelf.h"
 #include "edit/disasm/listing.h"
 #include "support/file.h"
@@ -21,6 +22,8 @@ class Disasm final : public Command {
             input_, filter_,
             {{"-o,--output", "FILE", &output_,
               "Where to write (default: stdout); a folder gets a file for each code object"},
+             {"--annotate", "", &wants_comments_,
+              "Add each instruction's offset, live registers and source line"},
              {"--summary", "", &wants_summary_, "Say on stderr how much is left as raw words"}}),
         R"(Examples:
   wavekiln disasm prog --target gfx942 -o k.s
@@ -104,7 +107,12 @@ class Disasm final : public Command {
     auto outline = TRY(disasm::Outline::lift(object.bytes(), object.name, *dictionaries));
     outline.header.origin = {fingerprint_of(object.bytes()), object.image->number, input_};
     if (!kernels_.empty()) keep_only(outline, kernels_);
-    const disasm::Counts counts = TRY(write_listing(outline, *dictionaries, sink));
+    std::optional<Annotator> annotator;
+    if (wants_comments_)
+      annotator.emplace(TRY(CodeObject::parse(object.bytes(), object.name)), outline);
+    const disasm::Counts counts =
+        TRY(write_listing(outline, *dictionaries, sink,
+                          annotator ? disasm::Annotate(std::ref(*annotator)) : nullptr));
     instructions_ += counts.instructions;
     raw_words_ += counts.raw;
     return {};
@@ -114,6 +122,7 @@ class Disasm final : public Command {
   Filter filter_;
   std::string output_;
   bool wants_summary_ = false;
+  bool wants_comments_ = false;
 
   std::span<const std::string> kernels_;
   disasm::DictionaryShelf shelf_;

@@ -143,7 +143,7 @@ Examples:
   Result<> observe() {
     TRY(check_is_emulator(device_));
     if (device_.empty()) device_ = "emu";
-    return observe_.any() ? go_on_observed(observe_) : Result<>();
+    return observe_.any() ? go_on_observed(observe_, file_) : Result<>();
   }
 
   [[nodiscard]] Result<> protect_files() const {
@@ -151,7 +151,7 @@ Examples:
     std::vector<std::string> inputs{file_};
     for (const KernelArgument& argument : arguments_) inputs.push_back(argument.file);
     std::ranges::transform(expectations_, std::back_inserter(inputs), value_of);
-    std::vector<std::string> outputs{observe_.trace_file, observe_.report_file};
+    std::vector<std::string> outputs = observe_.outputs();
     std::ranges::transform(saves_, std::back_inserter(outputs), value_of);
     return refuse_to_overwrite(inputs, outputs);
   }

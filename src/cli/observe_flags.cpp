@@ -33,24 +33,19 @@ Result<std::string> parse_group(const std::string& text) {
   return emu::to_string(id);
 }
 
-Result<> check_rules(const std::string& list) {
-  const std::vector<std::string> known(observe::rule_names.begin(), observe::rule_names.end());
-  for (const std::string_view rule : split(list, ',')) {
-    if (list.empty() || std::ranges::count(known, rule) != 0) continue;
-    return usage_error(cat("--check has no rule ", quote(rule)), cat("use one of ", join(known)));
-  }
-  return {};
-}
-
 }  // namespace
 
 void ObserveFlags::describe(std::vector<Option>& options) {
   options.insert(
       options.end(),
       {{"--check", "", &check,
-        "Find stray accesses, uninitialised values, missing waits, LDS races, divergent barriers "
-        "and leaks"},
-       {"--ignore", "RULE", &ignored, "Leave this rule out of --check"},
+        "Find stray accesses, uninitialised values, missing waits, hazards, LDS races, skipped "
+        "barriers and leaks"},
+       {"--ignore", "RULE[:KERNEL]", &ignored,
+        "Leave this rule out of --check, for all kernels or for one"},
+       {"--baseline", "FILE", &baseline_file,
+        "Leave out the findings that an earlier --report listed"},
+       {"--sarif", "FILE", &sarif_file, "Write the findings as SARIF"},
        {"--stats", "", &stats, "Count instructions, active lanes, bank conflicts and memory lines"},
        {"--json", "", &json, "Print findings and statistics as JSON, and all else to stderr"},
        {"--report", "FILE", &report_file, "Write that JSON to a file"},
@@ -64,14 +59,15 @@ void ObserveFlags::describe(std::vector<Option>& options) {
 }
 
 Result<observe::Options> ObserveFlags::parse() const {
-  const std::string rules = join(ignored, ",");
-  TRY(check_rules(rules));
+  TRY(KnownFindings().ignore(ignored, observe::rule_names));
   if (!ignored.empty() && !check) return needs_other_option("--ignore", "--check");
+  if (!baseline_file.empty() && !check) return needs_other_option("--baseline", "--check");
+  if (!sarif_file.empty() && !check) return needs_other_option("--sarif", "--check");
   if ((json || !report_file.empty()) && !check && !stats)
     return needs_other_option(json ? "--json" : "--report", "--check or --stats");
   return observe::Options{
       .checks = check,
-      .ignored_rules = rules,
+      .ignored = join(ignored, "\n"),
       .counts = stats,
       .traces = trace || !cat(trace_file, trace_kernel, trace_group, trace_wave).empty(),
       // The program may change its folder.

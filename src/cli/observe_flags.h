@@ -9,6 +9,8 @@ namespace wavekiln::cli {
 struct ObserveFlags {
   bool check = false;
   std::vector<std::string> ignored;
+  std::string baseline_file;
+  std::string sarif_file;
   bool stats = false;
   bool json = false;
   std::string report_file;
@@ -21,7 +23,10 @@ struct ObserveFlags {
   [[nodiscard]] bool any() const { return *this != ObserveFlags(); }
 
   void describe(std::vector<Option>& options);
-  // All but the folder.
+  [[nodiscard]] std::vector<std::string> outputs() const {
+    return {trace_file, report_file, sarif_file};
+  }
+  // All but the folder and the baseline.
   [[nodiscard]] Result<observe::Options> parse() const;
 };
 

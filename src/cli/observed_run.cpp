@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cli/findings.h"
+#include "cli/sarif.h"
 #include "cli/statistics_text.h"
 #include "cli/supervise.h"
 #include "observe/ledger.h"
@@ -102,8 +103,8 @@ std::string summary_of(const json::Array& findings) {
 }
 
 // Gives the exit status.
-Result<int> conclude(const ObserveFlags& flags, const Options& options, Results results,
-                     int status) {
+Result<int> conclude(const ObserveFlags& flags, const Options& options, const std::string& subject,
+                     Results results, int status) {
   if (flags.stats && !flags.json) {
     for (const json::Value& kernel : results.kernels)
       report(statistics_text(*kernel.getAsObject()));
@@ -130,6 +131,8 @@ Result<int> conclude(const ObserveFlags& flags, const Options& options, Results 
   }
   if (status == 0 && !results.findings.empty()) status = 1;
 
+  if (!flags.sarif_file.empty())
+    TRY(write_file(flags.sarif_file, as_bytes(as_sarif(results.findings, subject))));
   json::Object whole{{"findings", std::move(results.findings)}};
   if (flags.stats) whole["kernels"] = std::move(results.kernels);
   const std::string text = llvm::formatv("{0:2}\n", json::Value(std::move(whole)));
@@ -144,7 +147,10 @@ Result<Options> joined(Options own, const Options& outer) {
     return usage_error("a run that `compare` has started cannot also be checked, traced or counted",
                        "do that with a command of its own");
   }
-  if (outer.checks && !own.checks) own.ignored_rules = outer.ignored_rules;
+  if (outer.checks && !own.checks) {
+    own.ignored = outer.ignored;
+    own.baseline_file = outer.baseline_file;
+  }
   own.checks |= outer.checks;
   own.counts |= outer.counts;
   if (!own.seed) own.seed = outer.seed;
@@ -166,20 +172,31 @@ void hand_on(const std::string& folder, const Options& outer) {
 
 bool is_observed() { return !Options::from_environment().folder.empty(); }
 
-Result<> go_on_observed(const ObserveFlags& flags) {
+Result<> go_on_observed(const ObserveFlags& flags, const std::string& subject) {
   const Options outer = Options::from_environment();
   Options options = TRY(joined(TRY(flags.parse()), outer));
   // Better to hear of a bad path now than after the run.
-  if (!flags.report_file.empty() && !is_stream(flags.report_file))
-    TRY(OutputFile::create(flags.report_file));
+  if (!flags.baseline_file.empty())
+    TRY(refuse_to_overwrite(std::array{flags.baseline_file}, flags.outputs()));
+  for (const std::string& file : {flags.report_file, flags.sarif_file}) {
+    if (!file.empty() && !is_stream(file)) TRY(OutputFile::create(file));
+  }
   if (!flags.trace_file.empty()) TRY(write_file(flags.trace_file, as_bytes(observe::trace_header)));
   auto folder = std::make_unique<TemporaryFolder>(TRY(TemporaryFolder::create()));
   options.folder = fs::absolute(*folder / "");
 
+  if (!flags.baseline_file.empty()) {
+    // Each process reads it, and it may be a pipe.
+    const std::string text = TRY(read_file(flags.baseline_file));
+    TRY(KnownFindings().add_baseline(text, flags.baseline_file));
+    options.baseline_file = cat(options.folder, '/', getpid(), ".baseline");
+    TRY(write_file(options.baseline_file, as_bytes(text)));
+  }
+
   TRY(go_on_supervised([&](int status) -> Result<int> {
     const auto removed_on_return = std::move(folder);
     hand_on(options.folder, outer);
-    return conclude(flags, options, TRY(gather(options.folder)), status);
+    return conclude(flags, options, subject, TRY(gather(options.folder)), status);
   }));
   folder->keep();
   if (flags.json) dup2(STDERR_FILENO, STDOUT_FILENO);

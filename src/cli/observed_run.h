@@ -8,6 +8,7 @@ namespace wavekiln::cli {
 bool is_observed();
 
 // Returns in a child whose emulator is observed. The parent sums up what was found, and exits.
-Result<> go_on_observed(const ObserveFlags& flags);
+// `subject` is the program or the code object.
+Result<> go_on_observed(const ObserveFlags& flags, const std::string& subject);
 
 }  // namespace wavekiln::cli

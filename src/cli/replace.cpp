@@ -47,7 +47,7 @@ Result<Replacing> Replacing::prepare(std::span<const std::string> edits,
                                      std::vector<DeviceFile> files, const PatchOptions& options) {
   std::vector<Diagnostic> warnings;
   std::map<std::size_t, std::vector<Replacement>> by_file;
-  for (Replacement& replacement : TRY(build_replacements(edits, options.target, warnings)))
+  for (Replacement& replacement : TRY(build_replacements(edits, {options.target}, warnings)))
     by_file[TRY(find_home(replacement, files))].push_back(std::move(replacement));
   report(warnings);
 
@@ -58,6 +58,12 @@ Result<Replacing> Replacing::prepare(std::span<const std::string> edits,
     report(patched.notes);
     for (auto& [number, contents] : patched.images) {
       const Image& image = files[index].images()[number];
+      if (image.fetch) {
+        return Diagnostic{
+            Status::not_supported, "unsupported",
+            cat(image.name, " is in a kpack archive, and cannot be replaced while a program runs"),
+            "use `wavekiln patch`, and run what that writes"};
+      }
       swaps.push_back({image.name, image.bytes, std::move(contents)});
       replacing.edited_.push_back({image.name, patched.targets[number]});
     }

@@ -127,8 +127,8 @@ nothing to check, or the program has not loaded what --replace gave.)",
     Words inputs = command_line_;
     inputs.push_back(find_program(command_line_.front()).value_or(""));
     for (const Words& more : {edits_, libraries_, flags_.files()}) append(inputs, more);
-    TRY(refuse_to_overwrite(inputs, std::array{observe_.trace_file, observe_.report_file}));
-    return go_on_observed(observe_);
+    TRY(refuse_to_overwrite(inputs, observe_.outputs()));
+    return go_on_observed(observe_, command_line_.front());
   }
 
   Result<> choose(const std::optional<Replacing>& replacing) {

@@ -1,15 +1,21 @@
 #include "diagnose/code_rules.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
-#include <unordered_map>
 
+#include "diagnose/code/blind_spots.h"
+#include "diagnose/code/errata.h"
+#include "diagnose/code/expert_mode.h"
+#include "diagnose/code/folding.h"
 #include "diagnose/code/hazards.h"
+#include "diagnose/code/inputs.h"
+#include "diagnose/code/program.h"
 #include "diagnose/code/registers.h"
+#include "diagnose/code/setup.h"
+#include "diagnose/code/sgpr_hazards.h"
 #include "diagnose/code/waits.h"
-#include "diagnose/descriptor_rules.h"
 #include "formats/object/names.h"
+#include "support/known_findings.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -17,111 +23,75 @@ namespace {
 
 using namespace code;
 
-// Firmware that preloads arguments skips the code that would load them.
-constexpr unsigned preload_header_bytes = 256;
-// For one kernel and rule.
-constexpr unsigned most_findings = 10;
-
-struct Launch {
-  KernelDescriptor descriptor;
-  std::uint64_t entry = 0;
-};
-
 class Checker {
  public:
-  explicit Checker(const CodeObject& object)
-      : object_(object), hazards_(hazards_of(object.target)) {
-    for (const Symbol& symbol : object.symbols) {
-      if (!symbol.is_defined) continue;
-      symbols_.emplace(symbol.name, &symbol);
-      if (symbol.is_function) functions_.emplace(symbol.address, &symbol);
-      // A function without a size may be a mere label that code runs into.
-      if (symbol.is_function && symbol.size != 0) starts_.push_back(symbol.address);
-    }
-    for (const KernelMetadata& kernel : object.kernels) {
-      if (const auto launch = launch_of(kernel)) starts_.push_back(launch->entry);
-    }
-  }
+  Checker(const CodeObject& object, TakeOccurrence take)
+      : object_(object), program_(object), hazards_(hazards_of(object.target)), take_(take) {}
 
-  void check(const KernelMetadata& kernel) {
-    const auto launch = launch_of(kernel);
-    Text* text = launch ? text_of(*launch) : nullptr;
-    if (!launch || text == nullptr) return;
-    std::vector<Place> entries;
-    if (const auto entry = text->place_of(launch->entry)) entries.push_back(*entry);
-    if (const auto entry = text->place_of(launch->entry + preload_header_bytes);
-        entry && launch->descriptor.preloaded_count() != 0 && processor().preloads_arguments()) {
-      entries.push_back(*entry);
-    }
-
-    Faults faults;
-    const Graph graph = follow(*text, entries, faults);
-    check_registers(graph, launch->descriptor, object_.target, faults);
-    if (graph.has_unseen_call) {
-      check_with_guesses(*text, entries, *launch, faults);
-    } else {
-      check_timing(graph, faults);
-    }
-    fold(faults);
+  void check(const KernelMetadata& metadata) {
+    const auto kernel = program_.kernel(metadata);
+    if (!kernel) return;
+    Faults faults = faults_in(*kernel, metadata);
+    // Several kernels may call one function, but each has a descriptor of its own.
+    const auto key_of = [&](const Fault& fault) {
+      return std::tuple(fault.rule, kernel->text.address_of(fault.place), fault.cause);
+    };
+    std::erase_if(faults, [&](const Fault& fault) { return seen_.contains(key_of(fault)); });
     for (const Fault& fault : faults) {
-      // Several kernels may call one function, but each has a grant of its own.
-      const bool is_new =
-          reported_.emplace(fault.rule, text->address_of(fault.place), fault.cause).second;
-      if (is_new || fault.rule == "register-overflow") report(fault, kernel, *text);
+      if (!fault.needed && fault.rule != "scratch-overflow" && fault.rule != "wave-size")
+        seen_.insert(key_of(fault));
+    }
+    if (take_) {
+      std::ranges::sort(faults, {}, &Fault::place);
+      std::erase_if(faults,
+                    [&](const Fault& fault) { return take_({metadata, fault, kernel->text}); });
+    }
+    for (const Folded& folded : fold(std::move(faults))) {
+      Finding& finding =
+          findings.emplace_back(finding_for({metadata, folded.front(), kernel->text}));
+      for (const Fault& fault : folded) {
+        ++finding.fingerprints[Occurrence{metadata, fault, kernel->text}.fingerprint()];
+        finding.breaks_rule |= fault.breaks_rule;
+      }
     }
   }
 
-  std::vector<CodeFinding> findings;
+  Findings findings;
 
  private:
-  [[nodiscard]] const Processor& processor() const { return *object_.target.processor; }
-
-  [[nodiscard]] ByteView contents_of(const Segment& segment) const {
-    if (!fits(segment.file_offset, segment.file_size, object_.bytes.size())) return {};
-    return ByteView(object_.bytes).subspan(segment.file_offset, segment.file_size);
+  Faults faults_in(const Program::Kernel& kernel, const KernelMetadata& metadata) const {
+    Faults faults;
+    const Graph graph = follow(kernel.text, kernel.entries, faults);
+    check_registers(graph, kernel.descriptor, object_.target, faults);
+    check_inputs(graph, kernel.descriptor, metadata.kernarg_bytes, faults);
+    check_scratch(graph, kernel.descriptor, faults);
+    check_wave_size(graph, kernel.is_wave32, faults);
+    graph.has_unseen_call ? check_with_guesses(kernel, faults)
+                          : check_timing(graph, kernel, faults);
+    return faults;
   }
 
-  [[nodiscard]] std::optional<Launch> launch_of(const KernelMetadata& kernel) const {
-    const auto symbol = symbols_.find(kernel.symbol);
-    if (symbol == symbols_.end()) return std::nullopt;
-    const auto descriptor = descriptor_at(object_, symbol->second);
-    if (!descriptor) return std::nullopt;
-    return Launch{*descriptor, symbol->second->address + descriptor->entry_offset};
-  }
-
-  // An entry that is not in code is a fault of the descriptor, and is reported with those.
-  Text* text_of(const Launch& launch) {
-    const Segment* segment = object_.segment_holding(launch.entry, 4);
-    if (segment == nullptr || !segment->is_executable || (launch.entry - segment->address) % 4 != 0)
-      return nullptr;
-    const bool is_wave32 = processor().has_wave32 && launch.descriptor.is_wave32();
-    return &texts_
-                .try_emplace({segment, is_wave32}, contents_of(*segment), segment->address, starts_,
-                             processor(), is_wave32)
-                .first->second;
-  }
-
-  void check_timing(const Graph& graph, Faults& faults) const {
+  void check_timing(const Graph& graph, const Program::Kernel& kernel, Faults& faults) const {
     check_waits(graph, faults);
     check_hazards(graph, hazards_, faults);
+    check_sgpr_hazards(graph, kernel.is_wave32, faults);
+    check_expert_mode(graph, faults);
+    check_errata(graph, granted_by(kernel.descriptor, graph.text.processor()), kernel.is_wave32,
+                 faults);
+    note_blind_spots(graph, faults);
   }
 
   // A function's timing is wrong whoever calls it, but its registers matter only if this kernel
   // does.
-  void check_with_guesses(Text& text, std::span<const Place> entries, const Launch& launch,
-                          Faults& faults) const {
-    std::vector<Place> functions;
-    for (const auto& [address, function] : functions_) {
-      const auto place = text.place_of(address);
-      if (place && !symbols_.contains(function->name + ".kd")) functions.push_back(*place);
-    }
+  void check_with_guesses(const Program::Kernel& kernel, Faults& faults) const {
     Faults unrelated;
-    const Graph graph = follow_with_guesses(text, entries, functions, unrelated);
-    check_timing(graph, faults);
+    const Graph graph = follow_with_guesses(kernel.text, kernel.entries,
+                                            program_.functions_in(kernel.text), unrelated);
+    check_timing(graph, kernel, faults);
     if (std::ranges::any_of(faults, [](const Fault& fault) { return fault.needed.has_value(); }))
       return;
     Faults overflows;
-    check_registers(graph, launch.descriptor, object_.target, overflows);
+    check_registers(graph, kernel.descriptor, object_.target, overflows);
     for (Fault& fault : overflows) {
       fault.severity = Severity::warning;
       fault.remark = "the kernel calls through a pointer, which may lead to this function";
@@ -129,78 +99,60 @@ class Checker {
     }
   }
 
-  // Errors come first, so that none is folded into a warning.
-  static void fold(Faults& faults) {
-    std::ranges::sort(faults, {}, [](const Fault& fault) {
-      return std::tie(fault.severity, fault.place, fault.predicate);
-    });
-    Faults kept;
-    std::map<std::string_view, std::vector<std::size_t>> kept_by_rule;
-    for (Fault& fault : faults) {
-      std::vector<std::size_t>& indices = kept_by_rule[fault.rule];
-      if (indices.size() == most_findings) {
-        kept[indices.back()].repeats += 1 + fault.repeats;
-        continue;
-      }
-      indices.push_back(kept.size());
-      kept.push_back(std::move(fault));
-    }
-    faults = std::move(kept);
-  }
-
-  [[nodiscard]] std::string line_for(Place place, Text& text) const {
-    const std::uint64_t address = text.address_of(place);
-    const auto after = functions_.upper_bound(address);
-    const Symbol* function = after != functions_.begin() ? std::prev(after)->second : nullptr;
-    const bool is_inside = function != nullptr &&
-                           (function->size == 0 || address - function->address < function->size);
-    return cat(is_inside ? cat(quote(function->name), '+', hex(address - function->address))
-                         : hex(address),
-               ": ", text.print(place));
-  }
-
-  void report(const Fault& fault, const KernelMetadata& kernel, Text& text) {
-    std::string detail = cat("at ", line_for(fault.place, text));
-    std::optional<std::uint64_t> cause;
-    if (fault.cause) {
-      cause = text.address_of(*fault.cause);
-      detail +=
-          cat(fault.rule == "bad-branch" ? "\ninto " : "\nafter ", line_for(*fault.cause, text));
-    }
+  [[nodiscard]] Finding finding_for(const Occurrence& occurrence) const {
+    const auto& [kernel, fault, text] = occurrence;
+    std::string detail = cat("at ", program_.describe(text, fault.place));
+    if (fault.cause)
+      detail += cat(fault.rule == "bad-branch" ? "\ninto " : "\nafter ",
+                    program_.describe(text, *fault.cause));
     if (!fault.remark.empty()) detail += cat('\n', fault.remark);
     if (fault.repeats != 0) detail += cat("\nand at ", count_of(fault.repeats, "more place"));
-    findings.push_back(
-        {{.status = Status::kernel_fault,
-          .rule = std::string(fault.rule),
-          .message = cat("kernel ", quote(demangled(kernel.name)), ' ', fault.predicate),
-          .fix = fault.fix,
-          .detail = detail,
-          .severity = fault.severity},
-         kernel.name,
-         text.address_of(fault.place),
-         cause,
-         fault.needed});
+    return {.diagnostic = {.status = Status::kernel_fault,
+                           .rule = std::string(fault.rule),
+                           .message =
+                               cat("kernel ", quote(demangled(kernel.name)), ' ', fault.predicate),
+                           .fix = fault.fix,
+                           .detail = detail,
+                           .severity = fault.severity},
+            .kernel = kernel.name,
+            .address = occurrence.address(),
+            .cause_address = occurrence.cause_address(),
+            .needed = fault.needed};
   }
 
   const CodeObject& object_;
+  Program program_;
   const std::vector<Hazard> hazards_;
-  std::unordered_map<std::string_view, const Symbol*> symbols_;
-  std::map<std::uint64_t, const Symbol*> functions_;
-  std::vector<std::uint64_t> starts_;
-  std::map<std::pair<const Segment*, bool>, Text> texts_;  // For each wave size.
-  std::set<std::tuple<std::string_view, std::uint64_t, std::optional<Place>>> reported_;
+  TakeOccurrence take_;
+  std::set<std::tuple<std::string_view, std::uint64_t, std::optional<Place>>> seen_;
 };
+
+// A branch's distance changes when code moves.
+std::string_view lasting_bytes(const Op& op) {
+  const std::string_view bytes = as_text({op.bytes, op.words * std::size_t{4}});
+  return op.is(kind::branch) && op.words == 1 ? bytes.substr(2) : bytes;
+}
 
 }  // namespace
 
-std::vector<CodeFinding> check_code(const CodeObject& object,
-                                    std::span<const KernelMetadata* const> kernels) {
-  const Processor* processor = object.target.processor;
-  if (!object.is_linked || kernels.empty() || processor == nullptr ||
-      !processor->has_disassembler() || !processor->has_classic_descriptor()) {
-    return {};
+std::string Occurrence::fingerprint() const {
+  return finding_fingerprint(
+      cat(lasting_bytes(text[fault.place]), fault.cause ? lasting_bytes(text[*fault.cause]) : "",
+          static_cast<int>(fault.severity), fault.needed ? fault.predicate : ""));
+}
+
+Findings check_code(const CodeObject& object, std::span<const KernelMetadata* const> kernels,
+                    TakeOccurrence take) {
+  if (!object.is_linked || kernels.empty() || object.target.processor == nullptr) return {};
+  if (!Program::can_follow(object)) {
+    return {{{.rule = "not-analysed",
+              .message = cat("the instructions in ", object.name,
+                             " are not checked, since there are no rules for ",
+                             object.target.processor->name),
+              .fix = "check its waits and hazards by hand",
+              .severity = Severity::warning}}};
   }
-  Checker checker(object);
+  Checker checker(object, take);
   for (const KernelMetadata* kernel : kernels) checker.check(*kernel);
   return std::move(checker.findings);
 }

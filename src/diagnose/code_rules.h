@@ -1,30 +1,38 @@
-// What can be told from a kernel's machine code without running it: missing waits, hazards,
-// registers beyond the descriptor's grant, and control flow that leaves the code.
+// What can be told from a kernel's machine code without running it: missing waits, hazards, code
+// that does not fit its descriptor, and control flow that leaves the code.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <span>
+
+#include "diagnose/code/fault.h"
+#include "diagnose/finding.h"
 #include "formats/object/code_object.h"
-#include "formats/object/register_grant.h"
 
 namespace wavekiln {
 
-// Addresses are as in the linked ELF.
-struct CodeFinding {
-  Diagnostic diagnostic;  // Without a location.
-  std::string kernel;
-  std::uint64_t address = 0;
-  std::optional<std::uint64_t> cause_address;  // The earlier instruction, if two are involved.
-  std::optional<RegisterCounts> needed;        // What would cure a register-overflow.
+// A fault at one place, before like ones are folded into one finding.
+struct Occurrence {
+  const KernelMetadata& kernel;
+  const code::Fault& fault;
+  code::Text& text;
+
+  // These are as in the linked ELF.
+  [[nodiscard]] std::uint64_t address() const { return text.address_of(fault.place); }
+  [[nodiscard]] std::optional<std::uint64_t> cause_address() const {
+    return fault.cause ? std::optional(text.address_of(*fault.cause)) : std::nullopt;
+  }
+  // It stays the same when code moves.
+  [[nodiscard]] std::string fingerprint() const;
 };
 
+// Sees each occurrence, in the order of the code. Those that it says yes to are left out.
+using TakeOccurrence = llvm::function_ref<bool(const Occurrence&)>;
+
 // Follows each kernel from its entry, and into the functions that it calls. Safe on any bytes. A
-// kernel without a descriptor is passed over, and so is an object that cannot be decoded.
-std::vector<CodeFinding> check_code(const CodeObject& object,
-                                    std::span<const KernelMetadata* const> kernels);
+// kernel without a descriptor is passed over.
+Findings check_code(const CodeObject& object, std::span<const KernelMetadata* const> kernels,
+                    TakeOccurrence take = nullptr);
 
 }  // namespace wavekiln

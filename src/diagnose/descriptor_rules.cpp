@@ -19,14 +19,8 @@ constexpr unsigned largest_workgroup = 1024;
 constexpr unsigned simds = 4;
 
 unsigned user_sgprs_needed(const KernelDescriptor& descriptor, const Processor& processor) {
-  using enum UserSgpr;
-  constexpr std::pair<UserSgpr, unsigned> sizes[] = {
-      {private_segment_buffer, 4}, {dispatch_pointer, 2}, {queue_pointer, 2},
-      {kernarg_pointer, 2},        {dispatch_id, 2},      {flat_scratch_init, 2},
-      {private_segment_size, 1}};
-  unsigned count = processor.preloads_arguments() ? descriptor.preloaded_count() : 0;
-  for (const auto [value, size] : sizes) count += descriptor.wants(value) ? size : 0;
-  return count;
+  return descriptor.sgpr_of(UserSgpr::end) +
+         (processor.preloads_arguments() ? descriptor.preloaded_count() : 0);
 }
 
 class Rules {
@@ -89,7 +83,8 @@ class Rules {
   }
 
   void compare_with_metadata() {
-    compare_bytes("LDS", "group_segment_fixed_size", descriptor_.lds_bytes, kernel_.lds_bytes);
+    compare_bytes("LDS", "group_segment_fixed_size", descriptor_.lds_bytes, kernel_.lds_bytes,
+                  processor_.lds_granule());
     compare_bytes("scratch", "private_segment_fixed_size", descriptor_.scratch_bytes,
                   kernel_.scratch_bytes);
     if (descriptor_.kernarg_bytes > kernel_.kernarg_bytes) {
@@ -137,11 +132,13 @@ class Rules {
     return descriptor_.vgpr_blocks() * processor_.vgpr_granule(wave_size() == 32);
   }
 
-  // A launch gets what the metadata says, so a larger number there only wastes memory.
+  // A launch gets what the metadata says, in whole granules. A larger number there only wastes
+  // memory.
   void compare_bytes(std::string_view memory, std::string_view key, unsigned in_descriptor,
-                     unsigned in_metadata) {
+                     unsigned in_metadata, unsigned granule = 1) {
     if (in_descriptor == in_metadata) return;
-    add(in_descriptor > in_metadata ? Severity::error : Severity::warning, "descriptor-mismatch",
+    const bool falls_short = in_descriptor > align_up(in_metadata, granule);
+    add(falls_short ? Severity::error : Severity::warning, "descriptor-mismatch",
         cat("has ", count_of(in_descriptor, "byte"), " of ", memory, " in its descriptor, but ",
             in_metadata, " in its metadata"),
         cat("give .amdhsa_", key, " and the metadata's .", key, " the size that the code uses"));

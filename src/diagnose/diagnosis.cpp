@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "diagnose/code_rules.h"
 #include "diagnose/descriptor_rules.h"
 #include "diagnose/loader_rules.h"
 #include "diagnose/version_rules.h"
@@ -16,22 +15,16 @@ KernelList all_kernels(const CodeObject& object) {
   return kernels;
 }
 
-Findings diagnose(const CodeObject& object, const KernelList& kernels, Depth depth) {
+Findings diagnose(const CodeObject& object, const KernelList& kernels, Depth depth,
+                  TakeOccurrence take) {
   Findings findings = load_faults(object);
   if (depth >= Depth::descriptors && has_loadable_form(object)) {
     if (const Result<> agrees = check_metadata_version(object); !agrees)
       findings.push_back({agrees.error()});
     std::ranges::move(descriptor_faults(object, kernels), std::back_inserter(findings));
   }
-  if (depth == Depth::code && has_loadable_form(object) && !kernels.empty()) {
-    for (CodeFinding& found : check_code(object, kernels)) {
-      findings.push_back({.diagnostic = std::move(found.diagnostic),
-                          .kernel = std::move(found.kernel),
-                          .address = found.address,
-                          .cause_address = found.cause_address,
-                          .needed = found.needed});
-    }
-  }
+  if (depth == Depth::code && has_loadable_form(object))
+    std::ranges::move(check_code(object, kernels, take), std::back_inserter(findings));
   for (Finding& finding : findings) finding.target = object.target.to_string();
   return findings;
 }
@@ -45,8 +38,10 @@ void tolerate(Findings& findings) {
 Result<> verdict_on(const Findings& findings, std::vector<Diagnostic>& warnings) {
   constexpr std::size_t most_listed = 10;
   std::vector<Diagnostic> errors;
-  for (const Finding& finding : findings)
-    (finding.is_error() ? errors : warnings).push_back(finding.diagnostic);
+  for (const Finding& finding : findings) {
+    if (finding.diagnostic.severity != Severity::note)
+      (finding.is_error() ? errors : warnings).push_back(finding.diagnostic);
+  }
   if (errors.empty()) return {};
 
   Diagnostic first = errors.front();

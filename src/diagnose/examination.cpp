@@ -9,6 +9,7 @@
 #include "diagnose/kernel_search.h"
 #include "diagnose/loader_rules.h"
 #include "diagnose/lookup.h"
+#include "diagnose/sieve.h"
 #include "diagnose/source_lines.h"
 #include "diagnose/version_rules.h"
 #include "support/host.h"
@@ -26,6 +27,7 @@ struct Report {
   std::string object_name;  // Empty if none could be read.
   std::string target;
   std::size_t kernels = 0;
+  std::size_t known = 0;
   HostRules::Held held;
   std::optional<Diagnostic> no_kernel;
 
@@ -56,8 +58,10 @@ Result<> check_label_is_narrow_enough(const CodeObject& object, const TargetId& 
 
 class Examiner {
  public:
-  Examiner(const DeviceFile& file, const Question& question)
-      : file_(file), question_(question), host_(file), search_(file, question.kernels) {}
+  Examiner(const DeviceFile& file, const Question& question, const AssemblyLines* lines)
+      : file_(file), question_(question), host_(file), search_(file, question.kernels) {
+    if (lines != nullptr) lines_.push_back(lines);
+  }
 
   Examination run() {
     // More than there are cores, since objects differ much in size.
@@ -78,6 +82,9 @@ class Examiner {
     }
     while (!running_.empty()) take_oldest();
     conclude();
+    Sieve sieve(question_.known, "");
+    sieve.sift(result_.findings);
+    result_.known += sieve.count();
     return std::move(result_);
   }
 
@@ -154,8 +161,10 @@ class Examiner {
       if (const Result<> has = check_has_kernel(object); !has) report.no_kernel = has.error();
     }
     report.kernels = kernels.size();
-    std::ranges::move(diagnose(object, kernels), std::back_inserter(findings));
-    add_source_lines(findings, object);
+    Sieve sieve(question_.known, report.target);
+    std::ranges::move(diagnose(object, kernels, Depth::code, sieve), std::back_inserter(findings));
+    report.known = sieve.count();
+    add_source_lines(findings, object, lines_);
     for (Finding& finding : findings) {
       finding.target = report.target;
       const bool has_siblings = object.name != quote(file_.path());
@@ -173,6 +182,7 @@ class Examiner {
     if (report.object_name.empty()) return;
     ++result_.objects;
     result_.kernels += report.kernels;
+    result_.known += report.known;
     images_read_.insert(report.image);
     if (!no_kernel_) no_kernel_ = std::move(report.no_kernel);
     host_.add_object(*report.image, std::move(report.object_name), report.target, report.held);
@@ -212,6 +222,7 @@ class Examiner {
   const Question& question_;
   HostRules host_;
   KernelSearch search_;
+  std::vector<const AssemblyLines*> lines_;
 
   Examination result_;
   std::map<std::string, std::pair<std::size_t, std::size_t>> repeats_;  // The first, and how many.
@@ -222,8 +233,8 @@ class Examiner {
 
 }  // namespace
 
-Examination examine(const DeviceFile& file, const Question& question) {
-  return Examiner(file, question).run();
+Examination examine(const DeviceFile& file, const Question& question, const AssemblyLines* lines) {
+  return Examiner(file, question, lines).run();
 }
 
 }  // namespace wavekiln

@@ -7,6 +7,8 @@
 #include "diagnose/finding.h"
 #include "formats/container/device_file.h"
 #include "formats/target/rocm_release.h"
+#include "support/assembly_lines.h"
+#include "support/known_findings.h"
 
 namespace wavekiln {
 
@@ -15,15 +17,19 @@ struct Question {
   std::optional<RocmRelease> rocm;
   // As HIP is given them. In a host file, where the compiler does that, a C++ name serves too.
   std::vector<std::string> kernels;
+  KnownFindings known;
 };
 
 struct Examination {
   Findings findings;  // In the file's order.
   std::size_t objects = 0;
   std::size_t kernels = 0;
+  std::size_t known = 0;  // The places that were left out.
 };
 
 // Uses every core, and shows its progress on a terminal.
-Examination examine(const DeviceFile& file, const Question& question);
+// `lines` are those of the assembly that the file was just built from, if it was.
+Examination examine(const DeviceFile& file, const Question& question,
+                    const AssemblyLines* lines = nullptr);
 
 }  // namespace wavekiln

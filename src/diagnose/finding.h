@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct Finding {
   std::optional<std::uint64_t> cause_address;  // Of the earlier one, if two are involved.
   std::optional<RegisterCounts> needed;        // What would cure a register-overflow.
   bool stops_load = false;
+  bool breaks_rule = false;  // As in code::Fault.
+  // Of each place that was folded into it, with how many have that one. See KnownFindings.
+  std::map<std::string, unsigned> fingerprints{};
 
   [[nodiscard]] bool is_error() const { return diagnostic.severity == Severity::error; }
 };

@@ -1,5 +1,7 @@
 #include "diagnose/version_rules.h"
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace wavekiln {
@@ -19,7 +21,13 @@ Result<> require(RocmRelease needed, RocmRelease rocm, std::string_view subject,
 // Version 4 only added to the metadata, and 6 changed none of it. But 5 moved the hidden arguments.
 Result<> check_metadata_version(const CodeObjectSummary& object) {
   const int metadata = object.metadata_version;
-  if (metadata == 0 || (object.version >= 5) == (metadata >= 5)) return {};
+  const auto has_hidden_arguments = [](const KernelMetadata& kernel) {
+    return std::ranges::any_of(kernel.arguments, &ArgumentMetadata::is_hidden);
+  };
+  if (metadata == 0 || (object.version >= 5) == (metadata >= 5) ||
+      std::ranges::none_of(object.kernels, has_hidden_arguments)) {
+    return {};
+  }
   return Diagnostic{
       Status::no_code_for_device, "version-mismatch",
       cat(object.name, " has the header of code object v", object.version,

@@ -137,4 +137,20 @@ std::string wait_text(Counter counter, unsigned remaining, const Processor& proc
   return cat("s_waitcnt ", older_names[counter], '(', remaining, ')');
 }
 
+std::vector<std::string> wait_texts(Wait wait, const Processor& processor) {
+  std::vector<std::string> texts;
+  const std::optional<unsigned> loads = wait[Counter::load];
+  if (const std::optional<unsigned> lds = wait[Counter::lds]; loads && lds) {
+    texts.push_back(has_split_counters(processor)
+                        ? cat("s_wait_loadcnt_dscnt ", hex(*loads << 8 | *lds))
+                        : cat("s_waitcnt vmcnt(", *loads, ") lgkmcnt(", *lds, ')'));
+    wait[Counter::load] = wait[Counter::lds] = std::nullopt;
+  }
+  for (const Counter counter : all_counters) {
+    if (const auto remaining = wait[counter])
+      texts.push_back(wait_text(counter, *remaining, processor));
+  }
+  return texts;
+}
+
 }  // namespace wavekiln::isa

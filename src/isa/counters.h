@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "formats/target/processor.h"
 #include "isa/instruction.h"
@@ -68,5 +69,8 @@ bool lands_after(const Operation& later, const Operation& pending, const Process
 
 // "s_waitcnt vmcnt(1)", "s_wait_loadcnt 0x1".
 std::string wait_text(Counter counter, unsigned remaining, const Processor& processor);
+
+// The fewest instructions that make up the wait.
+std::vector<std::string> wait_texts(Wait wait, const Processor& processor);
 
 }  // namespace wavekiln::isa

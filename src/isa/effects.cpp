@@ -51,6 +51,19 @@ bool accumulates(const Instruction& instruction) {
   return instruction.is_dual() || instruction.has(Flag::accumulates);
 }
 
+// Narrow loads and stores name a whole VGPR, and move only a half of it.
+Registers narrowed(Registers registers, const Instruction& instruction, bool is_written) {
+  const bool is_data =
+      is_written || registers.field == Field::vdata || registers.field == Field::data0;
+  if (!is_data || instruction.info().touch == Touch::none ||
+      registers.part != Registers::Part::whole)
+    return registers;
+  if (instruction.has(Flag::moves_high_half)) registers.part = Registers::Part::high_half;
+  if (instruction.has(Flag::moves_low_half) || instruction.has(Flag::stores_low_half))
+    registers.part = Registers::Part::low_half;
+  return registers;
+}
+
 }  // namespace
 
 Effects effects_of_last(Decoder& decoder, const Instruction& instruction) {
@@ -66,11 +79,11 @@ Effects effects_of_last(Decoder& decoder, const Instruction& instruction) {
         named(llvm, decoder.processor(), llvm.last.getOperand(source).getReg(), field);
     if (!registers) continue;
     if (index < description.getNumDefs()) {
-      effects.writes.add(*registers);
+      effects.writes.add(narrowed(*registers, instruction, /*is_written=*/true));
     } else if (tied >= 0 && field == Field::none && !accumulates(instruction)) {
       effects.merges = true;
     } else {
-      effects.reads.add(*registers);
+      effects.reads.add(narrowed(*registers, instruction, /*is_written=*/false));
     }
   }
 

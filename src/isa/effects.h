@@ -22,7 +22,7 @@ struct Registers {
   std::uint16_t first = 0;
   std::uint8_t count = 0;
   Field field = Field::none;  // None also for an implicit one, such as VCC or M0.
-  Part part = Part::whole;    // As in v0.l and v0.h.
+  Part part = Part::whole;    // As in v0.l and v0.h, or the data of a 16-bit load or store.
 
   [[nodiscard]] unsigned end() const { return first + count; }
   [[nodiscard]] bool is_vector() const { return first >= reg::first_vgpr; }

@@ -28,6 +28,7 @@ inline constexpr unsigned private_limit = 238;
 inline constexpr unsigned vccz = 251;
 inline constexpr unsigned execz = 252;
 inline constexpr unsigned scc = 253;
+inline constexpr unsigned lds_direct = 254;
 }  // namespace reg
 
 inline constexpr std::array source_fields{Field::src0, Field::src1, Field::src2};

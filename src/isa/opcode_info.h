@@ -83,10 +83,15 @@ enum class Flag : std::uint8_t {
   inverts_second,
   inverts_result,
   is_addressed_by_lane,
-  moves_high_half,  // Of a register, to or from memory.
+  is_compare,
+  is_double_precision,
+  is_wide_multiply,  // Of 32-bit integers, which takes four times as long as an addition.
+  moves_high_half,   // Of a register, to or from memory.
   moves_low_half,
   multiplies_by_constant,
   needs_m0,  // An LDS instruction that reads it on every processor.
+  saves_exec,
+  stores_low_half,  // Or a part of it.
   transposes,
   works_on_pairs,  // Of 32-bit values, in neighbouring registers.
 };

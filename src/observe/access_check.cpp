@@ -72,6 +72,7 @@ class AccessCheck::Inspection {
       if (locator_.is_store) store(span, piece);
     });
     if (locator_.is_store || !data_) return;
+    if (is_served_at_once_) wave_.observed->loads.take_as_arrived(site_);
     for (unsigned dword = 0; dword < footprint_.dwords(); ++dword) {
       const u64 mask = site_.is_per_lane() || garbage_[dword] == 0 ? garbage_[dword] : UINT32_MAX;
       wave_.observed->registers.write(*data_ + dword, mask, mask, origin_);
@@ -106,13 +107,24 @@ class AccessCheck::Inspection {
                false};
   }
 
+  [[nodiscard]] bool is_far_on_purpose(u32 lds_offset) const {
+    const std::scoped_lock lock(memory_.sites_.mutex);
+    return memory_.sites_.far_addresses.contains(lds_offset - locator_.offset);
+  }
+
   // Kernels read beyond their LDS on purpose, and compilers widen scalar loads, so those are
   // findings only if the value is used.
   void outside(const Span& span, const Piece& piece) {
     const bool is_lds = span.kind == Span::Kind::lds;
     const u64 start = footprint_.piece(piece.lane, 0).address;
+    if (is_lds && is_far_on_purpose(start - span.base)) {
+      is_served_at_once_ = true;
+      return;
+    }
     if (!locator_.is_store && is_lds)
       return take_garbage(piece, Origin::Kind::beyond_lds, piece.address - span.base);
+    if (!locator_.is_store && span.kind == Span::Kind::arguments)
+      return take_garbage(piece, Origin::Kind::beyond_arguments, piece.address - span.base);
     if (!locator_.is_store && !site_.is_per_lane() && span.holds(start, 4))
       return take_garbage(piece, Origin::Kind::beyond_memory, piece.address);
     if (std::exchange(has_reported_, true)) return;
@@ -184,10 +196,11 @@ class AccessCheck::Inspection {
   LaneMask misstored_ = 0;
   Origin origin_{};
   bool has_reported_ = false;
+  bool is_served_at_once_ = false;  // It only loads zeros, which Tensile need not wait for.
 };
 
-AccessCheck::AccessCheck(Allocations& allocations, const Launch& launch)
-    : allocations_(allocations), launch_(launch) {}
+AccessCheck::AccessCheck(Allocations& allocations, const Launch& launch, KernelSites& sites)
+    : allocations_(allocations), launch_(launch), sites_(sites) {}
 
 AccessCheck::~AccessCheck() {
   for (const Allocations::Pointer& allocation : recent_) {
@@ -206,8 +219,10 @@ void AccessCheck::start() {
   const WaveMemory& own = wave.memory;
   if (address - own.lds.base <= own.lds.size)
     return {Span::Kind::lds, own.lds.base, lds_.size(), 0, lds_.data()};
-  if (own.arguments.holds(address, 1))
-    return {.base = own.arguments.base, .size = own.arguments.size};
+  if (own.arguments.holds(address, 1)) {
+    const u64 declared = align_up(launch_.kernel().metadata.kernarg_bytes, 4);
+    return {Span::Kind::arguments, own.arguments.base, declared, declared};
+  }
   if (own.queue.holds(address, 1)) return {.base = own.queue.base, .size = own.queue.size};
   if (own.scratch.holds(address, 1)) {
     return {Span::Kind::scratch, own.scratch.base, own.scratch.size, 0,
@@ -263,6 +278,9 @@ bool AccessCheck::check(Wave& wave, const Site& site, const Step& locator, Row m
           : !footprint.is_range_checked &&
                 (!site.is_flat() ||
                  wave.memory.lds.holds(footprint.piece(first_lane(footprint.lanes), 0).address, 1));
+  if (site.is_per_lane() && span.kind != Span::Kind::scratch &&
+      site.info.space != isa::Space::scratch)
+    wave.observed->group->barriers.access(wave, site);
   if (is_lds && !lds_.empty()) {
     const bool has_rows = locator.is_store && !site.is_atomic();
     wave.observed->group->races.access(wave, site, footprint, is_inside ? &extent : nullptr,

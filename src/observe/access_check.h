@@ -7,12 +7,13 @@
 #include "observe/allocations.h"
 #include "observe/definedness.h"
 #include "observe/footprint.h"
+#include "observe/site.h"
 
 namespace wavekiln::observe {
 
 class AccessCheck {
  public:
-  AccessCheck(Allocations& allocations, const Launch& launch);
+  AccessCheck(Allocations& allocations, const Launch& launch, KernelSites& sites);
   AccessCheck(const AccessCheck&) = delete;
   AccessCheck& operator=(const AccessCheck&) = delete;
   ~AccessCheck();
@@ -24,7 +25,7 @@ class AccessCheck {
  private:
   // One memory, as far as the checks go.
   struct Span {
-    enum class Kind : u8 { unchecked, device, lds, scratch };
+    enum class Kind : u8 { unchecked, arguments, device, lds, scratch };
 
     Kind kind = Kind::unchecked;
     u64 base = 0;
@@ -43,6 +44,7 @@ class AccessCheck {
 
   Allocations& allocations_;
   const Launch& launch_;
+  KernelSites& sites_;
   std::array<Allocations::Pointer, remembered_region_count> recent_;
   std::vector<u8> lds_;
   std::vector<u8> scratch_;

@@ -1,6 +1,5 @@
 #include "observe/definedness.h"
 
-#include "emu/dispatch/wave_start.h"
 #include "observe/group.h"
 #include "support/text.h"
 
@@ -15,6 +14,7 @@ Rule rule_for(Kind kind) {
     case Kind::in_lds: return Rule::uninitialised_lds;
     case Kind::in_scratch:
     case Kind::in_memory: return Rule::uninitialised_memory;
+    case Kind::beyond_arguments: return Rule::argument_overrun;
     default: return Rule::out_of_bounds;
   }
 }
@@ -36,6 +36,11 @@ Problem problem_at(const Origin& origin, const Launch& launch) {
       return {cat(read, " of device memory that nothing had written"),
               "fill the buffer or copy to it before the launch", origin.where};
     case Kind::beyond_lds: return beyond_lds(launch, read, origin.where);
+    case Kind::beyond_arguments:
+      return {
+          cat(read, " at offset ", origin.where, " of its arguments, which have ",
+              count_of(launch.kernel().metadata.kernarg_bytes, "byte")),
+          "list the argument in .args, and raise .kernarg_segment_size and .amdhsa_kernarg_size"};
     default:
       return {cat(read, " past the end of an allocation"),
               "check the index, and the size of the buffer", origin.where};
@@ -49,8 +54,9 @@ void Definedness::start(const Wave& wave, const Launch& launch) {
   tainted.words.fill(~u64{0});
   untouched_ = tainted;
   has_origin_ = {};
-  tainted.words[0] <<= given_sgprs(launch.kernel());
-  tainted.words[reg::first_vgpr / 64] <<= given_vgprs(launch.kernel());
+  const KernelDescriptor& descriptor = launch.kernel().descriptor;
+  tainted.words[0] <<= descriptor.given_sgprs(*wave.shared.processor);
+  tainted.words[reg::first_vgpr / 64] <<= descriptor.given_vgprs(*wave.shared.processor);
   // The trap handler's registers, and EXEC.
   tainted.words[1] &= RegisterSet::bit(reg::first_ttmp) - 1;
   tainted.add(reg::m0);

@@ -14,7 +14,15 @@ struct Site;
 
 // Where an undefined value was first read.
 struct Origin {
-  enum class Kind : u8 { in_register, in_lds, in_scratch, in_memory, beyond_lds, beyond_memory };
+  enum class Kind : u8 {
+    in_register,
+    in_lds,
+    in_scratch,
+    in_memory,
+    beyond_lds,
+    beyond_arguments,
+    beyond_memory
+  };
 
   const Site* site;
   u64 where;  // A register's number, an offset or an address.

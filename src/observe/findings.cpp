@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "formats/object/names.h"
 #include "support/text.h"
 
 namespace wavekiln::observe {
@@ -24,20 +25,29 @@ std::string cause_of(const Finding& finding) {
 
 }  // namespace
 
-Findings::Findings(std::string_view ignored_rules, std::function<void()> on_new)
-    : on_new_(std::move(on_new)) {
-  for (const std::string_view rule : split(ignored_rules, ',')) ignored_rules_.emplace_back(rule);
+std::string Finding::fingerprint() const {
+  // "'saxpy'+0x54: " comes before the instruction.
+  return finding_fingerprint(at ? at->instruction.substr(at->instruction.find(": ") + 1)
+                                : diagnostic.message);
 }
 
+Findings::Findings(KnownFindings known, std::function<void()> on_new)
+    : known_(std::move(known)), on_new_(std::move(on_new)) {}
+
 RepeatCount& Findings::add(Finding finding, Printed printed) {
-  if (std::ranges::count(ignored_rules_, finding.diagnostic.rule) != 0) return ignored_;
+  const std::string kernel = finding.at ? finding.at->kernel : "";
+  const std::string& rule = finding.diagnostic.rule;
+  if (known_.ignores(rule, all_names_of(kernel))) return ignored_;
   std::unique_lock lock(mutex_);
-  Entry*& slot = by_cause_[cause_of(finding)];
+  RepeatCount*& slot = by_cause_[cause_of(finding)];
+  if (slot == nullptr && known_.is_in_baseline({rule, kernel, "", finding.fingerprint()}, met_))
+    slot = &ignored_;
   if (slot != nullptr) {
-    ++slot->count;
-    return slot->count;
+    ++*slot;
+    return *slot;
   }
-  Entry& entry = *(slot = &entries_.emplace_back());
+  Entry& entry = entries_.emplace_back();
+  slot = &entry.count;
   entry.first = std::move(finding);
   entry.count = 1;
   if (entries_.size() > most_printed) return entry.count;

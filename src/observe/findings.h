@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "emu/dispatch/observer.h"
+#include "support/known_findings.h"
 
 namespace wavekiln::observe {
 
@@ -23,15 +24,30 @@ enum class Rule : u8 {
   missing_wait,
   lds_race,
   divergent_barrier,
+  hazard,
+  argument_overrun,
+  missing_id,
+  scratch_overflow,
+  wave_size,
   leak,
   refused_call,
 };
 
-inline constexpr std::array<std::string_view, 10> rule_names{
-    "out-of-bounds",     "use-after-free",       "uninitialised-register",
-    "uninitialised-lds", "uninitialised-memory", "missing-wait",
-    "lds-race",          "divergent-barrier",    "leak",
-    "refused-call"};
+inline constexpr std::array<std::string_view, 15> rule_names{"out-of-bounds",
+                                                             "use-after-free",
+                                                             "uninitialised-register",
+                                                             "uninitialised-lds",
+                                                             "uninitialised-memory",
+                                                             "missing-wait",
+                                                             "lds-race",
+                                                             "divergent-barrier",
+                                                             "hazard",
+                                                             "argument-overrun",
+                                                             "missing-id",
+                                                             "scratch-overflow",
+                                                             "wave-size",
+                                                             "leak",
+                                                             "refused-call"};
 
 inline std::string name_of(Rule rule) { return std::string(rule_names[static_cast<u8>(rule)]); }
 
@@ -60,6 +76,9 @@ struct Finding {
   std::optional<Witness> at{};
   std::optional<Witness> other{};
   std::optional<AllocationFacts> allocation{};
+
+  // For a baseline. It stays the same when code moves.
+  [[nodiscard]] std::string fingerprint() const;
 };
 
 using RepeatCount = std::atomic<u64>;
@@ -74,18 +93,19 @@ class Findings {
   enum class Printed : bool { here, by_caller };
 
   // `on_new` is called for each finding that is not a repeat.
-  Findings(std::string_view ignored_rules, std::function<void()> on_new);
+  Findings(KnownFindings known, std::function<void()> on_new);
 
   // Gives the count that its repeats have to raise.
   RepeatCount& add(Finding finding, Printed printed = Printed::here);
   void for_each(const std::function<void(const Entry&)>& visit) const;
 
  private:
-  std::vector<std::string> ignored_rules_;
+  KnownFindings known_;
+  KnownFindings::Tally met_;
   std::function<void()> on_new_;
   mutable std::mutex mutex_;
   std::deque<Entry> entries_;
-  std::map<std::string, Entry*> by_cause_;
+  std::map<std::string, RepeatCount*> by_cause_;
   RepeatCount ignored_ = 0;
 };
 

@@ -10,10 +10,10 @@ Problem beyond_lds(const Launch& launch, std::string_view did, u64 offset) {
           "check the index, and the size of dynamic shared memory in the launch"};
 }
 
-Group::Group(Observer& process, const Launch& observed, std::span<Wave> waves)
+Group::Group(Observer& process, const Launch& observed, KernelSites& sites, std::span<Wave> waves)
     : observer(process),
       launch(observed),
-      memory(process.allocations, observed),
+      memory(process.allocations, observed, sites),
       races(process.options.checks ? observed.lds_bytes() : 0),
       waves_(waves),
       observed_(std::make_unique_for_overwrite<ObservedWave[]>(waves.size())) {
@@ -32,6 +32,7 @@ void Group::start(const GroupId& number) {
     if (options.traces && observed.is_traced) observer.ledger.has_traced = 1;
     if (options.budget) observed.spending.start(*options.budget);
     if (!options.checks) continue;
+    observed.recent.start();
     observed.registers.start(wave, launch);
     observed.loads.start(*wave.shared.processor);
   }

@@ -5,6 +5,7 @@
 #include "observe/barrier_check.h"
 #include "observe/budget.h"
 #include "observe/definedness.h"
+#include "observe/harms.h"
 #include "observe/lds_races.h"
 #include "observe/observer.h"
 #include "observe/pending_loads.h"
@@ -21,6 +22,7 @@ struct wavekiln::emu::ObservedWave {
   observe::Definedness registers;
   observe::PendingLoads loads;
   observe::Spending spending;
+  observe::RecentSites recent;
 };
 
 namespace wavekiln::observe {
@@ -44,7 +46,7 @@ Problem beyond_lds(const Launch& launch, std::string_view did, u64 offset);
 
 class Group final : public GroupObserver {
  public:
-  Group(Observer& process, const Launch& observed, std::span<Wave> waves);
+  Group(Observer& process, const Launch& observed, KernelSites& sites, std::span<Wave> waves);
 
   void start(const GroupId& number) override;
   void explain(Diagnostic& report, const Fault& fault, const Wave& wave) override;

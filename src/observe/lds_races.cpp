@@ -81,7 +81,7 @@ struct Sweep {
 // The closer look at one access, cell by cell.
 class LdsRaces::Check {
  public:
-  const LdsRaces& races;
+  LdsRaces& races;
   const Horizon& horizon;
   const Sweep& sweep;
   const Wave& wave;
@@ -90,7 +90,8 @@ class LdsRaces::Check {
   void read(const Piece& piece, u64 cell) const {
     const u32 write = sweep.writes[cell];
     // A loop of compare-and-swap starts with a plain read.
-    const bool is_harmless = way_of(write) == Way::compare_and_swap || (write & shared_bit) != 0;
+    const bool is_harmless =
+        way_of(write) == Way::compare_and_swap || (writers_of(write, cell) >> wave.number & 1) != 0;
     if (!is_harmless && !is_ordered(write)) report(piece, "read", write, "wrote");
     sweep.reads[cell] = sweep.after_read(sweep.reads[cell]);
   }
@@ -105,6 +106,8 @@ class LdsRaces::Check {
     if (!is_ordered(write) && !follows_own_load && !(is_atomic(way) && is_atomic(way_of(write)))) {
       // Several waves may well store the same value.
       if (!changes_nothing) return report(piece, "wrote", write, "also wrote");
+      races.sharers_.resize(races.writes_.size());
+      races.sharers_[cell] = writers_of(write, cell) | 1U << wave.number;
       sweep.writes[cell] |= shared_bit;
     } else if (way != Way::compare_and_swap && (!is_ordered(read) || has_other_reader(read))) {
       report(piece, "wrote", read, "read");
@@ -124,6 +127,12 @@ class LdsRaces::Check {
            (races.has_atomics_ && time < races.acquired_[wave.number][other]);
   }
 
+  // The waves that have stored the cell's value, and so cannot read an older one.
+  [[nodiscard]] u32 writers_of(u32 stamp, u64 cell) const {
+    if ((stamp & shared_bit) != 0) return races.sharers_[cell];
+    return way_of(stamp) == Way::from_memory ? 0 : 1U << (stamp & wave_bits);
+  }
+
   [[nodiscard]] bool has_other_reader(u32 stamp) const {
     return stamp >= sweep.start && (stamp & shared_bit) != 0 && !races.has_atomics_;
   }
@@ -132,21 +141,28 @@ class LdsRaces::Check {
               std::string_view other_did) const {
     const unsigned other_wave = other & wave_bits;
     const bool is_own = other_wave == wave.number;
-    const bool is_in_flight = way_of(other) == Way::from_memory &&
-                              (is_own || time_of(other) < horizon.accesses[other_wave]);
+    const bool is_load = way_of(other) == Way::from_memory;
+    const bool is_in_flight =
+        is_own ? is_load
+               : time_of(other) < horizon.signalled[other_wave] && (is_load || !is_ordered(other));
     const Rule rule = is_in_flight ? Rule::missing_wait : Rule::lds_race;
     wave.observed->group->report(rule, {&site, wave.number, piece.lane}, [&] {
       const std::string what = cat(did, " LDS offset ", piece.address - sweep.base);
       Problem problem{cat(what, ", which ", is_own ? "another wave" : cat("wave ", other_wave), ' ',
                           other_did, " with no barrier in between"),
                       "put a barrier, such as __syncthreads(), between the two accesses"};
-      if (is_in_flight) {
+      if (is_in_flight && !is_load) {
+        problem = {cat(what, ", which wave ", other_wave, ' ', other_did,
+                       " and did not wait for before the barrier"),
+                   cat("put ", isa::wait_text(isa::Counter::lds, 0, *wave.shared.processor),
+                       " before the barrier")};
+      } else if (is_in_flight) {
         problem = {cat(what, " before the load into it had been waited for"),
                    cat("put ", isa::wait_text(isa::Counter::load, 0, *wave.shared.processor),
                        " before ", is_own ? "this instruction" : "the barrier")};
       }
       if ((is_in_flight || !is_own) && races.clock_ - time_of(other) < remembered_sites) {
-        problem.other_role = is_in_flight ? "the load is" : "the other access is";
+        problem.other_role = is_in_flight && is_load ? "the load is" : "the other access is";
         problem.other = {races.sites_[time_of(other) % remembered_sites], other_wave};
       }
       return problem;
@@ -164,8 +180,11 @@ void LdsRaces::start() {
   }
 }
 
-void LdsRaces::release(const Wave& wave) {
-  next_.accesses[wave.number] = clock_;
+void LdsRaces::release(const Wave& wave, bool has_ended) {
+  // A wave ends only when its accesses have.
+  const u32 outstanding = has_ended ? clock_ : wave.observed->loads.oldest_of_lds();
+  next_.signalled[wave.number] = clock_;
+  next_.accesses[wave.number] = std::min(clock_, outstanding);
   next_.loads_into_lds[wave.number] = std::min(clock_, wave.observed->loads.oldest_into_lds());
 }
 
@@ -176,8 +195,9 @@ const LdsRaces::Horizon& LdsRaces::horizon_of(const Wave& wave) {
     current_.start = clock_;
     current_.floor = std::min(clock_, std::exchange(first_after_signal_, UINT32_MAX));
     for (const Wave& other : wave.shared.group) {
-      const u32 oldest = current_.loads_into_lds[other.number];
-      if (oldest < current_.accesses[other.number])
+      const u32 oldest =
+          std::min(current_.loads_into_lds[other.number], current_.accesses[other.number]);
+      if (oldest < current_.signalled[other.number])
         current_.floor = std::min(current_.floor, oldest);
     }
   }
@@ -186,8 +206,8 @@ const LdsRaces::Horizon& LdsRaces::horizon_of(const Wave& wave) {
 
 void LdsRaces::refine(u64 address_bits) {
   for (; address_bits % (1U << shift_) != 0; --shift_) {
-    for (std::vector<u32>* stamps : {&writes_, &reads_}) {
-      stamps->resize(bytes_ >> (shift_ - 1));
+    for (std::vector<u32>* stamps : {&writes_, &reads_, &sharers_}) {
+      if (!stamps->empty()) stamps->resize(bytes_ >> (shift_ - 1));
       for (std::size_t cell = stamps->size(); cell-- > 0;) (*stamps)[cell] = (*stamps)[cell / 2];
     }
   }

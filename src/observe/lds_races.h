@@ -1,7 +1,7 @@
 // Finds accesses to LDS by two waves, at least one a write, that nothing puts in order.
 //
 // A clock ticks with each access, and every cell of LDS has the stamp of its last write and of a
-// read. A barrier orders all the stamps that each wave made before it signalled; an atomic that
+// read. A barrier orders the stamps that each wave had waited for when it signalled; an atomic that
 // returns a value orders those that came before other waves' atomics. So a race is found in
 // whichever order the waves happen to run.
 #pragma once
@@ -21,7 +21,7 @@ class LdsRaces {
   [[nodiscard]] u32 clock() const { return clock_; }
 
   // The wave signals a barrier, or ends.
-  void release(const Wave& wave);
+  void release(const Wave& wave, bool has_ended);
   // `stored` is null unless the rows of a plain store are known.
   void access(const Wave& wave, const Site& site, const Footprint& footprint, const Extent* extent,
               bool is_write, const Lanes* stored);
@@ -35,8 +35,9 @@ class LdsRaces {
   // For each wave, the time before which its accesses are known to the waves past some barrier.
   struct Horizon {
     u32 barriers = 0;
-    u32 start = 0;  // Of the accesses after that barrier.
-    u32 floor = 0;  // Everything before it is known.
+    u32 start = 0;       // Of the accesses after that barrier.
+    u32 floor = 0;       // Everything before it is known.
+    Clocks signalled{};  // Those from `accesses` up to this were still outstanding.
     Clocks accesses{};
     Clocks loads_into_lds{};
   };
@@ -52,6 +53,7 @@ class LdsRaces {
   unsigned shift_ = 2;  // A cell is as large as the smallest access so far allows.
   std::vector<u32> writes_;
   std::vector<u32> reads_;
+  std::vector<u32> sharers_;  // A bit for each wave that stored the same value. Empty until two do.
   u32 clock_ = 1;
   u32 first_after_signal_ = UINT32_MAX;
   Horizon previous_, current_, next_;

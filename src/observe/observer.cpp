@@ -28,6 +28,14 @@ Ledger& ledger_or_exit(const std::string& folder, const std::string& stem) {
   std::_Exit(1);
 }
 
+KnownFindings known_or_exit(const Options& options) {
+  Result<KnownFindings> known = options.known_findings();
+  if (known) return std::move(known).value();
+  std::fprintf(stderr, "%s\n", known.error().to_string().c_str());
+  note_gap(options.folder, "a process could not read the baseline");
+  std::_Exit(1);
+}
+
 }  // namespace
 
 Observer* Observer::get() {
@@ -46,7 +54,7 @@ Observer* Observer::get() {
 Observer::Observer(Options wanted, std::string stem)
     : options(std::move(wanted)),
       ledger(ledger_or_exit(options.folder, stem)),
-      findings(options.ignored_rules,
+      findings(known_or_exit(options),
                [this] {
                  ++ledger.findings;
                  save();
@@ -74,7 +82,7 @@ std::unique_ptr<KernelObserver> Observer::probes_for(const KernelMetadata& kerne
   sites->name = kernel.name;
   const std::scoped_lock lock(mutex_);
   if (options.counts) counted_.push_back(sites);
-  return make_probes(*this, sites);
+  return make_probes(*this, kernel, sites);
 }
 
 Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {

@@ -2,8 +2,11 @@
 
 #include <cstdlib>
 
+#include "observe/findings.h"
+#include "support/file.h"
 #include "support/host.h"
 #include "support/text.h"
+#include "support/try.h"
 
 namespace wavekiln::observe {
 namespace {
@@ -13,7 +16,8 @@ using Number = std::optional<std::uint64_t>;
 void for_each_option(auto& options, auto visit) {
   visit("WAVEKILN_OBSERVE_FOLDER", options.folder);
   visit("WAVEKILN_OBSERVE_CHECKS", options.checks);
-  visit("WAVEKILN_OBSERVE_IGNORED", options.ignored_rules);
+  visit("WAVEKILN_OBSERVE_IGNORED", options.ignored);
+  visit("WAVEKILN_OBSERVE_BASELINE", options.baseline_file);
   visit("WAVEKILN_OBSERVE_COUNTS", options.counts);
   visit("WAVEKILN_OBSERVE_RECORDS", options.records);
   visit("WAVEKILN_OBSERVE_TRACES", options.traces);
@@ -34,6 +38,15 @@ void parse(const std::string& text, bool& value) { value = !text.empty(); }
 void parse(const std::string& text, Number& value) { value = parse_number<std::uint64_t>(text); }
 
 }  // namespace
+
+Result<KnownFindings> Options::known_findings() const {
+  KnownFindings known;
+  const std::vector<std::string_view> lines = split(ignored, '\n');
+  if (!ignored.empty())
+    TRY(known.ignore(std::vector<std::string>(lines.begin(), lines.end()), rule_names));
+  if (!baseline_file.empty()) TRY(known.add_baseline(TRY(read_file(baseline_file)), baseline_file));
+  return known;
+}
 
 void Options::trace_like(const Options& other) {
   traces = other.traces;

@@ -6,12 +6,15 @@
 #include <optional>
 #include <string>
 
+#include "support/known_findings.h"
+
 namespace wavekiln::observe {
 
 struct Options {
   std::string folder;  // Each process leaves its results here. If empty, nothing is observed.
   bool checks = false;
-  std::string ignored_rules;  // With commas between.
+  std::string ignored;  // What each --ignore says, a line each.
+  std::string baseline_file;
   bool counts = false;
   bool records = false;
   bool traces = false;
@@ -25,6 +28,7 @@ struct Options {
   // Whether two runs have to do everything in the same order.
   [[nodiscard]] bool is_repeatable() const { return records || traces || seed; }
 
+  [[nodiscard]] Result<KnownFindings> known_findings() const;
   void trace_like(const Options& other);
   void put_in_environment() const;
   static Options from_environment();

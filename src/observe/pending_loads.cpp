@@ -54,6 +54,10 @@ void PendingLoads::issue(const Site& site, const isa::Operation& operation, Lane
   queue.out_of_order.push_back(entry);
 }
 
+void PendingLoads::take_as_arrived(const Site& load) {
+  for_each_result(load, [&](unsigned number) { awaited.remove(number); });
+}
+
 void PendingLoads::retire(const Entry& entry) {
   for_each_result(*entry.site, [&](unsigned number) {
     if (newest_load_[number] == entry.number) awaited.remove(number);
@@ -82,6 +86,16 @@ u32 PendingLoads::oldest_into_lds() const {
   for (u32 at = queue.retired; at != queue.issued; ++at) {
     const Entry& entry = queue.in_order[at % ring_size];
     if (entry.site->instruction.has(isa::loads_to_lds)) return entry.lds_clock;
+  }
+  return UINT32_MAX;
+}
+
+u32 PendingLoads::oldest_of_lds() const {
+  const Queue& queue = queues_[isa::Counter::lds];
+  for (u32 at = queue.retired; at != queue.issued; ++at) {
+    const Entry& entry = queue.in_order[at % ring_size];
+    if (entry.site->info.category == Category::lds && entry.site->info.touch != Touch::none)
+      return entry.lds_clock;
   }
   return UINT32_MAX;
 }

@@ -15,11 +15,15 @@ class PendingLoads {
   // `lds_clock` is that of LdsRaces, for a load into LDS.
   void issue(const Site& site, const isa::Operation& operation, LaneMask lanes, u32 lds_clock);
   void wait(const isa::Wait& wait);
+  // For the load that was just issued. It still counts.
+  void take_as_arrived(const Site& load);
   // For an instruction that has some register of `awaited`.
   void check(const Wave& wave, const Site& site) const;
 
   // When the oldest load into LDS that is still under way was issued.
   [[nodiscard]] u32 oldest_into_lds() const;
+  // The same for its own accesses to LDS.
+  [[nodiscard]] u32 oldest_of_lds() const;
 
   RegisterSet awaited;
 

@@ -1,5 +1,7 @@
 #include "observe/probes.h"
 
+#include <llvm/ADT/iterator_range.h>
+
 #include "emu/interpreter/control_flow.h"
 #include "observe/group.h"
 #include "observe/statistics.h"
@@ -65,13 +67,25 @@ void note_wait(Wave& wave, const Step& step) {
 void note_barrier(Wave& wave, const Step& step) {
   Group& group = *wave.observed->group;
   group.barriers.arrive(wave, site_of(step));
-  group.races.release(wave);
+  group.races.release(wave, /*has_ended=*/false);
 }
 
-void note_end(Wave& wave, const Step& step) {
+void note_recent(Wave& wave, const Step& step) { wave.observed->recent.add(site_of(step)); }
+
+struct HarmAt {
+  const Site* site;
+  const Harm* harm;
+};
+
+void meet_harm(Wave& wave, const Step& step) {
+  const auto [site, harm] = step.data_as<HarmAt>();
+  report_harm(wave, *site, *harm);
+}
+
+void note_end(Wave& wave, const Step& /*step*/) {
   Group& group = *wave.observed->group;
-  group.barriers.end(wave, site_of(step));
-  group.races.release(wave);
+  group.barriers.end(wave);
+  group.races.release(wave, /*has_ended=*/true);
 }
 
 void count_instruction(Wave& wave, const Step& step) {
@@ -136,21 +150,39 @@ void watch_accesses(std::vector<MicroOp>& ops, const Site& site, Keepsakes& data
         std::find_if(op, ops.end(), [](const MicroOp& it) { return it.is(OpKind::transfer); });
     const Place moved = op->is_store ? transfer->src[0] : transfer->dst;
     op = ops.insert(op + 1, applying(probe<watch_access, state::access>,
-                                     {.bytes = op->bytes,
+                                     {.offset = op->offset,
+                                      .bytes = op->bytes,
                                       .is_store = op->is_store,
                                       .data = data.keep(Watch{&site, moved.first})}));
   }
 }
 
+void watch_harms(std::vector<MicroOp>& ops, const Site& site, const Harms& harms, Keepsakes& data) {
+  for (const auto& [address, harm] : llvm::make_range(harms.by_address.equal_range(site.address)))
+    ops.push_back(applying(probe<meet_harm>, {.data = data.keep(HarmAt{&site, &harm})}));
+  if (harms.has_hazards) ops.push_back(applying(probe<note_recent>, {.data = &site}));
+}
+
+std::optional<u32> far_address_in(const isa::Instruction& move, const Processor& processor) {
+  const isa::Operand& source = move[Field::src0];
+  const bool is_far =
+      (move.opcode == isa::Opcode::v_mov_b32 || move.opcode == isa::Opcode::s_mov_b32) &&
+      source.kind == isa::Operand::Kind::constant &&
+      from_bits<i32>(source.value) > static_cast<i32>(processor.workgroup_lds_bytes());
+  return is_far ? std::optional<u32>(source.value) : std::nullopt;
+}
+
 class Probes final : public KernelObserver {
  public:
-  Probes(Observer& observer, std::shared_ptr<KernelSites> sites)
+  Probes(Observer& observer, const KernelMetadata& kernel, std::shared_ptr<KernelSites> sites)
       : observer_(observer),
+        kernel_(kernel),
         options_(observer.options),
         sites_(std::move(sites)),
         traces_(observer.trace.wants(sites_->name)) {}
 
   void add_probes(Block& block, const CodeMap& code) override {
+    const Harms* harms = options_.checks ? &harms_in(code) : nullptr;
     for (Lowered& lowered : block.instructions) {
       if (!lowered.instruction) continue;
       const Site& site = site_of(*lowered.instruction, lowered.address, block.kernel, code);
@@ -161,14 +193,15 @@ class Probes final : public KernelObserver {
       const bool may_leave = site.info.flow != isa::Flow::next ||
                              site.info.category == Category::other ||
                              (!ops.empty() && ops.back().ends_block());
-      const std::vector<MicroOp> before = probes_before(site, block.mode, may_leave);
+      std::vector<MicroOp> before = probes_before(site, block.mode, may_leave);
+      if (harms != nullptr) watch_harms(before, site, *harms, block.data);
       ops.insert(ops.begin(), before.begin(), before.end());
       if (traces_ && !may_leave) ops.push_back(applying(probe<trace<true>>));
     }
   }
 
   std::unique_ptr<GroupObserver> observe(const Launch& launch, std::span<Wave> waves) override {
-    return std::make_unique<Group>(observer_, launch, waves);
+    return std::make_unique<Group>(observer_, launch, *sites_, waves);
   }
 
   void note_launch(const Launch& launch) override {
@@ -202,12 +235,19 @@ class Probes final : public KernelObserver {
     return ops;
   }
 
+  const Harms& harms_in(const CodeMap& code) {
+    const std::scoped_lock lock(sites_->mutex);
+    return harms_ ? *harms_ : harms_.emplace(code.own_image().object(), kernel_);
+  }
+
   const Site& site_of(const isa::Instruction& instruction, u32 address, const KernelTraits& kernel,
                       const CodeMap& code) {
     const std::scoped_lock lock(sites_->mutex);
     const auto [entry, is_new] =
         sites_->by_address.try_emplace(address, instruction, address, kernel, code);
     Site& site = entry->second;
+    if (const auto far = far_address_in(instruction, *kernel.processor))
+      sites_->far_addresses.insert(*far);
     if (is_new && (traces_ || options_.counts)) {
       site.text = code.describe(address);
       site.location = code.source_of(address);
@@ -216,16 +256,18 @@ class Probes final : public KernelObserver {
   }
 
   Observer& observer_;
+  const KernelMetadata& kernel_;
   const Options& options_;
+  std::optional<Harms> harms_;
   std::shared_ptr<KernelSites> sites_;
   bool traces_;
 };
 
 }  // namespace
 
-std::unique_ptr<KernelObserver> make_probes(Observer& observer,
+std::unique_ptr<KernelObserver> make_probes(Observer& observer, const KernelMetadata& kernel,
                                             std::shared_ptr<KernelSites> sites) {
-  return std::make_unique<Probes>(observer, std::move(sites));
+  return std::make_unique<Probes>(observer, kernel, std::move(sites));
 }
 
 }  // namespace wavekiln::observe

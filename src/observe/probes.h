@@ -5,6 +5,7 @@
 
 namespace wavekiln::observe {
 
-std::unique_ptr<KernelObserver> make_probes(Observer& observer, std::shared_ptr<KernelSites> sites);
+std::unique_ptr<KernelObserver> make_probes(Observer& observer, const KernelMetadata& kernel,
+                                            std::shared_ptr<KernelSites> sites);
 
 }  // namespace wavekiln::observe

@@ -47,7 +47,8 @@ json::Object to_json(const Findings::Entry& entry) {
                       {"message", as_utf8(diagnostic.message)},
                       {"detail", as_utf8(diagnostic.detail)},
                       {"fix", as_utf8(diagnostic.fix)},
-                      {"count", entry.count.load()}};
+                      {"count", entry.count.load()},
+                      {"fingerprints", json::Object{{entry.first.fingerprint(), 1}}}};
   if (at) add(object, *at);
   if (other) add(*(object["other"] = json::Object()).getAsObject(), *other);
   if (allocation) object["allocation"] = to_json(*allocation);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "emu/loader/code_map.h"
 #include "emu/lower/dpp.h"
@@ -97,6 +98,9 @@ struct KernelSites {
   std::atomic<u64> waves = 0;
   std::mutex mutex;
   std::map<u32, Site> by_address;
+  // Constants that the code moves into registers, and that are beyond any LDS. Tensile loads zeros
+  // from such an address, and switches off a lane's store with it.
+  std::set<u32> far_addresses;
 };
 
 }  // namespace wavekiln::observe

@@ -1,5 +1,5 @@
 wavekiln_module(support
-  SOURCES depfile.cpp diagnostic.cpp file.cpp host.cpp keeper.cpp line_diff.cpp mapped_file.cpp
+  SOURCES depfile.cpp diagnostic.cpp file.cpp host.cpp keeper.cpp known_findings.cpp line_diff.cpp mapped_file.cpp
           mapping.cpp patchwork.cpp program.cpp progress.cpp temporary_folder.cpp text.cpp
   LLVM Support
   LINKS ${CMAKE_DL_LIBS})

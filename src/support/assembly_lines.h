@@ -11,7 +11,10 @@ namespace wavekiln {
 struct AssemblyLine {
   std::uint32_t offset = 0;  // From the symbol.
   std::uint32_t file = 0;    // In AssemblyLines::files.
-  std::uint32_t line = 0;
+  std::uint32_t line = 0;    // For an instruction of a macro, the line that calls it.
+  // The line of the first file before which a statement would come just before the instruction. It
+  // may be in a macro. 0 if there is none.
+  std::uint32_t line_before = 0;
 };
 
 struct SymbolLines {

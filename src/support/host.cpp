@@ -39,6 +39,16 @@ std::string installed_path(std::string_view relative) {
   return root / relative;
 }
 
+std::string file_mapped_at(const void* address) {
+  Dl_info info{};
+  link_map* map = nullptr;
+  const bool is_known =
+      dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) != 0;
+  std::error_code ignored;
+  return std::filesystem::canonical(
+      is_known && *map->l_name != '\0' ? map->l_name : "/proc/self/exe", ignored);
+}
+
 unsigned usable_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);

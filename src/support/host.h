@@ -13,6 +13,9 @@ std::string environment(const char* name);
 // A path below the tree that holds the bin/ or lib/ from which this code was loaded.
 std::string installed_path(std::string_view relative);
 
+// The program or library that the address is in.
+std::string file_mapped_at(const void* address);
+
 // The cores that this process may run on.
 unsigned usable_cores();
 

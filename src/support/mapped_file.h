@@ -12,6 +12,11 @@ namespace wavekiln {
 class MappedFile {
  public:
   static Result<MappedFile> open(const std::string& path);
+  // For what was just made in memory.
+  static MappedFile holding(Bytes bytes) {
+    const auto owner = std::make_shared<const Bytes>(std::move(bytes));
+    return {owner, *owner, /*is_mapped=*/false};
+  }
 
   [[nodiscard]] ByteView bytes() const { return bytes_; }
   // Gives back the memory that reading a part took. It can still be read again.

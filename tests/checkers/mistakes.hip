@@ -93,6 +93,13 @@ __global__ void vote(int* to, unsigned spread) {
   to[threadIdx.x] = static_cast<int>(winner);
 }
 
+// With no barrier, only the waves that have stored the value may read it.
+__global__ void agree(int* to, unsigned writers) {
+  __shared__ volatile int agreed;
+  if (threadIdx.x < writers) agreed = 7;  // agree
+  to[threadIdx.x] = agreed;               // read_agreed
+}
+
 __global__ void histogram(int* to, bool clears, bool has_barrier) {
   __shared__ int bins[threads];
   if (clears) bins[threadIdx.x] = 0;
@@ -127,14 +134,21 @@ __global__ void some_wait(int* to, unsigned waiters) {
   to[threadIdx.x] = 1;
 }
 
+__global__ void early_return(int* to, unsigned workers) {
+  to[threadIdx.x] = 1;
+  if (threadIdx.x >= workers) return;
+  __syncthreads();
+  to[threadIdx.x] += 2;
+}
+
 __global__ void two_barriers(int* to, unsigned first) {
   if (threadIdx.x < first) {
     to[threadIdx.x] = 1;
-    __syncthreads();  // first_barrier
+    __syncthreads();
     to[threadIdx.x] += 2;
   } else {
     asm volatile("s_nop 1");
-    __syncthreads();  // second_barrier
+    __syncthreads();
     asm volatile("s_nop 2");
   }
 }
@@ -201,6 +215,7 @@ Cases workgroup_cases() {
        [](int* out, int bad) { reverse<unsigned char><<<1, threads>>>(out, threads, bad == 0); }},
       {"overwrite_race", [](int* out, int bad) { rotate<<<1, threads>>>(out, 3, bad == 0); }},
       {"write_race", [](int* out, int bad) { vote<<<1, threads>>>(out, bad); }},
+      {"same_value_race", [](int* out, int bad) { agree<<<1, threads>>>(out, threads >> bad); }},
       {"atomic_race", [](int* out, int bad) { histogram<<<1, threads>>>(out, true, bad == 0); }},
       {"lds_atomic", [](int* out, int bad) { histogram<<<1, threads>>>(out, bad == 0, true); }},
       {"own_bytes", [](int* out, int) { own_bytes<<<1, threads>>>(out); }},
@@ -208,8 +223,8 @@ Cases workgroup_cases() {
        [](int* out, int bad) { dynamic_tile<<<1, 100, (100 - bad) * sizeof(int)>>>(out); }},
       {"lanes_skip", [](int* out, int bad) { some_wait<<<1, threads>>>(out, threads - bad); }},
       {"waves_skip", [](int* out, int bad) { some_wait<<<1, threads>>>(out, threads - 64 * bad); }},
-      {"two_barriers",
-       [](int* out, int bad) { two_barriers<<<1, threads>>>(out, threads - 64 * bad); }},
+      {"two_barriers", [](int* out, int) { two_barriers<<<1, threads>>>(out, threads - 64); }},
+      {"early_return", [](int* out, int) { early_return<<<1, threads>>>(out, 100); }},
   };
 }
 

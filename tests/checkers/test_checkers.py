@@ -37,14 +37,14 @@ MISTAKES = [
     ("byte_race", "lds-race", ["tile_read", "tile_write"], {}),
     ("overwrite_race", "lds-race", ["rotate_read", "rotate_write"], {}),
     ("write_race", "lds-race", ["vote", "vote"], {}),
+    ("same_value_race", "lds-race", ["agree", "read_agreed"], {}),
     ("atomic_race", "lds-race", ["bin_read", "bin_update"], {}),
     ("lds_atomic", "uninitialised-lds", ["bin_update"], {"item": 0}),
     ("lds_size", "out-of-bounds", ["dynamic"], {"item": 99}),
     ("lanes_skip", "divergent-barrier", ["some_wait"], {"item": 255}),
     ("waves_skip", "divergent-barrier", ["some_wait"], {}),
-    ("two_barriers", "divergent-barrier", ["first_barrier", "second_barrier"], {}),
 ]
-ALWAYS_RIGHT = ["padding", "own_bytes"]
+ALWAYS_RIGHT = ["padding", "own_bytes", "two_barriers", "early_return"]
 
 
 class Checkers(unittest.TestCase):
@@ -108,6 +108,17 @@ class Checkers(unittest.TestCase):
 
     def test_a_rule_can_be_ignored(self):
         self.assertEqual(self.findings("gfx942", "leak", True, "--ignore", "leak"), [])
+
+    def test_a_rule_can_be_ignored_for_one_kernel(self):
+        for kernel, count in [("some_wait", 0), ("some_*", 0), ("_Z9some_waitPij", 0), ("copy", 1)]:
+            findings = self.findings("gfx942", "lanes_skip", True, "--ignore", f"divergent-barrier:{kernel}")
+            self.assertEqual(len(findings), count, kernel)
+
+    def test_a_baseline_leaves_out_only_its_own_findings(self):
+        baseline = self.program.with_name("known.json")
+        baseline.write_text(json.dumps({"findings": self.findings("gfx942", "lanes_skip", True)}))
+        self.assertEqual(self.findings("gfx942", "lanes_skip", True, "--baseline", baseline), [])
+        self.assertEqual(len(self.findings("gfx942", "write_race", True, "--baseline", baseline)), 1)
 
 
 if __name__ == "__main__":

@@ -26,8 +26,8 @@ KERNEL = """
 .end_amdhsa_kernel
 """
 METADATA = """
-  - {{.name: {name}, .symbol: {name}.kd, .kernarg_segment_size: 0, .kernarg_segment_align: 8,
-     .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: {wave},
+  - {{.name: {name}, .symbol: {name}.kd, .kernarg_segment_size: 16, .kernarg_segment_align: 8,
+     .group_segment_fixed_size: 0, .private_segment_fixed_size: {scratch}, .wavefront_size: {wave},
      .sgpr_count: {sgprs}, .vgpr_count: {vgprs}, .max_flat_workgroup_size: 256}}
 """
 
@@ -41,25 +41,28 @@ class Listing:
     sgprs: int = 64
     accum_offset: int = 64
     ending: str = "s_endpgm"
+    directives: tuple = ()  # More for the descriptor, as pairs.
 
 
 def is_rdna(target):
     return target.startswith("gfx1")
 
 
-def source_of(target, listings):
+def source_of(target, listings, is_wave64=False):
     kernels, metadata = [], []
     for index, listing in enumerate(listings):
         directives = {"next_free_vgpr": listing.vgprs, "next_free_sgpr": listing.sgprs}
         if is_rdna(target):
-            directives["wavefront_size32"] = 1
+            directives["wavefront_size32"] = int(not is_wave64)
         if target.startswith(("gfx90a", "gfx94", "gfx95")):
             directives["accum_offset"] = min(listing.accum_offset, listing.vgprs)
+        directives |= dict(listing.directives)
         fields = {
             "name": f"k{index}",
             "body": f"{listing.body}; {listing.ending}".replace(";", "\n"),
             "directives": "\n".join(f".amdhsa_{name} {value}" for name, value in directives.items()),
-            "wave": 32 if is_rdna(target) else 64,
+            "wave": 32 if is_rdna(target) and not is_wave64 else 64,
+            "scratch": directives.get("private_segment_fixed_size", 0),
         }
         kernels.append(KERNEL.format(**fields))
         metadata.append(METADATA.format(**fields, sgprs=listing.sgprs, vgprs=listing.vgprs))
@@ -84,9 +87,10 @@ def findings_in(target, listings):
     """A list of findings for each listing. The stock tools build them, since `wavekiln build` would refuse."""
     processor, _, feature = target.partition(":")
     options = [f"-mcpu={processor}", *([f"-mattr={feature[-1]}{feature[:-1]}"] if feature else [])]
+    is_wave64 = feature == "wavefrontsize64+"
     with tempfile.TemporaryDirectory() as scratch:
         source, relocatable = Path(scratch) / "k.s", Path(scratch) / "k.o"
-        source.write_text(source_of(target, listings))
+        source.write_text(source_of(target, listings, is_wave64))
         run(LLVM / "llvm-mc", "-triple=amdgcn-amd-amdhsa", *options, "-filetype=obj", source, "-o", relocatable)
         by_kernel = defaultdict(list)
         for finding in check(link(relocatable)):

@@ -25,7 +25,8 @@ ALL = GCN + CDNA + RDNA
 GFX9 = ["gfx906", *CDNA]
 CDNA3 = ["gfx942", "gfx950"]
 CDNA2_ON = ["gfx90a", *CDNA3]
-ERROR, WARNING = "error", "warning"
+WAVE64 = "gfx1100:wavefrontsize64+"
+ERROR, WARNING, NOTE = "error", "warning", "note"
 
 
 def all_but(*left_out):
@@ -56,6 +57,15 @@ def far(label, instruction):
 
 CALL = far("1f", "s_swappc_b64 s[30:31],")
 RETURN = "s_setpc_b64 s[30:31]"
+TENSILE_JUMP = (
+    "s_getpc_b64 s[8:9]; 9:; s_add_i32 s10, {} - 9b - 4, 4; s_cmp_ge_i32 s10, 0; s_cbranch_scc1 8f;"
+    "s_abs_i32 s10, s10; s_sub_u32 s8, s8, s10; s_subb_u32 s9, s9, 0; s_setpc_b64 s[8:9];"
+    "8:; s_add_u32 s8, s8, s10; s_addc_u32 s9, s9, 0; s_setpc_b64 s[8:9]"
+)
+CHOSEN_CALL = (
+    f"s_cbranch_scc1 7f; {far('1f', 's_mov_b64 s[12:13],')}; s_branch 6f;"
+    f"7:; {far('2f', 's_mov_b64 s[12:13],')}; 6:; s_swappc_b64 s[30:31], s[12:13]"
+)
 LDS_LOADS = [f"ds_read_b32 v{number}, v0;" for number in range(1, 17)]
 DIRECT_LOAD = "buffer_load_dword v0, s[0:3], 0 offen lds"
 
@@ -72,7 +82,7 @@ WAITS = [
     (GCN + CDNA, "LOAD v1; STORE; @; USE v1", "VM(1)", ERROR),
     (RDNA, "LOAD v1; STORE; VM(1); @; USE v1", "VM(0)", ERROR),
     (RDNA[:2], "LOAD v1; s_waitcnt_vscnt null, 0; @; USE v1", "VM(0)", ERROR),
-    (RDNA[:2], "global_atomic_add v1, v2, v4, s[0:1] glc; global_atomic_add v2, v4, s[0:1]; @; USE v1", "VM(0)", ERROR),
+    (RDNA[:2], "global_atomic_add v1, v0, v4, s[0:1] glc; global_atomic_add v0, v4, s[0:1]; @; USE v1", "VM(0)", ERROR),
     (ALL, "ds_read_b32 v1, v0; ds_write_b32 v0, v0; @; USE v1", "DS(1)", ERROR),
     (ALL, "ds_read_b64 v[2:3], v0; s_load_dword s4, s[0:1], 0; DS(1); @; USE v3", "DS(0)", ERROR),
     (ALL, "s_load_dword s4, s[0:1], 0; s_load_dword s5, s[0:1], 4; KM(1); @; USE s4", "KM(0)", ERROR),
@@ -81,10 +91,16 @@ WAITS = [
     (["gfx1201"], "LOAD v1; LOAD v2; s_wait_loadcnt_dscnt 0x100; USE v1; @; USE v2", "VM(0)", ERROR),
     (["gfx1201"], "LOAD v1; @; LOAD v1", "VM(0)", WARNING),
     (ALL, "LOAD v1; @; ds_read_b32 v1, v0", "VM(0)", WARNING),
-    # One short of filling the counter.
-    (GCN + CDNA, "".join(LDS_LOADS[:15]) + "@; USE v1", "DS(14)", ERROR),
+    # One short of filling the counter. So many take longer than a load usually does.
+    (GCN + CDNA, "".join(LDS_LOADS[:15]) + "@; USE v1", "DS(14)", WARNING),
     (RDNA[:2], "".join(LDS_LOADS) + "@; USE v1", "DS(15)", ERROR),
-    (GFX9 + RDNA[:2], "LOAD v1;" + "LOAD v2;" * 62 + "@; USE v1", "VM(62)", ERROR),
+    (GFX9, "LOAD v1;" + "LOAD v2;" * 62 + "@; USE v1", "VM(62)", WARNING),
+    (RDNA[:2], "LOAD v1;" + "LOAD v2;" * 62 + "@; USE v1", "VM(62)", ERROR),
+    # aiter leaves out such waits.
+    (CDNA, "ds_read_b32 v1, v0; s_nop 15; @; USE v1", "DS(0)", WARNING),
+    (CDNA, "ds_read_b32 v1, v0; s_nop 7; @; USE v1", "DS(0)", ERROR),
+    (["gfx1100"], "global_load_short_d16 v1, v[62:63], off; @; ds_write_b16 v0, v1", "VM(0)", ERROR),
+    (["gfx1030"], "ds_read_b32 v1, v0; flat_load_dword v4, v[62:63]; @; USE v1", "DS(1)", ERROR),
     # Branches.
     (ALL, "LOAD v1; 1:; @; USE v1; LOAD v1; s_cbranch_scc1 1b", "VM(0)", ERROR),
     (ALL, "1:; @; USE v1; LOAD v1; s_cbranch_scc1 1b", "VM(0)", WARNING),
@@ -93,6 +109,10 @@ WAITS = [
     (ALL, "LOAD v1; s_cbranch_scc1 1f; LOAD v2; 1:; VM(1); @; USE v1", "VM(0)", WARNING),
     (ALL, "LOAD v1; s_not_b64 exec, exec; @; v_mov_b32 v1, 0", "VM(0)", WARNING),
     (ALL, f"LOAD v1; {far('1f', 's_setpc_b64')}; VM(0); 1:; @; USE v1", "VM(0)", ERROR),
+    (GFX9, f"LOAD v1; {TENSILE_JUMP.format('1f')}; VM(0); 1:; @; USE v1", "VM(0)", ERROR),
+    (GFX9, f"s_branch 2f; 1:; @; USE v1; s_endpgm; 2:; LOAD v1; {TENSILE_JUMP.format('1b')}", "VM(0)", ERROR),
+    (GFX9, f"{CHOSEN_CALL}; s_endpgm; 1:; LOAD v1; @; USE v1; {RETURN}; 2:; {RETURN}", "VM(0)", ERROR),
+    (GFX9, f"{CHOSEN_CALL}; s_endpgm; 1:; {RETURN}; 2:; LOAD v1; @; USE v1; {RETURN}", "VM(0)", ERROR),
     (ALL, f"LOAD v1; {CALL}; USE v1; s_endpgm; 1:; @; USE v1; {RETURN}", "VM(0)", ERROR),
     (ALL, f"{CALL}; s_endpgm; 1:; LOAD v1; @; {RETURN}", "VM(0)", WARNING),
     # LDS.
@@ -103,6 +123,8 @@ WAITS = [
 ]
 
 NEEDS_NO_WAIT = [
+    (["gfx1100"], "global_load_short_d16 v1, v[62:63], off; ds_write_b16_d16_hi v0, v1"),
+    (["gfx1100"], "global_load_short_d16_hi v1, v[62:63], off; ds_write_b16 v0, v1"),
     (ALL, "LOAD v1; USE v2; STORE; v_mov_b32 v61, 0"),
     (all_but("gfx1201"), "LOAD v1; LOAD v1; VM(0); USE v1"),
     (GCN + CDNA, "".join(LDS_LOADS) + "USE v1"),
@@ -132,6 +154,7 @@ def mfma(shape="32x32x8f16", result="a[0:15]", factor="v[0:1]", accumulator=None
 SMALL = mfma("4x4x4f16", "a[0:3]")
 
 # The two instructions, and the wait states that each target needs between them. 0 is checked too.
+# One fewer is an error, but for those in SHIPPED.
 HAZARDS = [
     ("v_mov_b32 v1, 0", DPP, dict.fromkeys(GCN + CDNA, 2) | dict.fromkeys(RDNA, 0)),
     ("v_mov_b32 v3, 0", DPP, dict.fromkeys(ALL, 0)),
@@ -144,7 +167,13 @@ HAZARDS = [
     ("s_setreg_b32 hwreg(HW_REG_MODE), s0", "s_getreg_b32 s1, hwreg(HW_REG_MODE)", dict.fromkeys(GCN + CDNA, 2)),
     ("s_setreg_b32 hwreg(HW_REG_MODE), s0", "s_getreg_b32 s1, hwreg(HW_REG_STATUS)", dict.fromkeys(GCN + CDNA, 0)),
     ("s_mov_b32 m0, 0", "s_sendmsg sendmsg(MSG_INTERRUPT)", dict.fromkeys(GCN + CDNA, 1)),
-    ("s_mov_b32 m0, 0", DIRECT_LOAD, dict.fromkeys(GFX9, 1)),
+    ("s_mov_b32 m0, 0", "ds_write_addtid_b32 v0", dict.fromkeys(GFX9, 1)),
+    ("s_mov_b32 m0, 0", "v_mov_b32 v0, src_lds_direct", {"gfx906": 1}),
+    ("s_setvskip s0, 0", "s_getreg_b32 s1, hwreg(HW_REG_MODE)", dict.fromkeys(GCN + CDNA, 2)),
+    ("s_setreg_b32 hwreg(HW_REG_MODE, 28, 1), s0", "v_mov_b32 v0, 0", dict.fromkeys(GCN + CDNA, 2)),
+    ("s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s0", "v_mov_b32 v0, 0", dict.fromkeys(GCN + CDNA, 0)),
+    ("v_cvt_scalef32_pk_fp4_f32 v1, v0, v0, v0", "v_mov_b32 v2, v1", {"gfx950": 1}),
+    ("v_cmp_eq_u32 s[4:5], v0, v1", "v_mov_b32 v2, s4", {"gfx90a": 0, "gfx942": 2}),
     ("s_mov_b32 m0, 0", "s_movrels_b32 s0, s1", dict.fromkeys(GFX9, 1)),
     (WIDE_STORE, "v_mov_b32 v7, 0", {"gfx803": 1, "gfx90a": 1, "gfx942": 2, "gfx1030": 0}),
     ("buffer_store_dwordx4 v[4:7], off, s[0:3], s4", "v_mov_b32 v7, 0", {"gfx90a": 0, "gfx942": 1, "gfx950": 1}),
@@ -184,22 +213,73 @@ HAZARDS = [
     (SMALL_DGEMM, STORE_A0, dict.fromkeys(CDNA2_ON, 9)),
 ]
 
+# Where aiter's, MIOpen's, rocBLAS's or hipBLASLt's kernels keep less than the manual asks.
+SHIPPED = [
+    ("v_mov_b32 v1, 0", DPP, CDNA3),
+    (READ_LANE, "v_mov_b32 v2, s4", CDNA3),
+    ("v_mov_b32 v0, 0", "v_permlane32_swap_b32 v0, v1", CDNA3),
+    ("v_mov_b32 v0, 0", mfma(), ["gfx950"]),
+    (READ_A0, "ds_write_b32 v0, v9", ["gfx908"]),
+    (CMPX, mfma(), CDNA),
+    (mfma(), READ_A0, CDNA3),
+    (mfma("16x16x16f16", "a[0:3]"), READ_A0, CDNA3),
+]
+LENIENT = {(first, second, target) for first, second, targets in SHIPPED for target in targets}
+
+EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2"
+ALU = "s_wait_alu depctr_"
+DEPCTR = "s_waitcnt_depctr depctr_"
 WMMA_11 = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]"
 WMMA_12 = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[16:19], v[0:7]"
 PERMLANE = "v_permlane16_b32 v2, v3, s0, s1"
 
 # As WAITS, for the hazards that need more than a count.
 FILLERS = [
-    (GCN + CDNA, f"v_mov_b32 v1, 0; s_branch 1f; s_nop 7; 1:; @; {DPP}", "s_nop 0", ERROR),
+    ([*GCN, "gfx90a"], f"v_mov_b32 v1, 0; s_branch 1f; s_nop 7; 1:; @; {DPP}", "s_nop 0", ERROR),
+    (GCN + CDNA, f"v_mov_b32 v1, 0; @; {DPP}", "s_nop 1", ERROR),
+    (["gfx942"], f"{mfma()}; @; {READ_A0}", "s_nop 10", ERROR),
+    # aiter's convert a matrix result in place, one wait state early.
+    (["gfx942"], f"{mfma('16x16x16f16', 'v[4:7]')}; s_nop 5; @; v_cvt_f32_i32 v4, v4", "s_nop 0", WARNING),
+    # MIOpen's kernels store a copy of an AGPR at once, as the last of four registers.
+    (["gfx908"], f"{READ_A0}; @; ds_write_b128 v0, v[6:9]", "s_nop 1", WARNING),
+    (["gfx908"], "v_accvgpr_read_b32 v6, a0; @; ds_write_b128 v0, v[6:9]", "s_nop 1", ERROR),
+    # The second matrix instruction has to wait for the first.
+    (["gfx90a"], f"v_mov_b32 v4, 0; {mfma()}; @; {mfma(result='a[16:31]', factor='v[4:5]')}", "s_nop 0", WARNING),
+    # LLVM keeps these, and shipped kernels do not.
+    (GFX9, f"s_mov_b32 m0, 0; @; {DIRECT_LOAD}", "s_nop 0", NOTE),
+    (GCN + CDNA, f"v_mov_b32 v2, 0; @; {DPP}", "s_nop 1", NOTE),
+    (GCN + CDNA, "v_mov_b32 v3, 0; @; v_add_f32 v2, v1, v3 row_shr:1", "s_nop 1", NOTE),
+    (CDNA3, "v_pk_mul_f32 v[4:5], v[6:7], v[8:9]; @; v_mov_b32 v3, v4", "s_nop 0", NOTE),
+    (RDNA[1:], "v_mov_b32 v0, 0; @; s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", "s_nop 0", WARNING),
+    (["gfx90a"], f"v_mov_b32 v9, 0; {SMALL_DGEMM}; @; ds_write_b32 v0, v9", "s_nop 0", WARNING),
+    (["gfx908"], f"v_mov_b32 v9, 0; {WRITE_A0}; @; ds_write_b32 v0, v9", "s_nop 0", WARNING),
+    (["gfx1010"], "global_load_dword v1, v0, s[4:5]; @; s_mov_b32 s4, 0", f"{DEPCTR}vm_vsrc(0)", WARNING),
+    (["gfx1010"], "s_load_dword s8, s[4:5], 0; @; v_readfirstlane_b32 s4, v0", "s_mov_b32 null, 0", WARNING),
+    (["gfx1010"], "s_mov_b32 s4, exec_lo; @; v_cmpx_eq_u32 v0, v0", f"{DEPCTR}sa_sdst(0)", WARNING),
+    (["gfx1010"], "ds_write_b32 v0, v0; s_branch 1f; 1:; @; STORE", "s_waitcnt_vscnt null, 0x0", NOTE),
+    (["gfx1201"], "USE s4; s_mov_b32 s5, 0; @; s_mov_b32 s8, s5", f"{ALU}sa_sdst(0)", WARNING),
+    (["gfx1201"], "1:; @; USE s4; s_mov_b32 s4, 0; s_cbranch_scc1 1b", f"{ALU}sa_sdst(0)", WARNING),
+    (["gfx1201"], "USE s4; v_readfirstlane_b32 s4, v0; @; USE s4", f"{ALU}va_sdst(0)", WARNING),
+    (["gfx1201"], "USE vcc_lo; v_cmp_eq_u32 vcc_lo, v0, v0; @; v_cndmask_b32 v3, v4, v5", f"{ALU}va_vcc(0)", WARNING),
+    ([WAVE64], "v_cndmask_b32 v3, v4, v5, s[4:5]; s_mov_b32 s4, 0; @; USE s4", f"{DEPCTR}sa_sdst(0)", WARNING),
+    (
+        [WAVE64],
+        "v_mov_b32 v3, 0; s_mov_b64 exec, -1; v_mov_b32 v4, 0; @; v_add_f32 v5, v3, v4",
+        f"{DEPCTR}va_vdst(0)",
+        WARNING,
+    ),
+    (["gfx1201"], f"{EXPERT}; v_mov_b32 v61, 0; v_mov_b32 v3, 0; @; STORE", f"{ALU}va_vdst(1)", WARNING),
+    (["gfx1201"], f"{EXPERT}; v_exp_f32 v61, v0; v_mov_b32 v3, 0; @; STORE", f"{ALU}va_vdst(0)", WARNING),
+    (["gfx1201"], f"{EXPERT}; STORE; @; v_mov_b32 v61, 0", f"{ALU}vm_vsrc(0)", WARNING),
     (GCN + CDNA, f"1:; @; {DPP}; v_mov_b32 v1, 0; s_cbranch_scc1 1b", "s_nop 0", WARNING),
     (GCN + CDNA, f"v_mov_b32 v1, 0; s_cbranch_scc1 1f; s_nop 7; 1:; @; {DPP}", "s_nop 0", WARNING),
-    (CDNA3, "v_cmp_eq_u32 vcc, v0, v1; @; v_cndmask_b32 v0, v1, v2, vcc", "s_nop 1", WARNING),
+    (CDNA3, "v_cmp_eq_u32 vcc, v0, v1; @; v_cndmask_b32 v0, v1, v2, vcc", "s_nop 1", NOTE),
     (["gfx90a:xnack+"], "LOAD v1; @; LOAD v62", "s_nop 0", WARNING),
     (["gfx1030"], "global_atomic_fmax v[0:1], v2, off; @; s_denorm_mode 0", "s_nop 2", WARNING),
     (["gfx1100"], f"{WMMA_11}; s_nop 7; @; {WMMA_11.replace('8:15', '0:7')}", "v_nop", ERROR),
     (["gfx1201"], f"{WMMA_12}; {WMMA_12}; @; {WMMA_12.replace('8:11', '4:7')}", "v_nop", ERROR),
     (["gfx1010", *RDNA[1:]], f"v_cmpx_eq_u32 v0, v1; v_nop; @; {PERMLANE}", "v_mov_b32 v0, v0", ERROR),
-    (["gfx1100"], "v_exp_f32 v1, v0;" + "v_mov_b32 v3, 0;" * 5 + "@; USE v1", "s_waitcnt_depctr 0xfff", WARNING),
+    (["gfx1100"], "v_exp_f32 v1, v0;" + "v_mov_b32 v3, 0;" * 5 + "@; USE v1", f"{DEPCTR}va_vdst(0)", WARNING),
 ]
 
 LITERAL = "v_mov_b32 v0, 0x12345"
@@ -234,6 +314,49 @@ FLOW_AND_REGISTERS = [
 ]
 
 
+ARGUMENTS = (("user_sgpr_kernarg_segment_ptr", 1),)
+X_AND_Y, ALL_IDS = (("system_vgpr_workitem_id", 1),), (("system_vgpr_workitem_id", 2),)
+SCRATCH = (("enable_private_segment", 1), ("private_segment_fixed_size", 16))
+STORE_S6 = "KM(0); v_mov_b32 v61, s6; STORE"
+Z_ID = "v_bfe_u32 v61, v0, 20, 10; STORE"
+Y_ID = "v_lshlrev_b32 v61, 2, v1; STORE"
+GROUP_Y = "s_lshl_b32 s6, s1, 2; v_mov_b32 v61, s6; STORE"
+PACKED_IDS = [*CDNA2_ON, *RDNA[1:]]
+# v_dual_mov_b32 v2, 7 :: v_dual_lshlrev_b32 v1, 2, v0
+DUAL = ".long 0xca220087, 0x02000082"
+AGAINST_DESCRIPTORS = [
+    (ALL, Listing(f"s_load_dword s6, s[0:1], 12; {STORE_S6}", directives=ARGUMENTS)),
+    (ALL, Listing(f"s_load_dword s6, s[0:1], 16; {STORE_S6}", directives=ARGUMENTS), "argument-overrun", WARNING),
+    (ALL, Listing(f"s_load_dwordx4 s[4:7], s[0:1], 4; {STORE_S6}", directives=ARGUMENTS)),
+    (ALL, Listing(f"s_load_dwordx4 s[4:7], s[0:1], 8; {STORE_S6}", directives=ARGUMENTS), "argument-overrun"),
+    (PACKED_IDS, Listing(Z_ID, directives=ALL_IDS)),
+    (PACKED_IDS, Listing(Z_ID, directives=X_AND_Y), "missing-id", WARNING, ".amdhsa_system_vgpr_workitem_id 2"),
+    (PACKED_IDS, Listing("v_bfe_u32 v9, v0, 20, 10; STORE")),
+    (PACKED_IDS, Listing(Y_ID, directives=ALL_IDS), "missing-id", WARNING),
+    ([*GCN, "gfx1030"], Listing(Y_ID, directives=X_AND_Y)),
+    ([*GCN, "gfx1030"], Listing(Y_ID), "missing-id", WARNING, ".amdhsa_system_vgpr_workitem_id 1"),
+    (ALL, Listing(GROUP_Y), "missing-id", WARNING),
+    (all_but("gfx1201"), Listing(GROUP_Y, directives=(("system_sgpr_workgroup_id_y", 1),))),
+    ([*CDNA3, *RDNA[1:]], Listing("scratch_store_dword off, v0, s4"), "scratch-overflow", ERROR),
+    ([*CDNA3, *RDNA[1:]], Listing("scratch_store_dword off, v0, off offset:12", directives=SCRATCH)),
+    (CDNA3, Listing("scratch_store_dwordx2 off, v[4:5], off offset:12", directives=SCRATCH), "scratch-overflow"),
+    ([WAVE64], Listing("s_and_saveexec_b32 s4, s5"), "wave-size", ERROR),
+    ([WAVE64], Listing("s_mov_b32 exec_lo, 1; s_mov_b32 exec_hi, 0")),
+    ([WAVE64], Listing(DUAL), "wave-size", ERROR),
+    (["gfx1100"], Listing(DUAL)),
+    (RDNA, Listing("s_and_saveexec_b64 s[4:5], s[6:7]"), "wave-size", WARNING),
+    (["gfx90a"], Listing("v_lshlrev_b64 v[4:5], v7, v[4:5]", vgprs=8), "hazard", WARNING),
+    (["gfx90a"], Listing("v_lshlrev_b64 v[4:5], v7, v[4:5]", vgprs=16)),
+    (["gfx1100"], Listing("v_mad_u64_u32 v[4:5], null, v4, v6, 0"), "hazard", WARNING),
+    (["gfx1201"], Listing("s_setreg_b32 hwreg(26, 0, 2), s4"), "not-analysed", WARNING),
+    (["gfx1201"], Listing("v_mov_b32 v61, 0; STORE; v_mov_b32 v61, 0; s_mov_b32 s4, 0; USE s4")),
+    (ALL, Listing("s_setpc_b64 s[4:5]"), "not-analysed", NOTE),
+    # What follows a call that does not return is not run.
+    (ALL, Listing(f"{CALL}; .long 0xffffffff; 1:; s_trap 2", ending="")),
+    (GFX9, Listing("s_mov_b32 s100, 0; s_mov_b64 vcc, 0", sgprs=96)),
+]
+
+
 def nops(states):
     return "s_nop 7;" * (states // 8) + (f"s_nop {states % 8 - 1}" if states % 8 else "")
 
@@ -247,6 +370,7 @@ class Listings(unittest.TestCase):
             listings = [replace(listing, body=spelled(listing.body, target)) for listing, _ in mine]
             wrong = []
             for listing, (_, expected), findings in zip(listings, mine, findings_in(target, listings), strict=True):
+                findings = [one for one in findings if one["severity"] != NOTE or NOTE in expected]
                 found = [(one["rule"], one["severity"], first_quoted(one["fix"] + "``")) for one in findings]
                 if [one[: len(expected)] for one in found] != ([expected] if expected else []):
                     wrong.append(f"{listing.body[-200:]}\n  expected {expected}, found {found}")
@@ -276,7 +400,8 @@ class Listings(unittest.TestCase):
                 cases.append((target, Listing(f"{first}; {nops(states)}; {second}"), ()))
                 if states != 0:
                     too_close = Listing(f"{first}; {nops(states - 1)}; {second}")
-                    cases.append((target, too_close, ("hazard", ERROR, "s_nop 0")))
+                    severity = WARNING if (first, second, target) in LENIENT else ERROR
+                    cases.append((target, too_close, ("hazard", severity, "s_nop 0")))
         self.check(cases)
 
     def test_other_hazards(self):
@@ -284,6 +409,9 @@ class Listings(unittest.TestCase):
 
     def test_flow_and_registers(self):
         self.check([(one, listing, tuple(rest)) for many, listing, *rest in FLOW_AND_REGISTERS for one in many])
+
+    def test_code_against_its_descriptor(self):
+        self.check([(one, listing, tuple(rest)) for many, listing, *rest in AGAINST_DESCRIPTORS for one in many])
 
     def test_calls_that_cannot_be_followed(self):
         functions = (

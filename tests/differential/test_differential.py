@@ -31,7 +31,7 @@ EDGES += [0x7FF00000, 0x7FEFFFFF, 0x00100000, 0x7C007BFF, 0x80000001, 0x3C003C00
 
 
 # Each of these has shown a fault of LLVM's that `build` now avoids, or one of the emulator's.
-PAST_FAULTS = [5014, 5035, 5086, 5233, 5601, 5782, 5793, 5876, 6181]
+PAST_FAULTS = [5014, 5035, 5086, 5233, 5601, 5782, 5793, 5876, 6181, 7134, 7142, 7781, 7917]
 
 
 def inputs_for(seed):

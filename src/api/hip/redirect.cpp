@@ -30,7 +30,7 @@ int release_named_by(const char* path) {
   const char* suffix = version_suffix(path);
   if (suffix == nullptr || *suffix != '.') return 0;
   int release = 0;
-  while (*++suffix >= '0' && *suffix <= '9' && release < 100)
+  for (++suffix; *suffix >= '0' && *suffix <= '9' && release < 100; ++suffix)
     release = 10 * release + *suffix - '0';
   return release;
 }

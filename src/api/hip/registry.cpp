@@ -1,22 +1,39 @@
 #include "api/hip/registry.h"
 #include <cstring>
+#include "formats/container/host_file.h"
 #include "runtime/backends/emu/emu_backend.h"
 #include "support/bytes.h"
+#include "support/host.h"
+#include "support/mapping.h"
 
 namespace wavekiln::hip {
 namespace {
 
 // The record in .hipFatBinSegment.
 struct Wrapper {
-  static constexpr std::uint32_t expected_magic = 0x48495046;
-
-  std::uint32_t magic;
+  std::array<char, 4> magic;
   std::uint32_t version;
   const void* bundle;
+  std::uint32_t kpack_number;
 };
 
+Result<Module> load_from_kpack(Process& process, DeviceState& device, const void* map,
+                               std::uint32_t number) {
+  constexpr std::size_t largest_map = 1 << 16;
+  static KpackFinder& finder = *new KpackFinder;
+  const std::string holder = file_mapped_at(map);
+  const ByteView readable(static_cast<const std::byte*>(map),
+                          accessible_bytes(map, largest_map, /*for_writing=*/false));
+  const KpackReference reference = TRY(KpackReference::read(readable, number, quote(holder)));
+  const Result<TargetId> target = TargetId::parse(device.device.info().target);
+  const Bytes bundle = TRY(finder.bundle(reference, holder, target ? target->processor : nullptr));
+  return process.add_module(device, bundle, "the program");
+}
+
 Result<Module> load(Process& process, DeviceState& device, const FatBinary& binary) {
-  Module module = TRY(process.load_module(device, binary.bundle, "the program"));
+  Module module = TRY(binary.kpack_number
+                          ? load_from_kpack(process, device, binary.bundle, *binary.kpack_number)
+                          : process.load_module(device, binary.bundle, "the program"));
   for (const auto& [name, address] : binary.managed) {
     const Buffer pointer = TRY(process.find_variable(module, name));
     // No kernel has run yet, and a copy would queue behind whatever the null stream is doing.
@@ -96,10 +113,12 @@ Result<void*> address_in_symbol(Process& process, const void* symbol, Size offse
 
 HIP_API void* __hipRegisterFatBinary(const void* record) {
   const auto* wrapper = static_cast<const Wrapper*>(record);
-  if (wrapper->magic == Wrapper::expected_magic && wrapper->version == 1)
-    return new FatBinary{wrapper->bundle};
-  finish_call(__func__,
-              not_implemented(cat("fat binaries with the magic number ", hex(wrapper->magic))));
+  const std::string_view magic(wrapper->magic.data(), wrapper->magic.size());
+  if (magic == record_magic && wrapper->version == 1) return new FatBinary{wrapper->bundle};
+  if (magic == kpack_record_magic && wrapper->version == 1)
+    return new FatBinary{wrapper->bundle, wrapper->kpack_number};
+  finish_call(__func__, not_implemented(cat("fat binaries with the magic number ",
+                                            hex(std::bit_cast<std::uint32_t>(wrapper->magic)))));
   return nullptr;
 }
 

@@ -16,6 +16,7 @@ struct FatBinary {
   };
 
   const void* bundle;
+  std::optional<std::uint32_t> kpack_number{};  // Then `bundle` only says where the code is.
   std::vector<const void*> symbols;
   std::vector<Managed> managed;
   std::map<int, Module> modules;  // By device.

@@ -57,12 +57,20 @@ bool is_host_code(const std::string& path, std::string_view text) {
       marks, [&](const char* mark) { return text.find(mark) != std::string_view::npos; });
 }
 
-Argument classify_input(const std::string& path, const std::string& language) {
+// As in `clang -target amdgcn-amd-amdhsa -mcpu=gfx90a`, which builds nothing for the host.
+std::optional<std::string> lone_processor_in(const Words& words) {
+  const auto found =
+      std::ranges::find_if(words, [](auto& word) { return word.starts_with("-mcpu=gfx"); });
+  return found != words.end() ? std::optional(found->substr(found->find('=') + 1)) : std::nullopt;
+}
+
+Argument classify_input(const std::string& path, const std::string& language, bool has_no_host) {
   const std::string extension = std::filesystem::path(path).extension();
   const bool may_be_kernel = is_any(extension, {".s", ".S", ".asm", ".ll", ".bc"});
   if (may_be_kernel) {
     const Result<std::string> text = read_file(path);
-    if (text && !is_host_code(path, text.value())) return {Role::kernel_source, {path}};
+    if (text && (has_no_host || !is_host_code(path, text.value())))
+      return {Role::kernel_source, {path}};
   }
   // hipcc puts "-x hip" before each source itself, so Makefiles expect it not to reach objects.
   if (is_any(extension, {".o", ".obj", ".a", ".so", ".lo", ".hsaco", ".co"}))
@@ -93,10 +101,11 @@ Result<Words> with_response_files(const Words& words, bool links) {
 class Parser {
  public:
   Result<Invocation> parse(const Words& words) {
+    const std::optional<std::string> processor = lone_processor_in(words);
     for (auto word = words.begin(); word != words.end(); ++word) {
       if (word->empty()) continue;
       if (!word->starts_with('-') || *word == "-") {
-        it_.arguments.push_back(classify_input(*word, language_));
+        it_.arguments.push_back(classify_input(*word, language_, processor.has_value()));
         continue;
       }
       const std::ptrdiff_t count = words_in_flag(*word);
@@ -107,6 +116,7 @@ class Parser {
       TRY(take({word, word + count}));
       word += count - 1;
     }
+    if (processor && it_.has(Role::kernel_source)) TRY(add_targets(*processor));
     return std::move(it_);
   }
 

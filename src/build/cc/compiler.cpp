@@ -7,6 +7,8 @@
 #include <cstdio>
 
 #include "build/cc/stubs.h"
+#include "build/compile/assembler_flags.h"
+#include "build/compile/source.h"
 #include "runtime/backends/registry.h"
 #include "support/depfile.h"
 #include "support/file.h"
@@ -135,18 +137,17 @@ CompileOptions Compiler::device_options() const {
 }
 
 Result<> Compiler::compile_kernel(const Argument& input, const std::string& object) {
-  Source source = TRY(read_source(input.path()));
-  if (input.path().ends_with(".S")) {
-    const std::string preprocessed = scratch_ / "preprocessed.s";
-    Words command = command_with({Role::flag});
-    append(command, {"-Qunused-arguments", "-E", "-x", "assembler-with-cpp", input.path(), "-o",
-                     preprocessed});
-    TRY(run_clang(command));
-    source.contents = TRY(read_file(preprocessed));
+  const Source source = TRY(read_source(input.path()));
+  CompileOptions options = device_options();
+  if (TRY(prepare_input(source)).language == Language::assembly) {
+    Words flags;
+    for (const Argument& argument : it_.arguments) {
+      if (argument.role == Role::flag) append(flags, argument.words);
+    }
+    options.hip_flags = flags_for_assembly(flags);
   }
   const std::vector<TargetId> fallback = it_.targets.empty() ? TRY(usual_targets()) : it_.targets;
-  Binary binary =
-      TRY(compile_kernel_source(source, device_options(), it_.targets, fallback, reporter_));
+  Binary binary = TRY(compile_kernel_source(source, options, it_.targets, fallback, reporter_));
   if (it_.goal == Goal::objects && (it_.has("-MD") || it_.has("-MMD"))) {
     binary.dependencies.insert(binary.dependencies.begin(), input.path());
     TRY(write_depfile(object, binary.dependencies));

@@ -6,6 +6,7 @@
 #include <functional>
 #include <future>
 
+#include "build/compile/assembler_flags.h"
 #include "build/compile/cuda_toolkit.h"
 #include "build/compile/device_libs_path.h"
 #include "build/compile/hip_front_end.h"
@@ -111,7 +112,8 @@ Finished run(Job job, const CompileOptions& options) {
     return {{.output = job.inputs.front().contents, .target = job.target}, /*from_cache=*/true};
 
   Outcome front_end;
-  Result<> lowered = lower_hip_inputs(job, options, front_end);
+  Result<> lowered = prepare_assembly(job, options, front_end);
+  if (lowered) lowered = lower_hip_inputs(job, options, front_end);
   if (lowered) lowered = lower_mlir_inputs(job, front_end);
   if (!lowered) return {{.error = lowered.error()}};
   Finished finished = run_cached(job, worker_path());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "build/compile/cache.h"
+#include "build/compile/source.h"
 #include "build/compile/toolchain.h"
 #include "support/depfile.h"
 #include "support/file.h"
@@ -12,12 +13,6 @@
 
 namespace wavekiln {
 namespace {
-
-// A source that is not a file goes in by a pipe, and has to be told its name.
-std::string with_line_directive(const Input& input) {
-  std::string name = replace_all(replace_all(input.name, "\\", "\\\\"), "\"", "\\\"");
-  return cat("#line 1 \"", replace_all(std::move(name), "\n", "\\n"), "\"\n", input.contents);
-}
 
 bool is_on_disk(const Input& input) {
   if (is_stream(input.name)) return false;

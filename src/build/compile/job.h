@@ -24,6 +24,18 @@ struct Input {
   Language language = Language::ir;
 };
 
+struct AssemblerSymbol {
+  std::string name;
+  std::int64_t value = 0;
+};
+
+struct AssemblerSettings {
+  std::vector<std::string> include_folders;
+  std::vector<AssemblerSymbol> symbols;
+  std::optional<bool> is_wave64;  // Otherwise the text says.
+  bool has_cu_mode = false;
+};
+
 // One build for one target. The cache key is made from all of it.
 struct Job {
   std::vector<Input> inputs;
@@ -39,6 +51,7 @@ struct Job {
   std::vector<std::string> host_link_flags;
   Checks checks = Checks::warn;
   bool wants_lines = false;
+  AssemblerSettings assembler;
 
   // For the MLIR worker, which compiles device code through the other.
   MlirOptions mlir;
@@ -76,7 +89,13 @@ inline auto fields(Diagnostic& it) {
   return std::tie(it.status, it.rule, it.message, it.fix, it.detail, it.location, it.severity);
 }
 
-inline auto fields(AssemblyLine& it) { return std::tie(it.offset, it.file, it.line); }
+inline auto fields(AssemblerSymbol& it) { return std::tie(it.name, it.value); }
+inline auto fields(AssemblerSettings& it) {
+  return std::tie(it.include_folders, it.symbols, it.is_wave64, it.has_cu_mode);
+}
+inline auto fields(AssemblyLine& it) {
+  return std::tie(it.offset, it.file, it.line, it.line_before);
+}
 inline auto fields(SymbolLines& it) { return std::tie(it.symbol, it.lines); }
 inline auto fields(AssemblyLines& it) { return std::tie(it.files, it.symbols); }
 
@@ -89,8 +108,8 @@ inline auto fields(MlirOptions& it) {
 inline auto fields(Job& it) {
   return std::tie(it.inputs, it.target, it.last_stage, it.opt_level, it.code_object_version,
                   it.kernels, it.llvm_flags, it.device_libs_folders, it.llvm_tools, it.libdevice,
-                  it.host_link_flags, it.checks, it.wants_lines, it.mlir, it.toolkit, it.use_cache,
-                  it.tools);
+                  it.host_link_flags, it.checks, it.wants_lines, it.assembler, it.mlir, it.toolkit,
+                  it.use_cache, it.tools);
 }
 
 inline auto fields(Outcome& it) {

@@ -57,6 +57,11 @@ bool is_hip_name(const std::filesystem::path& name) {
   return std::ranges::count(extensions, name.extension().string()) != 0;
 }
 
+std::string with_line_directive(const Input& input) {
+  std::string name = replace_all(replace_all(input.name, "\\", "\\\\"), "\"", "\\\"");
+  return cat("#line 1 \"", replace_all(std::move(name), "\n", "\\n"), "\"\n", input.contents);
+}
+
 Result<Source> read_source(const std::filesystem::path& file) {
   return Source{file, TRY(read_file(file))};
 }

@@ -22,20 +22,6 @@ Diagnostic missing(std::string rule, std::string message, std::string fix,
           std::move(detail)};
 }
 
-Result<std::string> find_clang(const fs::path& llvm) {
-  const std::string chosen =
-      fs::path(llvm.empty() ? WAVEKILN_LLVM_TOOLS : TRY(llvm_tools_in(llvm))) / "clang";
-  if (file_exists(chosen)) return chosen;
-  if (!llvm.empty()) {
-    return missing("no-compiler", cat("there is no clang in ", quote(llvm.string())),
-                   "build it with LLVM_ENABLE_PROJECTS='clang;lld'");
-  }
-  if (auto found = find_program("clang-22")) return std::move(*found);
-  return missing("no-compiler",
-                 cat("HIP needs clang 22, which is neither ", quote(chosen), " nor on the PATH"),
-                 "install clang-22 and clang-tools-22, or give an LLVM with --llvm");
-}
-
 std::optional<HipRelease> release_in(const fs::path& root) {
   const Result<std::string> header = read_file(root / "include/hip/hip_version.h");
   if (!header) return std::nullopt;
@@ -59,6 +45,20 @@ std::vector<fs::path> rocm_roots(const fs::path& chosen) {
 }
 
 }  // namespace
+
+Result<std::string> find_clang(const fs::path& llvm) {
+  const std::string chosen =
+      fs::path(llvm.empty() ? WAVEKILN_LLVM_TOOLS : TRY(llvm_tools_in(llvm))) / "clang";
+  if (file_exists(chosen)) return chosen;
+  if (!llvm.empty()) {
+    return missing("no-compiler", cat("there is no clang in ", quote(llvm.string())),
+                   "build it with LLVM_ENABLE_PROJECTS='clang;lld'");
+  }
+  if (auto found = find_program("clang-22")) return std::move(*found);
+  return missing("no-compiler",
+                 cat("HIP needs clang 22, which is neither ", quote(chosen), " nor on the PATH"),
+                 "install clang-22 and clang-tools-22, or give an LLVM with --llvm");
+}
 
 bool is_system_include_folder(const fs::path& folder) {
   std::error_code ignored;

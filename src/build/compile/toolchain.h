@@ -19,6 +19,9 @@ namespace wavekiln {
 // The folder with the programs of an LLVM build or installation.
 Result<std::string> llvm_tools_in(const std::filesystem::path& llvm);
 
+// That of `llvm`, or if that is empty, of LLVM 22.
+Result<std::string> find_clang(const std::filesystem::path& llvm);
+
 // Naming that one with -isystem puts it before the C++ headers, which then cannot find the C ones.
 bool is_system_include_folder(const std::filesystem::path& folder);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "build/compile/assembler_flags.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -24,7 +25,11 @@ std::vector<Diagnostic> unused_options(const CompileOptions& options, std::span<
     std::string_view only_for;
   };
   const Row rows[] = {
-      {"-I, -D and --hip-flag", !options.hip_flags.empty(), has(Language::hip), "HIP sources"},
+      {"-I, -D and --hip-flag", !options.hip_flags.empty(),
+       has(Language::hip) || has(Language::assembly), "HIP sources and assembly"},
+      {"flags for clang other than -I, -D, -U, -Wa and the wave's size",
+       flags_for_assembly(options.hip_flags).size() < options.hip_flags.size(),
+       has(Language::hip) || !has(Language::assembly), "HIP sources"},
       {"--pipeline and --print-ir", !mlir.pipeline.empty() || mlir.print_stages,
        has(Language::mlir), "MLIR"},
       {"--entry, --shared-libs and --device-format",

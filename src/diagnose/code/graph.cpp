@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "diagnose/code/known_addresses.h"
 #include "support/text.h"
@@ -9,19 +10,27 @@
 namespace wavekiln::code {
 namespace {
 
+enum class Entry : std::uint8_t { none, launch, call };
+
 class Explorer {
  public:
   Explorer(Text& text, Faults& faults) : text_(text), faults_(faults) {}
 
-  void explore(std::span<const Place> entries) {
-    for (const Place entry : entries) {
-      text_.decode_around(entry);
-      if (text_.start_of_instruction(entry) == entry) paths_.push_back({entry, {}, true});
+  void explore(std::span<const Place> entries, Entry entry) {
+    for (const Place place : entries) {
+      text_.decode_around(place);
+      if (text_.start_of_instruction(place) == place) paths_.push_back({place, {}, entry});
     }
-    while (!paths_.empty()) {
-      Path path = paths_.pop_back_val();
-      block_at(path).is_entry |= path.is_entry;
-    }
+    do {
+      while (!paths_.empty()) {
+        Path path = paths_.pop_back_val();
+        Block& block = block_at(path);
+        block.is_entry |= path.entry != Entry::none;
+        block.starts_kernel |= path.entry == Entry::launch;
+        block.follows_call |= path.entry == Entry::call;
+      }
+      add_other_callees();
+    } while (!paths_.empty());
   }
 
   // Those of the sorted `functions` whose address was copied on the paths since the last call.
@@ -43,6 +52,7 @@ class Explorer {
       for (BlockIndex& successor : block.successors)
         successor = &graph.block_holding(successor) - graph.blocks.data();
     }
+    graph.for_each([&](Place, const Op& op) { graph.kinds |= op.kinds; });
     return graph;
   }
 
@@ -50,12 +60,48 @@ class Explorer {
   struct Path {
     Place place = 0;
     KnownAddresses known;
-    bool is_entry = false;
+    Entry entry = Entry::none;
   };
+
+  // Code that chooses a function puts one of several addresses into a pair, and calls it later.
+  void add_other_callees() {
+    for (const Place call : calls_) {
+      Block& block = std::prev(blocks_.upper_bound(call))->second;
+      for (const Place callee : left_in_[text_[call].reads.front().first]) {
+        if (!llvm::is_contained(block.successors, callee))
+          branch(block, call, text_.address_of(callee), {});
+      }
+    }
+  }
+
+  void note_left_addresses(const KnownAddresses& known) {
+    known.for_each([&](unsigned sgpr, std::uint64_t address) {
+      const auto place = text_.place_of(address);
+      if (!place) return;
+      text_.decode_around(*place);
+      if (text_.address_of(text_.start_of_instruction(*place)) == address)
+        left_in_[sgpr].insert(*place);
+    });
+  }
+
+  // A function that has no s_setpc can only end the program.
+  bool may_return(const Block& call) {
+    return call.successors.empty() || llvm::any_of(call.successors, [&](Place callee) {
+             const auto [known, is_new] = may_return_.try_emplace(callee, false);
+             const Place end = text_.decode_around(callee);
+             for (Place at = callee; is_new && at < end; at += text_[at].words)
+               known->second |= text_[at].flow == Flow::indirect_branch;
+             return known->second;
+           });
+  }
 
   Block& block_at(Path& path) {
     const auto [found, is_new] = blocks_.try_emplace(path.place);
     Block& block = found->second;
+    // Where paths meet, only the first one's addresses are carried on.
+    if (!is_new || (found != blocks_.begin() && std::prev(found)->second.end > path.place)) {
+      note_left_addresses(path.known);
+    }
     if (!is_new) return block;
     if (found != blocks_.begin() && std::prev(found)->second.end > path.place) {
       split(std::prev(found)->second, path.place, block);
@@ -69,8 +115,10 @@ class Explorer {
   static void split(Block& head, Place place, Block& tail) {
     tail = head;
     tail.begin = place;
-    tail.is_entry = false;
-    head = {.begin = head.begin, .end = place, .successors = {place}, .is_entry = head.is_entry};
+    tail.is_entry = tail.starts_kernel = tail.follows_call = false;
+    head.end = place;
+    head.successors = {place};
+    head.has_other_exit = head.ends_in_call = false;
   }
 
   void fill(Block& block, Path& path, Place next_block) {
@@ -86,14 +134,15 @@ class Explorer {
     } while (text_[last].flow == Flow::next && block.end < limit);
 
     if (!leave(block, last, path.known)) return;
-    if (block.end == function_end) {
+    if (block.end == function_end || (block.ends_in_call && text_.ends_function(block.end))) {
       // Nothing need follow a call that does not return.
       if (!block.ends_in_call) open_ends_.push_back(last);
       block.has_other_exit = true;
       return;
     }
     if (!block.ends_in_call) block.successors.push_back(block.end);
-    paths_.push_back({block.end, std::move(path.known), block.ends_in_call});
+    paths_.push_back(
+        {block.end, std::move(path.known), block.ends_in_call ? Entry::call : Entry::none});
   }
 
   // Follows a block's last instruction, and says whether control also goes on to the next.
@@ -104,16 +153,23 @@ class Explorer {
       case Flow::next: return true;
       case Flow::branch:
       case Flow::conditional_branch:
-      case Flow::call:
-        branch(block, last,
-               text_.address_of(block.end) + 4LL * static_cast<std::int16_t>(op.constant), known);
-        return op.flow != Flow::branch;
+      case Flow::call: {
+        const std::optional<bool> is_taken = known.takes(op);
+        const std::int64_t distance = 4LL * static_cast<std::int16_t>(op.immediate);
+        if (is_taken.value_or(true))
+          branch(block, last, text_.address_of(block.end) + distance, known);
+        if (block.ends_in_call) return may_return(block);
+        return op.flow == Flow::conditional_branch && !is_taken.value_or(false);
+      }
       case Flow::indirect_branch:
       case Flow::indirect_call:
         if (const auto target = known.target_of(op)) branch(block, last, *target, known);
+        if (block.ends_in_call && !op.reads.empty()) calls_.push_back(last);
         block.has_other_exit |= block.successors.empty();
         may_end_ |= block.successors.empty() && !block.ends_in_call;
-        return block.ends_in_call;
+        if (!block.ends_in_call) return false;
+        may_end_ |= !may_return(block);
+        return may_return(block);
       case Flow::end: may_end_ = true; break;
       case Flow::padding: open_ends_.push_back(last); break;
       case Flow::illegal: report_illegal(last); break;
@@ -145,6 +201,7 @@ class Explorer {
       return refuse("branches into the middle of an instruction", start);
     block.successors.push_back(start);
     paths_.push_back({start, block.ends_in_call ? KnownAddresses() : known});
+    if (start <= from) paths_.back().known.forget_numbers();
   }
 
   // Only for the processors that it emulates does the project know what LLVM wrongly refuses.
@@ -190,6 +247,9 @@ class Explorer {
   llvm::SmallVector<Path> paths_;
   std::vector<Place> open_ends_;
   std::vector<Place> copied_;
+  std::vector<Place> calls_;                     // Those through a pair of SGPRs.
+  std::map<unsigned, std::set<Place>> left_in_;  // By the pair.
+  std::map<Place, bool> may_return_;
   bool may_end_ = false;
 };
 
@@ -201,17 +261,18 @@ const Block& Graph::block_holding(Place place) const {
 
 Graph follow(Text& text, std::span<const Place> entries, Faults& faults) {
   Explorer explorer(text, faults);
-  explorer.explore(entries);
+  explorer.explore(entries, Entry::launch);
   return explorer.finish();
 }
 
 Graph follow_with_guesses(Text& text, std::span<const Place> entries,
                           std::span<const Place> functions, Faults& faults) {
   Explorer explorer(text, faults);
-  explorer.explore(entries);
+  explorer.explore(entries, Entry::launch);
   std::vector<Place> guesses = explorer.take_copied(functions);
-  if (guesses.empty()) explorer.explore(functions);
-  for (; !guesses.empty(); guesses = explorer.take_copied(functions)) explorer.explore(guesses);
+  if (guesses.empty()) explorer.explore(functions, Entry::call);
+  for (; !guesses.empty(); guesses = explorer.take_copied(functions))
+    explorer.explore(guesses, Entry::call);
   return explorer.finish();
 }
 

@@ -17,13 +17,18 @@ struct Block {
   // followed.
   bool has_other_exit = false;
   bool ends_in_call = false;
-  bool is_entry = false;  // Of the kernel, or the place that a call returns to.
+  // Control comes here from somewhere that is no block's end: from the launch, a return, or a call
+  // through a pointer.
+  bool is_entry = false;
+  bool starts_kernel = false;
+  bool follows_call = false;  // Or is reached by one through a pointer.
 };
 
 struct Graph {
   const Text& text;
   std::vector<Block> blocks;     // By address.
   bool has_unseen_call = false;  // One whose target could not be told.
+  Kinds kinds = 0;               // Of all its instructions.
 
   // Calls visit(place, op) for each instruction.
   void for_each_in(const Block& block, auto visit) const {

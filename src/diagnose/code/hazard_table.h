@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "diagnose/code/vocabulary.h"
+#include "diagnose/code/fault.h"
 #include "formats/target/target_id.h"
 #include "wavekiln/result.h"
 
@@ -18,27 +18,34 @@ enum class Link : std::uint8_t {
   reads_constant,  // An SGPR that is neither a carry-in nor a lane mask.
   reads_mask,
   reads_vcc,
+  permutes_vgpr,  // As the first source of a DPP instruction.
+  reads_unpermuted,
   selects_lane,
   overwrites_vgpr,
-  reads_factor,  // Any vector source but the accumulator.
+  only_overwrites_vgpr,  // One that also reads it does that sooner, and has another row.
+  reads_factor,          // Any vector source but the accumulator.
   reads_accumulator,
   reads_same_accumulator,
   reads_shifted_accumulator,  // One that overlaps the result, and is not the same.
   uses_in_other_opcode,
   overwrites_accumulator,  // It writes, from here on, what the first one reads.
   overwrites_data,
+  overwrites_sgpr_source,
+  overwrites_exec_source,
   spoils_replay,
   same_hardware_register,
+  reads_mode,  // With s_getreg.
+  sets_vskip,  // The first one does, with s_setreg.
+  sets_trap_status,
 };
 
 // What counts towards the distance between the two.
 enum class Clock : std::uint8_t {
   wait_states,
-  valu_instructions,
-  working_valu_instructions,  // v_nop does not count.
   transcendental_latency,
   atomic_latency,
   clause,
+  none,  // Only an instruction that ends the hazard.
 };
 
 struct Distance {
@@ -58,9 +65,14 @@ struct Hazard {
   Link link = Link::any;
   Distance distance = 0;
   std::string_view what;  // Follows "kernel 'name' ".
-  // A warning if LLVM guards against it and the manuals do not ask for that.
+  // A warning if LLVM guards against it and the manuals do not ask for that. A note if, besides,
+  // AMD's shipped kernels do without.
   Severity severity = Severity::error;
+  int leeway = 0;  // By how much AMD's shipped kernels fall short of the distance, and work.
   Clock clock = Clock::wait_states;
+  Kinds ended_by = 0;
+  Kinds across = 0;  // If any, there is a hazard only with one of these between the two.
+  Remedy remedy{};   // If wait states do not help.
 };
 
 std::vector<Hazard> hazards_of(const TargetId& target);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "isa/alu_wait.h"
+
 namespace wavekiln::code {
 namespace {
 
@@ -34,19 +36,24 @@ Kinds pipeline_of(const Instruction& instruction, const Processor& processor) {
 bool writes_part(const Instruction& instruction) {
   constexpr unsigned whole_dword = 6;
   if (instruction.has(Field::dst_sel)) return instruction.bits(Field::dst_sel) != whole_dword;
+  const Conversion& conversion = instruction.info().conversion;
+  if (conversion.to == Element::fp4) return true;
   // In a packed instruction, the same bit picks a half of the first source.
   if (!instruction.has(has_op_sel) || instruction.has(Flag::has_packed_modifiers)) return false;
-  const Conversion& conversion = instruction.info().conversion;
   return (instruction.bits(Field::src0_modifiers) & modifier::dst_op_sel) != 0 ||
          (conversion.is_stochastic && !conversion.is_scaled &&
           (instruction.bits(Field::src2_modifiers) & modifier::op_sel) != 0);
 }
 
-bool reads_zero_flag(const Instruction& instruction) {
+bool seems_to_write_part(const Instruction& instruction) {
+  return instruction.has(has_op_sel) && instruction.has(Flag::has_packed_modifiers) &&
+         instruction.info().category != Category::matrix &&
+         (instruction.bits(Field::src0_modifiers) & modifier::op_sel_high) != 0;
+}
+
+bool has_source(const Instruction& instruction, unsigned number) {
   return std::ranges::any_of(source_fields, [&](Field field) {
-    const Operand& source = instruction[field];
-    return source.kind == Operand::Kind::scalar &&
-           (source.value == reg::vccz || source.value == reg::execz);
+    return instruction[field].kind == Operand::Kind::scalar && instruction[field].value == number;
   });
 }
 
@@ -67,6 +74,9 @@ Kinds kinds_of_opcode(Opcode opcode) {
     case Opcode::s_nop: return kind::nop;
     case Opcode::s_denorm_mode: return kind::denorm_mode;
     case Opcode::s_getpc_b64: return kind::get_pc;
+    case Opcode::s_setvskip: return kind::set_vskip;
+    case Opcode::s_rfe_b64:
+    case Opcode::s_rfe_restore_b64: return kind::trap_return;
     default: return 0;
   }
 }
@@ -89,20 +99,57 @@ Kinds kinds_of_group(const OpcodeInfo& info) {
 
 Kinds valu_kinds(const Instruction& instruction, const Effects& effects,
                  const Processor& processor) {
-  return pipeline_of(instruction, processor) |
-         when(!std::ranges::all_of(effects.writes, &Registers::is_vector), kind::valu_sgpr_write) |
+  const bool writes_sgpr = !std::ranges::all_of(effects.writes, &Registers::is_vector);
+  return pipeline_of(instruction, processor) | when(writes_sgpr, kind::valu_sgpr_write) |
+         when(writes_sgpr && kinds_of_opcode(instruction.opcode) != kind::lane_read,
+              kind::valu_mask_write) |
          when(has(effects.writes, reg::exec), kind::valu_exec_write | kind::exec_write) |
          when(writes_part(instruction), kind::partial_write) |
          when(instruction.has(Field::dpp_ctrl), kind::dpp) |
-         when(reads_zero_flag(instruction), kind::zero_flag_read);
+         when(seems_to_write_part(instruction), kind::seeming_partial_write) |
+         when(instruction.has(Flag::has_packed_modifiers) &&
+                  instruction.info().category == Category::vector,
+              kind::packed) |
+         when(instruction.is_dual(), kind::dual_issue) |
+         when(has_source(instruction, reg::lds_direct), kind::m0_address) |
+         when(has_source(instruction, reg::vccz) || has_source(instruction, reg::execz),
+              kind::zero_flag_read);
 }
 
-Kinds scalar_kinds(const Instruction& instruction, const Effects& effects) {
-  const bool drains = instruction.opcode == Opcode::s_waitcnt_depctr &&
-                      bit_field(instruction.bits(Field::simm16), 12, 4) == 0;
+Kinds drains_of(const Instruction& instruction, const Processor& processor) {
+  const std::uint32_t immediate = instruction.bits(Field::simm16) & 0xffff;
+  if (instruction.opcode == Opcode::s_waitcnt_depctr) {
+    const AluWait wait = AluWait::from(immediate);
+    return when(wait.vector_results == 0, kind::valu_drain) |
+           when(wait.memory_sources == 0, kind::source_drain) |
+           when(wait.scalar_sgprs == 0, kind::scalar_drain);
+  }
+  const Wait wait = wait_of(instruction, processor).value_or(Wait());
+  return when(instruction.opcode == Opcode::s_waitcnt && immediate == 0, kind::source_drain) |
+         when(wait[Counter::lds] == 0, kind::scalar_load_drain) |
+         when(wait[Counter::store] == 0, kind::store_drain);
+}
+
+Kinds scalar_unit_of(const Instruction& instruction) {
+  if (instruction.opcode == Opcode::s_nop) return 0;
+  switch (instruction.info().category) {
+    case Category::scalar: return kind::salu;
+    case Category::scalar_memory: return kind::smem;
+    case Category::branch: return kind::control | kind::branch;
+    default: return kind::control;
+  }
+}
+
+Kinds scalar_kinds(const Instruction& instruction, const Effects& effects,
+                   const Processor& processor) {
+  constexpr unsigned deallocation_message = 3;
+  const bool frees_vgprs = instruction.opcode == Opcode::s_sendmsg && processor.major >= 11 &&
+                           instruction.bits(Field::simm16) == deallocation_message;
   const bool is_memory = instruction.info().category == Category::scalar_memory;
-  return when(drains, kind::valu_drain) | when(is_memory, kind::smem) |
-         when(has(effects.writes, reg::exec), kind::exec_write) |
+  return scalar_unit_of(instruction) | drains_of(instruction, processor) |
+         when(frees_vgprs, kind::free_vgprs) |
+         when(has(effects.writes, reg::exec) || has(effects.writes, reg::exec + 1),
+              kind::exec_write) |
          when(has(effects.writes, reg::m0) && !is_memory, kind::salu_m0_write);
 }
 
@@ -124,7 +171,11 @@ Kinds vmem_kinds(const Instruction& instruction, const Effects& effects) {
          when(has_wide_data && info.space != Space::image,
               has_sgpr_offset ? kind::wide_offset_store : kind::wide_store) |
          when(info.has(Flag::compares_floats_in_memory), kind::float_atomic) |
-         when(instruction.has(loads_to_lds), kind::m0_address);
+         when(info.space == Space::image && instruction.size >= 16, kind::long_image) |
+         when(info.space == Space::buffer && (instruction.bits(Field::offset) & 6) != 0,
+              kind::odd_buffer) |
+         when(instruction.has(loads_to_lds),
+              info.touch == Touch::load ? kind::load_to_lds : kind::m0_address);
 }
 
 }  // namespace
@@ -133,13 +184,14 @@ Kinds kinds_of(const Instruction& instruction, const Effects& effects, const Pro
   const OpcodeInfo& info = instruction.info();
   const Kinds by_name = kinds_of_opcode(instruction.opcode) | kinds_of_group(info);
   if (info.is_vector_alu()) return by_name | valu_kinds(instruction, effects, processor);
-  if (!info.is_per_lane()) return by_name | scalar_kinds(instruction, effects);
+  if (!info.is_per_lane()) return by_name | scalar_kinds(instruction, effects, processor);
   if (info.category == Category::lds) return by_name | lds_kinds(instruction);
   return info.unit != Unit::none ? vmem_kinds(instruction, effects) : 0;
 }
 
 unsigned passes_of(const Instruction& instruction, const Processor& processor) {
   const MatrixShape& shape = instruction.info().matrix;
+  if (shape.a == Element::f64 && shape.size == 4) return 4;
   // cbsz and blgp give the two inputs' formats, of which the first two have eight bits.
   const bool has_wide_input =
       shape.a == Element::f8f6f4 &&

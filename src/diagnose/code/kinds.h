@@ -69,6 +69,28 @@ inline constexpr Kinds exec_write = bit(41);
 inline constexpr Kinds get_pc = bit(42);
 inline constexpr Kinds wide_offset_store = bit(43);  // As wide, with an offset in an SGPR.
 
+inline constexpr Kinds salu = bit(44);
+inline constexpr Kinds control = bit(45);  // Any other scalar instruction that is no s_nop.
+inline constexpr Kinds branch = bit(46);
+inline constexpr Kinds packed = bit(47);
+// LLVM takes it for a partial write, since op_sel_hi has the bit that elsewhere means that.
+inline constexpr Kinds seeming_partial_write = bit(48);
+inline constexpr Kinds dual_issue = bit(49);
+inline constexpr Kinds load_to_lds = bit(50);
+inline constexpr Kinds set_vskip = bit(51);
+inline constexpr Kinds trap_return = bit(52);
+inline constexpr Kinds free_vgprs = bit(53);
+inline constexpr Kinds long_image = bit(54);    // With its addresses in two or more further dwords.
+inline constexpr Kinds odd_buffer = bit(55);    // With bit 1 or 2 of its offset set.
+inline constexpr Kinds source_drain = bit(56);  // Waits until memory has read all its sources.
+inline constexpr Kinds scalar_drain = bit(57);  // Waits for the scalar ALU's results.
+inline constexpr Kinds scalar_load_drain = bit(58);
+inline constexpr Kinds store_drain = bit(59);
+inline constexpr Kinds valu_mask_write = bit(60);  // A valu_sgpr_write that is no lane_read.
+
+inline constexpr Kinds memory = vmem | lds;
+inline constexpr Kinds any_but_nop = valu | memory | smem | salu | control;
+
 }  // namespace kind
 
 Kinds kinds_of(const isa::Instruction& instruction, const isa::Effects& effects,

@@ -43,10 +43,12 @@ bool Pending::survives(const Op& op, const Processor& processor) {
   if (op.wait) return survives(*op.wait);
   if (op.is(kind::barrier)) is_before_barrier = false;
   if (op.is(kind::exec_write) && registers.is_vector()) has_same_lanes = false;
-  if (!op.operation || op.operation->counter != operation.counter || !op.operation->is_in_order ||
-      !operation.is_in_order) {
-    return true;
-  }
+  if (!op.operation || !op.operation->is_in_order || !operation.is_in_order) return true;
+  // RDNA counts a FLAT instruction in order among the accesses to LDS too.
+  const bool shares_counter =
+      op.operation->counter == operation.counter ||
+      (op.is(kind::flat) && operation.unit == Unit::lds && processor.major >= 10);
+  if (!shares_counter) return true;
   const unsigned capacity = capacity_of(operation.counter, processor);
   most_later = std::min(most_later + 1U, capacity);
   if (most_later == capacity) is_on_every_path = false;
@@ -66,12 +68,11 @@ bool Pending::join(const Pending& other) {
   is_on_every_path &= other.is_on_every_path;
   is_before_barrier |= other.is_before_barrier;
   has_same_lanes &= other.has_same_lanes;
+  is_callers |= other.is_callers;
   return progress() != before;
 }
 
 Pending pending_from(const Op& op, const Operation& operation, Place place, Registers destination) {
-  if (op.info().has(isa::Flag::moves_low_half)) destination.part = Part::low_half;
-  if (op.info().has(isa::Flag::moves_high_half)) destination.part = Part::high_half;
   return {.registers = destination,
           .operation = operation,
           .place = place,

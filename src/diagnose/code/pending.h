@@ -21,6 +21,9 @@ struct Pending {
   bool is_flat = false;
   bool is_before_barrier = false;  // It accesses LDS, and no barrier has followed it yet.
   bool has_same_lanes = true;      // EXEC was not written since.
+  bool is_callers = false;         // It was outstanding when this function was called.
+  // Where a wait was missed that may have been meant for this one too.
+  std::optional<Place> missed_wait{};
 
   [[nodiscard]] bool is_for_lds() const { return registers.first == all_of_lds.first; }
   [[nodiscard]] bool touches(const isa::Registers& other) const;
@@ -48,6 +51,7 @@ class PendingSet {
   bool join(const PendingSet& other);
 
   [[nodiscard]] std::span<const Pending> all() const { return all_; }
+  [[nodiscard]] std::span<Pending> all() { return all_; }
   // Whether some load straight into LDS may have been waited for.
   [[nodiscard]] bool has_filled_lds() const { return has_filled_lds_; }
 

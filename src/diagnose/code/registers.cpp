@@ -99,6 +99,8 @@ void check_registers(const Graph& graph, const KernelDescriptor& descriptor, con
   const RegisterCounts used{named.count(reg::first_vgpr, reg::first_agpr),
                             named.count(reg::first_agpr, reg::count),
                             named.count(0, reg::flat_scratch)};
+  // GFX9 hands SGPRs out sixteen at a time.
+  if (processor.major == 9) granted.sgprs = align_up(granted.sgprs, 16);
   // In one file, the VGPRs go on into the AGPRs. That is a mistake only in code that names both.
   if (processor.has_unified_registers() && !named.shares_registers(granted.vgprs))
     granted.vgprs += granted.agprs;

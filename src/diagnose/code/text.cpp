@@ -1,25 +1,29 @@
 #include "diagnose/code/text.h"
 
-#include <algorithm>
+#include <llvm/Support/MemAlloc.h>
 
 namespace wavekiln::code {
 
-Text::Text(ByteView bytes, std::uint64_t address, std::span<const std::uint64_t> starts,
+Text::Text(ByteView bytes, std::uint64_t address, std::span<const Extent> functions,
            const Processor& processor, bool is_wave32)
     : bytes_(bytes),
       address_(address),
-      ops_(std::min<std::size_t>(bytes.size() / 4, INT32_MAX)),
-      starts_{0, static_cast<Place>(ops_.size())},
+      size_(std::min<std::size_t>(bytes.size() / 4, INT32_MAX)),
+      ops_(static_cast<const Op**>(llvm::safe_calloc(size_, sizeof(void*)))),
+      starts_{0, size_},
       vocabulary_(processor, is_wave32) {
-  for (const std::uint64_t start : starts) {
-    if (const auto place = place_of(start)) starts_.push_back(*place);
+  for (const Extent& function : functions) {
+    if (const auto place = place_of(function.address)) starts_.push_back(*place);
+    if (const auto end = place_of(function.address + function.size); end && function.size != 0)
+      ends_.push_back(*end);
   }
   std::ranges::sort(starts_);
+  std::ranges::sort(ends_);
 }
 
 std::optional<Place> Text::place_of(std::uint64_t address) const {
   const std::uint64_t word = (address - address_) / 4;
-  return word < ops_.size() ? std::optional<Place>(word) : std::nullopt;
+  return word < size_ ? std::optional<Place>(word) : std::nullopt;
 }
 
 Place Text::decode_around(Place place) {

@@ -1,6 +1,10 @@
 // An executable segment as a row of instructions.
 #pragma once
 
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "diagnose/code/vocabulary.h"
@@ -13,8 +17,14 @@ using Place = std::uint32_t;
 // Where instructions begin is found by decoding each function from its start, when first asked.
 class Text {
  public:
-  // `starts` are the addresses of the functions, in any segment and any order.
-  Text(ByteView bytes, std::uint64_t address, std::span<const std::uint64_t> starts,
+  // Where a function starts, and its size or 0.
+  struct Extent {
+    std::uint64_t address = 0;
+    std::uint64_t size = 0;
+  };
+
+  // The functions may be in any segment and any order.
+  Text(ByteView bytes, std::uint64_t address, std::span<const Extent> functions,
        const Processor& processor, bool is_wave32);
 
   // Nothing if the address is outside the segment.
@@ -23,6 +33,11 @@ class Text {
 
   // Decodes the function that holds `place`, and returns where the next one starts.
   Place decode_around(Place place);
+
+  // Whether a symbol says that its function ends there.
+  [[nodiscard]] bool ends_function(Place place) const {
+    return std::ranges::binary_search(ends_, place);
+  }
 
   // These are for places in decoded functions.
   [[nodiscard]] const Op& operator[](Place place) const { return *ops_[place]; }
@@ -34,8 +49,12 @@ class Text {
  private:
   ByteView bytes_;
   std::uint64_t address_;
-  std::vector<const Op*> ops_;  // Null within an instruction.
-  std::vector<Place> starts_;   // Sorted, with the segment's two ends.
+  Place size_;
+  // Null within an instruction. It takes memory only where it is written, since one kernel may be
+  // a thousandth of its segment.
+  std::unique_ptr<const Op*[], llvm::FreeDeleter> ops_;
+  std::vector<Place> starts_;  // Sorted, with the segment's two ends.
+  std::vector<Place> ends_;
   Vocabulary vocabulary_;
 };
 

@@ -23,6 +23,11 @@ bool is_reserved_key(std::uint64_t key) { return key >= UINT64_MAX - 1; }
 
 }  // namespace
 
+const isa::Registers* Op::source(Field field) const {
+  const auto found = std::ranges::find(reads, field, &isa::Registers::field);
+  return found != reads.end() ? &*found : nullptr;
+}
+
 Vocabulary::Vocabulary(const Processor& processor, bool is_wave32)
     : decoder_(processor, isa::exact_features(processor, is_wave32)) {}
 
@@ -47,19 +52,40 @@ const Op& Vocabulary::look_up(ByteView code) {
 
 std::string Vocabulary::text_of(const Op& op) {
   const ByteView code(op.bytes, op.words * 4);
-  return isa::decode_as_card(decoder_, code) ? decoder_.print_last() : decoder_.print(code);
+  isa::Decoder& decoder = op.is(kind::dual_issue) ? wave32_decoder() : decoder_;
+  return isa::decode_as_card(decoder, code) ? decoder.print_last() : decoder.print(code);
+}
+
+isa::Decoder& Vocabulary::wave32_decoder() {
+  if (wave32_decoder_) return *wave32_decoder_;
+  return wave32_decoder_.emplace(processor(), isa::exact_features(processor(), /*is_wave32=*/true));
 }
 
 const Op& Vocabulary::describe(ByteView code) {
   Op& op = *new (arena_) Op{.bytes = code.data()};
-  const auto instruction = isa::decode_as_card(decoder_, code);
+  isa::Decoder* decoder = &decoder_;
+  auto instruction = isa::decode_as_card(*decoder, code);
+  if (!instruction && processor().has_wave32) {
+    // Dual issue in a wave of 64 is reported as what it is.
+    decoder = &wave32_decoder();
+    instruction = decoder->decode(code);
+    if (instruction && !instruction->is_dual()) return op;
+  }
   if (!instruction) return op;
-  const isa::Effects effects = isa::effects_of_last(decoder_, *instruction);
+  const isa::Effects effects = isa::effects_of_last(*decoder, *instruction);
   op.opcode = instruction->opcode;
   op.reads = keep(effects.reads);
   op.writes = keep(effects.writes);
-  op.constant = instruction->has(Field::simm16) ? instruction->bits(Field::simm16) & 0xffff
-                                                : instruction->bits(Field::src1);
+  op.immediate = instruction->has(Field::simm16) ? instruction->bits(Field::simm16) & 0xffff
+                                                 : instruction->bits(Field::offset);
+  for (std::size_t index = 0; index < op.constants.size(); ++index) {
+    const isa::Operand& source = (*instruction)[isa::source_fields[index]];
+    if (source.kind == isa::Operand::Kind::constant) op.constants[index] = source.value;
+  }
+  // s_setreg_imm32_b32 has its value there.
+  if (instruction->has(Field::imm) && !op.constants[0])
+    op.constants[0] = instruction->bits(Field::imm);
+  op.merges = effects.merges;
   op.operation = isa::operation_of(*instruction, processor());
   op.wait = isa::wait_of(*instruction, processor());
   op.flow = flow_of(*instruction);

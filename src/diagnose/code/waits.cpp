@@ -2,10 +2,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <map>
 #include <set>
 
+#include "diagnose/code/dataflow.h"
 #include "diagnose/code/pending.h"
+#include "diagnose/code/stopwatch.h"
 #include "support/text.h"
 
 namespace wavekiln::code {
@@ -35,16 +36,23 @@ bool is_return(const Op& op, const Block& block) {
 
 class Analysis {
  public:
-  explicit Analysis(const Graph& graph)
-      : graph_(graph), processor_(graph.text.processor()), at_entry_(graph.blocks.size()) {}
+  explicit Analysis(const Graph& graph) : graph_(graph), processor_(graph.text.processor()) {}
 
-  // Nothing if the analysis gave up.
+  // Nothing if the analysis gave up. A function returns with nothing outstanding, so the code
+  // after a call starts afresh.
   std::optional<std::vector<Conflict>> find_conflicts() {
-    if (!settle()) return std::nullopt;
+    auto at_entry = settle<PendingSet>(
+        graph_, [](const Block&) { return PendingSet(); },
+        [&](const Block& block, PendingSet& pending) {
+          if (work_ > most_work) pending = {};
+          run(block, pending);
+          conflicts_.resize(std::min<std::size_t>(conflicts_.size(), 1));
+        });
+    if (work_ > most_work) return std::nullopt;
     if (conflicts_.empty()) return conflicts_;
     // Those seen so far were judged before all paths were known.
     conflicts_.clear();
-    for (const auto [block, pending] : llvm::zip(graph_.blocks, at_entry_)) {
+    for (auto [block, pending] : llvm::zip(graph_.blocks, at_entry)) {
       if (pending) run(block, *pending);
     }
     return std::move(conflicts_);
@@ -79,32 +87,7 @@ class Analysis {
   }
 
  private:
-  // A function returns with nothing outstanding, so the code after a call starts afresh.
-  bool settle() {
-    std::set<BlockIndex> unsettled;
-    for (const auto [index, block] : llvm::enumerate(graph_.blocks)) {
-      if (!block.is_entry) continue;
-      at_entry_[index].emplace();
-      unsettled.insert(index);
-    }
-    // Going round in order of address settles nested loops together.
-    for (BlockIndex index = 0; !unsettled.empty(); ++index) {
-      if (work_ > most_work) return false;
-      const auto next = unsettled.lower_bound(index);
-      index = unsettled.extract(next != unsettled.end() ? next : unsettled.begin()).value();
-      const PendingSet at_exit = run(graph_.blocks[index], at_entry_[index].value_or(PendingSet()));
-      conflicts_.resize(std::min<std::size_t>(conflicts_.size(), 1));
-      for (const BlockIndex successor : graph_.blocks[index].successors) {
-        std::optional<PendingSet>& known = at_entry_[successor];
-        if (known && !known->join(at_exit)) continue;
-        if (!known) known = at_exit;
-        unsettled.insert(successor);
-      }
-    }
-    return true;
-  }
-
-  PendingSet run(const Block& block, PendingSet pending) {
+  void run(const Block& block, PendingSet& pending) {
     graph_.for_each_in(block, [&](Place place, const Op& op) {
       if (op.is(kind::barrier)) check_barrier(pending, place);
       while (auto conflict = worst_conflict(pending, op, block)) {
@@ -115,7 +98,8 @@ class Analysis {
       pending.step(op, place, processor_);
       work_ += pending.all().size();
     });
-    return pending;
+    if (!block.ends_in_call) return;
+    for (Pending& one : pending.all()) one.is_callers = true;
   }
 
   // Past the barrier, another wave may read or write the same part of LDS.
@@ -151,7 +135,8 @@ class Analysis {
                            loads_other_half(op, *op.operation, pending));
       return is_safe ? std::nullopt : std::optional(Use::overwrite);
     }
-    return is_return(op, block) ? std::optional(Use::function_return) : std::nullopt;
+    return is_return(op, block) && !pending.is_callers ? std::optional(Use::function_return)
+                                                       : std::nullopt;
   }
 
   static bool loads_other_half(const Op& op, const Operation& operation, const Pending& pending) {
@@ -167,20 +152,17 @@ class Analysis {
     return is_early ? std::optional(Use::lds_read) : std::nullopt;
   }
 
-  // One lost wait leaves many loads unwaited for, and should be reported once. A mere suspicion
-  // must not hide a certain fault behind it, though.
+  // One lost wait leaves many loads unwaited for, and should be reported once.
   static void assume_fixed(Conflict& conflict, PendingSet& set) {
     const Pending& pending = conflict.pending;
     Wait wait;
     wait[pending.operation.counter] = pending.needed_count();
     set.wait(wait);
-    conflict.has_later_loads =
-        pending.needed_count() != 0 && llvm::any_of(set.all(), [&](auto& one) {
-          return one.operation.counter == pending.operation.counter && !one.is_for_lds();
-        });
-    if (conflict.use != Use::read || !pending.is_on_every_path) return;
-    wait[pending.operation.counter] = 0;
-    set.wait(wait);
+    for (Pending& later : set.all()) {
+      if (later.operation.counter != pending.operation.counter || later.is_for_lds()) continue;
+      conflict.has_later_loads = true;
+      later.missed_wait = pending.missed_wait.value_or(conflict.place);
+    }
   }
 
   // In operations carried past an instruction. Compiled code stays far below it.
@@ -188,7 +170,6 @@ class Analysis {
 
   const Graph& graph_;
   const Processor& processor_;
-  std::vector<std::optional<PendingSet>> at_entry_;  // Empty until a path gets there.
   std::vector<Conflict> conflicts_;
   std::size_t work_ = 0;
 };
@@ -220,19 +201,38 @@ std::string predicate_for(const Conflict& conflict, bool is_certain) {
   return "";
 }
 
-Fault describe(const Conflict& conflict, bool is_certain, const Processor& processor) {
+// Without the wait, only time stands between the two instructions.
+Severity severity_of(const Conflict& conflict, bool is_certain, bool is_soon) {
+  if (is_certain) return severity_if_proved(is_soon);
+  // Tensile leaves loads behind on paths that it never takes, such as a loop of no rounds.
+  const bool is_unlikely =
+      !conflict.pending.is_on_every_path &&
+      (conflict.use == Use::overwrite || (conflict.use == Use::read && !is_soon));
+  return is_unlikely ? Severity::note : Severity::warning;
+}
+
+Fault describe(const Conflict& conflict, bool is_certain, const Graph& graph) {
+  const Processor& processor = graph.text.processor();
   const Pending& pending = conflict.pending;
   const Counter counter = pending.operation.counter;
-  Fault fault{"missing-wait",
-              severity_if_proved(is_certain),
-              predicate_for(conflict, is_certain),
-              cat("put `", wait_text(counter, pending.needed_count(), processor), "` before it"),
-              conflict.place,
-              pending.place};
+  const bool is_soon =
+      comes_before_result(graph, pending.place, pending.operation.unit, conflict.place);
+  Fault fault{.rule = "missing-wait",
+              .severity = severity_of(conflict, is_certain, is_soon),
+              .predicate = predicate_for(conflict, is_certain),
+              .place = conflict.place,
+              .cause = pending.place,
+              .mistake = pending.missed_wait.value_or(conflict.place) + std::uint64_t{1},
+              .breaks_rule = is_certain};
+  fault.remedy.counters[counter] = pending.needed_count();
+  fault.fix = fault.remedy.advice(processor);
   if (conflict.has_later_loads)
     fault.fix += cat(", or `", wait_text(counter, 0, processor), "` to cover later loads too");
-  if (!pending.operation.is_in_order)
+  if (!is_soon && conflict.use <= Use::overwrite) {
+    fault.remark = "so much time passes that a card goes wrong only when the load is slow";
+  } else if (!pending.operation.is_in_order) {
     fault.remark = "scalar loads return in any order, so only a count of 0 covers one";
+  }
   return fault;
 }
 
@@ -245,23 +245,17 @@ void check_waits(const Graph& graph, Faults& faults) {
   const auto conflicts = analysis.find_conflicts();
   if (!conflicts) {
     faults.push_back(
-        {"missing-wait", Severity::warning,
+        {"not-analysed", Severity::warning,
          "has too many loads outstanding on too many paths for its waits to be checked",
          "check them with `wavekiln run --check`", graph.blocks.front().begin});
     return;
   }
-  std::map<Place, Fault> by_cause;
   for (const auto [index, conflict] : llvm::enumerate(*conflicts)) {
     const bool is_certain = is_proved(conflict, graph.text[conflict.place]) ||
                             (index < most_proofs && conflict.use == Use::read &&
                              analysis.always_meets_read(conflict.pending));
-    Fault fault = describe(conflict, is_certain, graph.text.processor());
-    const auto [earlier, is_new] = by_cause.try_emplace(conflict.pending.place, fault);
-    if (is_new) continue;
-    fault.repeats = ++earlier->second.repeats;
-    if (fault.severity < earlier->second.severity) earlier->second = fault;
+    faults.push_back(describe(conflict, is_certain, graph));
   }
-  for (auto& [cause, fault] : by_cause) faults.push_back(std::move(fault));
 }
 
 }  // namespace wavekiln::code

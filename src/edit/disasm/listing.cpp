@@ -26,8 +26,9 @@ std::string_view type_text(std::uint32_t type) {
 class Lister {
  public:
   // With no dictionary, the listing is a packed one.
-  Lister(const Outline& outline, Dictionary* dictionary, const Sink& sink)
-      : outline_(outline), dictionary_(dictionary), sink_(sink) {
+  Lister(const Outline& outline, Dictionary* dictionary, const Sink& sink,
+         Annotate annotate = nullptr)
+      : outline_(outline), dictionary_(dictionary), sink_(sink), annotate_(std::move(annotate)) {
     for (const KernelMetadata& kernel : outline.summary.kernels) kernels_[kernel.symbol] = &kernel;
   }
 
@@ -84,7 +85,9 @@ class Lister {
       text_ += "; This code may hold distances that are not shown as labels. Keep every size.\n";
     if (piece.alignment > 1) text_ += cat("\t.p2align ", std::countr_zero(piece.alignment), '\n');
     if (!is_for_reading()) return write_data(text_, piece, false);
-    if (section.is_code()) return write_code(text_, piece, *dictionary_, counts_);
+    if (section.is_code())
+      return write_code(text_, piece, *dictionary_, annotate_ ? annotate_(piece) : Comments(),
+                        counts_);
     if (!piece.is_descriptor || !write_descriptor(piece)) write_data(text_, piece, true);
   }
 
@@ -121,6 +124,7 @@ class Lister {
   const Outline& outline_;
   Dictionary* dictionary_;
   const Sink& sink_;
+  Annotate annotate_;
   std::unordered_map<std::string_view, const KernelMetadata*> kernels_;
   std::string text_;
   Counts counts_;
@@ -128,8 +132,9 @@ class Lister {
 
 }  // namespace
 
-Result<Counts> write_listing(const Outline& outline, Dictionaries& dictionaries, const Sink& sink) {
-  return Lister(outline, &outline.dictionary_in(dictionaries), sink).write();
+Result<Counts> write_listing(const Outline& outline, Dictionaries& dictionaries, const Sink& sink,
+                             const Annotate& annotate) {
+  return Lister(outline, &outline.dictionary_in(dictionaries), sink, annotate).write();
 }
 
 std::string packed_listing(const Outline& outline) {

@@ -11,8 +11,11 @@ namespace wavekiln::disasm {
 // Takes the text a part at a time.
 using Sink = std::function<Result<>(std::string_view)>;
 
+using Annotate = std::function<Comments(const Piece&)>;
+
 // Assembly for people to read and edit.
-Result<Counts> write_listing(const Outline& outline, Dictionaries& dictionaries, const Sink& sink);
+Result<Counts> write_listing(const Outline& outline, Dictionaries& dictionaries, const Sink& sink,
+                             const Annotate& annotate = nullptr);
 
 // Assembly for the same object with everything but references given as bytes, which the assembler
 // reads a hundred times faster.

@@ -15,6 +15,7 @@ using namespace llvm::ELF;
 using llvm::StringRef;
 
 constexpr std::size_t words_per_line = 8;
+constexpr std::size_t comment_column = 64;
 
 std::string_view specifier_of(std::uint32_t type) {
   switch (type) {
@@ -83,7 +84,7 @@ class Writer {
   Writer(std::string& text, const Piece& piece, bool is_for_reading)
       : text_(text), piece_(piece), is_for_reading_(is_for_reading) {}
 
-  void write_code(Dictionary& dictionary, Counts& counts) {
+  void write_code(Dictionary& dictionary, const Comments& comments, Counts& counts) {
     // An assembler cannot measure across the .org of a second entry.
     if (piece_.second_entry == 0) fixed_ = piece_.fixed;
     write_data_until(piece_.header_bytes);
@@ -94,12 +95,12 @@ class Writer {
           skip_to_second_entry())
         continue;
       ++counts.instructions;
-      if (dictionary.is_reproducible(entry) && write_instruction(entry)) continue;
-      ++counts.raw;
-      const bool is_empty_line = text_.ends_with('\n') && reference_offset() != at_;
-      write_data_until(at_ + entry.size);
-      if (!entry.text.empty() && is_empty_line)
-        text_.insert(text_.size() - 1, cat(" ; ", entry.text));
+      const auto comment = comments.after.find(at_);
+      if (!dictionary.is_reproducible(entry) || !write_instruction(entry)) {
+        ++counts.raw;
+        write_raw(entry);
+      }
+      if (comment != comments.after.end()) add_comment(comment->second);
     }
     finish();
   }
@@ -122,6 +123,21 @@ class Writer {
   }
   [[nodiscard]] std::uint64_t reference_offset() const {
     return reference_ != piece_.references.end() ? reference_->offset : UINT64_MAX;
+  }
+
+  void write_raw(const Entry& entry) {
+    const bool is_empty_line = text_.ends_with('\n') && reference_offset() != at_;
+    write_data_until(at_ + entry.size);
+    if (!entry.text.empty() && is_empty_line)
+      text_.insert(text_.size() - 1, cat(" ; ", entry.text));
+  }
+
+  // To the line that was just written.
+  void add_comment(const std::string& comment) {
+    text_.pop_back();
+    const std::size_t length = text_.size() - text_.rfind('\n');
+    text_.append(comment_column - std::min(length, comment_column), ' ');
+    text_ += cat(" ; ", comment, '\n');
   }
 
   // Any assembler then refuses an edit that changes the size of fixed code.
@@ -278,8 +294,10 @@ void write_bytes(std::string& text, ByteView bytes, bool is_for_reading) {
     text += cat("\t.byte ", hex(std::to_integer<unsigned>(byte)), '\n');
 }
 
-void write_code(std::string& text, const Piece& piece, Dictionary& dictionary, Counts& counts) {
-  Writer(text, piece, /*is_for_reading=*/true).write_code(dictionary, counts);
+void write_code(std::string& text, const Piece& piece, Dictionary& dictionary,
+                const Comments& comments, Counts& counts) {
+  if (!comments.before.empty()) text += cat("; ", comments.before, '\n');
+  Writer(text, piece, /*is_for_reading=*/true).write_code(dictionary, comments, counts);
 }
 
 void write_data(std::string& text, const Piece& piece, bool is_for_reading) {

@@ -5,85 +5,13 @@
 #include <map>
 #include <ranges>
 
+#include "edit/patch/origins.h"
 #include "formats/object/line_table.h"
 #include "formats/object/sections.h"
-#include "support/line_diff.h"
 #include "support/try.h"
 
 namespace wavekiln {
 namespace {
-
-struct Function {
-  std::vector<std::uint64_t> addresses;
-  std::vector<std::string_view> texts;
-
-  Function(const CodeObject& object, const Symbol& symbol, disasm::Dictionary& dictionary) {
-    const Segment* segment = object.segment_holding(symbol.address, symbol.size);
-    if (segment == nullptr) return;
-    const std::uint64_t offset = segment->file_offset + symbol.address - segment->address;
-    if (!fits(offset, symbol.size, object.bytes.size())) return;
-    for_each_instruction(dictionary, ByteView(object.bytes).subspan(offset, symbol.size),
-                         [&](std::size_t at, const disasm::Entry& entry) {
-                           addresses.push_back(symbol.address + at);
-                           texts.push_back(entry.text);
-                         });
-  }
-};
-
-// For each instruction after an edit, the one that it was before. A new one has none.
-class Origins {
- public:
-  Origins(std::span<const std::string_view> before, std::span<const std::string_view> after)
-      : before_(before), after_(after), origins_(after.size()), is_taken_(before.size()) {
-    std::vector<Hunk> hunks(1);
-    for (std::size_t old = 0, now = 0; const DiffLine& line : diff_lines(before, after)) {
-      if (line.mark == '-') hunks.back().removed.push_back(old++);
-      if (line.mark == '+') hunks.back().added.push_back(now++);
-      if (line.mark != ' ') continue;
-      origins_[now++] = old++;
-      if (!hunks.back().removed.empty() || !hunks.back().added.empty()) hunks.emplace_back();
-    }
-    Hunk all;
-    for (const Hunk& hunk : hunks) {
-      all.removed.insert(all.removed.end(), hunk.removed.begin(), hunk.removed.end());
-      all.added.insert(all.added.end(), hunk.added.begin(), hunk.added.end());
-    }
-    // It has moved; or it has other operands; or it stands in for another instruction.
-    pair_by(all, std::identity());
-    for (const Hunk& hunk : hunks) {
-      pair_by(hunk, [](std::string_view text) { return text.substr(0, text.find(' ')); });
-      if (hunk.removed.size() == hunk.added.size())
-        pair_by(hunk, [](std::string_view) { return std::string_view(); });
-    }
-  }
-
-  std::optional<std::size_t> operator[](std::size_t index) const { return origins_[index]; }
-
- private:
-  struct Hunk {
-    std::vector<std::size_t> removed;
-    std::vector<std::size_t> added;
-  };
-
-  void pair_by(const Hunk& hunk, auto key) {
-    std::multimap<std::string_view, std::size_t> free;
-    for (const std::size_t old : hunk.removed) {
-      if (!is_taken_[old]) free.emplace(key(before_[old]), old);
-    }
-    for (const std::size_t now : hunk.added) {
-      const auto [first, end] = free.equal_range(key(after_[now]));
-      if (origins_[now] || first == end) continue;
-      origins_[now] = first->second;
-      is_taken_[first->second] = true;
-      free.erase(first);
-    }
-  }
-
-  std::span<const std::string_view> before_;
-  std::span<const std::string_view> after_;
-  std::vector<std::optional<std::size_t>> origins_;
-  std::vector<bool> is_taken_;
-};
 
 // An object that functions of the edited one may have come from.
 struct Parent {
@@ -135,9 +63,9 @@ Result<MovedLines> follow_lines(const CodeObject& old, const CodeObject& edited,
   for (const auto& [address, symbol] : functions) {
     const auto [parent, original] = source_of(symbol->name, parents);
     if (parent == nullptr || (!moved.rows.empty() && address < moved.rows.back().address)) continue;
-    const Function before(parent->object, *original, dictionary);
-    const Function after(edited, *symbol, dictionary);
-    const Origins origins(before.texts, after.texts);
+    const ListedCode before(parent->object, original->address, original->size, dictionary);
+    const ListedCode after(edited, address, symbol->size, dictionary);
+    const auto origins = origins_of(before, after);
     moved.are_in_place &= parent == &parents.front();
     for (std::size_t index = 0; index < after.addresses.size(); ++index) {
       LineRow& row = moved.rows.emplace_back(after.addresses[index]);

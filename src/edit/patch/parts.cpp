@@ -132,7 +132,7 @@ Parts parts_of(Outline outline, std::span<const std::string> kernels, Dictionari
       }
       Part& part = parts[{parts.contains({"kernel", name}) ? "kernel" : "function", name}];
       Counts counts;
-      write_code(part.text, without_placement(piece), dictionary, counts);
+      write_code(part.text, without_placement(piece), dictionary, {}, counts);
       part.figures["instructions"] = cat(counts.instructions);
     }
   }

@@ -13,18 +13,11 @@ namespace wavekiln {
 namespace {
 
 Result<Replacement> build(const Source& source, std::optional<ListingHeader> header,
-                          const std::string& target, std::vector<Diagnostic>& warnings) {
+                          const SourceOptions& options, std::vector<Diagnostic>& warnings) {
   Replacement replacement{source.name, std::move(header)};
   // It is checked once it has joined the old code.
-  CompileOptions options{.format = replacement.is_partial() ? Format::object : Format::bin,
-                         .use_cache = false,
-                         .checks = Checks::off};
-  Result<Binary> built = compile_with_lines(source, options, replacement.lines);
-  if (!built && built.error().rule == "no-target" && !target.empty()) {
-    options.target = target;
-    built = compile_with_lines(source, options, replacement.lines);
-  }
-  Binary binary = TRY(std::move(built));
+  Binary binary = TRY(build_unchecked(source, options, replacement.lines,
+                                      replacement.is_partial() ? Format::object : Format::bin));
   warnings.insert(warnings.end(), binary.warnings.begin(), binary.warnings.end());
   replacement.object = std::move(binary.bytes);
   replacement.summary = TRY(CodeObjectSummary::read(replacement.object, quote(source.name)));
@@ -39,13 +32,13 @@ Result<std::vector<Replacement>> take_objects(const std::string& path,
     replacements.push_back(
         summary.is_linked
             ? Replacement{path, std::nullopt, to_bytes(object.bytes()), std::move(summary)}
-            : TRY(build({path, std::string(as_text(object.bytes()))}, std::nullopt, "", warnings)));
+            : TRY(build({path, std::string(as_text(object.bytes()))}, std::nullopt, {}, warnings)));
     return {};
   }));
   return replacements;
 }
 
-Result<std::vector<Replacement>> build_file(const std::string& path, const std::string& target,
+Result<std::vector<Replacement>> build_file(const std::string& path, const SourceOptions& options,
                                             std::vector<Diagnostic>& warnings) {
   Source source = TRY(read_source(path));
   const ByteView bytes = as_bytes(source.contents);
@@ -61,7 +54,7 @@ Result<std::vector<Replacement>> build_file(const std::string& path, const std::
     // With the lines before it left blank, an error gives the line in the user's file.
     source.contents = cat(std::string(lines_before, '\n'), part);
     replacements.push_back(
-        TRY(build(source, TRY(ListingHeader::read(source.contents, path)), target, warnings)));
+        TRY(build(source, TRY(ListingHeader::read(source.contents, path)), options, warnings)));
     lines_before += std::ranges::count(part, '\n');
     progress.advance();
   }
@@ -70,12 +63,24 @@ Result<std::vector<Replacement>> build_file(const std::string& path, const std::
 
 }  // namespace
 
+Result<Binary> build_unchecked(const Source& source, const SourceOptions& wanted,
+                               AssemblyLines& lines, Format format) {
+  CompileOptions options{
+      .format = format, .use_cache = false, .hip_flags = wanted.flags, .checks = Checks::off};
+  // The preprocessor has to know the target from the start.
+  if (source.name.ends_with(".S")) options.target = wanted.target;
+  Result<Binary> built = compile_with_lines(source, options, lines);
+  if (built || built.error().rule != "no-target" || wanted.target.empty()) return built;
+  options.target = wanted.target;
+  return compile_with_lines(source, options, lines);
+}
+
 Result<std::vector<Replacement>> build_replacements(std::span<const std::string> paths,
-                                                    const std::string& target,
+                                                    const SourceOptions& options,
                                                     std::vector<Diagnostic>& warnings) {
   std::vector<Replacement> replacements;
   for (const std::string& path : paths)
-    std::ranges::move(TRY(build_file(path, target, warnings)), std::back_inserter(replacements));
+    std::ranges::move(TRY(build_file(path, options, warnings)), std::back_inserter(replacements));
   return replacements;
 }
 

@@ -8,6 +8,7 @@
 #include "formats/object/code_object.h"
 #include "formats/object/listing_header.h"
 #include "support/assembly_lines.h"
+#include "wavekiln/compile.h"
 
 namespace wavekiln {
 
@@ -22,9 +23,19 @@ struct Replacement {
   [[nodiscard]] bool is_partial() const { return header && header->is_partial; }
 };
 
-// A file may hold several listings, or be a bundle. `target` is for a source that names none.
+// How sources are built.
+struct SourceOptions {
+  std::string target;              // For one that names none.
+  std::vector<std::string> flags;  // As CompileOptions::hip_flags.
+};
+
+// It is not checked. A linked object, unless `format` says otherwise.
+Result<Binary> build_unchecked(const Source& source, const SourceOptions& options,
+                               AssemblyLines& lines, Format format = Format::bin);
+
+// A file may hold several listings, or be a bundle.
 Result<std::vector<Replacement>> build_replacements(std::span<const std::string> paths,
-                                                    const std::string& target,
+                                                    const SourceOptions& options,
                                                     std::vector<Diagnostic>& warnings);
 
 }  // namespace wavekiln

@@ -145,7 +145,7 @@ Result<CodeObject> with_registers_fitted(Reviser& reviser, ByteView bytes, Edits
   if (!reviser.fit_registers) return edited;
   std::optional<Outline> outline;
   std::set<std::string> fitted;
-  for (const Finding& finding : faults_of_edit(edited, nullptr, edits)) {
+  for (const Finding& finding : faults_of_edit(edited, nullptr, edits, reviser.dictionaries)) {
     if (!finding.needed || !fitted.insert(finding.kernel).second) continue;
     if (!outline) outline = TRY(Outline::lift(bytes, quote(name), reviser.dictionaries));
     TRY(fit_registers(*outline, finding, *finding.needed, reviser.notes));
@@ -206,7 +206,7 @@ Result<Bytes> Reviser::revise(const CodeObject& old,
   if (keeps_old_code)
     TRY(check_layout({old, edited, same_layout.has_value(), oldest_format(replacements)},
                      dictionaries));
-  TRY(refuse_faults(*this, faults_of_edit(edited, &old, replacements)));
+  TRY(refuse_faults(*this, faults_of_edit(edited, &old, replacements, dictionaries)));
   const bool is_compiled_whole = !keeps_old_code && !replacements.back()->header;
   if (is_compiled_whole || has_debug_info(edited.bytes)) return edited.bytes;
 
@@ -225,7 +225,7 @@ Result<Bytes> Reviser::admit(const CodeObject& sibling, const Replacement& repla
   const CodeObject added = TRY(with_registers_fitted(*this, replacement.object, edits));
   TRY(check_loadable(added));
   TRY(check_same_interface(sibling, added));
-  TRY(refuse_faults(*this, faults_of_edit(added, nullptr, edits)));
+  TRY(refuse_faults(*this, faults_of_edit(added, nullptr, edits, dictionaries)));
   return added.bytes;
 }
 

@@ -118,21 +118,6 @@ struct Restart {
 
 }  // namespace
 
-unsigned given_sgprs(const Kernel& kernel) {
-  const KernelDescriptor& descriptor = kernel.descriptor;
-  const Processor& processor = kernel.image.processor();
-  unsigned count = descriptor.user_sgpr_count() + (descriptor.wants_workgroup_info() ? 1 : 0);
-  for (unsigned axis = 0; axis < 3 && !processor.has_workgroup_ids_in_ttmps(); ++axis)
-    count += descriptor.wants_workgroup_id(axis) ? 1 : 0;
-  return count +
-         (descriptor.wants_scratch_offset() && !processor.has_architected_scratch() ? 1 : 0);
-}
-
-unsigned given_vgprs(const Kernel& kernel) {
-  if (kernel.image.processor().packs_workitem_ids()) return 1;
-  return std::min(kernel.descriptor.workitem_id_axes(), 3U);
-}
-
 WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
   const Kernel& kernel = launch.kernel();
   const KernelDescriptor& descriptor = kernel.descriptor;
@@ -147,7 +132,7 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
   WaveStart start{.vgprs = shape.ids_of(wave.number),
                   .flat_scratch = wave.get<u64>(slot::hidden_flat_scratch),
                   .mode = kernel.mode(),
-                  .given_rows = given_vgprs(kernel),
+                  .given_rows = descriptor.given_vgprs(kernel.image.processor()),
                   .rows = kernel.registers.rows(),
                   .has_ids_in_ttmps = kernel.image.processor().has_workgroup_ids_in_ttmps()};
   std::copy_n(wave.slots.begin(), start.slots.size(), start.slots.begin());

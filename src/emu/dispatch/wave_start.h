@@ -6,10 +6,6 @@
 
 namespace wavekiln::emu {
 
-// How many SGPRs and VGPRs, from the first, hold something when a wave starts.
-unsigned given_sgprs(const Kernel& kernel);
-unsigned given_vgprs(const Kernel& kernel);
-
 // But for the workgroup's id, it is the same in every workgroup of one shape.
 struct WaveStart {
   std::array<Lanes, 3> vgprs;

@@ -13,6 +13,8 @@ class CodeMap {
  public:
   CodeMap(const Image& own, bool is_wave32) : own_(own), is_wave32_(is_wave32), end_(own.size()) {}
 
+  [[nodiscard]] const Image& own_image() const { return own_; }
+
   // Empty if no module has code at that device address.
   [[nodiscard]] std::optional<u32> address_at(u64 pc) {
     if (own_.code_at(pc - own_.base()).empty()) return foreign_address_at(pc);

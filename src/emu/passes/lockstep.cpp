@@ -22,12 +22,13 @@ const Step* turn_to(Wave& wave, const Step& step) {
 void keep_waves_in_step(Block& block) {
   LdsUse known = LdsUse::none;  // The wave's, if this block has set it.
   for (Lowered& lowered : block.instructions) {
+    const bool loads_to_lds = lowered.instruction && lowered.instruction->has(isa::loads_to_lds);
     for (auto op = lowered.ops.begin(); op != lowered.ops.end(); ++op) {
       if (op->is(OpKind::barrier)) known = LdsUse::none;
       if (op->behaviour().space != isa::Space::lds) continue;
 
       const Primitive* before = &plain<give_way>;
-      if (!lowered.instruction || !lowered.instruction->has(isa::loads_to_lds)) {
+      if (!loads_to_lds) {
         const LdsUse use = op->is_store ? LdsUse::writing : LdsUse::reading;
         if (std::exchange(known, use) == use) continue;
         before = op->is_store ? &plain<turn_to<LdsUse::writing>> : &plain<turn_to<LdsUse::reading>>;

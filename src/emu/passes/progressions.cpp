@@ -166,7 +166,7 @@ class Follower {
     ops.insert(ops.end(), whole.begin(), whole.end());
     keep_rows_true(lowered.ops = std::move(ops), 0);
     for (const auto& [op, result, stride] : found) {
-      for (Row row = result.first; row < result.end(); ++row)
+      for (unsigned row = result.first; row < result.end(); ++row)
         known_.set(row, row == result.first ? stride : 0);
     }
     return true;

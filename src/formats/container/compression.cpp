@@ -49,20 +49,6 @@ Bytes zlib_stream(ByteView from) {
   return stream;
 }
 
-Bytes zstd_stream(ByteView from) {
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
-                                                                     ZSTD_freeCCtx);
-  if (!context) throw std::bad_alloc();
-  // The entries for two targets are much alike, and far apart.
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_enableLongDistanceMatching, 1);
-  Bytes stream(ZSTD_compressBound(from.size()));
-  const std::size_t size =
-      ZSTD_compress2(context.get(), stream.data(), stream.size(), from.data(), from.size());
-  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
-  stream.resize(size);
-  return stream;
-}
-
 // Gives how many of the bytes it took.
 Result<std::uint64_t> expand_into(Bytes& expanded, ByteView bytes, std::string_view name) {
   const CompressedHeader header = TRY(read_compressed_header(bytes, name));
@@ -81,6 +67,20 @@ Result<std::uint64_t> expand_into(Bytes& expanded, ByteView bytes, std::string_v
 }
 
 }  // namespace
+
+Bytes zstd_frame(ByteView from) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  // The entries for two targets are much alike, and far apart.
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_enableLongDistanceMatching, 1);
+  Bytes stream(ZSTD_compressBound(from.size()));
+  const std::size_t size =
+      ZSTD_compress2(context.get(), stream.data(), stream.size(), from.data(), from.size());
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  stream.resize(size);
+  return stream;
+}
 
 std::uint64_t most_in_zstd(ByteView stream) {
   const std::uint64_t stated = ZSTD_getFrameContentSize(stream.data(), stream.size());
@@ -103,7 +103,7 @@ Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view
 }
 
 Bytes compress_bundle(ByteView bundle, Compression compression) {
-  const Bytes stream = compression.method == zlib ? zlib_stream(bundle) : zstd_stream(bundle);
+  const Bytes stream = compression.method == zlib ? zlib_stream(bundle) : zstd_frame(bundle);
   Bytes compressed = to_bytes(as_bytes("CCOB"));
   append_value(compressed, compression);
   if (compression.version == 3) {

@@ -41,6 +41,8 @@ inline bool is_compressed_bundle(ByteView bytes) { return as_text(bytes).starts_
 
 Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view name);
 
+Bytes zstd_frame(ByteView from);
+
 Bytes compress_bundle(ByteView bundle, Compression compression = {});
 
 // Of the compressed bundle at the start of `bytes`.

@@ -34,7 +34,10 @@ std::optional<Patchwork> overwrite_entries(const OpenImage& image,
 
 Result<OpenImage> OpenImage::open(const Image& image) {
   OpenImage opened{.plain = image.bytes};
-  if (is_compressed_bundle(image.bytes)) {
+  if (image.fetch) {
+    opened.expanded = std::make_shared<const Bytes>(TRY(image.fetch()));
+    opened.plain = *opened.expanded;
+  } else if (is_compressed_bundle(image.bytes)) {
     opened.compression = TRY(read_compressed_header(image.bytes, image.name)).compression;
     opened.expanded = std::make_shared<const Bytes>(TRY(expand_bundle(image.bytes, image.name)));
     opened.plain = *opened.expanded;
@@ -48,13 +51,36 @@ Result<Patchwork> OpenImage::with(std::span<const LabelledEntry> new_entries) co
   std::optional<Patchwork> result = overwrite_entries(*this, new_entries);
   if (!result)
     result = is_bundle() ? TRY(lay_out_bundle(new_entries)) : Patchwork(new_entries[0].contents);
+  if (expanded) result->keep(expanded);
   return compression ? Patchwork::owning(compress_bundle(result->joined(), *compression)) : *result;
 }
 
 Result<DeviceFile> DeviceFile::open(const std::string& path) {
-  DeviceFile file(path, TRY(MappedFile::open(path)));
+  return read({path, TRY(MappedFile::open(path))});
+}
+
+Result<DeviceFile> DeviceFile::holding(Bytes bytes, const std::string& path) {
+  return read({path, MappedFile::holding(std::move(bytes))});
+}
+
+Result<> DeviceFile::add_kpack() {
+  kpack_ = std::make_shared<const Kpack>(TRY(Kpack::read(file_, quote(path_))));
+  for (const auto& [key, entries] : kpack_->table()) {
+    std::vector<KpackObject> objects;
+    for (const Kpack::Entry& entry : entries) objects.push_back({kpack_.get(), &entry});
+    images_.push_back(
+        {.member = key, .fetch = [kept = kpack_, objects] { return bundle_of(objects); }});
+  }
+  parts_.emplace_back();
+  return {};
+}
+
+Result<DeviceFile> DeviceFile::read(DeviceFile file) {
+  const std::string& path = file.path_;
   const ByteView bytes = file.file_.bytes();
-  if (is_archive(bytes)) {
+  if (is_kpack(bytes)) {
+    TRY(file.add_kpack());
+  } else if (is_archive(bytes)) {
     for (const ArchiveMember& member : TRY(read_archive(bytes, quote(path))))
       TRY(file.add_part(member.contents, member.name, member.header_offset));
   } else {
@@ -78,8 +104,13 @@ Result<> DeviceFile::add_part(ByteView bytes, const std::string& member,
     HostFile host =
         TRY(HostFile::read(bytes, quote(member.empty() ? path_ : cat(path_, '(', member, ')'))));
     const std::size_t first_image = images_.size();
-    for (const HostBundle& bundle : host.bundles)
+    for (const HostBundle& bundle : host.bundles) {
       images_.push_back({.bytes = bundle.bytes, .member = member});
+      if (!bundle.kpack) continue;
+      images_.back().fetch = [finder = finder_, reference = *bundle.kpack, path = path_] {
+        return finder->bundle(reference, path);
+      };
+    }
     parts_.push_back({header_offset, first_image, std::move(host)});
   }
   return {};
@@ -113,6 +144,7 @@ Diagnostic DeviceFile::no_device_code() const {
 }
 
 std::string_view DeviceFile::kind() const {
+  if (kpack_) return "kpack";
   if (is_archive(file_.bytes())) return "archive";
   const std::optional<HostFile>& host = parts_.front().host;
   if (!host) return is_elf(file_.bytes()) ? "code-object" : "bundle";
@@ -132,6 +164,11 @@ std::vector<const HostFile*> DeviceFile::hosts() const {
 
 Result<Patchwork> DeviceFile::with(const std::map<std::size_t, Patchwork>& images) const {
   if (images.empty()) return Patchwork(file_.bytes());
+  if (kpack_) {
+    std::map<std::string, Bytes> bundles;
+    for (const auto& [number, bundle] : images) bundles[images_[number].member] = bundle.joined();
+    return Patchwork::owning(TRY(kpack_->with(bundles)));
+  }
   std::map<std::uint64_t, Patchwork> changed;
   for (const Part& part : parts_) {
     const HostFile* host = part.host ? &*part.host : nullptr;

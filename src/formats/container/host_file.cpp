@@ -16,11 +16,9 @@ namespace {
 
 using namespace llvm::ELF;
 
-struct Record {
-  static constexpr std::string_view magic = "FPIH";
-  static constexpr std::string_view external_magic = "HIPK";
-  static constexpr std::uint64_t pointer_offset = 8;
-};
+constexpr std::uint64_t record_bytes = 24;
+constexpr std::uint64_t pointer_offset = 8;
+constexpr std::uint64_t number_offset = 16;
 
 using Elf = llvm::object::ELF64LEFile;
 
@@ -101,29 +99,35 @@ class Reader {
     std::map<std::uint64_t, Pointer> relocations = relocations_in(index);
     for (std::uint64_t at = 0; fits(at, 16, records.size()); at += 8) {
       const std::string_view magic = as_text(records.subspan(at, 4));
-      if (magic == Record::external_magic || magic == "KPIH") {
-        return Diagnostic{Status::invalid_image, "not-a-code-object",
-                          cat(file_.name, " keeps its device code in a separate kpack archive"),
-                          "use a build that holds its own device code"};
-      }
-      if (magic != Record::magic) continue;
-      at += Record::pointer_offset;
+      const bool is_external =
+          magic == kpack_record_magic && fits(at, record_bytes, records.size());
+      if (magic != record_magic && !is_external) continue;
+      const std::uint64_t record = section.sh_offset + at;
+      at += pointer_offset;
       const auto in_place = load<std::uint64_t>(&records[at]);
       Pointer pointer = relocations.try_emplace(at, Pointer{in_place}).first->second;
       if (!is_object() && pointer.value == in_place)
         pointer.places.push_back(section.sh_offset + at);
-      TRY(follow(pointer));
+      TRY(follow(pointer, is_external ? std::optional(record) : std::nullopt));
     }
     return {};
   }
 
-  Result<> follow(const Pointer& pointer) {
+  Result<> follow(const Pointer& pointer, std::optional<std::uint64_t> kpack_record) {
     for (std::size_t index = 1; index < file_.sections.size(); ++index) {
       const Elf64_Shdr& section = file_.sections[index];
       const std::uint64_t offset = pointer.value - section.sh_addr;
       const bool may_hold =
           is_object() ? index == pointer.section : (section.sh_flags & SHF_ALLOC) != 0;
       if (!may_hold || offset >= file_.contents_of(section).size()) continue;
+      if (kpack_record) {
+        const auto number = load<std::uint32_t>(&file_.bytes[*kpack_record + number_offset]);
+        const ByteView map = file_.contents_of(section).subspan(offset);
+        file_.bundles.push_back({map.first(0), index, section.sh_offset + offset, 0, pointer.places,
+                                 TRY(KpackReference::read(map, number, file_.name)),
+                                 *kpack_record});
+        break;
+      }
       auto known =
           std::ranges::find(file_.bundles, section.sh_offset + offset, &HostBundle::offset);
       HostBundle& bundle = known != file_.bundles.end() ? *known : *TRY(add_bundle(index, offset));
@@ -157,7 +161,7 @@ class Reader {
   // The zeros that align the next bundle are free, but in any other section they may be data.
   void measure_room(HostBundle& bundle) const {
     const Elf64_Shdr& section = file_.sections[bundle.section];
-    if (!file_.name_of(section).starts_with(fatbin_section)) return;
+    if (bundle.kpack || !file_.name_of(section).starts_with(fatbin_section)) return;
     const std::string_view rest =
         as_text(file_.contents_of(section).subspan(bundle.offset - section.sh_offset));
     bundle.room = std::min(rest.find_first_not_of('\0', bundle.bytes.size()), rest.size());

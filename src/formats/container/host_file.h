@@ -12,12 +12,14 @@
 #include <string>
 #include <vector>
 
+#include "formats/container/kpack_reference.h"
 #include "support/patchwork.h"
 #include "wavekiln/result.h"
 
 namespace wavekiln {
 
 inline constexpr std::string_view fatbin_section = ".hip_fatbin";
+inline constexpr std::string_view record_magic = "FPIH";
 
 struct HostBundle {
   ByteView bytes;
@@ -26,6 +28,9 @@ struct HostBundle {
   std::uint64_t room = 0;    // Up to whatever comes next.
   // Where the file holds its address, or an addend that leads to it.
   std::vector<std::uint64_t> pointers;
+  // If the code is in kpack archives, this takes no room, and `offset` is that of their names.
+  std::optional<KpackReference> kpack{};
+  std::uint64_t record = 0;  // Where the file then holds its record.
 };
 
 struct HostRelocation {

@@ -113,6 +113,9 @@ class Rewriter {
         return cannot_grow("no record there says where the code is", "patch the linked program");
       for (const std::uint64_t place : old.pointers)
         output_.overwrite(place, load<std::uint64_t>(&file_.bytes[place]) + distance);
+      // Code from a kpack archive becomes the file's own, and the archive stays as it is.
+      if (old.kpack)
+        output_.replace(old.record, record_magic.size(), Patchwork(as_bytes(record_magic)));
       output_.add(contents_of(index));
     }
     section.sh_size = output_.size() - section.sh_offset;

@@ -3,9 +3,11 @@
 // instruction. The layout is that of LLVM's AMDHSAKernelDescriptor.h.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
+#include "formats/target/processor.h"
 #include "support/bytes.h"
 
 namespace wavekiln {
@@ -19,6 +21,7 @@ enum class UserSgpr : std::uint8_t {
   dispatch_id,
   flat_scratch_init,
   private_segment_size,
+  end,
 };
 
 struct KernelDescriptor {
@@ -61,6 +64,26 @@ struct KernelDescriptor {
   // Which dwords of the arguments follow the other user SGPRs.
   [[nodiscard]] unsigned preloaded_count() const { return bit_field(kernarg_preload, 0, 7); }
   [[nodiscard]] unsigned first_preloaded() const { return bit_field(kernarg_preload, 7, 9); }
+
+  // Where the value is if it is wanted. For `end`, how many SGPRs all such values take.
+  [[nodiscard]] unsigned sgpr_of(UserSgpr value) const {
+    constexpr std::array sizes{4U, 2U, 2U, 2U, 2U, 2U, 1U};
+    unsigned number = 0;
+    for (unsigned earlier = 0; earlier < static_cast<unsigned>(value); ++earlier)
+      number += wants(static_cast<UserSgpr>(earlier)) ? sizes[earlier] : 0;
+    return number;
+  }
+
+  // How many SGPRs and VGPRs, from the first, hold something when a wave starts.
+  [[nodiscard]] unsigned given_sgprs(const Processor& processor) const {
+    unsigned count = user_sgpr_count() + (wants_workgroup_info() ? 1 : 0);
+    for (unsigned axis = 0; axis < 3 && !processor.has_workgroup_ids_in_ttmps(); ++axis)
+      count += wants_workgroup_id(axis) ? 1 : 0;
+    return count + (wants_scratch_offset() && !processor.has_architected_scratch() ? 1 : 0);
+  }
+  [[nodiscard]] unsigned given_vgprs(const Processor& processor) const {
+    return processor.packs_workitem_ids() ? 1 : std::min(workitem_id_axes(), 3U);
+  }
 };
 
 static_assert(sizeof(KernelDescriptor) == 64);

@@ -88,6 +88,11 @@ std::string base_name(const std::string& symbol) {
 
 std::string parameter_list(const std::string& symbol) { return Name(symbol).parameters(); }
 
+std::vector<std::string> all_names_of(const std::string& symbol) {
+  const std::string whole = demangled(symbol);
+  return {symbol, whole, whole.substr(0, whole.find('(')), base_name(symbol)};
+}
+
 bool is_mangling_of(const std::string& symbol, std::string_view name) {
   const Name known(symbol);
   const std::string base = known.base();

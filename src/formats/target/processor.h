@@ -70,6 +70,8 @@ struct Processor {
   [[nodiscard]] bool has_architected_scratch() const {
     return major >= 11 || (major == 9 && minor >= 4);
   }
+  [[nodiscard]] bool packs_workitem_ids() const { return has_unified_registers() || major >= 11; }
+  [[nodiscard]] bool has_workgroup_ids_in_ttmps() const { return major >= 12; }
   // From GFX10 on, every wave has all the SGPRs.
   [[nodiscard]] bool allocates_sgprs() const { return major < 10; }
   // A hardware fault makes every kernel ask for 96.
@@ -102,10 +104,6 @@ struct Processor {
     if (family == Family::cdna4) return 1280;
     return is_rdna() ? 1024 : 512;
   }
-  [[nodiscard]] bool packs_workitem_ids() const {
-    return family >= Family::cdna2 && family != Family::rdna2;
-  }
-  [[nodiscard]] bool has_workgroup_ids_in_ttmps() const { return family >= Family::rdna4; }
   // Without the IEEE and DX10_CLAMP bits, a processor acts as if only the second were set.
   [[nodiscard]] bool has_ieee_mode() const { return family < Family::rdna4; }
   [[nodiscard]] bool has_dpp_row_broadcast() const { return family >= Family::cdna2; }

@@ -1,5 +1,6 @@
 #include "build/compile/llvm/workarounds.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/UniformityAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -192,6 +193,73 @@ void hide_signed_byte(Instruction& instruction) {
   if (!all_of(instruction.users(), ignores_high_half)) fence_result(instruction);
 }
 
+// A narrow value that a signed comparison takes in another block is kept sign-extended. An SDWA
+// operand that should then widen it with zeros widens it with its sign.
+void hide_signed_comparison(Instruction& instruction) {
+  const auto* comparison = dyn_cast<ICmpInst>(&instruction);
+  if (comparison == nullptr || !comparison->isSigned()) return;
+  for (const unsigned side : {0, 1}) {
+    const auto* value = dyn_cast<Instruction>(comparison->getOperand(side));
+    if (value != nullptr &&
+        (value->getType()->isIntegerTy(8) || value->getType()->isIntegerTy(16)) &&
+        !value->hasOneUse() && value->isUsedOutsideOfBlock(value->getParent()))
+      fence_operand(instruction, side);
+  }
+}
+
+// v_fma_mix takes a float constant that fits in 16 bits for a half, and may make it an inline one.
+void hide_narrow_float_constant(Instruction& instruction) {
+  const APFloat* constant = nullptr;
+  if (!instruction.getType()->getScalarType()->isFloatTy() ||
+      !isa<BinaryOperator, IntrinsicInst>(instruction))
+    return;
+  for (const Use& operand : instruction.operands()) {
+    if (!operand->getType()->isFPOrFPVectorTy() || !match(operand.get(), m_APFloat(constant)))
+      continue;
+    const APInt bits = abs(*constant).bitcastToAPInt();
+    if ((bits.isIntN(16) && bits.ugt(64)) ||
+        (constant->isNaN() && constant->bitcastToAPInt().isSignedIntN(16)))
+      fence_operand(instruction, operand.getOperandNo());
+  }
+}
+
+// GFX11 looks in the wrong half of a register for the sign of a wider float that a half is to get.
+void hide_wide_sign(Instruction& instruction) {
+  if (!instruction.getType()->getScalarType()->isHalfTy()) return;
+  if (match(&instruction, m_FPTrunc(m_CopySign(m_Value(), m_Value()))))
+    fence_operand(instruction, 0);
+  if (match(&instruction, m_CopySign(m_Value(), m_FPTrunc(m_Value()))))
+    fence_operand(instruction, 1);
+}
+
+// Merging neighbouring accesses takes p[i] for one address whatever p's element is. It does not
+// look into an offset that is in bytes.
+void spell_out_mixed_strides(Function& function) {
+  const DataLayout& layout = function.getDataLayout();
+  const auto stride_of = [&](const GetElementPtrInst* element) {
+    return layout.getTypeAllocSize(element->getResultElementType()).getFixedValue();
+  };
+  MapVector<const Value*, SmallVector<GetElementPtrInst*>> by_base;
+  for (Instruction& instruction : instructions(function)) {
+    auto* element = dyn_cast<GetElementPtrInst>(&instruction);
+    if (element != nullptr && element->getNumIndices() == 1 && element->getType()->isPointerTy() &&
+        isa<ZExtInst, SExtInst>(element->getOperand(1)))
+      by_base[element->getPointerOperand()].push_back(element);
+  }
+  for (const auto& [base, elements] : by_base) {
+    if (all_equal(map_range(elements, stride_of))) continue;
+    for (GetElementPtrInst* element : elements) {
+      if (stride_of(element) == 1) continue;
+      IRBuilder<> builder(element);
+      Value* index = element->getOperand(1);
+      element->setOperand(
+          1, builder.CreateMul(index, ConstantInt::get(index->getType(), stride_of(element))));
+      element->setSourceElementType(builder.getInt8Ty());
+      element->setResultElementType(builder.getInt8Ty());
+    }
+  }
+}
+
 // On CDNA 3 and 4, a buffer store of more than 64 bits with an offset in an SGPR needs a wait state
 // before its data is overwritten (llvm-project pull request 197267). Using the data keeps it alive.
 void pad_wide_store(Instruction& instruction) {
@@ -273,12 +341,16 @@ struct SteerBackEnd : PassInfoMixin<SteerBackEnd> {
       for (const Use* use : uniform_halves(function, lanes))
         fence_operand(*cast<Instruction>(use->getUser()), use->getOperandNo());
     }
+    spell_out_mixed_strides(function);
     for (Instruction* instruction : to_vector(make_pointer_range(instructions(function)))) {
       keep_sign_of_zero(*instruction);
       keep_negative_zero(*instruction);
       hide_inner_sum(*instruction);
       if (isa.Major >= 9) keep_sign_of_product(*instruction);
+      if (isa.Major >= 9) hide_narrow_float_constant(*instruction);
       if (isa.Major <= 9) hide_signed_byte(*instruction);
+      if (isa.Major <= 10) hide_signed_comparison(*instruction);
+      if (isa.Major == 11) hide_wide_sign(*instruction);
       if (isa.Major == 8) hide_saturating_constant(*instruction);
       if (isa.Major == 9) hide_clamped_half(*instruction);
       if (isa.Major == 9 && isa.Minor >= 4) pad_wide_store(*instruction);

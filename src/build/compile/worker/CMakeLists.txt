@@ -1,6 +1,6 @@
 # The compiling side: the only code that holds a code generator, an assembler or a linker.
 wavekiln_module(worker
-  SOURCES assembler.cpp assembly_header.cpp callee_resources.cpp device_libs.cpp ir_reader.cpp
+  SOURCES assembler.cpp assembly_header.cpp callee_resources.cpp device_libs.cpp expansions.cpp ir_reader.cpp
           ir_repair.cpp line_recorder.cpp linker.cpp listing_link.cpp llvm_flags.cpp nvptx.cpp other_llvm.cpp
           pipeline.cpp remembering_parser.cpp report.cpp settle.cpp
   EXPOSES compile object target

@@ -16,8 +16,6 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
-#include <filesystem>
-
 #include "build/compile/worker/line_recorder.h"
 #include "build/compile/worker/llvm_flags.h"
 #include "build/compile/worker/remembering_parser.h"
@@ -74,7 +72,7 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   const std::string& name = assembly.claims.input;
   llvm::SourceMgr sources(llvm::vfs::getRealFileSystem());
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(assembly.text, name), {});
-  sources.setIncludeDirs({std::filesystem::path(name).parent_path()});
+  sources.setIncludeDirs(assembly.settings.include_folders);
   Listener listener{assembly, outcome};
   sources.setDiagHandler(record_diagnostic, &listener);
   set_assembler_code_object_version(version);
@@ -87,8 +85,8 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   const auto registers = own(amdgpu.createMCRegInfo(triple));
   const auto syntax = own(amdgpu.createMCAsmInfo(*registers, triple, options));
   const auto instructions = own(amdgpu.createMCInstrInfo());
-  const auto subtarget = own(amdgpu.createMCSubtargetInfo(
-      triple, own_target.processor->name, own_target.llvm_features(assembly.is_wave64)));
+  const auto subtarget = own(amdgpu.createMCSubtargetInfo(triple, own_target.processor->name,
+                                                          assembly.llvm_features(target)));
 
   llvm::MCContext context(triple, syntax.get(), registers.get(), subtarget.get(), &sources,
                           &options);
@@ -114,6 +112,8 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   parser->setTargetParser(assembly.listing ? remembering : *target_parser);
   listener.recorder->watch(*parser);
 
+  for (const AssemblerSymbol& symbol : assembly.settings.symbols)
+    context.setSymbolValue(*streamer, symbol.name, symbol.value);
   const bool failed = parser->Run(/*NoInitialTextSection=*/false);
   if (outcome.error) return *outcome.error;
   if (failed) return compile_error("syntax", "the assembler refused the file", "", name);

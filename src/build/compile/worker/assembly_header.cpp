@@ -3,8 +3,12 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <set>
 
 #include "build/compile/worker/report.h"
+#include "support/file.h"
+#include "support/program.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -78,6 +82,22 @@ void modernise_section_flags(StringRef line, char* copy) {
   flags.copy(copy + start, flags.size());
 }
 
+// The preprocessor writes a name as a C string, with octal for what is not ASCII.
+std::string unescaped(StringRef text) {
+  std::string plain;
+  for (; !text.empty(); text = text.drop_front()) {
+    unsigned char byte = 0;
+    if (text.size() > 1 && text.consume_front("\\") && !text.take_front(3).getAsInteger(8, byte) &&
+        text.size() >= 3) {
+      plain += static_cast<char>(byte);
+      text = text.drop_front(2);
+    } else {
+      plain += text.front();
+    }
+  }
+  return plain;
+}
+
 void note_place(StringRef line, unsigned number, Assembly& assembly) {
   if (const auto kernel = after(line, ".amdhsa_kernel ")) {
     assembly.descriptor_lines.push_back({kernel->str() + ".kd", {{.line = number}}});
@@ -85,7 +105,7 @@ void note_place(StringRef line, unsigned number, Assembly& assembly) {
     assembly.descriptor_lines.push_back({symbol->str(), {{.line = number}}});
   } else if (unsigned marked = 0; line.consume_front("# ") && !line.consumeInteger(10, marked) &&
                                   line.consume_front(" \"")) {
-    assembly.line_markers[number + 1] = {line.rsplit('"').first.str(), marked};
+    assembly.line_markers[number + 1] = {unescaped(line.rsplit('"').first), marked};
   }
 }
 
@@ -106,40 +126,83 @@ std::string with_kernel_names_quoted(StringRef text) {
   return quoted += text;
 }
 
-}  // namespace
+class HeaderReader {
+ public:
+  explicit HeaderReader(Assembly& assembly) : assembly_(assembly) {}
 
-Result<Assembly> read_assembly(const Input& written) {
-  const Input input{written.name, with_kernel_names_quoted(written.contents)};
-  Assembly assembly{.claims = {.input = input.name}, .text = input.contents};
-  Claims& claims = assembly.claims;
-  const auto blank = [&](StringRef line) {
-    std::fill_n(&assembly.text[line.data() - input.contents.data()], line.size(), ' ');
-  };
-
-  int declared_version = 0;
-  Lines lines(input.contents);
-  while (const auto line = lines.next()) {
-    const auto here = [&] { return SourceLocation{input.name, lines.number()}; };
-    note_place(*line, lines.number(), assembly);
-    if (const auto target = after(*line, ".amdgcn_target")) {
-      claims.target = TRY(target_at(*target, here()));
-      blank(*line);
-    } else if (const auto version = after(*line, ".amdhsa_code_object_version")) {
-      declared_version = parse_number<int>(*version).value_or(0);
-      if (declared_version != 0) blank(*line);
-    } else if (const auto wave32 = after(*line, ".amdhsa_wavefront_size32")) {
-      assembly.is_wave64 = *wave32 == "0";
-    } else if (const auto xnack_mask = after(*line, ".amdhsa_reserve_xnack_mask")) {
-      assembly.rules_out_xnack = *xnack_mask == "0";
-    } else if (line->starts_with(".section")) {
-      modernise_section_flags(*line, &assembly.text[line->data() - input.contents.data()]);
-    } else if (const auto noted_target = after(*line, "amdhsa.target:")) {
-      if (!claims.target) claims.target = TRY(target_at(*noted_target, here()));
-    } else if (const auto noted_version = after(*line, "amdhsa.version:")) {
-      claims.version = version_implied_by_metadata(*noted_version, lines);
+  // Only the first file's text can be changed, so only that one comes with a copy.
+  Result<> read(const Input& input, char* copy) {
+    Lines lines(input.contents);
+    while (const auto line = lines.next()) {
+      if (copy != nullptr) note_place(*line, lines.number(), assembly_);
+      const bool is_spent = TRY(read_line(*line, lines, input.name));
+      if (copy == nullptr) continue;
+      char* place = copy + (line->data() - input.contents.data());
+      if (is_spent) std::fill_n(place, line->size(), ' ');
+      if (line->starts_with(".section")) modernise_section_flags(*line, place);
     }
+    return {};
   }
 
+  int declared_version = 0;
+
+ private:
+  // Says whether the assembler is not to see the line.
+  Result<bool> read_line(StringRef line, const Lines& lines, const std::string& file) {
+    Claims& claims = assembly_.claims;
+    if (const auto target = after(line, ".amdgcn_target")) {
+      claims.target = TRY(target_at(*target, {file, lines.number()}));
+      return true;
+    }
+    if (const auto version = after(line, ".amdhsa_code_object_version")) {
+      declared_version = parse_number<int>(*version).value_or(0);
+      return declared_version != 0;
+    }
+    if (const auto wave32 = after(line, ".amdhsa_wavefront_size32")) {
+      assembly_.is_wave64 = *wave32 == "0";
+    } else if (const auto xnack_mask = after(line, ".amdhsa_reserve_xnack_mask")) {
+      assembly_.rules_out_xnack = *xnack_mask == "0";
+    } else if (const auto noted_target = after(line, "amdhsa.target:")) {
+      if (!claims.target) claims.target = TRY(target_at(*noted_target, {file, lines.number()}));
+    } else if (const auto noted_version = after(line, "amdhsa.version:")) {
+      claims.version = version_implied_by_metadata(*noted_version, lines);
+    } else if (const auto included = after(line, ".include")) {
+      TRY(read_included(included->str()));
+    }
+    return false;
+  }
+
+  // The assembler will say so if it needs one that is missing.
+  Result<> read_included(const std::string& name) {
+    Words folders{""};
+    append(folders, assembly_.settings.include_folders);
+    for (const std::string& folder : folders) {
+      const std::string path = std::filesystem::path(folder) / name;
+      if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) continue;
+      return included_.insert(name).second ? read({path, TRY(read_file(path))}, nullptr)
+                                           : Result<>();
+    }
+    return {};
+  }
+
+  Assembly& assembly_;
+  std::set<std::string> included_;
+};
+
+}  // namespace
+
+Result<Assembly> read_assembly(const Input& written, const AssemblerSettings& settings) {
+  const Input input{written.name, with_kernel_names_quoted(written.contents)};
+  Assembly assembly{.claims = {.input = input.name}, .settings = settings, .text = input.contents};
+  Words& folders = assembly.settings.include_folders;
+  const std::filesystem::path folder = std::filesystem::path(input.name).parent_path();
+  folders.insert(folders.begin(), folder.empty() ? "." : folder);
+  HeaderReader reader(assembly);
+  TRY(reader.read(input, assembly.text.data()));
+  Claims& claims = assembly.claims;
+  const int declared_version = reader.declared_version;
+
+  assembly.is_wave64 = settings.is_wave64.value_or(assembly.is_wave64);
   assembly.listing = TRY(ListingHeader::read(input.contents, input.name));
   if (assembly.listing) assembly.is_wave64 = assembly.listing->is_wave64;
   if (declared_version != 0) claims.version = declared_version;
@@ -159,6 +222,10 @@ SourceLocation Assembly::origin_of(SourceLocation place) const {
   if (place.file != claims.input || next == line_markers.begin()) return place;
   const auto& [start, marked] = *std::prev(next);
   return {marked.file, marked.line + place.line - start, place.column};
+}
+
+std::string Assembly::llvm_features(const TargetId& settled) const {
+  return own_target(settled).llvm_features(is_wave64) + (settings.has_cu_mode ? ",+cumode" : "");
 }
 
 TargetId Assembly::own_target(const TargetId& settled) const {

@@ -17,6 +17,7 @@ struct Assembly {
   bool is_wave64 = false;
   bool has_v3_metadata = false;
   bool rules_out_xnack = false;
+  AssemblerSettings settings;  // With the source's own folder first.
   // The source with its target and version directives blanked, every line still in its place.
   // LLVM compares .amdgcn_target as text, and so refuses harmless spellings like "amdgcn--amdhsa".
   std::string text;
@@ -29,8 +30,10 @@ struct Assembly {
   [[nodiscard]] SourceLocation origin_of(SourceLocation place) const;
   // Directives such as .amdhsa_reserve_xnack_mask have to match the settings it is assembled with.
   [[nodiscard]] TargetId own_target(const TargetId& settled) const;
+  [[nodiscard]] std::string llvm_features(const TargetId& settled) const;
 };
 
-Result<Assembly> read_assembly(const Input& input);
+// Files that it includes are looked into as well.
+Result<Assembly> read_assembly(const Input& input, const AssemblerSettings& settings);
 
 }  // namespace wavekiln

@@ -8,8 +8,6 @@
 namespace wavekiln {
 namespace {
 
-constexpr llvm::StringRef macro_buffer = "<instantiation>";
-
 bool holds(llvm::StringRef text, llvm::SMLoc place) {
   return place.getPointer() >= text.begin() && place.getPointer() < text.end();
 }
@@ -24,7 +22,9 @@ void follow_line_markers(AssemblyLines& lines, const Assembly& assembly) {
   for (SymbolLines& symbol : lines.symbols) {
     for (AssemblyLine& line : symbol.lines) {
       const SourceLocation origin = assembly.origin_of({lines.files[line.file], line.line});
-      line = {line.offset, number_of(origin.file, lines.files), origin.line};
+      const SourceLocation before = assembly.origin_of({lines.files.front(), line.line_before});
+      line = {line.offset, number_of(origin.file, lines.files), origin.line,
+              line.line_before != 0 && before.file == lines.files.front() ? before.line : 0};
     }
   }
 }
@@ -33,6 +33,7 @@ void follow_line_markers(AssemblyLines& lines, const Assembly& assembly) {
 
 void LineRecorder::watch(llvm::MCAsmParser& parser) {
   parser_ = &parser;
+  expansions_ = std::make_unique<Expansions>(parser.getSourceManager(), parser.getContext());
   const llvm::SourceMgr& sources = parser.getSourceManager();
   files_ = {sources.getMemoryBuffer(sources.getMainFileID())->getBufferIdentifier().str()};
 }
@@ -52,24 +53,32 @@ void LineRecorder::encodeInstruction(const llvm::MCInst& instruction,
 
 // Only the parser knows where a macro was called, and it tells that only in diagnostics.
 void LineRecorder::find_line(llvm::SMLoc place) const {
-  if (holds(macro_text_, place)) return;
+  if (holds(macro_text_, place)) {
+    current_.line_before = expansions_->line_before(place);
+    return;
+  }
   const llvm::SourceMgr& sources = parser_->getSourceManager();
   const unsigned buffer = sources.FindBufferContainingLoc(place);
   if (buffer == sources.getMainFileID()) {
-    current_ = {.line = sources.FindLineNumber(place, buffer)};
+    const unsigned line = sources.FindLineNumber(place, buffer);
+    current_ = {.line = line, .line_before = line};
     return;
   }
   if (buffer == 0) return;
   const llvm::MemoryBuffer& text = *sources.getMemoryBuffer(buffer);
   if (text.getBufferIdentifier() == macro_buffer) macro_text_ = text.getBuffer();
+  calls_.clear();
   is_asking_ = true;
   parser_->Note(place, "");
   is_asking_ = false;
+  expansions_->note_calls(calls_);
+  current_.line_before = expansions_->line_before(place);
 }
 
 // The notes go from the instruction out to the first call of a macro.
 bool LineRecorder::takes(const llvm::SMDiagnostic& diagnostic) {
   if (!is_asking_ || diagnostic.getKind() != llvm::SourceMgr::DK_Note) return false;
+  calls_.push_back(diagnostic.getLoc());
   if (diagnostic.getFilename() == macro_buffer) return true;
   current_.file = number_of(diagnostic.getFilename().str(), files_);
   current_.line = diagnostic.getLineNo();

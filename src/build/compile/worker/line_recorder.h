@@ -9,6 +9,7 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include "build/compile/worker/assembly_header.h"
+#include "build/compile/worker/expansions.h"
 
 namespace wavekiln {
 
@@ -47,6 +48,9 @@ class LineRecorder final : public llvm::MCCodeEmitter {
   mutable AssemblyLine current_;
   mutable llvm::StringRef macro_text_;
   mutable bool is_asking_ = false;
+  std::unique_ptr<Expansions> expansions_;
+  mutable std::vector<llvm::SMLoc>
+      calls_;  // From the instruction, out to the first call of a macro.
 };
 
 }  // namespace wavekiln

@@ -7,8 +7,8 @@
 namespace wavekiln {
 namespace {
 
-Words target_flags(const TargetId& target, bool wave64, int version) {
-  return {cat("-mcpu=", target.processor->name), cat("-mattr=", target.llvm_features(wave64)),
+Words target_flags(const TargetId& target, const std::string& features, int version) {
+  return {cat("-mcpu=", target.processor->name), cat("-mattr=", features),
           cat("--amdhsa-code-object-version=", version)};
 }
 
@@ -39,15 +39,19 @@ Result<std::string> assemble_with_other_llvm(const Assembly& assembly, const Job
                                              const TargetId& target, int version,
                                              Outcome& outcome) {
   const std::string& name = assembly.claims.input;
-  Words arguments = target_flags(assembly.own_target(target), assembly.is_wave64, version);
-  append(arguments, {cat("--triple=", amdgpu_triple), "--filetype=obj",
-                     cat("-I=", std::filesystem::absolute(name).parent_path().string())});
+  Words arguments =
+      target_flags(assembly.own_target(target), assembly.llvm_features(target), version);
+  append(arguments, {cat("--triple=", amdgpu_triple), "--filetype=obj"});
+  for (const std::string& folder : assembly.settings.include_folders)
+    arguments.push_back("-I=" + folder);
+  for (const AssemblerSymbol& symbol : assembly.settings.symbols)
+    arguments.push_back(cat("--defsym=", symbol.name, '=', symbol.value));
   return run_tool(job, "llvm-mc", arguments, name, assembly.text, outcome);
 }
 
 Result<std::string> compile_with_other_llvm(const Input& ir, const Job& job, const TargetId& target,
                                             int version, Outcome& outcome) {
-  Words common = target_flags(target, /*wave64=*/false, version);
+  Words common = target_flags(target, target.llvm_features(/*wave64=*/false), version);
   append(common, {cat("--mtriple=", amdgpu_triple), cat("-O", job.opt_level)});
   Words optimise = common;
   if (job.last_stage == Stage::optimised_ir) optimise.emplace_back("-S");

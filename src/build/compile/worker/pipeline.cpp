@@ -86,7 +86,8 @@ class Pipeline {
  private:
   Result<Claims> read(const Input& input) {
     if (input.language == Language::assembly) {
-      const Assembly& assembly = assemblies_.emplace_back(TRY(read_assembly(input)));
+      const Assembly& assembly =
+          assemblies_.emplace_back(TRY(read_assembly(input, job_.assembler)));
       if (assembly.listing) TRY(check_buildable(input, *assembly.listing, job_.last_stage));
       return assembly.claims;
     }

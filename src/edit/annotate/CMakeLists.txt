@@ -1,0 +1,5 @@
+wavekiln_module(annotate
+  SOURCES annotator.cpp
+  EXPOSES disasm
+  USES diagnose
+  LLVM Support)
