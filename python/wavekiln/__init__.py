@@ -14,6 +14,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -182,7 +183,7 @@ class Kernel(_Handle):
             raise ValueError(f"a workgroup cannot have {lds} bytes of LDS")
         shape = _axes(grid), _axes(block), lds
         views = [self._view_of(argument) for argument in arguments]
-        types = ["*" if isinstance(given, Buffer) else type_of(view) for given, view in zip(arguments, views)]
+        types = ["*" if isinstance(it, Buffer) else type_of(view) for it, view in zip(arguments, views, strict=True)]
         _check(_c.wavekiln_kernel_check_types(self._pointer, _strings(map(str.encode, types)), len(types)))
 
         copies = [_Copy(self.device, each) for each in stretches_of(view for view in views if view.ndim)]
@@ -190,7 +191,7 @@ class Kernel(_Handle):
         values = [bytes(ctypes.c_void_p(addresses[id(view)]) if view.ndim else view) for view in views]
         sizes = (ctypes.c_size_t * len(values))(*map(len, values))
         self.device._wait_for(
-            lambda: _c.wavekiln_kernel_launch(self._pointer, *shape, _strings(values), sizes, len(values))
+            partial(_c.wavekiln_kernel_launch, self._pointer, *shape, _strings(values), sizes, len(values))
         )
         for copy in copies:
             copy.read_back()

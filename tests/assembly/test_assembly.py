@@ -84,7 +84,9 @@ class Flags(InFolder):
     COUNTED = kernel(f"{START}  v_mov_b32 v2, 0\n.rept COUNT\n  v_add_u32 v2, 1, v2\n.endr\n{STORE_V2}")
 
     def test_symbols(self):
-        for count, flags in enumerate([["-DCOUNT"], ["-D", "COUNT=2"], ["-Wa,-defsym,COUNT=3"], ["-Wa,--defsym=COUNT=4"]]):
+        for count, flags in enumerate(
+            [["-DCOUNT"], ["-D", "COUNT=2"], ["-Wa,-defsym,COUNT=3"], ["-Wa,--defsym=COUNT=4"]]
+        ):
             self.expect(self.build("k.s", self.COUNTED, *flags), count + 1)
         self.wavekiln("cc", "-c", "k.s", "-Xassembler", "-defsym", "-Xassembler", "COUNT=0x10", "-o", "k.o")
         self.wavekiln("build", "k.o", "-o", "k.co")
@@ -201,9 +203,13 @@ class Fix(InFolder):
             run(LLVM / "clang", *options, *flags, source, "-o", code)
             self.assertEqual(self.findings("check", code, status=0), [])
             listing = mutate.listing_of(code, LLVM / "llvm-objdump")
-            waits = [mutate.Mutant(listing, at, mutate.NOP_CODE) for at, one in enumerate(listing) if "_alu dep" in one.text]
+            waits = [
+                mutate.Mutant(listing, at, mutate.NOP_CODE) for at, one in enumerate(listing) if "_alu dep" in one.text
+            ]
             waits = [one for one in waits if not one.instruction.function.startswith("__clang_ocl")]  # Never called.
-            missed = [one.instruction for one, said in mutate.verdicts(code, waits, "hazard", WAVEKILN) if said == "missed"]
+            missed = [
+                one.instruction for one, said in mutate.verdicts(code, waits, "hazard", WAVEKILN) if said == "missed"
+            ]
             self.assertGreater(len(waits), 3)
             self.assertLessEqual(len(missed), len(waits) // 4 if flags else 0, missed)
 
@@ -213,14 +219,22 @@ class Fix(InFolder):
 class KnownFindings(InFolder):
     def test_ignore(self):
         code = self.build("k.s", kernel(HAZARD))
-        for request, status in [("hazard", 0), ("hazard:k", 0), ("hazard:other", 1), ("missing-wait", 1), ("hazzard", 2)]:
+        for request, status in [
+            ("hazard", 0),
+            ("hazard:k", 0),
+            ("hazard:other", 1),
+            ("missing-wait", 1),
+            ("hazzard", 2),
+        ]:
             self.wavekiln("check", code, "--ignore", request, status=status)
 
     def test_a_baseline_outlasts_a_move_and_hides_nothing_new(self):
         self.write("known.json", self.wavekiln("check", self.build("k.s", kernel(HAZARD)), "--json", status=1)[0])
         moved = self.build("moved.s", kernel(GAP + HAZARD))
         self.assertIn("1 known", self.wavekiln("check", moved, "--baseline", "known.json")[0])
-        self.wavekiln("check", self.build("more.s", kernel(HAZARD + GAP + HAZARD)), "--baseline", "known.json", status=1)
+        self.wavekiln(
+            "check", self.build("more.s", kernel(HAZARD + GAP + HAZARD)), "--baseline", "known.json", status=1
+        )
         self.assertIn("bad-baseline", self.wavekiln("check", moved, "--baseline", "k.s", status=2)[1])
 
     def test_sarif(self):
@@ -271,11 +285,14 @@ class Annotations(InFolder):
 class Runs(InFolder):
     def rules(self, body, target="gfx906", block=128):
         words = ["launch", self.build("k.s", kernel(body, target)), "--grid", 1, "--block", block, "--arg", "i32[128]"]
-        done = subprocess.run([WAVEKILN, *map(str, words), "--check", "--json"], cwd=self.folder, capture_output=True, check=False)
+        done = subprocess.run(
+            [WAVEKILN, *map(str, words), "--check", "--json"], cwd=self.folder, capture_output=True, check=False
+        )
         return [finding["rule"] for finding in json.loads(done.stdout)["findings"]]
 
     def test_a_hazard_counts_only_on_the_path_that_is_taken(self):
-        body = "  s_cmp_eq_u32 0, {}\n  v_mov_b32 v2, 1\n  s_cbranch_scc1 1f\n  s_nop 1\n1:\n  v_mov_b32_dpp v3, v2 row_mirror\n"
+        body = "  s_cmp_eq_u32 0, {}\n  v_mov_b32 v2, 1\n  s_cbranch_scc1 1f\n  s_nop 1\n"
+        body += "1:\n  v_mov_b32_dpp v3, v2 row_mirror\n"
         self.assertEqual([self.rules(body.format(value)) for value in [0, 1]], [["hazard"], []])
 
     def test_lds_that_is_outstanding_at_a_barrier(self):

@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 import msgpack
+
 from harness import LLVM, WAVEKILN, run
 
 TARGETS = ["gfx906", "gfx1100"]
@@ -38,7 +39,12 @@ def zstd(data, *flags):
 
 def pack(objects, is_compressed):
     """`objects` maps a key and a target to a code object."""
-    table = {"format_version": 1, "group_name": "all", "gfx_arches": sorted({target for _, target in objects}), "toc": {}}
+    table = {
+        "format_version": 1,
+        "group_name": "all",
+        "gfx_arches": sorted({target for _, target in objects}),
+        "toc": {},
+    }
     blobs, body = [], struct.pack("<I", len(objects)) if is_compressed else b""
     for ordinal, ((key, target), data) in enumerate(objects.items()):
         table["toc"].setdefault(key, {})[target] = {"type": "hsaco", "ordinal": ordinal, "original_size": len(data)}

@@ -4,8 +4,8 @@
 
 #include <cmath>
 #include <cstdio>
-#include <vector>
 #include <cstdlib>
+#include <vector>
 
 namespace {
 

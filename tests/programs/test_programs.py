@@ -44,7 +44,9 @@ def outputs(source, compiler, flags, targets):
         copy, program = Path(scratch) / source, Path(scratch) / "program"
         copy.write_text((HERE / source).read_text())
         run(*compiler, "-std=c++17", *(f"--offload-arch={target}" for target in targets), copy, *flags, "-o", program)
-        plain = {target: run(WAVEKILN, "run", "--device", f"emu:{target}", "--", program).decode() for target in targets}
+        plain = {
+            target: run(WAVEKILN, "run", "--device", f"emu:{target}", "--", program).decode() for target in targets
+        }
         return plain | {f"{target} --check": checked_output(source, target, program) for target in targets}
 
 
