@@ -108,8 +108,7 @@ class AccessCheck::Inspection {
   }
 
   [[nodiscard]] bool is_far_on_purpose(u32 lds_offset) const {
-    const std::scoped_lock lock(memory_.sites_.mutex);
-    return memory_.sites_.far_addresses.contains(lds_offset - locator_.offset);
+    return memory_.sites_.names_no_lds && lds_offset - locator_.offset == KernelSites::no_lds;
   }
 
   // Kernels read beyond their LDS on purpose, and compilers widen scalar loads, so those are

@@ -163,13 +163,10 @@ void watch_harms(std::vector<MicroOp>& ops, const Site& site, const Harms& harms
   if (harms.has_hazards) ops.push_back(applying(probe<note_recent>, {.data = &site}));
 }
 
-std::optional<u32> far_address_in(const isa::Instruction& move, const Processor& processor) {
+bool moves_constant(const isa::Instruction& move, u32 value) {
   const isa::Operand& source = move[Field::src0];
-  const bool is_far =
-      (move.opcode == isa::Opcode::v_mov_b32 || move.opcode == isa::Opcode::s_mov_b32) &&
-      source.kind == isa::Operand::Kind::constant &&
-      from_bits<i32>(source.value) > static_cast<i32>(processor.workgroup_lds_bytes());
-  return is_far ? std::optional<u32>(source.value) : std::nullopt;
+  return (move.opcode == isa::Opcode::v_mov_b32 || move.opcode == isa::Opcode::s_mov_b32) &&
+         source.kind == isa::Operand::Kind::constant && source.value == value;
 }
 
 class Probes final : public KernelObserver {
@@ -246,8 +243,7 @@ class Probes final : public KernelObserver {
     const auto [entry, is_new] =
         sites_->by_address.try_emplace(address, instruction, address, kernel, code);
     Site& site = entry->second;
-    if (const auto far = far_address_in(instruction, *kernel.processor))
-      sites_->far_addresses.insert(*far);
+    if (moves_constant(instruction, KernelSites::no_lds)) sites_->names_no_lds = true;
     if (is_new && (traces_ || options_.counts)) {
       site.text = code.describe(address);
       site.location = code.source_of(address);

@@ -1,9 +1,9 @@
 // What is worked out once for each instruction that a wave reaches, and what is counted there.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
-#include <set>
 
 #include "emu/loader/code_map.h"
 #include "emu/lower/dpp.h"
@@ -92,15 +92,15 @@ struct Site {
 };
 
 struct KernelSites {
+  // Tensile loads zeros from this address, and switches off a lane's store with it.
+  static constexpr u32 no_lds = 0xf0'0000;
   std::string name;
   std::atomic<unsigned> wave_size = 0;
   std::atomic<u64> launches = 0;
   std::atomic<u64> waves = 0;
   std::mutex mutex;
   std::map<u32, Site> by_address;
-  // Constants that the code moves into registers, and that are beyond any LDS. Tensile loads zeros
-  // from such an address, and switches off a lane's store with it.
-  std::set<u32> far_addresses;
+  std::atomic<bool> names_no_lds = false;  // The code moves `no_lds` into a register.
 };
 
 }  // namespace wavekiln::observe
