@@ -32,4 +32,4 @@ wavekiln_export_only(wavekiln "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 # Its threads may outlive a dlclose.
 target_link_options(wavekiln PRIVATE LINKER:-z,nodelete)
 set_target_properties(wavekiln PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
-add_dependencies(wavekiln wavekiln-mlir-worker wavekiln-worker)
+add_dependencies(wavekiln wavekiln-jit-worker wavekiln-mlir-worker wavekiln-worker)

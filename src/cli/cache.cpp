@@ -1,4 +1,4 @@
-#include "build/compile/cache_folder.h"
+#include "support/cache.h"
 #include "cli/command.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -10,7 +10,7 @@ class Cache final : public Command {
  public:
   Description describe() override {
     return {"cache",
-            "Show where the cache of builds is and how full, or empty it",
+            "Show where the cache of compiled code is and how full, or empty it",
             {{"--clear", "", &clears_, "Remove everything in it"}},
             R"(Examples:
   wavekiln cache
@@ -25,7 +25,7 @@ It is under XDG_CACHE_HOME or ~/.cache, and WAVEKILN_CACHE_MIB sets its limit.)"
     const std::uint64_t limit = TRY(cache_limit());
     if (clears_) TRY(clear_cache());
     const CacheUsage usage = cache_usage();
-    print(cat(printable(cache_folder().string()), ": ", count_of(usage.entries, "build"), ", ",
+    print(cat(printable(cache_folder().string()), ": ", count_of(usage.entries, "file"), ", ",
               usage.bytes >> 10, " KiB of at most ", limit >> 20, " MiB"));
     return {};
   }

@@ -3,6 +3,7 @@
 add_compile_options(-ffp-contract=off -fno-math-errno -Wno-pass-failed)
 
 # Each may use only those before it.
-foreach(module semantics memory loader ir interpreter lower matrix ops passes translate dispatch)
+foreach(module
+    semantics memory loader ir interpreter lower matrix ops passes jit codegen translate dispatch)
   add_subdirectory(${module})
 endforeach()

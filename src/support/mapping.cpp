@@ -32,6 +32,10 @@ void Mapping::discard() const {
   if (!bytes_.empty()) madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED);
 }
 
+bool Mapping::make_executable() const {
+  return mprotect(bytes_.data(), bytes_.size(), PROT_READ | PROT_EXEC) == 0;
+}
+
 Mapping::~Mapping() {
   // It fails if the hole would split a mapping, and the process has as many as it may.
   if (!bytes_.empty() && munmap(bytes_.data(), bytes_.size()) != 0) discard();

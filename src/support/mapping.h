@@ -28,6 +28,8 @@ class Mapping {
   void prefer_huge_pages() const;
   // Gives the memory back, and keeps the addresses, which then hold zeros.
   void discard() const;
+  // From then on it can be run and not written. False if the system forbids that.
+  [[nodiscard]] bool make_executable() const;
 
  private:
   std::span<std::byte> bytes_;

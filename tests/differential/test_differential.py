@@ -12,7 +12,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import CLANG, build, launch_on_each_simd, run, save_words
+from harness import CLANG, build, jit_in_turn, launch_at_each_level, run, save_words
 from random_kernel import Generator
 
 # As in prelude.inc.
@@ -73,13 +73,13 @@ def check_seed(seed, folder):
     wave_flags = [f"-mcpu={target}", "-mwavefrontsize64"] * is_wave64
     run(CLANG, *C_FLAGS, *UNOPTIMISED_GPU_IR, *wave_flags, source, "-o", ir)
     version = 4 if target.startswith("gfx8") else 4 + seed % 3
-    for level in [0, 3]:
-        code = build(ir, target, f"-O{level}", "--code-object-version", version)
+    for optimisation, jit in [("-O0", []), ("-O3", jit_in_turn(seed + seed // len(TARGETS)))]:
+        code = build(ir, target, optimisation, "--code-object-version", version)
         arguments = [given, f"u32[{OUTPUTS}]"]
-        for simd, words in launch_on_each_simd(code, target, GROUPS, BLOCK, arguments, result=1, checks=True):
+        for level, words in launch_at_each_level(code, target, GROUPS, BLOCK, arguments, 1, jit, checks=True):
             wrong = [at for at in range(OUTPUTS) if words[at] != expected[at]]
             assert not wrong, (
-                f"{target} -O{level} on {simd}: {len(wrong)} words differ; "
+                f"{target} {optimisation} on {level}: {len(wrong)} words differ; "
                 f"out[{wrong[0]}] is {words[wrong[0]]:#x}, and {expected[wrong[0]]:#x} on the host"
             )
 

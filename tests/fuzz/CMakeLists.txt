@@ -6,5 +6,6 @@ target_link_libraries(fuzz-targets PUBLIC
 if(WAVEKILN_FUZZ)
   add_executable(wavekiln-fuzz)
   target_link_libraries(wavekiln-fuzz PRIVATE fuzz-targets)
+  add_dependencies(wavekiln-fuzz wavekiln-jit-worker)
   target_link_options(wavekiln-fuzz PRIVATE -fsanitize=fuzzer)
 endif()

@@ -1,6 +1,9 @@
 #include <hip/hiprtc.h>
 
+#include <unistd.h>
+
 #include <array>
+#include <fstream>
 #include <vector>
 
 #include "hip/common.h"
@@ -58,6 +61,26 @@ TEST_F(Rtc, CompilesForTheCurrentDeviceAndNamesTemplates) {
   launch(code.data(), name);
   EXPECT_EQ(values[3], 7 * 5 * 3);
   RTC_OK(hiprtcDestroyProgram(&program));
+}
+
+// A header that is named among the options is precompiled with HIP's own.
+TEST_F(Rtc, SeesAHeaderChange) {
+  const std::string header = testing::TempDir() + "rtc_" + std::to_string(getpid()) + ".h";
+  std::array options{"-include", header.c_str()};
+  for (const int factor : {2, 3}) {
+    std::ofstream(header) << "constexpr int factor = " << factor << ";\n";
+    RTC_OK(hiprtcCreateProgram(&program,
+                               R"(extern "C" __global__ void k(int* out) { *out = factor; })",
+                               "k.hip", 0, nullptr, nullptr));
+    RTC_OK(hiprtcCompileProgram(program, options.size(), options.data()));
+    RTC_OK(hiprtcGetCodeSize(program, &size));
+    std::vector<char> code(size);
+    RTC_OK(hiprtcGetCode(program, code.data()));
+    launch(code.data(), "k");
+    EXPECT_EQ(values[0], factor);
+    RTC_OK(hiprtcDestroyProgram(&program));
+  }
+  std::remove(header.c_str());
 }
 
 TEST_F(Rtc, LogsAnErrorAtItsLine) {

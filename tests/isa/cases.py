@@ -70,6 +70,11 @@ def dwords(assignments):
             yield register, None if lane is None else int(lane), value, int(bool(near) and index == 0)
 
 
+# The JIT compiles what is before and after this by itself. So it cannot fold the inputs into the instruction, and
+# one piece of code serves many cases.
+APART = "s_getpc_b64 s[34:35]"
+
+
 def assembly_for(case, machine):
     instructions, inputs, expected = case.split(" | ")
     lines = [f"s_setreg_imm32_b32 hwreg(HW_REG_MODE), {DEFAULT_MODE}", "s_mov_b64 vcc, 0", "s_mov_b32 m0, 0"]
@@ -80,8 +85,8 @@ def assembly_for(case, machine):
     for register, _, value, _ in sorted(dwords(inputs), key=lambda dword: dword[0].startswith("exec")):
         special = {"scc": f"s_cmp_eq_u32 {value}, 1", "mode": f"s_setreg_imm32_b32 hwreg(HW_REG_MODE), {value}"}
         unit = "v" if re.fullmatch(r"v\d+", register) else "s"
-        lines.append(special.get(register, f"{unit}_mov_b32 {register}, {value}"))
-    lines += instructions.split(";")
+        lines += [APART, special.get(register, f"{unit}_mov_b32 {register}, {value}")]
+    lines += [APART, *instructions.split(";"), APART]
 
     carry = "s32" if machine.lanes == 32 else "s[32:33]"
     lines += ["s_cselect_b32 s30, 1, 0", "s_mov_b64 s[28:29], exec", "s_mov_b64 exec, -1"]
@@ -124,15 +129,15 @@ def is_right(case, machine, got, value, distance):
 
 
 def failures(cases, machine):
-    """Runs the cases one after another in one wave, on each host SIMD level."""
+    """Runs the cases one after another in one wave, at each level."""
     cases = [re.sub(r"^\[\S+\] ", "", case) for case in cases]
     checks = [(case, *dword) for case in cases for dword in dwords(case.split(" | ")[2])]
     lines = START + [line for case in cases for line in assembly_for(case, machine)]
     found = []
-    for simd, words in machine.run(lines, len(checks) * 64, [0] * 4096):
+    for level, words in machine.run(lines, len(checks) * 64, [0] * 4096):
         for row, (case, register, only_lane, value, distance) in enumerate(checks):
             got = words[row * 64 : row * 64 + machine.lanes] if only_lane is None else [words[row * 64 + only_lane]]
             if wrong := [word for word in set(got) if not is_right(case, machine, word, value, distance)]:
                 lane = got.index(wrong[0]) if only_lane is None else only_lane
-                found.append(f"{case}\n    {register}[{lane}] is {wrong[0]:#x}, not {value:#x} ({machine}, {simd})")
+                found.append(f"{case}\n    {register}[{lane}] is {wrong[0]:#x}, not {value:#x} ({machine}, {level})")
     return found

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from harness import LLVM, build, launch_on_each_simd, run, save_words
+from harness import LLVM, build, jit_in_turn, launch_at_each_level, run, save_words
 
 GCN_TARGETS = ["gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"]
 RDNA_TARGETS = ["gfx1030", "gfx1100", "gfx1151", "gfx1201"]
@@ -135,8 +135,8 @@ class Machine:
                 done[line] = mnemonics_in(printed), encoding
         return done
 
-    def run(self, lines, result_words, given_words, vgprs=28):
-        """Yields each host SIMD level with the results, for one wave that runs the lines.
+    def run(self, lines, result_words, given_words, vgprs=28, turn=0):
+        """Yields each level with the results, for one wave that runs the lines.
 
         They find the address of the results in s[20:21], that of the given words in s[22:23], and the lane in v0.
         """
@@ -158,7 +158,8 @@ class Machine:
             save_words(given, given_words)
             buffers = [f"u32[{result_words}]", given]
             code = build(source, self.target, "--no-check")
-            yield from launch_on_each_simd(code, self.target, 1, self.lanes, buffers, result=0)
+            jit = jit_in_turn(turn + self.lanes // 64)
+            yield from launch_at_each_level(code, self.target, 1, self.lanes, buffers, result=0, jit=jit)
 
 
 MACHINES = [Machine(target) for target in GCN_TARGETS + RDNA_TARGETS] + [Machine(target, 32) for target in RDNA_TARGETS]

@@ -6,12 +6,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from coverage_report import all_coverage, never_tested, report
-from harness import HOST_SIMD
 from machines import MACHINES, Machine
+from sequences import sequence_failures
 from suite import line_cases, table_cases, wide_cases
 from wide import wide_failures
 
 from cases import failures
+from harness import HOST_SIMD, in_parallel, jit_in_turn
 
 REPORT = Path(__file__).parents[2] / "docs/isa-coverage.md"
 # The lit and hip tests have these.
@@ -37,7 +38,19 @@ class Instructions(unittest.TestCase):
 
     def test_a_wrong_expectation_is_noticed(self):
         found = failures(["v_add_u32 v0, 1, v20 |  | v0[3]=5 v0[4]=5"], Machine("gfx906"))
-        self.assertEqual(len(found), len(HOST_SIMD))
+        self.assertEqual(len(found), len(HOST_SIMD) + len(jit_in_turn(0)))
+
+
+@unittest.skipUnless(jit_in_turn(0), "the JIT needs AVX2")
+class Jit(unittest.TestCase):
+    def test_sequences_give_what_the_interpreter_does(self):
+        seeds = range(*map(int, os.environ.get("SEEDS", "0:4").split(":")))
+        machines = [Machine("gfx906"), Machine("gfx950"), Machine("gfx1151"), Machine("gfx1201", 32)]
+        in_parallel(self, self.check, [(machine, seed) for machine in machines for seed in seeds])
+
+    def check(self, case):
+        if found := sequence_failures(*case):
+            self.fail("\n".join(found))
 
 
 class Coverage(unittest.TestCase):

@@ -47,13 +47,13 @@ def wide_failures(cases, machine):
     given = [word for case in cases for word in words_of(case.given)]
     expected = [words_of(case.expected) for case in cases]
     found = []
-    for simd, words in machine.run(lines, len(given), given, vgprs=68):
+    for level, words in machine.run(lines, len(given), given, vgprs=68):
         for number, (case, wanted) in enumerate(zip(cases, expected, strict=True)):
             got = words[number * len(wanted) : (number + 1) * len(wanted)].tolist()
             if got != wanted:
                 at = next(at for at, word in enumerate(got) if word != wanted[at])
                 found.append(
                     f"{case.instructions[-1]}\n    v{at // 64}[{at % 64}] is {got[at]:#x}, "
-                    f"not {wanted[at]:#x} ({machine}, {simd})"
+                    f"not {wanted[at]:#x} ({machine}, {level})"
                 )
     return found

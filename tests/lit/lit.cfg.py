@@ -22,6 +22,8 @@ runtime = os.environ.get("WAVEKILN_SANITIZER_RUNTIME", "")
 hip_include, hip_library = lit_config.params["hip_include"], lit_config.params["hip_library"]
 if not Path("/dev/kfd").exists():
     config.available_features.add("no-card")
+if "avx2" in Path("/proc/cpuinfo").read_text().split():
+    config.available_features.add("avx2")
 if ctypes.util.find_library("amd_comgr"):
     config.available_features.add("comgr")
 llvm_15 = Path("/usr/lib/llvm-15")

@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import build, in_parallel, launch_on_each_simd
+from harness import build, in_parallel, launch_at_each_level
 
 WORD = 2**32
 VGPRS = range(4, 14)
@@ -261,10 +261,10 @@ class Progressions(unittest.TestCase):
             source.write_text(kernel(chains, target))
             arguments = [f"u32[{CHAINS * size}]", f"u32[{TABLE}]:iota"]
             code = build(source, target, "--no-check")
-            for simd, words in launch_on_each_simd(code, target, CHAINS, ITEMS, arguments, 0):
+            for level, words in launch_at_each_level(code, target, CHAINS, ITEMS, arguments, 0):
                 for number, chain in enumerate(chains):
                     is_right = list(words[number * size :][:size]) == expected[number]
-                    self.assertTrue(is_right, "\n".join([simd, *chain.lines]))
+                    self.assertTrue(is_right, "\n".join([level, *chain.lines]))
 
     def test_a_row_that_only_deoptimising_writes_is_cleared_for_the_next_workgroup(self):
         lines = [
@@ -281,8 +281,8 @@ class Progressions(unittest.TestCase):
             source = Path(scratch) / "k.s"
             source.write_text(ASSEMBLY.format(code="\n".join(lines), directives="", lanes=64))
             code = build(source, "gfx906", "--no-check")
-            for simd, words in launch_on_each_simd(code, "gfx906", 1000, ITEMS, [f"u32[{ITEMS}]", "null"], 0):
-                self.assertEqual(list(words), [0] * ITEMS, simd)
+            for level, words in launch_at_each_level(code, "gfx906", 1000, ITEMS, [f"u32[{ITEMS}]", "null"], 0):
+                self.assertEqual(list(words), [0] * ITEMS, level)
 
     def test_chains(self):
         seeds = range(*map(int, os.environ.get("SEEDS", "0:15").split(":")))

@@ -15,6 +15,9 @@ NEEDED_FLAGS = {"baseline": [], "avx2": ["avx2"], "avx512": ["avx512f", "avx512b
 HOST_SIMD = [level for level, flags in NEEDED_FLAGS.items() if CPU_FLAGS.issuperset(flags)]
 
 
+JIT_SIMD = HOST_SIMD[1:]
+
+
 def run(*command, **environment):
     done = subprocess.run(
         [str(word) for word in command], capture_output=True, env=os.environ | environment, check=False
@@ -49,8 +52,15 @@ def build(source, target, *options):
     return code
 
 
-def launch_on_each_simd(code, target, grid, block, arguments, result, checks=False):
-    """Yields each host SIMD level, with the words that argument number `result` ends up holding.
+def jit_in_turn(turn):
+    """One of the JIT's SIMD levels, for suites in which compiling everything for each would take too long."""
+    return [JIT_SIMD[turn % len(JIT_SIMD)]] if JIT_SIMD else []
+
+
+def launch_at_each_level(code, target, grid, block, arguments, result, jit=JIT_SIMD, checks=False):
+    """Yields each level's name, with the words that argument number `result` ends up holding.
+
+    The levels are the interpreter with each SIMD level of the host, and the JIT with those in `jit`.
 
     With `checks`, it also runs under --check, which must find nothing.
     """
@@ -58,9 +68,9 @@ def launch_on_each_simd(code, target, grid, block, arguments, result, checks=Fal
     command = [WAVEKILN, "launch", code, "--device", f"emu:{target}", "--grid", grid, "--block", block]
     for argument in arguments:
         command += ["--arg", argument]
-    for simd in HOST_SIMD:
-        run(*command, "--save", f"{result}={saved}", WAVEKILN_EMU_SIMD=simd)
-        yield simd, load_words(saved)
+    for simd, policy in [(simd, "off") for simd in HOST_SIMD] + [(simd, "always") for simd in jit]:
+        run(*command, "--save", f"{result}={saved}", WAVEKILN_EMU_SIMD=simd, WAVEKILN_EMU_JIT=policy)
+        yield f"{simd}, JIT {policy}", load_words(saved)
     if checks:
         run(*command, "--save", f"{result}={saved}", "--check")
         yield "--check", load_words(saved)

@@ -24,30 +24,79 @@ class Numbers {
   std::mt19937 random_{1};
 };
 
-TEST(Accumulate, OrdinaryNumbersGiveWhatCdna3Does) {
+// The factors have mantissas of `bits` bits.
+template <class Quick, class Model>
+void expect_the_same_sums(int bits) {
   using namespace ordinary;
-  constexpr unsigned terms = 8;
+  constexpr int terms = Model::terms;
   Numbers numbers;
-  for (int round = 0; round < 100'000; ++round) {
-    const int spread = numbers.between(0, 3) * numbers.between(0, 5);
+  for (int round = 0; round < 60'000; ++round) {
+    const int spread = numbers.between(0, 3) * numbers.between(0, 7);
     const int least = numbers.between(least_factor_exponent, greatest_factor_exponent - spread);
-    const int zeros = numbers.between(-30, terms);
+    const int zeros = numbers.between(-3 * terms, terms);
     std::array<Pair, terms> narrow{};
     std::array<Factors, terms> wide{};
-    for (int term = 0; term < int{terms}; ++term) {
-      const f32 a = term < zeros ? 0 : numbers.any(least + numbers.between(0, spread), 11);
-      const f32 b = numbers.any(least + numbers.between(0, spread), 11);
+    std::array<u32, Quick::groups> tops{};
+    tops.fill(bits_of(power_of_two<f32>(2 * least_factor_exponent)));
+    int top = 2 * least_factor_exponent;
+    for (int term = 0; term < terms; ++term) {
+      const f32 a = term < zeros ? 0 : numbers.any(least + numbers.between(0, spread), bits);
+      const f32 b = numbers.any(least + numbers.between(0, spread), bits);
       narrow[term] = {a, b};
       wide[term] = {a, b, stored_exponent(a, -126) + stored_exponent(b, -126)};
+      top = std::max(top, wide[term].exponent);
+      u32& own_top = tops[Quick::group_of(term)];
+      own_top = std::max(own_top, bits_of(std::ldexp(1.0F, wide[term].exponent)));
     }
-    const int top = std::max(top_exponent<terms>(wide.data()), 2 * least_factor_exponent);
     const f32 sum = numbers.any(
         std::clamp(top + numbers.between(-30, 45), -widest_sum_exponent, widest_sum_exponent - 1),
         24);
-    ASSERT_EQ(
-        ordinary::Cdna3<terms>::add(narrow.data(), bits_of(sum), bits_of(std::ldexp(1.0F, top))),
-        bits_of(static_cast<f32>(sem::Cdna3<terms>::add(wide.data(), sum))))
+    ASSERT_EQ(Quick::add(narrow.data(), bits_of(sum), tops.data()),
+              bits_of(static_cast<f32>(Model::add(wide.data(), sum))))
         << round;
+  }
+}
+
+TEST(Accumulate, OrdinaryNumbersGiveWhatCdna3Does) {
+  expect_the_same_sums<ordinary::Cdna3<8>, Cdna3<8>>(11);
+  expect_the_same_sums<ordinary::Cdna3<16, 2>, Cdna3<16, 2>>(4);
+}
+
+TEST(Accumulate, OrdinaryNumbersGiveWhatRdnaDoes) {
+  expect_the_same_sums<ordinary::Rdna3, Rdna3<format::f32>>(11);
+  expect_the_same_sums<ordinary::Rdna4<4>, Rdna4<4, 2>>(11);
+  expect_the_same_sums<ordinary::Rdna4<8>, Rdna4<8, 4>>(4);
+}
+
+TEST(Accumulate, TheQuickDotProductGivesWhatRdna3Does) {
+  Numbers numbers;
+  const auto any_half = [&]() -> u32 {
+    constexpr std::array edges{0, 1, 0x400, 0x7bff, 0x7c00, 0x7c01, 0x7e00};
+    const int size =
+        numbers.between(0, 4) == 0 ? edges[numbers.between(0, 6)] : numbers.between(0, 0x7bff);
+    return size | numbers.between(0, 1) << 15;
+  };
+  for (int round = 0; round < 200'000; ++round) {
+    const u32 a = any_half() | any_half() << 16;
+    const u32 b = any_half() | any_half() << 16;
+    const std::array sums{numbers.any(numbers.between(-149, 127), 24),
+                          numbers.any(numbers.between(-50, 50), 24),
+                          f32{from_bits<f16>(any_half())}};
+    const f32 sum = sums[numbers.between(0, 2)];
+    ASSERT_EQ(bits_of(ordinary::dot_on_rdna3(a, b, sum)),
+              bits_of(dot_by<Rdna3<format::f32>, f32, format::f16>(a, b, sum)))
+        << round;
+  }
+}
+
+TEST(Accumulate, BytesDecodeTheSameBothWays) {
+  for (const FloatFormat type : {format::fp8, format::bf8, format::fp8_fnuz, format::bf8_fnuz}) {
+    for (u32 code = 0; code < 256; ++code) {
+      const auto expected = static_cast<f32>(decode(type, code));
+      const f32 found = decode_byte(type, code);
+      EXPECT_TRUE(std::isnan(expected) ? std::isinf(found) : bits_of(found) == bits_of(expected))
+          << code;
+    }
   }
 }
 

@@ -39,3 +39,4 @@ endforeach()
 
 wavekiln_auditor(redirect redirect.cpp)
 add_dependencies(wavekiln_redirect wavekiln_amdhip64_5 wavekiln_amdhip64_6)
+configure_file(rtc_prelude.h "${PROJECT_BINARY_DIR}/share/wavekiln/rtc_prelude.h" COPYONLY)

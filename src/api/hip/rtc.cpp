@@ -1,9 +1,11 @@
 #include "api/hip/rtc.h"
 #include <algorithm>
 #include "api/hip/process.h"
+#include "build/compile/precompiled_header.h"
 #include "build/compile/source.h"
 #include "formats/object/code_object.h"
 #include "support/file.h"
+#include "support/host.h"
 #include "support/program.h"
 #include "support/temporary_folder.h"
 
@@ -11,12 +13,6 @@ namespace wavekiln::hip {
 namespace {
 
 namespace fs = std::filesystem;
-
-// hiprtc has these built in. They come before the macro, which would hide most of them.
-constexpr std::string_view prelude = R"(#include <hip/hip_runtime.h>
-#include <hip/hip_fp16.h>
-#define __HIPCC_RTC__ 1
-)";
 
 std::string probe_name(Size index) { return cat("__wavekiln_name_", index); }
 
@@ -83,8 +79,9 @@ Result<CompileOptions> rtc_options(std::span<const char* const> flags) {
 Result<> compile_program(RtcProgram& program, CompileOptions options) {
   const TemporaryFolder folder = TRY(TemporaryFolder::create());
   for (const Source& header : program.headers) TRY(write_header(header, folder));
-  TRY(write_file(folder / "prelude.h", as_bytes(prelude)));
-  append(options.hip_flags, {"-I", folder / "headers", "-include", folder / "prelude.h"});
+  append(options.hip_flags,
+         flags_to_start_with(installed_path("share/wavekiln/rtc_prelude.h"), options, folder));
+  append(options.hip_flags, {"-I", folder / "headers"});
 
   // The name may be anything, and the language is told from it.
   const std::string& name = program.source.name;

@@ -15,7 +15,7 @@
 #include "build/compile/toolchain.h"
 #include "build/compile/unused_options.h"
 #include "build/compile/with_lines.h"
-#include "build/compile/worker_process.h"
+#include "build/compile/worker_pool.h"
 #include "formats/container/bundle.h"
 #include "formats/target/vendor.h"
 #include "support/text.h"

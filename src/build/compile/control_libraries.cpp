@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "build/compile/cache.h"
+#include "support/cache.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"

@@ -1,6 +1,7 @@
 #include "build/compile/cuda_toolkit.h"
 
 #include "build/compile/cache.h"
+#include "support/cache.h"
 #include "support/file.h"
 #include "support/host.h"
 #include "support/program.h"

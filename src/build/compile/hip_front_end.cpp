@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "build/compile/cache.h"
 #include "build/compile/source.h"
 #include "build/compile/toolchain.h"
+#include "support/cache.h"
 #include "support/depfile.h"
 #include "support/file.h"
 #include "support/temporary_folder.h"
@@ -30,10 +30,7 @@ Result<> lower(Input& input, Words command, const TemporaryFolder& scratch, Outc
   // The id keeps apart the static variables of different sources, and would otherwise be random.
   append(command, {cat("-cuid=", digest(input.name + input.contents)), "-o", bitcode, "-x", "hip",
                    is_file ? input.name : "-"});
-  // The driver keeps -MD from the device's side.
-  for (const std::string& word :
-       Words{"-dependency-file", depfile, "-MT", "device", "-sys-header-deps"})
-    append(command, {"-Xclang", word});
+  append(command, depfile_flags(depfile));
 
   const Finish finish = TRY(run_captured(command, is_file ? "" : with_line_directive(input)));
   if (finish.status != 0) {
@@ -51,23 +48,38 @@ Result<> lower(Input& input, Words command, const TemporaryFolder& scratch, Outc
 
 }  // namespace
 
+Result<Words> hip_device_command(const TargetId& target, const CompileOptions& options,
+                                 const TemporaryFolder& scratch) {
+  const Toolchain toolchain =
+      TRY(Toolchain::find({options.llvm, options.rocm, options.device_libs}));
+  const std::span targets(&target, 1);
+  const int version = options.code_object_version != 0 ? std::max(options.code_object_version, 4)
+                                                       : toolchain.usual_version(targets);
+  Words command = toolchain.driver();
+  append(command, TRY(toolchain.compile_flags({targets, version, options.hip_flags}, scratch)));
+  append(command, {cat("-O", options.opt_level), "--cuda-device-only", "-c", "-emit-llvm",
+                   "-Xclang", "-disable-llvm-passes"});
+  append(command, options.hip_flags);
+  return command;
+}
+
+// The driver keeps -MD from the device's side.
+Words depfile_flags(const std::string& depfile) {
+  Words flags;
+  for (const std::string& word :
+       Words{"-dependency-file", depfile, "-MT", "device", "-sys-header-deps"})
+    append(flags, {"-Xclang", word});
+  return flags;
+}
+
 Result<> lower_hip_inputs(Job& job, const CompileOptions& options, Outcome& outcome) {
   const auto first = std::ranges::find(job.inputs, Language::hip, &Input::language);
   if (first == job.inputs.end()) return {};
   if (job.target.empty()) return no_target(first->name);
-  const std::array target{TRY(TargetId::parse(job.target))};
-  const Toolchain toolchain =
-      TRY(Toolchain::find({options.llvm, options.rocm, options.device_libs}));
   const TemporaryFolder scratch = TRY(TemporaryFolder::create());
-
-  const int version = job.code_object_version != 0 ? std::max(job.code_object_version, 4)
-                                                   : toolchain.usual_version(target);
-  Words command = toolchain.driver();
-  append(command, TRY(toolchain.compile_flags({target, version, options.hip_flags}, scratch)));
-  append(command, {cat("-O", job.opt_level), "--cuda-device-only", "-c", "-emit-llvm", "-Xclang",
-                   "-disable-llvm-passes"});
-  if (job.inputs.size() > 1) command.emplace_back("-fgpu-rdc");
-  append(command, options.hip_flags);
+  Words command = TRY(hip_device_command(TRY(TargetId::parse(job.target)), options, scratch));
+  // Before the user's flags, which have the last word.
+  if (job.inputs.size() > 1) command.insert(command.end() - options.hip_flags.size(), "-fgpu-rdc");
   for (Input& input : job.inputs) {
     if (input.language == Language::hip) TRY(lower(input, command, scratch, outcome));
   }

@@ -2,13 +2,10 @@
 
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/raw_ostream.h>
-#include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <thread>
-
 #include "build/compile/message.h"
+#include "support/worker_process.h"
 
 namespace wavekiln {
 namespace {
@@ -30,24 +27,10 @@ void on_fatal_error(void* running, const char* reason, bool /*wants_crash_report
   _exit(1);
 }
 
-// A caller that is killed in the middle of a long job must not leave the job running.
-void exit_when_caller_leaves() {
-  pollfd request{.fd = worker_socket, .events = POLLRDHUP};
-  while (poll(&request, 1, -1) <= 0) continue;
-  _exit(0);
-}
-
 }  // namespace
 
 int serve_jobs(Outcome (*run)(const Job&), AbortExplainer explain_abort) {
-  struct stat status{};
-  if (fstat(worker_socket, &status) != 0 || !S_ISSOCK(status.st_mode)) {
-    llvm::errs() << "this program is started by wavekiln; use `wavekiln build`\n";
-    return 2;
-  }
-  // An inherited pipe would stay open for as long as this process, and its reader would wait.
-  closefrom(worker_socket + 1);
-  std::thread(exit_when_caller_leaves).detach();
+  if (!become_worker()) return 2;
 
   while (const auto directory = receive_message(worker_socket)) {
     std::optional<Job> job = decode_job(receive_message(worker_socket).value_or(""));

@@ -1,8 +1,5 @@
 #include "build/compile/message.h"
 
-#include <sys/socket.h>
-
-#include <cerrno>
 #include <type_traits>
 
 #include "support/bytes.h"
@@ -90,19 +87,6 @@ std::optional<T> decode_value(std::string_view bytes) {
   return value;
 }
 
-// Repeats a send or a recv until all the bytes have moved.
-template <class Byte>
-bool transfer(Byte* bytes, std::size_t size, auto move_some) {
-  while (size > 0) {
-    const ssize_t moved = move_some(bytes, size);
-    if (moved < 0 && errno == EINTR) continue;
-    if (moved <= 0) return false;
-    bytes += moved;
-    size -= moved;
-  }
-  return true;
-}
-
 }  // namespace
 
 std::string encode(Job job) { return encode_value(job); }
@@ -110,27 +94,6 @@ std::string encode(Outcome outcome) { return encode_value(outcome); }
 std::optional<Job> decode_job(std::string_view bytes) { return decode_value<Job>(bytes); }
 std::optional<Outcome> decode_outcome(std::string_view bytes) {
   return decode_value<Outcome>(bytes);
-}
-
-bool send_message(int socket, std::string_view message) {
-  const auto send_some = [&](const char* bytes, std::size_t size) {
-    return send(socket, bytes, size, MSG_NOSIGNAL);
-  };
-  const std::uint64_t size = message.size();
-  return transfer(reinterpret_cast<const char*>(&size), sizeof size, send_some) &&
-         transfer(message.data(), message.size(), send_some);
-}
-
-std::optional<std::string> receive_message(int socket) {
-  const auto receive_some = [&](char* bytes, std::size_t size) {
-    return recv(socket, bytes, size, 0);
-  };
-  std::uint64_t size = 0;
-  if (!transfer(reinterpret_cast<char*>(&size), sizeof size, receive_some)) return std::nullopt;
-  if (size > 2 * max_input_bytes) return std::nullopt;
-  std::string message(size, '\0');
-  if (!transfer(message.data(), size, receive_some)) return std::nullopt;
-  return message;
 }
 
 }  // namespace wavekiln

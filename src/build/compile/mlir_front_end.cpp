@@ -1,7 +1,7 @@
 #include "build/compile/mlir_front_end.h"
 
-#include "build/compile/cache.h"
-#include "build/compile/worker_process.h"
+#include "build/compile/worker_pool.h"
+#include "support/cache.h"
 #include "support/host.h"
 
 namespace wavekiln {

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <filesystem>
 #include <list>
 #include <mutex>
 
-#include "build/compile/worker_process.h"
+#include "build/compile/message.h"
 #include "support/host.h"
+#include "support/text.h"
+#include "support/worker_process.h"
 
 namespace wavekiln {
 namespace {
@@ -66,7 +69,29 @@ Pool& the_pool() {
   return pool;
 }
 
+// If the process dies, the outcome holds an error and worker_is_spent.
+Outcome run(const Job& job, WorkerProcess& process) {
+  std::error_code ignored;
+  const std::string directory = std::filesystem::current_path(ignored);
+  if (auto outcome = decode_outcome(process.ask({directory, encode(job)}).value_or(""))) {
+    outcome->log = process.take_log();
+    return std::move(*outcome);
+  }
+  const std::string how = process.reap();
+  return {.error = Diagnostic{Status::compiler_crashed, "compiler-crashed",
+                              cat("the compiler ", how, " while building ",
+                                  quote(job.inputs.front().name)),
+                              "if nothing else killed it, this is a fault in LLVM: try a lower -O",
+                              process.take_log()},
+          .worker_is_spent = true};
+}
+
 }  // namespace
+
+std::string worker_path() {
+  const std::string chosen = environment("WAVEKILN_WORKER");
+  return chosen.empty() ? installed_path("libexec/wavekiln-worker") : chosen;
+}
 
 void start_worker_early(const Job& job, const std::string& worker) {
   Kind kind{worker, job.llvm_flags};
@@ -92,7 +117,7 @@ Outcome run_on_worker(const Job& job, const std::string& worker) {
       outcome.error = started.error();
     }
   }
-  if (process) outcome = process->run(job);
+  if (process) outcome = run(job, *process);
   if (outcome.worker_is_spent) process.reset();
   pool.check_in(std::move(kind), std::move(process));
   return outcome;

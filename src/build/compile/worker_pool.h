@@ -6,6 +6,9 @@
 
 namespace wavekiln {
 
+// $WAVEKILN_WORKER, else libexec/wavekiln-worker in this installation.
+std::string worker_path();
+
 // Runs the job on an idle worker, or on a new one. At most one job runs for each core; further
 // callers wait their turn.
 Outcome run_on_worker(const Job& job, const std::string& worker);

@@ -44,8 +44,12 @@ Result<Machine::Settings> Machine::Settings::from_environment() {
   const double seconds = TRY(positive_setting("WAVEKILN_EMU_DEADLOCK_SECONDS", 2.0, 1e6));
   const u64 mebibytes =
       TRY(positive_setting("WAVEKILN_EMU_MEMORY_MIB", physical_memory_bytes() >> 20, u64{1} << 20));
-  return Settings{simd, threads, std::chrono::duration<double>(seconds), mebibytes << 20,
-                  TRY(wanted_inspection())};
+  return Settings{simd,
+                  threads,
+                  std::chrono::duration<double>(seconds),
+                  mebibytes << 20,
+                  TRY(wanted_inspection()),
+                  TRY(jit::wanted_policy())};
 }
 
 Result<Machine::LoadedImage> Machine::load(const CodeObject& object, const TargetId& device) {
@@ -74,8 +78,11 @@ Result<const Kernel*> Machine::kernel_at(u64 descriptor_address) {
                       cat("no loaded kernel has its descriptor at ", hex(descriptor_address)),
                       "give the address of the kernel's .kd symbol, and keep its module loaded"};
   }
-  Kernel kernel = TRY(Kernel::load(*image, *metadata, descriptor_address,
-                                   {.simd = settings_.simd, .inspection = settings_.inspection},
+  const Translator translator{
+      .simd = settings_.simd,
+      .inspection = settings_.inspection,
+      .compiler = compiler_.policy() != jit::Policy::off ? &compiler_ : nullptr};
+  Kernel kernel = TRY(Kernel::load(*image, *metadata, descriptor_address, translator,
                                    settings_.observe ? settings_.observe(*metadata) : nullptr));
   return &kernels_.emplace(descriptor_address, std::move(kernel)).first->second;
 }

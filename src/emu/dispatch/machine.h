@@ -20,6 +20,7 @@ class Machine {
     std::chrono::duration<double> deadlock_timeout;
     u64 memory_bytes;
     Inspection inspection = Inspection::none;
+    jit::Policy jit = jit::Policy::off;
     Placement placement = Placement::anywhere;
     // It may give null, for a kernel that is not to be watched.
     std::function<std::unique_ptr<KernelObserver>(const KernelMetadata&)> observe{};
@@ -32,7 +33,10 @@ class Machine {
   using LoadedImage = std::unique_ptr<Image, std::function<void(Image*)>>;
 
   explicit Machine(const Settings& settings)
-      : settings_(settings), memory_(settings.placement), pool_(settings.threads - 1) {}
+      : settings_(settings),
+        memory_(settings.placement),
+        compiler_(settings.jit, settings.simd),
+        pool_(settings.threads - 1) {}
 
   // The object must have passed the loader's rules, and must outlive the image.
   Result<LoadedImage> load(const CodeObject& object, const TargetId& device);
@@ -72,6 +76,7 @@ class Machine {
   Settings settings_;
   DeviceMemory memory_;
   LoadedImages images_;
+  jit::Compiler compiler_;
   std::mutex kernels_mutex_;
   std::map<u64, Kernel> kernels_;  // By the address of the descriptor.
   std::atomic<bool> is_active_ = false;

@@ -24,8 +24,8 @@ const Step* give_up(Wave& wave, const Step& step) {
 }  // namespace
 
 const Primitive& always_deoptimise = plain<give_up, {OpKind::exit}>;
-const Primitive& spread = vectorised<Spread>;
-const Primitive& copy_slot = plain<copy>;
+const Primitive& spread = vectorised<Spread, {}, {Fusion::Form::spread}>;
+const Primitive& copy_slot = plain<copy, {}, Fusion::Form::copy>;
 
 const Step* deoptimise(Wave& wave, const Step& step, const Deoptimisation& plan) {
   for_each_lane_in(plan.known.unwritten, [&](unsigned number) {

@@ -39,6 +39,18 @@ struct FirstLaneOperands {
   Deoptimisation otherwise;
 };
 
+// Whether a progression that starts so changes its top bit.
+inline bool crosses_sign(u32 first, u32 span) { return from_bits<i32>(first ^ (first + span)) < 0; }
+
+// A mask of the low bits in which its lanes may differ.
+inline u64 varying_bits(u64 first, u32 span) {
+  return ~u64{0} >> std::countl_zero((first ^ (first + span)) | 1);
+}
+
+// The JIT makes the same checks.
+inline constexpr Fusion fused_crosses_sign = fusing<crosses_sign>(Fusion::Form::scalars);
+inline constexpr Fusion fused_varying_bits = fusing<varying_bits>(Fusion::Form::scalars);
+
 namespace detail {
 
 template <auto Function>
@@ -96,7 +108,7 @@ struct OnFirstLane<Function> {
     const LaneMask flags =
         signature.takes_flag ? wave.get<LaneMask>(step.flag_in) & wave.lanes() : 0;
     const Flagged<u64> result = evaluate(read(wave, operands), {flags != 0});
-    const bool crosses = from_bits<i32>(result.value ^ (result.value + operands.span)) < 0;
+    const bool crosses = crosses_sign(result.value, operands.span);
     if (!wave.is_all_active() || crosses || (flags != 0 && flags != wave.lanes())) [[unlikely]] {
       return deoptimise(wave, step, operands.otherwise);
     }
@@ -109,7 +121,7 @@ struct OnFirstLane<Function> {
     const auto& operands = step.data_as<FirstLaneOperands>();
     OperandValues values = read(wave, operands);
     const u64 first = values[Varying];
-    const u64 varying = ~u64{0} >> std::countl_zero((first ^ (first + operands.span)) | 1);
+    const u64 varying = varying_bits(first, operands.span);
     const auto at = [&](u64 value) {
       values[Varying] = value;
       return evaluate(values, {});
@@ -121,13 +133,16 @@ struct OnFirstLane<Function> {
     return write(wave, step, at(first));
   }
 
-  template <auto Body>
-  static constexpr Primitive by{
-      name_in_source<Function>(), {.reads = state::exec}, on_any_host<Body>};
+  template <auto Body, Fusion::Form Fused = Fusion::Form::linear, u8 Varying = 0>
+  static constexpr Primitive by{name_in_source<Function>(),
+                                {.reads = state::exec},
+                                on_any_host<Body>,
+                                fusing<Function>(Fused, Varying)};
 
   template <unsigned MayVary, unsigned Operand>
   static constexpr const Primitive* if_varying() {
-    if constexpr ((MayVary >> Operand & 1) != 0) return &by<bounded<Operand>>;
+    if constexpr ((MayVary >> Operand & 1) != 0)
+      return &by<bounded<Operand>, Fusion::Form::bounded, Operand>;
     return nullptr;
   }
 

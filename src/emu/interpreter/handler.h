@@ -183,16 +183,16 @@ constexpr Handler for_host(const Handlers& handlers, HostSimd simd) {
 template <auto Body>
 inline constexpr Handlers on_any_host{run_plainly<Body>, run_plainly<Body>, run_plainly<Body>};
 
-template <auto Body, Behaviour Does = {}>
-inline constexpr Primitive plain{name_in_source<Body>(), Does, on_any_host<Body>};
+template <auto Body, Behaviour Does = {}, Fusion::Form Fused = Fusion::Form::none>
+inline constexpr Primitive plain{name_in_source<Body>(), Does, on_any_host<Body>, {Fused}};
 
 // ...and here it is a type with a static run(Batch, Wave&, const Step&).
 template <class Body>
 inline constexpr Handlers on_each_host{detail::on_baseline<Body>, detail::on_avx2<Body>,
                                        detail::on_avx512<Body>};
 
-template <class Body, Behaviour Does = {}>
-inline constexpr Primitive vectorised{name_in_source<Body>(), Does, on_each_host<Body>};
+template <class Body, Behaviour Does = {}, Fusion Fused = {}>
+inline constexpr Primitive vectorised{name_in_source<Body>(), Does, on_each_host<Body>, Fused};
 
 // What Wave::merge is on this host.
 decltype(Wave::merge) merge_function(HostSimd simd);

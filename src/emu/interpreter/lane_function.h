@@ -133,11 +133,14 @@ struct OverLanes<Function, Scalars> {
 
 template <auto Function, unsigned Scalars = 0, Behaviour Does = {}>
 inline constexpr Primitive over_lanes{name_in_source<Function>(), Does,
-                                      on_each_host<OverLanes<Function, Scalars>>};
+                                      on_each_host<OverLanes<Function, Scalars>>,
+                                      fusing<Function>(Fusion::Form::lanes)};
 
-template <auto Function>
-inline constexpr Primitive lane_by_lane{
-    name_in_source<Function>(), {}, on_any_host<OverLanes<Function, 0>::lane_by_lane>};
+template <auto Function, Fusion::Form Fused>
+inline constexpr Primitive lane_by_lane{name_in_source<Function>(),
+                                        {},
+                                        on_any_host<OverLanes<Function, 0>::lane_by_lane>,
+                                        fusing<Function>(Fused)};
 
 }  // namespace detail
 
@@ -160,7 +163,7 @@ struct LaneFunction {
   explicit constexpr operator bool() const { return primitive != nullptr; }
 };
 
-// Three ways to compile a function, from the fastest to run to the fastest to build.
+// Four ways to compile a function, from the fastest to run to the fastest to build.
 
 // Vectorised, with variants for the operands that are often scalars: by default the first.
 template <auto Function, unsigned Operands = 0b001, unsigned... Others>
@@ -171,8 +174,15 @@ inline constexpr LaneFunction hot{signature_of(Function), &detail::over_lanes<Fu
 template <auto Function>
 inline constexpr LaneFunction simd{signature_of(Function), &detail::over_lanes<Function>};
 
-// One active lane at a time, for functions that call the math library or are seldom met.
+// In the interpreter one active lane at a time, for functions that are seldom met, or that have a
+// costly path which a vector would take in every lane.
 template <auto Function>
-inline constexpr LaneFunction serial{signature_of(Function), &detail::lane_by_lane<Function>};
+inline constexpr LaneFunction serial{signature_of(Function),
+                                     &detail::lane_by_lane<Function, Fusion::Form::lanes>};
+
+// The same, and never in the JIT, which cannot vectorise a loop, a table or a call.
+template <auto Function>
+inline constexpr LaneFunction unfused{signature_of(Function),
+                                      &detail::lane_by_lane<Function, Fusion::Form::none>};
 
 }  // namespace wavekiln::emu

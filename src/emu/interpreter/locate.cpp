@@ -13,11 +13,17 @@ u32 scratch_dword_stride(const Wave& wave) { return 4 * wave.lane_count(); }
 
 // Whether `difference` is zero in every active lane.
 [[gnu::always_inline]] inline bool agree(auto batch, LaneMask exec, auto difference) {
-  if (exec != all_lanes) [[unlikely]] {
+  // If any lane differs, the last one mostly does.
+  if (exec != 0 && difference(std::bit_width(exec) - 1) != 0) return false;
+  u32 any = 0;
+  const auto note = [&](unsigned lane) { any |= difference(lane); };
+  if (exec == all_lanes) {
+    for_each_lane(batch, note);
+  } else if (exec == first_lanes(32)) {
+    for_each_lane<32>(batch, note);
+  } else {
     return (lanes_where(batch, [&](unsigned lane) { return difference(lane) != 0; }) & exec) == 0;
   }
-  u32 any = 0;
-  for_each_lane(batch, [&](unsigned lane) { any |= difference(lane); });
   return any == 0;
 }
 
@@ -92,6 +98,14 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   const Region region = require_region(wave, step, address(first), step.bytes, first);
   auto& addresses = wave.access.address;
   const u64 last_start = region.size - step.bytes;
+  if (lanes == wave.lanes()) {
+    u64 furthest = 0;
+    for_each_lane_of(wave, batch, [&](unsigned lane) {
+      addresses[lane] = address(lane);
+      furthest = std::max(furthest, addresses[lane] - region.base);
+    });
+    if (furthest <= last_start) return;
+  }
   const LaneMask elsewhere = lanes_where(batch, [&](unsigned lane) {
     addresses[lane] = address(lane);
     return addresses[lane] - region.base > last_start;
@@ -152,6 +166,23 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
       exec, [&](unsigned lane) { set_lds_lane(wave, step, lds, lane, offsets[lane] + addend); });
 }
 
+// An array that each lane indexes in its own way. Says whether each keeps to one dword of it.
+[[gnu::always_inline]] inline bool scatter_in_scratch(auto batch, Wave& wave, const Step& step,
+                                                      u64 base, u32 addend, const Lanes& offsets) {
+  const Region& own = wave.memory.scratch;
+  if (step.bytes > 4 || base % 4 != 0 || !own.holds(base, 1)) return false;
+  const u32 lanes = wave.lane_count();
+  const u32 dwords = (own.base + own.size - base) / scratch_dword_stride(wave);
+  const u32 last_byte = 4 - step.bytes;
+  auto& addresses = wave.access.address;
+  const LaneMask strays = lanes_where(batch, [&](unsigned lane) {
+    const u32 offset = offsets[lane] + addend;
+    addresses[lane] = base + (offset / 4 * 4 * lanes + lane * 4 + offset % 4);
+    return offset / 4 >= dwords || offset % 4 > last_byte;
+  });
+  return (strays & wave.exec()) == 0;
+}
+
 [[gnu::always_inline]] inline void in_scratch(auto batch, Wave& wave, const Step& step, u64 base,
                                               u32 addend, const Lanes& offsets) {
   const LaneMask exec = wave.exec();
@@ -161,6 +192,8 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
       is_in_scratch(wave, step, base, first)) {
     return set_pattern(wave, Pattern::interleaved, scratch_address(wave, base, first, 0));
   }
+  if (scatter_in_scratch(batch, wave, step, base, addend, offsets))
+    return set_pattern(wave, Pattern::scattered);
   begin_irregular(wave);
   for_each_lane_in(exec, [&](unsigned lane) {
     set_scratch_lane(wave, step, lane, base, offsets[lane] + addend);

@@ -36,13 +36,16 @@ extern const Primitive locate_in_buffer;
 // The same for an instruction that converts.
 extern const Handlers locate_element;
 
+inline constexpr u64 prefetch_distance = 3;  // In strides.
+inline constexpr u32 cache_line_bytes = 64;
+
 // To the host all kernels' accesses are one instruction, so it cannot see their strides. A prefetch
 // from a wrong address does no harm.
 [[gnu::always_inline]] inline void prefetch_ahead(Wave& wave, const Step& step, u64 first,
                                                   u64 size) {
   const u64 stride = first - std::exchange(wave.memory.last_addresses[step.region_hint], first);
-  for (u64 offset = 0; offset < size; offset += 64)
-    __builtin_prefetch(pointer_to(first + 3 * stride + offset));
+  for (u64 offset = 0; offset < size; offset += cache_line_bytes)
+    __builtin_prefetch(pointer_to(first + prefetch_distance * stride + offset));
 }
 
 // The distance from a lane's address to its byte number `index`, when its dwords are apart.

@@ -14,7 +14,7 @@ Step step_for(const MicroOp& op, u32 address, HostSimd simd) {
           .flag_in = op.flag_in ? op.flag_in.first : slot::zero,
           .flag_out = op.flag_out ? op.flag_out.first : slot::discard,
           .bytes = op.bytes,
-          .region_hint = static_cast<u8>(address / 8 % remembered_region_count),
+          .region_hint = region_hint_for(address),
           .is_store = op.is_store,
           .obeys_exec = op.obeys_exec};
 }

@@ -268,9 +268,12 @@ struct AtOnce {
     constexpr State reads = state::exec | (IsStore ? 0 : state::memory);
     constexpr State writes = IsStore ? state::memory : 0;
     constexpr Behaviour along{OpKind::transfer, reads, writes};
+    constexpr Fusion contiguous{IsStore ? Fusion::Form::none : Fusion::Form::contiguous_load,
+                                std::is_signed_v<T>};
+    constexpr Fusion uniform{Fusion::Form::uniform_load, std::is_signed_v<T>};
     Shortcuts all{&vectorised<IfRegular, {OpKind::skip, reads, writes}>,
-                  &vectorised<AlongProgression<false>, along>};
-    if constexpr (!IsStore) all.uniform = &vectorised<AlongProgression<true>, along>;
+                  &vectorised<AlongProgression<false>, along, contiguous>};
+    if constexpr (!IsStore) all.uniform = &vectorised<AlongProgression<true>, along, uniform>;
     return all;
   }
 };

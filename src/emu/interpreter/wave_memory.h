@@ -29,6 +29,9 @@ struct Access {
 
 inline constexpr unsigned remembered_region_count = 31;
 
+// For the instruction at that address.
+constexpr u8 region_hint_for(u32 address) { return address / 8 % remembered_region_count; }
+
 struct WaveMemory {
   const DeviceMemory* device;
   // What the wave may reach besides the device's allocations.

@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "emu/semantics/types.h"
+#include "emu/ir/fusion.h"
 #include "isa/opcode_info.h"
 
 namespace wavekiln::emu {
@@ -63,6 +63,7 @@ struct Primitive {
   Name name{};  // That of its semantic function, if it has one.
   Behaviour behaviour{};
   Handlers handlers{};
+  Fusion fusion{};
 };
 
 inline constexpr Primitive label{{"label"}, {OpKind::label}};

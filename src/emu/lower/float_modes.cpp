@@ -10,8 +10,8 @@ struct FormatFunctions {
 };
 
 template <Float F>
-constexpr FormatFunctions functions_of{simd<sem::flush<F>>, serial<sem::quiet<F>>,
-                                       serial<sem::scale_result<F>>, simd<sem::clamp_to_unit<F>>};
+constexpr FormatFunctions functions_of{simd<sem::flush<F>>, simd<sem::quiet<F>>,
+                                       simd<sem::scale_result<F>>, simd<sem::clamp_to_unit<F>>};
 
 const FormatFunctions& functions_for(ValueType type) {
   if (type.bits == 16) return functions_of<f16>;
@@ -54,10 +54,9 @@ Row apply_sign(Emitter& emitter, Row value, ValueType type, bool absolute, bool 
   if (!absolute && !negate) return value;
   const u64 sign = type.bits == 16 ? 0x8000 : 0x8000'0000;
   const Scalar masks = constant((absolute ? sign : 0) | (negate ? sign << 32 : 0));
-  if (type.bits != 64) return compute(emitter, simd<sem::clear_and_flip>, {value}, masks);
-  const Row low = compute(emitter, simd<sem::clear_and_flip>, {value});
-  compute(emitter, simd<sem::clear_and_flip>, {static_cast<Row>(value + 1)}, masks);
-  return low;
+  return compute(emitter,
+                 type.bits == 64 ? simd<sem::clear_and_flip_high> : simd<sem::clear_and_flip>,
+                 {value}, masks);
 }
 
 Row flush_input(Emitter& emitter, Row value, ValueType type) {
@@ -74,7 +73,7 @@ Row emit_rounded(Emitter& emitter, const Signature& signature, MicroOp op) {
   if (!clamps_overflow(emitter, signature.result)) return op.dst.first;
   const Row rounded = std::exchange(op.dst.first, emitter.temporary());
   emit_in(Rounding::toward_zero, emitter, op);
-  return compute(emitter, serial<sem::undo_overflow>, {rounded, op.dst.first});
+  return compute(emitter, simd<sem::undo_overflow>, {rounded, op.dst.first});
 }
 
 Row finish_result(Emitter& emitter, Row value, ValueType type) {

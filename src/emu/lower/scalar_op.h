@@ -48,7 +48,8 @@ inline constexpr Primitive on_scalars{
     name_in_source<Function>(),
     {.reads = signature_of(Function).takes_flag ? state::scc : State{},
      .writes = TestsResult || signature_of(Function).gives_flag ? state::scc : State{}},
-    on_any_host<OnScalars<Function, TestsResult>::run>};
+    on_any_host<OnScalars<Function, TestsResult>::run>,
+    fusing<Function>(Fusion::Form::scalars)};
 
 }  // namespace detail
 

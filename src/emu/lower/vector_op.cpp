@@ -38,7 +38,7 @@ class VectorLowering {
     }
     end_dpp(emitter_);
     if (quirks_.writes_exec)
-      emitter_.emit(plain<copy_mask>,
+      emitter_.emit(plain<copy_mask, {}, Fusion::Form::copy>,
                     {.flag_in = result_mask(), .flag_out = emitter_.mask(slot::exec)});
   }
 

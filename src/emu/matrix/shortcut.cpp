@@ -65,16 +65,18 @@ template <class Model>
   const ElementType type = factor.fragment.type;
   const unsigned below = 32 - type.bits;
   const auto by = [&](auto value_of) __attribute__((always_inline)) {
-    return unpack<Model::aligns>(batch, wave, factor, to, strays, value_of);
+    return unpack<(Model::groups > 0)>(batch, wave, factor, to, strays, value_of);
   };
-  if constexpr (std::same_as<Model, ordinary::Integers<Model::terms>>) {
+  if constexpr (requires { Model::clamps; }) {
     const i32 kept = type.is_signed ? -1 : (1 << type.bits) - 1;
     return by([&](u32 bits) { return static_cast<f32>(from_bits<i32>(bits) >> below & kept); });
   }
-  const int least = type.format.value_or(format::f32).least_exponent();
+  const FloatFormat format = type.format.value_or(format::f32);
+  if (type.bits == 8) return by([&](u32 bits) { return decode_byte(format, bits >> 24); });
+  const int least = format.least_exponent();
   const f32 smallest = factor.fragment.flushes ? power_of_two<f32>(least) : 0;
   const auto flushed = [&](f32 value) { return magnitude(value) < smallest ? value * 0 : value; };
-  if (type.format == format::f16)
+  if (format == format::f16)
     return by([&](u32 bits) { return flushed(from_bits<f16>(bits >> 16)); });
   return by([&](u32 bits) { return flushed(from_bits<f32>(bits >> below << below)); });
 }
@@ -83,32 +85,52 @@ const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) 
   return wave.rows[sums.first + slot * sums.stride_bits / 32];
 }
 
+// Each of these gives zero for a sum that is ordinary.
+
+[[gnu::always_inline]] inline u32 stray_float(u32 sum) {
+  constexpr u32 widest = ordinary::widest_sum_exponent;
+  const u32 size = sum << 1;
+  return size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
+}
+
+[[gnu::always_inline]] inline u32 stray_integer(u32 sum) { return (sum ^ sum << 1) >> 31; }
+
+template <auto Stray>
 [[gnu::always_inline]] inline void check_sums(auto batch, const Wave& wave, const Fragment& sums,
                                               Strays& strays) {
-  constexpr u32 widest = ordinary::widest_sum_exponent;
   for (unsigned slot = 0; slot < sums.slots; ++slot) {
     const Lanes& row = row_of_sums(wave, sums, slot);
-    for (std::size_t first = 0; first < row_lanes; first += strip_width) {
-      for_each_lane<strip_width>(batch, [&](std::size_t lane) {
-        const u32 size = row[first + lane] << 1;
-        strays[lane] |= size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
-      });
+    for (std::size_t first = 0; first < wave.lane_count(); first += strip_width) {
+      for_each_lane<strip_width>(
+          batch, [&](std::size_t lane) { strays[lane] |= Stray(row[first + lane]); });
     }
   }
 }
 
-// For four strips, the greatest sum of two exponents in each column: a byte for each strip,
-// with the bias of an f32's exponent.
-template <unsigned Terms>
+// For four strips, the greatest sum of two exponents in each column of a group: a byte for each
+// strip, with the bias of an f32's exponent.
+using Tops = std::array<u32, strip_width>;
+
+// A byte for each of the four strips.
+[[gnu::always_inline]] inline u32 exponents_of_rows(const FactorsAtDepth& a, const Strip* strips) {
+  if (strips[rows_at_once - 1].a == strips[0].a + rows_at_once - 1)
+    return load<u32>(&a.exponents[strips[0].a]);
+  u32 bytes = 0;
+  repeat<rows_at_once>([&](unsigned row) { bytes |= u32{a.exponents[strips[row].a]} << 8 * row; });
+  return bytes;
+}
+
+template <class Model>
 [[gnu::always_inline]] inline void find_tops(const FactorsAtDepth* a, const FactorsAtDepth* b,
-                                             Strip first, std::array<u32, strip_width>& tops) {
+                                             const Strip* strips, unsigned group, Tops& tops) {
   using Bytes = u8 __attribute__((ext_vector_type(sizeof tops)));
   using Dwords = u32 __attribute__((ext_vector_type(strip_width)));
   Bytes greatest = 2 * (ordinary::least_factor_exponent + exponent_bias);
 #pragma unroll
-  for (unsigned term = 0; term < Terms; ++term) {
-    const Dwords of_a = load<u32>(&a[term].exponents[first.a]);
-    const Bytes of_b = *reinterpret_cast<const Bytes*>(&b[term].repeated_exponents[first.b]);
+  for (unsigned term = 0; term < Model::terms; ++term) {
+    if (Model::group_of(term) != group) continue;
+    const Dwords of_a = exponents_of_rows(a[term], strips);
+    const Bytes of_b = *reinterpret_cast<const Bytes*>(&b[term].repeated_exponents[strips[0].b]);
     greatest = __builtin_elementwise_max(greatest, __builtin_bit_cast(Bytes, of_a) + of_b);
   }
   greatest -= 2 * exponent_bias - 127;
@@ -123,7 +145,9 @@ struct MultiplyAtOnce {
     alignas(64) Strays strays{};
     unpack<Model>(batch, wave, shortcut.a, unit.factors[0], strays);
     unpack<Model>(batch, wave, shortcut.b, unit.factors[1], strays);
-    if constexpr (Model::aligns) check_sums(batch, wave, shortcut.c, strays);
+    if constexpr (Model::groups > 0) check_sums<stray_float>(batch, wave, shortcut.c, strays);
+    if constexpr (requires { requires Model::clamps; })
+      check_sums<stray_integer>(batch, wave, shortcut.c, strays);
     if (strays != Strays{}) return step.next();
 
     Lanes* sums = &wave.rows[shortcut.d];
@@ -140,8 +164,10 @@ struct MultiplyAtOnce {
   [[gnu::always_inline]] static void add_products(auto batch, const FactorsAtDepth* __restrict a,
                                                   const FactorsAtDepth* __restrict b,
                                                   const Strip* strips, Lanes* __restrict all_sums) {
-    alignas(64) std::array<u32, strip_width> tops{};
-    if constexpr (Model::aligns) find_tops<Model::terms>(a, b, strips[0], tops);
+    alignas(64) std::array<Tops, Model::groups> tops{};
+    if constexpr (Model::groups > 0)
+      repeat<Model::groups>(
+          [&](unsigned group) { find_tops<Model>(a, b, strips, group, tops[group]); });
     std::array<u32*, rows_at_once> sums{};
     std::array<std::size_t, rows_at_once> rows{};
     repeat<rows_at_once>([&](unsigned row) {
@@ -157,8 +183,10 @@ struct MultiplyAtOnce {
         repeat<Model::terms>([&](unsigned term) {
           terms[term] = {a[term].values[rows[row]], columns[term][column]};
         });
-        const u32 top = (tops[column] >> 8 * row & 0xff) << 23;
-        results[row] = Model::add(terms.data(), sums[row][column], top);
+        std::array<u32, Model::groups> powers;
+        repeat<Model::groups>(
+            [&](unsigned group) { powers[group] = (tops[group][column] >> 8 * row & 0xff) << 23; });
+        results[row] = Model::add(terms.data(), sums[row][column], powers.data());
       });
       repeat<rows_at_once>([&](unsigned row) { sums[row][column] = results[row]; });
     });
@@ -174,11 +202,16 @@ const Primitive* arithmetic_of(const Emitter& emitter, const MatrixShape& shape)
   using ordinary::Widened;
   const Family family = emitter.processor().family;
   if (!shape.d.format) {
-    if (emitter.bits(Field::clamp) != 0) return nullptr;
+    if (emitter.bits(Field::clamp) != 0) return by<ordinary::Integers<16, true>>;
     return shape.depth % 16 == 0 ? by<ordinary::Integers<16>> : by<ordinary::Integers<4>>;
   }
   if (shape.a.format == format::f32) return by<Widened<FusedChain<f32>>>;
-  if (emitter.processor().is_rdna() || shape.a.bits != 16) return nullptr;
+  if (shape.d.format != format::f32) return nullptr;
+  if (family == Family::rdna3) return by<ordinary::Rdna3>;
+  if (family == Family::rdna4)
+    return shape.a.bits == 8 ? by<ordinary::Rdna4<8>> : by<ordinary::Rdna4<4>>;
+  if (family == Family::cdna3 && shape.a.bits == 8) return by<ordinary::Cdna3<16, 2>>;
+  if (shape.a.bits != 16) return nullptr;
   if (shape.size * shape.depth * shape.blocks == 2 * row_lanes) return nullptr;
   if (family == Family::cdna1) return by<Widened<RoundedOnce<4>>>;
   if (family == Family::cdna2) return by<Widened<Pairwise<4>>>;

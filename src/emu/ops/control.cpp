@@ -19,7 +19,8 @@ void lower_branch_if(Emitter& emitter) {
   static constexpr Primitive branch{
       IfSet ? Primitive::Name{"branch_if"} : Primitive::Name{"branch_unless"},
       {OpKind::branch},
-      on_any_host<branch_if<T, Slot, IfSet>>};
+      on_any_host<branch_if<T, Slot, IfSet>>,
+      {Fusion::Form::branch, IfSet}};
   emitter.emit(branch, {.src = {slots(Slot, sizeof(T) / 4)}, .scalar = {branch_target(emitter)}});
 }
 

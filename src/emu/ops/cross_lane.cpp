@@ -70,11 +70,20 @@ enum class IfInactive : u8 { zero, fetch, keep };
 
 void gather(Wave& wave, Row to, const Lanes& from, auto source_of,
             IfInactive rule = IfInactive::zero) {
-  const LaneMask readable = rule == IfInactive::fetch ? all_lanes : wave.exec();
-  const Lanes& otherwise = wave.rows[rule == IfInactive::keep ? to : row::zero];
-  for (unsigned lane = 0; lane < wave.lane_count(); ++lane) {
-    const unsigned source = source_of(lane);
-    wave.rows[row::staging][lane] = has_lane(readable, source) ? from[source] : otherwise[lane];
+  // With the sources in an array of their own, the compiler can vectorise finding them.
+  Lanes sources;
+  for_each_lane_of(wave, Batch<16>(), [&](unsigned lane) { sources[lane] = source_of(lane); });
+  Lanes& staged = wave.rows[row::staging];
+  const std::size_t count = wave.lane_count();
+#pragma clang loop vectorize(disable) unroll_count(16)
+  for (std::size_t lane = 0; lane < count; ++lane) staged[lane] = from[sources[lane]];
+
+  if (rule != IfInactive::fetch && !wave.is_all_active()) {
+    const LaneMask exec = wave.exec();
+    const Lanes& otherwise = wave.rows[rule == IfInactive::keep ? to : row::zero];
+    for_each_lane_in(exec, [&](unsigned lane) {
+      if (!has_lane(exec, sources[lane])) staged[lane] = otherwise[lane];
+    });
   }
   wave.merge(wave, to, 1);
 }

@@ -1,10 +1,11 @@
 // Conversions to and from the 8-, 6- and 4-bit floats, and those that round stochastically. The
 // opcode table describes each.
-#include "emu/interpreter/elements.h"
+
 #include "emu/lower/dpp.h"
 #include "emu/lower/float_modes.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/float_format.h"
+#include "emu/semantics/integer.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -24,26 +25,47 @@ struct Conversion {
 
   [[nodiscard]] unsigned source_bits() const { return count / source_count * from.bits(); }
   [[nodiscard]] unsigned result_bits() const { return count * to.bits(); }
+};
 
-  void apply(Wave& wave, const Step& step) const {
+// One element at a time, in all the lanes. It may lie across two rows.
+struct Convert {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    const auto how = step.data_as<Conversion>();
     const auto operand = [&](unsigned index) { return &wave.rows[step.src[index]]; };
-    for_each_lane_in(wave.exec(), [&](unsigned lane) {
-      const f64 factor = is_scaled ? sem::scale_of((*operand(scale_index()))[lane] >> 23) : 1;
-      const f64 multiplier = to.bits() < from.bits() ? 1 / factor : factor;
-      sem::Encoding how{.saturates = saturates};
-      if (is_stochastic) how.random = (*operand(source_count))[lane];
-      for (unsigned index = 0; index < count; ++index) {
-        const u32 code = element_at(operand(index % source_count), lane,
-                                    source_bit + index / source_count * from.bits(), from.bits());
-        set_element(&wave.rows[step.dst], lane, result_bit + index * to.bits(), to.bits(),
-                    sem::encode(to, sem::decode(from, code) * multiplier, how));
-        if (how.random) how.random = sem::next_random(*how.random);
-      }
+    const Lanes& scales = how.is_scaled ? *operand(how.scale_index()) : wave.rows[row::zero];
+    Lanes randoms = how.is_stochastic ? *operand(how.source_count) : Lanes{};
+    const bool narrows = how.to.bits() < how.from.bits();
+    for (unsigned index = 0; index < how.count; ++index) {
+      const unsigned from_bit = how.source_bit + index / how.source_count * how.from.bits();
+      const Lanes& low = operand(index % how.source_count)[from_bit / 32];
+      const Lanes& high = operand(index % how.source_count)[(from_bit + how.from.bits() - 1) / 32];
+      Lanes codes;
+      for_each_lane(Batch<std::min(batch(), 16U)>(), [&](unsigned lane) {
+        const f64 factor = how.is_scaled ? sem::scale_of(scales[lane] >> 23) : 1;
+        const u32 code = __builtin_elementwise_fshr(high[lane], low[lane], from_bit % 32);
+        const f64 value = sem::decode(how.from, code) * (narrows ? 1 / factor : factor);
+        codes[lane] = sem::encode(how.to, value, {how.is_stochastic, randoms[lane], how.saturates});
+        randoms[lane] = sem::next_random(randoms[lane]);
+      });
+      place(batch, &wave.rows[step.dst], how.result_bit + index * how.to.bits(), how.to.bits(),
+            codes);
+    }
+  }
+
+  [[gnu::always_inline]] static void place(auto batch, Lanes* rows, unsigned first_bit,
+                                           unsigned bits, const Lanes& codes) {
+    const u32 mask = ~0U >> (32 - bits);
+    const unsigned shift = first_bit % 32;
+    Lanes* to = rows + first_bit / 32;
+    for_each_lane(batch, [&](unsigned lane) {
+      to[0][lane] = sem::blend(mask << shift, codes[lane] << shift, to[0][lane]);
+    });
+    if (shift + bits <= 32) return;
+    for_each_lane(batch, [&](unsigned lane) {
+      to[1][lane] = sem::blend(mask >> (32 - shift), codes[lane] >> (32 - shift), to[1][lane]);
     });
   }
 };
-
-void convert(Wave& wave, const Step& step) { step.data_as<Conversion>().apply(wave, step); }
 
 // These two are for an operand of 8 or 16 bits.
 
@@ -111,7 +133,7 @@ void lower_conversion(Emitter& emitter) {
     conversion.result_bit = result_bit(emitter, conversion.result_bits());
     copy_rows(emitter, result, source_rows(emitter, Field::vdst));
   }
-  emitter.emit(plain<convert>,
+  emitter.emit(vectorised<Convert>,
                {.dst = rows(result, dwords), .src = operands, .data = emitter.keep(conversion)});
   const bool is_one_f32 = conversion.count == 1 && to->bits() == 32;
   write_destination(emitter, is_one_f32 ? finish_result(emitter, result, type_of<f32>) : result,

@@ -94,6 +94,10 @@ void extend_sign(Wave& wave, const Step& step) {
 constexpr Behaviour reading{OpKind::transfer, state::memory};
 constexpr Behaviour writing{OpKind::transfer, 0, state::memory};
 
+template <unsigned Bytes>
+constexpr const Primitive* usual_load =
+    &plain<load_by_address<Bytes>, reading, Fusion::Form::scalar_load>;
+
 struct Addressing {
   std::string_view prefix;
   const Primitive& load;
@@ -133,12 +137,12 @@ constexpr Size sizes[] = {
     {"i8", 1, nullptr, &plain<extend_sign<i8>>},
     {"u16", 2},
     {"i16", 2, nullptr, &plain<extend_sign<i16>>},
-    {"dword", 4, &plain<load_by_address<4>, reading>},
-    {"dwordx2", 8, &plain<load_by_address<8>, reading>},
-    {"b96", 12, &plain<load_by_address<12>, reading>},
-    {"dwordx4", 16, &plain<load_by_address<16>, reading>},
-    {"dwordx8", 32, &plain<load_by_address<32>, reading>},
-    {"dwordx16", 64, &plain<load_by_address<64>, reading>},
+    {"dword", 4, usual_load<4>},
+    {"dwordx2", 8, usual_load<8>},
+    {"b96", 12, usual_load<12>},
+    {"dwordx4", 16, usual_load<16>},
+    {"dwordx8", 32, usual_load<32>},
+    {"dwordx16", 64, usual_load<64>},
 };
 
 Lowering load_lowering(const Addressing& addressing, const Size& size) {

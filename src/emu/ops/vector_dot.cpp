@@ -1,7 +1,7 @@
 // Dot products of the small numbers in two registers.
 #include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
-#include "emu/semantics/accumulate.h"
+#include "emu/semantics/accumulate_ordinary.h"
 #include "emu/semantics/media.h"
 
 namespace wavekiln::emu {
@@ -13,22 +13,22 @@ using format::bf16, format::bf8, format::fp8;
 constexpr VectorOp ops[] = {
     {"v_dot2_i32_i16",
      simd<dot<i32, 16>>,
-     {.form = Form::dot, .saturating = serial<dot_saturating<i32, 16>>}},
+     {.form = Form::dot, .saturating = simd<dot_saturating<i32, 16>>}},
     {"v_dot2_u32_u16",
      simd<dot<u32, 16>>,
-     {.form = Form::dot, .saturating = serial<dot_saturating<u32, 16>>}},
+     {.form = Form::dot, .saturating = simd<dot_saturating<u32, 16>>}},
     {"v_dot4_i32_i8",
      simd<dot<i32, 8>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 8>>}},
+     {.form = Form::dot_of_small, .saturating = simd<dot_saturating<i32, 8>>}},
     {"v_dot4_u32_u8",
      simd<dot<u32, 8>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 8>>}},
+     {.form = Form::dot_of_small, .saturating = simd<dot_saturating<u32, 8>>}},
     {"v_dot8_i32_i4",
      simd<dot<i32, 4>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<i32, 4>>}},
+     {.form = Form::dot_of_small, .saturating = simd<dot_saturating<i32, 4>>}},
     {"v_dot8_u32_u4",
      simd<dot<u32, 4>>,
-     {.form = Form::dot_of_small, .saturating = serial<dot_saturating<u32, 4>>}},
+     {.form = Form::dot_of_small, .saturating = simd<dot_saturating<u32, 4>>}},
 
     {"v_dot2c_i32_i16", simd<dot<i32, 16>>, {.sources = accumulating}},
     {"v_dot4c_i32_i8", simd<dot<i32, 8>>, {.sources = accumulating}},
@@ -40,9 +40,9 @@ constexpr VectorOp ops[] = {
 template <u32 Size>
 void lower_either_sign(Emitter& emitter) {
   const auto lower = [&]<class A, class B>(A /*a*/, B /*b*/) {
-    vector_lowering(simd<dot<A, Size, B>>,
-                    {.form = Form::dot_of_small,
-                     .saturating = serial<dot_saturating<A, Size, B, i32>>})(emitter);
+    vector_lowering(
+        simd<dot<A, Size, B>>,
+        {.form = Form::dot_of_small, .saturating = simd<dot_saturating<A, Size, B, i32>>})(emitter);
   };
   const auto with_first = [&](auto a) {
     emitter.has_modifier(1, isa::modifier::negate) ? lower(a, i32{}) : lower(a, u32{});
@@ -57,14 +57,14 @@ struct FloatDot {
   LaneFunction earlier{};
 };
 
-constexpr FloatDot f32_from_f16{simd<dot_by<Rdna3<format::f32>, f32, format::f16>>,
+constexpr FloatDot f32_from_f16{simd<ordinary::dot_on_rdna3>,
                                 simd<dot_by<Rdna4<2, 2>, f32, format::f16>>, simd<dot_halves>};
-constexpr FloatDot f32_from_bf16{serial<dot_by<Rdna3<format::f32>, f32, bf16, bf16, true>>,
-                                 serial<dot_by<Rdna4<2, 2>, f32, bf16>>, simd<dot_bf16>};
-constexpr FloatDot f16_from_f16{serial<dot_by<Rdna3<format::f16>, f16, format::f16>>,
-                                serial<dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>>};
-constexpr FloatDot bf16_from_bf16{serial<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,
-                                  serial<dot_by<Rdna4<2, 2, bf16>, u16, bf16>>};
+constexpr FloatDot f32_from_bf16{simd<dot_by<Rdna3<format::f32>, f32, bf16, bf16, true>>,
+                                 simd<dot_by<Rdna4<2, 2>, f32, bf16>>, simd<dot_bf16>};
+constexpr FloatDot f16_from_f16{simd<dot_by<Rdna3<format::f16>, f16, format::f16>>,
+                                simd<dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>>};
+constexpr FloatDot bf16_from_bf16{simd<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,
+                                  simd<dot_by<Rdna4<2, 2, bf16>, u16, bf16>>};
 
 // From RDNA 3 on, these ignore the float modes and the clamp bit, and the accumulating ones put an
 // inline constant in both halves.
@@ -91,7 +91,7 @@ Lowering float_lowering(const FloatDot& dot, Quirks quirks) {
 
 template <FloatFormat A, FloatFormat B>
 Lowering float_bytes_lowering() {
-  return on_dot_unit(serial<dot_by<Rdna4<4, 4>, f32, A, B>>, {.form = Form::dot_of_small});
+  return on_dot_unit(simd<dot_by<Rdna4<4, 4>, f32, A, B>>, {.form = Form::dot_of_small});
 }
 
 }  // namespace

@@ -146,6 +146,9 @@ template <unsigned Terms, FloatFormat Sum>
 struct RdnaRules {
   static constexpr unsigned terms = Terms;
   static constexpr bool is_f16 = Sum == format::f16;
+  static constexpr u32 nan_code = is_f16                ? 0xffc7'a000
+                                  : Sum == format::bf16 ? 0xfffd'0000
+                                                        : 0xffc0'0a3d;
 
   [[gnu::always_inline]] static int grid_for(const Factors* term, f64 sum, int least) {
     return std::max(top_exponent<Terms>(term) - 24,
@@ -163,7 +166,6 @@ struct RdnaRules {
   // the products make.
   [[gnu::always_inline]] static f64 with_nans(const Factors* term, f64 sum, f64 result,
                                               bool has_8_bit_factors = false) {
-    constexpr u32 code = is_f16 ? 0xffc7'a000 : Sum == format::bf16 ? 0xfffd'0000 : 0xffc0'0a3d;
     bool has_nan = false;
     f64 products = 0;
     repeat<Terms>([&](unsigned index) {
@@ -172,7 +174,7 @@ struct RdnaRules {
     });
     if (is_nan(sum) && !is_nan(products)) return quiet(sum);
     if (!has_nan && !is_nan(result)) return result;
-    return has_nan || has_8_bit_factors ? from_bits<f32>(code) : default_nan;
+    return has_nan || has_8_bit_factors ? from_bits<f32>(nan_code) : default_nan;
   }
 };
 

@@ -12,15 +12,18 @@ struct Pair {
 };
 
 // Each of the following has `terms` and `add`, which takes and gives the bits of a register. One
-// that aligns its terms is also given 2 to the largest exponent among them, as bits.
+// that aligns its terms does so in `groups`, and is also given the *top* of each: 2 to the largest
+// exponent in it, as bits.
 
-// For factors of up to 8 bits, whose products add up exactly in an f32.
-template <unsigned Terms>
+// For factors of up to 8 bits, whose products add up exactly in an f32. A sum that `Clamps` has to
+// be within half the range of an i32, from where no instruction can reach its ends.
+template <unsigned Terms, bool Clamps = false>
 struct Integers {
+  static constexpr bool clamps = Clamps;
   static constexpr unsigned terms = Terms;
-  static constexpr bool aligns = false;
+  static constexpr unsigned groups = 0;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, u32 /*top*/) {
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* /*tops*/) {
     f32 products = 0;
     repeat<Terms>([&](unsigned index) {
 #pragma clang fp contract(fast)
@@ -34,9 +37,9 @@ struct Integers {
 template <class Model>
 struct Widened {
   static constexpr unsigned terms = Model::terms;
-  static constexpr bool aligns = false;
+  static constexpr unsigned groups = 0;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, u32 /*top*/) {
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* /*tops*/) {
     std::array<Factors, terms> wide;
     repeat<terms>([&](unsigned index) { wide[index] = {term[index].a, term[index].b, 0}; });
     return bits_of(static_cast<f32>(Model::add(wide.data(), from_bits<f32>(sum))));
@@ -48,38 +51,126 @@ inline constexpr int least_factor_exponent = -40;
 inline constexpr int greatest_factor_exponent = 23;
 inline constexpr int widest_sum_exponent = -2 * least_factor_exponent;
 
-// For f16 and bf16 factors and a sum that are zero or within those exponents. If every product is
-// zero, `top` is the least that any other could make it.
-template <unsigned Terms>
+// The rest are for factors of up to 16 bits and a sum that are zero or within those exponents. If
+// every product of a group is zero, its top is the least that any other could make it.
+
+inline constexpr u32 doubling = 1 << 23;  // Of an f32's bits.
+
+// 2^Bits / power.
+template <unsigned Bits = 24>
+[[gnu::always_inline]] inline f32 units_in(u32 power) {
+  return from_bits<f32>((2 * 127 + Bits) * doubling - power);
+}
+
+[[gnu::always_inline]] inline u32 power_below(u32 number) { return number & 0xff * doubling; }
+
+// After 31 places, an i32 changes no more.
+[[gnu::always_inline]] inline u32 places_between(u32 larger_power, u32 power) {
+  return std::min((larger_power - power) / doubling, 31U);
+}
+
+[[gnu::always_inline]] inline i32 rounded_down(f32 x) {
+  return static_cast<i32>(__builtin_elementwise_floor(x));
+}
+
+template <unsigned Terms, unsigned Groups = 1>
 struct Cdna3 {
   static constexpr unsigned terms = Terms;
-  static constexpr bool aligns = true;
-  static constexpr u32 doubling = 1 << 23;  // Of an f32's bits.
+  static constexpr unsigned groups = Groups;
+  static constexpr unsigned group_of(unsigned term) { return term % Groups; }
 
-  // 2^24 / power.
-  [[gnu::always_inline]] static f32 units_in(u32 power) {
-    return from_bits<f32>((2 * 127 + 24) * doubling - power);
-  }
-
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, u32 top) {
-    i32 units = 0;
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
+    const u32 top = std::max(tops[0], tops[Groups - 1]);
+    std::array<i32, Groups> parts{};
     repeat<Terms>([&](unsigned index) {
-      units += static_cast<i32>(term[index].a * term[index].b * units_in(top));
+      const unsigned group = group_of(index);
+      parts[group] += static_cast<i32>(term[index].a * term[index].b * units_in(tops[group]));
     });
+    i32 units = 0;
+    repeat<Groups>(
+        [&](unsigned group) { units += parts[group] >> places_between(top, tops[group]); });
 
     // The total is whole + fraction / 256, in units of largest / 2^24. Products that are 31 or more
     // places down are all too small to change the sum.
-    const u32 largest = std::max(top, sum & 0xff * doubling);
-    const u32 gap = std::min((largest - top) / doubling, 31U);
+    const u32 largest = std::max(top, power_below(sum));
+    const u32 gap = places_between(largest, top);
+    const f32 own = from_bits<f32>(sum) * units_in(largest);
     const i32 whole =
-        (units >> gap) +
-        static_cast<i32>(__builtin_elementwise_floor(from_bits<f32>(sum) * units_in(largest)));
+        (units >> gap) + (Groups == 2 && magnitude(own) < 0.5F ? 0 : rounded_down(own));
     const u32 fraction = 2 * bits_of(units) << (31 - gap) >> 24;
     // It keeps 32 bits, rounding down. Then one addition of two exact parts rounds it to nearest.
     const u32 dropped = 0xffU >> std::countl_zero(bits_of(whole ^ (whole >> 31)) | 1);
     const auto low = from_bits<i32>((bits_of(whole) << 8 & 0xff00) | (fraction & ~dropped));
     const f32 total = static_cast<f32>(whole & ~0xff) + static_cast<f32>(low) * 0x1p-8F;
     return bits_of(total * from_bits<f32>(largest - 24 * doubling));
+  }
+};
+
+// With an f32 sum. The total is counted in the direction of the sum's sign.
+struct Rdna3 {
+  static constexpr unsigned terms = 2;
+  static constexpr unsigned groups = 1;
+  static constexpr unsigned group_of(unsigned /*term*/) { return 0; }
+
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
+    const u32 largest = std::max(tops[0] + 2 * doubling, power_below(sum));
+    const u32 sign = sum & Format<f32>::sign;
+    const auto scale = from_bits<f32>(bits_of(units_in<26>(largest)) | sign);
+    auto total = static_cast<i32>(from_bits<f32>(sum) * scale);
+    u32 any_bits = 0;
+    repeat<terms>([&](unsigned index) {
+      const f32 product = term[index].a * term[index].b;
+      const f32 units = product * scale;
+      total += static_cast<i32>(units) + (from_bits<i32>(bits_of(units)) >> 31);
+      any_bits |= bits_of(product);
+    });
+    const f32 result = static_cast<f32>(total) * from_bits<f32>((largest - 26 * doubling) | sign);
+    return bits_of((any_bits << 1 == 0 ? from_bits<f32>(sum) : result) + 0.0F);
+  }
+};
+
+// v_dot2_f32_f16, for any numbers. With factors of f16, no sum is too large or too small.
+inline f32 dot_on_rdna3(u32 a, u32 b, f32 sum) {
+  std::array<Pair, 2> terms;
+  u32 top = bits_of(0x1p-28F);
+  repeat<2>([&](unsigned index) {
+    const Pair term =
+        terms[index] = {from_bits<f16>(a >> 16 * index), from_bits<f16>(b >> 16 * index)};
+    const auto power = [](f32 x) { return std::max(power_below(bits_of(x)), bits_of(0x1p-14F)); };
+    const u32 own = power(term.a) + power(term.b) - bits_of(1.0F);
+    top = std::max(top, term.a * term.b == 0 ? 0 : own);
+  });
+
+  const f32 products = terms[0].a * terms[0].b + terms[1].a * terms[1].b;
+  if (is_nan(terms[0].a) || is_nan(terms[0].b) || is_nan(terms[1].a) || is_nan(terms[1].b))
+    return from_bits<f32>(RdnaRules<2, format::f32>::nan_code);
+  if (is_nan(sum) && !is_nan(products)) return quiet(sum);
+  if (is_nan(products + sum)) return static_cast<f32>(default_nan);
+  if (!is_finite(products + sum)) return products + sum;
+  return from_bits<f32>(Rdna3::add(terms.data(), bits_of(flush(sum)), &top));
+}
+
+// With an f32 sum.
+template <unsigned Terms>
+struct Rdna4 {
+  static constexpr unsigned terms = Terms;
+  static constexpr unsigned groups = 2;
+  static constexpr unsigned group_of(unsigned term) { return term / (Terms / groups); }
+
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
+    std::array<i32, groups> parts{};
+    repeat<Terms>([&](unsigned index) {
+      const unsigned group = group_of(index);
+      parts[group] += rounded_down(term[index].a * term[index].b * units_in(tops[group]));
+    });
+    // The sum counts as two places smaller than it is.
+    const u32 largest =
+        std::max(std::max(tops[0], tops[1]) + 2 * doubling, power_below(sum)) - 2 * doubling;
+    const f32 own = from_bits<f32>(sum) * units_in(largest);
+    i32 total = magnitude(own) < 1 ? 0 : rounded_down(own);
+    repeat<groups>(
+        [&](unsigned group) { total += parts[group] >> places_between(largest, tops[group]); });
+    return bits_of(static_cast<f32>(total) * from_bits<f32>(largest - 24 * doubling));
   }
 };
 

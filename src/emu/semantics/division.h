@@ -46,7 +46,7 @@ F division_last_step(F a, F b, F quotient, Flag was_scaled) {
   const bool is_large = biased_exponent(quotient) > Format<F>::bias;
   const F factor = power_of_two<F>(is_large ? division_shift<F> : -division_shift<F>);
   // Scaling is exact unless the result is denormal. A wider sum would be rounded twice.
-  if (magnitude(unscaled * factor) > std::numeric_limits<F>::min()) return unscaled * factor;
+  if (magnitude_bits(unscaled * factor) > Format<F>::smallest_normal) return unscaled * factor;
   return static_cast<F>((Wide{a} * b + quotient) * factor);
 }
 

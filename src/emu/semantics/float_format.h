@@ -82,9 +82,22 @@ inline f64 decode(FloatFormat format, u32 code) {
   }
   const u32 binades = std::max(size >> format.fraction_bits, 1U) - 1;
   const u32 units = size - (binades << format.fraction_bits);
-  const f64 value = units * power_of_two<f64>(format.least_exponent() + static_cast<int>(binades) -
-                                              format.fraction_bits);
+  const f64 value =
+      static_cast<i32>(units) *
+      power_of_two<f64>(format.least_exponent() + static_cast<int>(binades) - format.fraction_bits);
   return is_negative ? -value : value;
+}
+
+// A quicker way for formats of 8 bits. It gives an infinity for a NaN too.
+inline f32 decode_byte(FloatFormat format, u32 code) {
+  const u32 size = code & 0x7f;
+  const auto least = power_of_two<f32>(format.least_exponent());
+  const auto normal = from_bits<f32>((size << (23 - format.fraction_bits)) + bits_of(least / 2));
+  const f32 value = normal < least ? 2 * normal - least : normal;
+  const bool is_special =
+      size > format.largest_finite() ||
+      (format.specials == FloatFormat::Specials::nan_for_negative_zero && code == 0x80);
+  return from_bits<f32>((is_special ? Format<f32>::infinity : bits_of(value)) | code >> 7 << 31);
 }
 
 // The OCP's E8M0, in the low byte.
@@ -94,9 +107,10 @@ inline f64 scale_of(u32 bits) {
 }
 
 struct Encoding {
-  // If given, its top bits are added to an f32's spare fraction bits, which are then dropped.
-  // Otherwise rounding is to nearest even.
-  std::optional<u32> random{};
+  // If so, the top bits of `random` are added to an f32's spare fraction bits, which are then
+  // dropped. Otherwise rounding is to nearest even.
+  bool is_stochastic = false;
+  u32 random = 0;
   bool saturates = false;
 };
 
@@ -113,13 +127,13 @@ inline u32 encode(FloatFormat format, f64 x, Encoding how = {}) {
   const f64 exact =
       std::min(magnitude(x) * power_of_two<f64>(format.fraction_bits - exponent), 0x1p30);
   const int spare_bits = 23 - format.fraction_bits;
-  const f64 units =
-      how.random ? exact + (*how.random >> (32 - spare_bits)) * power_of_two<f64>(-spare_bits)
-                 : __builtin_elementwise_roundeven(exact);
-  const u64 size = (static_cast<u64>(exponent - format.least_exponent()) << format.fraction_bits) +
-                   static_cast<u64>(units);
+  const f64 units = how.is_stochastic ? exact + static_cast<i32>(how.random >> (32 - spare_bits)) *
+                                                    power_of_two<f64>(-spare_bits)
+                                      : __builtin_elementwise_roundeven(exact);
+  const u32 size = (bits_of(exponent - format.least_exponent()) << format.fraction_bits) +
+                   static_cast<i32>(units);
   if (size > largest) return how.saturates ? sign | largest : beyond;
-  return size == 0 && format.specials == nan_for_negative_zero ? 0 : sign | static_cast<u32>(size);
+  return size == 0 && format.specials == nan_for_negative_zero ? 0 : sign | size;
 }
 
 }  // namespace wavekiln::emu::sem

@@ -173,7 +173,15 @@ Int exponent(F x) {
 template <Float F, class Int>
 F scale_by_power_of_two(F x, Int power) {
   if constexpr (sizeof(F) == 8) {
-    return std::ldexp(x, power);
+    // A step down that has to round leaves so much of the power that nothing of x remains.
+    int rest = std::clamp<int>(power, -3000, 3000);
+#pragma unroll
+    for (int count = 0; count < 2; ++count) {
+      const int step = rest > 1023 ? 1023 : rest < -1022 ? -1022 + 53 : 0;
+      x *= power_of_two<f64>(step);
+      rest -= step;
+    }
+    return x * power_of_two<f64>(std::clamp(rest, -1022, 1023));
   } else {
     return narrow<F>(f64{x} * power_of_two<f64>(std::clamp<int>(power, -400, 400)));
   }

@@ -16,6 +16,11 @@ inline u32 clear_and_flip(u32 value, Uniform<u64> masks) {
   return (value & ~static_cast<u32>(masks.value)) ^ static_cast<u32>(masks.value >> 32);
 }
 
+// The same for the high dword of a pair.
+inline u64 clear_and_flip_high(u64 value, Uniform<u64> masks) {
+  return (value & ~(masks.value << 32)) ^ (masks.value >> 32 << 32);
+}
+
 // A byte or half of a register, as SDWA and op_sel name it.
 struct Part {
   u16 offset = 0;

@@ -40,10 +40,32 @@ F exp2(F x) {
   return flush_if_f32(narrow<F>(sum * power_of_two<f64>(static_cast<int>(whole))));
 }
 
+// Of a mantissa m near 1, by the series for 2 * atanh((m - 1) / (m + 1)).
 template <Float F>
 F log2(F x) {
   const f32 input = flush_if_f32(x);
-  return static_cast<F>(input < 0 ? -std::numeric_limits<f32>::quiet_NaN() : std::log2(input));
+  const i32 power = from_bits<i32>(bits_of(input) - bits_of(std::numbers::sqrt2_v<f32> / 2)) >> 23;
+  const f64 near_one = from_bits<f32>(bits_of(input) - (bits_of(power) << 23));
+  const f64 ratio = (near_one - 1) / (near_one + 1);
+  f64 sum = 1.0 / 13;
+#pragma unroll
+  for (int term = 11; term > 0; term -= 2) sum = 1.0 / term + ratio * ratio * sum;
+  const F result = narrow<F>(power + 2 / std::numbers::ln2 * ratio * sum);
+
+  if (is_zero(input)) return from_bits<F>(Format<F>::sign | Format<F>::infinity);
+  if (input < 0) return from_bits<F>(Format<F>::sign | Format<F>::infinity | Format<F>::quiet_bit);
+  if (!is_finite(input)) return quiet(x);
+  return input == 1 ? 0 : result;
+}
+
+// Of at most a quarter of a turn, by Taylor's series.
+inline f64 sine_near_zero(f64 turns) {
+  const f64 angle = 2 * std::numbers::pi * turns;
+  f64 sum = 1;
+#pragma unroll
+  for (int term = 16; term > 0; term -= 2)
+    sum = 1 - angle * angle * (1.0 / (term * (term + 1))) * sum;
+  return magnitude(turns) == 0.25 ? 4 * turns : angle * sum;
 }
 
 // The argument counts whole turns. Folding it first makes the quarter turns exact.
@@ -51,14 +73,14 @@ template <Float F>
 F sine(F turns) {
   const f64 part = f64{turns} - round_to_even<f64>(turns);
   const f64 folded = magnitude(part) > 0.25 ? std::copysign(0.5, part) - part : part;
-  return is_zero(turns) ? turns : narrow<F>(std::sin(2 * std::numbers::pi * folded));
+  return is_zero(turns) ? turns : narrow<F>(sine_near_zero(folded));
 }
 
 template <Float F>
 F cosine(F turns) {
   const f64 part = f64{turns} - round_to_even<f64>(turns);
   if (is_nan(part)) return narrow<F>(part);
-  return narrow<F>(std::sin(2 * std::numbers::pi * (0.25 - magnitude(part))));
+  return narrow<F>(sine_near_zero(0.25 - magnitude(part)));
 }
 
 // The 53 bits of 2/pi that range reduction needs for a number of this size. `segment` picks the

@@ -6,6 +6,7 @@
 #include "emu/interpreter/deoptimise.h"
 #include "emu/ir/printer.h"
 #include "emu/ir/verifier.h"
+#include "emu/jit/find_segments.h"
 #include "emu/ops/ops.h"
 #include "emu/passes/lockstep.h"
 #include "emu/passes/progressions.h"
@@ -89,6 +90,7 @@ Block Translator::translate(u32 address, Mode mode, const Progressions& known) c
   if (add_probes) add_probes(block);
   follow_progressions(block, known);
   add_shortcuts(block);
+  if (compiler != nullptr && !add_probes) jit::find_segments(block, *compiler);
   if (inspection != Inspection::none) inspect(block, *code, inspection);
   return block;
 }

@@ -1,12 +1,13 @@
 // From machine code to steps, one block at a time:
 //
-//   decode -> lower -> lockstep -> probes -> progressions -> shortcuts -> steps
+//   decode -> lower -> lockstep -> probes -> progressions -> shortcuts -> segments -> steps
 #pragma once
 
 #include <functional>
 
 #include "emu/interpreter/steps.h"
 #include "emu/ir/progressions.h"
+#include "emu/jit/compiler.h"
 #include "emu/loader/code_map.h"
 
 namespace wavekiln::emu {
@@ -19,6 +20,7 @@ struct Translator {
   CodeMap* code = nullptr;
   HostSimd simd = HostSimd::baseline;
   Inspection inspection = Inspection::none;
+  jit::Compiler* compiler = nullptr;         // Null if everything is to be interpreted.
   std::function<void(Block&)> add_probes{};  // An observer's pass.
 
   // The block at an address of the code map, for a wave of which this much is known.

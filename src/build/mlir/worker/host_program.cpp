@@ -17,7 +17,6 @@
 
 #include "build/compile/llvm/back_end.h"
 #include "build/compile/worker_pool.h"
-#include "build/compile/worker_process.h"
 #include "build/mlir/passes.h"
 #include "build/mlir/worker/steps.h"
 #include "support/file.h"

@@ -13,7 +13,6 @@
 #include "build/compile/cuda_toolkit.h"
 #include "build/compile/device_libs_path.h"
 #include "build/compile/worker_pool.h"
-#include "build/compile/worker_process.h"
 #include "build/mlir/passes.h"
 #include "build/mlir/worker/steps.h"
 #include "formats/target/vendor.h"

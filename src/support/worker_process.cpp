@@ -1,21 +1,21 @@
-#include "build/compile/worker_process.h"
+#include "support/worker_process.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
-#include <filesystem>
+#include <thread>
 
-#include "build/compile/message.h"
-#include "support/host.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -32,11 +32,60 @@ Descriptor raised(const Descriptor& descriptor) {
   return Descriptor(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, worker_socket + 1));
 }
 
+// Repeats a send or a recv until all the bytes have moved.
+template <class Byte>
+bool transfer(Byte* bytes, std::size_t size, auto move_some) {
+  while (size > 0) {
+    const ssize_t moved = move_some(bytes, size);
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved <= 0) return false;
+    bytes += moved;
+    size -= moved;
+  }
+  return true;
+}
+
+// A caller that is killed in the middle of a long job must not leave the job running.
+void exit_when_caller_leaves() {
+  pollfd request{.fd = worker_socket, .events = POLLRDHUP};
+  while (poll(&request, 1, -1) <= 0) continue;
+  _exit(0);
+}
+
 }  // namespace
 
-std::string worker_path() {
-  const std::string chosen = environment("WAVEKILN_WORKER");
-  return chosen.empty() ? installed_path("libexec/wavekiln-worker") : chosen;
+bool send_message(int socket, std::string_view message) {
+  const auto send_some = [&](const char* bytes, std::size_t size) {
+    return send(socket, bytes, size, MSG_NOSIGNAL);
+  };
+  const std::uint64_t size = message.size();
+  return transfer(reinterpret_cast<const char*>(&size), sizeof size, send_some) &&
+         transfer(message.data(), message.size(), send_some);
+}
+
+std::optional<std::string> receive_message(int socket) {
+  const auto receive_some = [&](char* bytes, std::size_t size) {
+    return recv(socket, bytes, size, 0);
+  };
+  std::uint64_t size = 0;
+  if (!transfer(reinterpret_cast<char*>(&size), sizeof size, receive_some)) return std::nullopt;
+  if (size > 2 * max_input_bytes) return std::nullopt;
+  std::string message(size, '\0');
+  if (!transfer(message.data(), size, receive_some)) return std::nullopt;
+  return message;
+}
+
+bool become_worker() {
+  struct stat status{};
+  if (fstat(worker_socket, &status) != 0 || !S_ISSOCK(status.st_mode)) {
+    std::fputs("this program is started by wavekiln; use `wavekiln build` or `wavekiln run`\n",
+               stderr);
+    return false;
+  }
+  // An inherited pipe would stay open for as long as this process, and its reader would wait.
+  closefrom(worker_socket + 1);
+  std::thread(exit_when_caller_leaves).detach();
+  return true;
 }
 
 Result<std::unique_ptr<WorkerProcess>> WorkerProcess::start(const std::string& path) {
@@ -100,22 +149,11 @@ std::string WorkerProcess::take_log() {
   return text ? std::move(text).value() : "";
 }
 
-Outcome WorkerProcess::run(const Job& job) {
-  std::error_code ignored;
-  const std::string directory = std::filesystem::current_path(ignored);
-  if (send_message(socket_.get(), directory) && send_message(socket_.get(), encode(job))) {
-    if (auto outcome = decode_outcome(receive_message(socket_.get()).value_or(""))) {
-      outcome->log = take_log();
-      return std::move(*outcome);
-    }
+std::optional<std::string> WorkerProcess::ask(std::initializer_list<std::string_view> messages) {
+  for (const std::string_view message : messages) {
+    if (!send_message(socket_.get(), message)) return std::nullopt;
   }
-  const std::string how = reap();
-  return {.error =
-              Diagnostic{
-                  Status::compiler_crashed, "compiler-crashed",
-                  cat("the compiler ", how, " while building ", quote(job.inputs.front().name)),
-                  "if nothing else killed it, this is a fault in LLVM: try a lower -O", take_log()},
-          .worker_is_spent = true};
+  return receive_message(socket_.get());
 }
 
 }  // namespace wavekiln

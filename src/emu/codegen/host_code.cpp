@@ -1,0 +1,113 @@
+#include "emu/codegen/host_code.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Object/ELFObjectFile.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+
+#include "emu/codegen/semantic_library.h"
+#include "support/text.h"
+
+namespace wavekiln::emu::jit {
+namespace {
+
+using namespace llvm;
+
+// The text comes first in the object, and so in the image.
+Result<std::string> link(const object::ObjectFile& object) {
+  std::string image;
+  std::map<object::SectionRef, u64> places;
+  for (const object::ELFSectionRef section : object.sections()) {
+    if ((section.getFlags() & ELF::SHF_ALLOC) == 0) continue;
+    image.resize(alignTo(image.size(), section.getAlignment()));
+    places[section] = image.size();
+    image += cantFail(section.getContents());
+  }
+  for (const object::SectionRef section : object.sections()) {
+    for (const object::ELFRelocationRef relocation : section.relocations()) {
+      const object::SymbolRef symbol = *relocation.getSymbol();
+      const object::section_iterator holder = cantFail(symbol.getSection());
+      if (holder == object.section_end() || relocation.getType() != ELF::R_X86_64_PC32)
+        return refusal(cat("the code refers to ", quote(cantFail(symbol.getName()))));
+      const u64 at = places[*cantFail(section.getRelocatedSection())] + relocation.getOffset();
+      const u64 to =
+          places[*holder] + cantFail(symbol.getValue()) + cantFail(relocation.getAddend());
+      store(&image[at], static_cast<u32>(to - at));
+    }
+  }
+  return image;
+}
+
+}  // namespace
+
+HostCodeGenerator::HostCodeGenerator(HostSimd simd) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  const Triple triple("x86_64-unknown-linux-gnu");
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  std::string error;
+  machine_.reset(
+      TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, simd == HostSimd::avx512 ? "x86-64-v4" : "x86-64-v3", "",
+                                options, Reloc::PIC_, CodeModel::Small, CodeGenOptLevel::Less));
+}
+
+std::unique_ptr<Module> HostCodeGenerator::new_module(LLVMContext& context) const {
+  auto module = std::make_unique<Module>("segment", context);
+  module->setTargetTriple(machine_->getTargetTriple());
+  module->setDataLayout(machine_->createDataLayout());
+  return module;
+}
+
+// The semantic functions were optimised when wavekiln was built, so only their seams are left.
+void HostCodeGenerator::optimise(Module& module) const {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager call_graph;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(machine_.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerFunctionAnalyses(functions);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+
+  FunctionPassManager passes;
+  passes.addPass(SimplifyCFGPass());
+  passes.addPass(SROAPass(SROAOptions::PreserveCFG));
+  passes.addPass(ADCEPass());
+  passes.addPass(EarlyCSEPass());
+  passes.addPass(InstCombinePass());
+  passes.addPass(SimplifyCFGPass());
+  createModuleToFunctionPassAdaptor(std::move(passes)).run(module, modules);
+}
+
+Result<std::string> HostCodeGenerator::image_of(Module& module) const {
+  if (verifyModule(module, &errs())) return refusal("the IR is not valid");
+  optimise(module);
+  SmallString<0> bytes;
+  raw_svector_ostream stream(bytes);
+  legacy::PassManager passes;
+  machine_->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile);
+  passes.run(module);
+  return link(*cantFail(object::ObjectFile::createELFObjectFile({bytes, "segment"})));
+}
+
+bool may_be_miscompiled(std::string_view image) {
+  for (std::size_t at = 0; at + 6 <= image.size(); ++at) {
+    const auto [evex, map, prefix, masking, opcode, mod_rm] = load<std::array<u8, 6>>(&image[at]);
+    const bool is_ternary_logic = evex == 0x62 && map % 8 == 3 && prefix % 4 == 1 && opcode == 0x25;
+    if (is_ternary_logic && masking % 8 != 0 && mod_rm >> 6 != 3) return true;
+  }
+  return false;
+}
+
+}  // namespace wavekiln::emu::jit

@@ -1,0 +1,29 @@
+// From a segment's IR to an *image*: machine code that starts at its first byte, followed by its
+// constants. It runs at any address, and refers to nothing outside itself.
+#pragma once
+
+#include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "emu/interpreter/handler.h"
+
+namespace wavekiln::emu::jit {
+
+class HostCodeGenerator {
+ public:
+  explicit HostCodeGenerator(HostSimd simd);
+
+  std::unique_ptr<llvm::Module> new_module(llvm::LLVMContext& context) const;
+  Result<std::string> image_of(llvm::Module& module) const;
+
+ private:
+  void optimise(llvm::Module& module) const;
+
+  std::unique_ptr<llvm::TargetMachine> machine_;
+};
+
+// LLVM 22 gives a masked vpternlog the wrong truth table if it has moved an operand in memory to
+// the last place (llvm-project pull request 209782). Other bytes may look like one too.
+bool may_be_miscompiled(std::string_view image);
+
+}  // namespace wavekiln::emu::jit

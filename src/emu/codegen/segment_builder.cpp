@@ -1,0 +1,249 @@
+#include "emu/codegen/segment_builder.h"
+
+#include "emu/codegen/loads.h"
+#include "emu/codegen/whole_loop.h"
+#include "emu/interpreter/first_lane.h"
+#include "support/try.h"
+
+namespace wavekiln::emu::jit {
+namespace {
+
+using llvm::Value;
+using Form = Fusion::Form;
+
+// Those of OneLane's members.
+struct Arguments {
+  std::array<Value*, 3> operands;
+  Value* uniform;
+  Value* flag;
+  Value* lane;
+
+  Result<Value*> given_to(llvm::Function* function, Inliner& inliner) const {
+    return inliner.call(*function, {operands[0], operands[1], operands[2], uniform, flag, lane});
+  }
+};
+
+class SegmentBuilder {
+ public:
+  SegmentBuilder(const Request& request, SemanticLibrary& library, llvm::Function& function)
+      : request_(request),
+        library_(library),
+        function_(function),
+        loop_(function, request),
+        inliner_(loop_.early, loop_.body, loop_.batch.size),
+        late_inliner_(loop_.late, loop_.late, 1),
+        slots_(loop_.early, function.getArg(0)),
+        rows_(loop_.body, inliner_, function.getArg(0), loop_.batch,
+              overwritten_inputs(request.operations)) {}
+
+  Result<> build() {
+    std::map<unsigned, const Operation*> last_writers;
+    for (const Operation& operation : request_.operations) {
+      for (unsigned row = operation.dst.first; operation.dst.is_vgpr() && row < operation.dst.end();
+           ++row)
+        last_writers[row] = &operation;
+    }
+    for (const auto& [operation, name] : llvm::zip_equal(request_.operations, request_.functions)) {
+      TRY(add(operation, name.empty() ? SemanticFunction() : TRY(library_.find(name))));
+      for (const auto [row, writer] : last_writers) {
+        if (writer == &operation) rows_.store(row);
+      }
+    }
+
+    std::vector<Value*> doubts = inliner_.doubts();
+    llvm::append_range(doubts, late_inliner_.doubts());
+    if (doubts.empty()) rows_.drop_kept_inputs();
+    Builder& late = loop_.late;
+    loop_.require(late, late.CreateNot(loop_.any_of(doubts)), Ending::abandoned);
+    slots_.store_all(late);
+    late.CreateRet(late.getInt32(static_cast<u32>(Ending::done)));
+    loop_.close();
+    return {};
+  }
+
+ private:
+  Result<> add(const Operation& operation, const SemanticFunction& function) {
+    switch (operation.form) {
+      case Form::lanes: return add_on_lanes(operation, function);
+      case Form::scalars: return add_on_scalars(operation, function);
+      case Form::linear: return add_linear(operation, function);
+      case Form::bounded: return add_bounded(operation, function);
+      case Form::copy: add_copy(operation); break;
+      case Form::spread: add_spread(operation); break;
+      case Form::uniform_load:
+      case Form::contiguous_load:
+      case Form::scalar_load: add_load(operation); break;
+      case Form::branch:
+      case Form::none: return refusal("a micro-op cannot be fused");
+    }
+    return {};
+  }
+
+  Builder& builder_of(const Operation& operation) {
+    return operation.is_late ? loop_.late : loop_.early;
+  }
+
+  Arguments arguments_of(const Operation& operation) {
+    Builder& builder = builder_of(operation);
+    Arguments arguments{.uniform = slots_.read(builder, operation.uniform),
+                        .flag = builder.getFalse(),
+                        .lane = builder.getInt32(0)};
+    for (auto [argument, operand] : llvm::zip_equal(arguments.operands, operation.operands))
+      argument = operand.place.file == Place::File::rows ? rows_.read(operand.place)
+                                                         : slots_.read(builder, operand);
+    return arguments;
+  }
+
+  void write_slots(Builder& builder, Place place, Value* value) {
+    slots_.write(builder, place, value);
+    std::erase_if(lane_flags_, [&](const auto& flags) {
+      return flags.first.first < place.end() && place.first < flags.first.end();
+    });
+  }
+
+  Value* lane_numbers() {
+    Builder& body = loop_.body;
+    Value* first = body.CreateVectorSplat(loop_.batch.size,
+                                          body.CreateTrunc(loop_.batch.first, body.getInt32Ty()));
+    return body.CreateAdd(first, body.CreateStepVector(first->getType()));
+  }
+
+  Value* flags_in(Place place) {
+    const auto own = std::ranges::find(lane_flags_, place, &std::pair<Place, Value*>::first);
+    return own != lane_flags_.end() ? own->second
+                                    : loop_.lanes_in(slots_.read(loop_.early, {.place = place}));
+  }
+
+  Result<> add_on_lanes(const Operation& operation, const SemanticFunction& function) {
+    Arguments arguments = arguments_of(operation);
+    if (operation.flag_in) arguments.flag = flags_in(operation.flag_in);
+    if (!function.value->getArg(5)->use_empty() || !function.flag->getArg(5)->use_empty())
+      arguments.lane = lane_numbers();
+    if (operation.dst)
+      rows_.write(operation.dst, TRY(arguments.given_to(function.value, inliner_)));
+    if (!operation.flag_out) return {};
+    Value* flags = inliner_.in_all_lanes(TRY(arguments.given_to(function.flag, inliner_)));
+    write_slots(loop_.late, operation.flag_out, loop_.mask_of(flags));
+    lane_flags_.emplace_back(operation.flag_out, flags);
+    return {};
+  }
+
+  Result<> add_on_scalars(const Operation& operation, const SemanticFunction& function) {
+    Builder& builder = builder_of(operation);
+    Inliner& inliner = operation.is_late ? late_inliner_ : inliner_;
+    Arguments arguments = arguments_of(operation);
+    arguments.flag = builder.CreateIsNotNull(slots_.read(builder, {.place = operation.flag_in}));
+    if (operation.dst)
+      write_slots(builder, operation.dst, TRY(arguments.given_to(function.value, inliner)));
+    if (operation.flag_out)
+      write_slots(builder, operation.flag_out, TRY(arguments.given_to(function.flag, inliner)));
+    return {};
+  }
+
+  void add_copy(const Operation& operation) {
+    Builder& builder = builder_of(operation);
+    const Operand from =
+        operation.flag_in ? Operand{.place = operation.flag_in} : operation.operands[0];
+    write_slots(builder, operation.dst ? operation.dst : operation.flag_out,
+                slots_.read(builder, from));
+  }
+
+  // Of a value and a span.
+  Result<Value*> call_check(const Fusion& check, Value* value, i32 span) {
+    Builder& early = loop_.early;
+    Value* zero = early.getInt32(0);
+    const Arguments arguments{{value, early.getInt32(bits_of(span)), zero}, zero, zero, zero};
+    return arguments.given_to(TRY(library_.find(check.function->name())).value, inliner_);
+  }
+
+  Result<> write_first_lane(const Operation& operation, const SemanticFunction& function,
+                            const Arguments& arguments) {
+    Builder& early = loop_.early;
+    if (operation.dst)
+      write_slots(early, operation.dst, TRY(arguments.given_to(function.value, inliner_)));
+    if (!operation.flag_out) return {};
+    Value* flag = TRY(arguments.given_to(function.flag, inliner_));
+    write_slots(early, operation.flag_out,
+                early.CreateSelect(flag, loop_.all_lanes, early.getInt64(0)));
+    return {};
+  }
+
+  Result<> add_linear(const Operation& operation, const SemanticFunction& function) {
+    Builder& early = loop_.early;
+    Arguments arguments = arguments_of(operation);
+    Value* flags =
+        early.CreateZExt(slots_.read(early, {.place = operation.flag_in}), early.getInt64Ty());
+    arguments.flag = early.CreateIsNotNull(flags);
+    Value* flags_agree =
+        early.CreateOr(early.CreateNot(arguments.flag), early.CreateICmpEQ(flags, loop_.all_lanes));
+    Value* crosses = TRY(call_check(
+        fused_crosses_sign, TRY(arguments.given_to(function.value, inliner_)), operation.offset));
+    loop_.require(early, early.CreateAnd(flags_agree, early.CreateIsNull(crosses)),
+                  Ending::refused);
+    return write_first_lane(operation, function, arguments);
+  }
+
+  Result<> add_bounded(const Operation& operation, const SemanticFunction& function) {
+    Builder& early = loop_.early;
+    const Arguments arguments = arguments_of(operation);
+    Value* first = early.CreateZExt(arguments.operands[operation.detail], early.getInt64Ty());
+    Value* varying = TRY(call_check(fused_varying_bits, first, operation.offset));
+    const auto at = [&](Value* operand) -> Result<Value*> {
+      Arguments changed = arguments;
+      changed.operands[operation.detail] = operand;
+      return early.CreateZExt(TRY(changed.given_to(function.value, inliner_)), early.getInt64Ty());
+    };
+    Value* highest = TRY(at(early.CreateOr(first, varying)));
+    Value* lowest = TRY(at(early.CreateAnd(first, early.CreateNot(varying))));
+    loop_.require(early,
+                  early.CreateICmpEQ(early.CreateSub(highest, lowest),
+                                     early.CreateAnd(varying, operation.passed_bits)),
+                  Ending::refused);
+    return write_first_lane(operation, function, arguments);
+  }
+
+  void add_spread(const Operation& operation) {
+    Builder& body = loop_.body;
+    Value* first = slots_.read(loop_.early, operation.operands[0]);
+    if (operation.offset == 0) return rows_.write(operation.dst, first);
+    Value* stride = inliner_.in_all_lanes(body.getInt32(bits_of(operation.offset)));
+    rows_.write(operation.dst, body.CreateAdd(inliner_.in_all_lanes(first),
+                                              body.CreateMul(lane_numbers(), stride)));
+  }
+
+  void add_load(const Operation& operation) {
+    const auto dwords = build_load(operation, function_, loop_, slots_, request_.shape.lane_count);
+    for (unsigned at = operation.dst.first; Value* dword : dwords) {
+      operation.works_on_rows() ? rows_.write(rows(at), dword)
+                                : write_slots(loop_.early, slots(at), dword);
+      ++at;
+    }
+  }
+
+  const Request& request_;
+  SemanticLibrary& library_;
+  llvm::Function& function_;
+  LaneLoop loop_;
+  Inliner inliner_;
+  Inliner late_inliner_;
+  SlotValues slots_;
+  RowValues rows_;
+  std::vector<std::pair<Place, Value*>> lane_flags_;  // Masks that the body has as vectors.
+};
+
+}  // namespace
+
+Result<> build_segment(const Request& request, SemanticLibrary& library, llvm::Module& module) {
+  llvm::IRBuilder<> types(module.getContext());
+  const std::vector<llvm::Type*> parameters(5, types.getPtrTy());
+  auto* function =
+      llvm::Function::Create(llvm::FunctionType::get(types.getInt32Ty(), parameters, false),
+                             llvm::GlobalValue::ExternalLinkage, "segment", module);
+  function->setDoesNotThrow();
+  function->addFnAttr("min-legal-vector-width", "512");
+  TRY(SegmentBuilder(request, library, *function).build());
+  if (request.shape.repeats_on) close_loop(request, *function);
+  return {};
+}
+
+}  // namespace wavekiln::emu::jit

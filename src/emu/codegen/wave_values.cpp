@@ -1,0 +1,123 @@
+#include "emu/codegen/wave_values.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+namespace wavekiln::emu::jit {
+namespace {
+
+using namespace llvm;
+
+Value* joined(Builder& builder, Value* low, Value* high) {
+  Type* whole = builder.getInt64Ty();
+  return builder.CreateOr(builder.CreateZExt(low, whole),
+                          builder.CreateShl(builder.CreateZExt(high, whole), 32));
+}
+
+Value* dword_of(Builder& builder, Value* whole, unsigned index) {
+  return builder.CreateTrunc(
+      builder.CreateLShr(builder.CreateZExt(whole, builder.getInt64Ty()), u64{32} * index),
+      builder.getInt32Ty());
+}
+
+}  // namespace
+
+Value* SlotValues::address_of(Builder& builder, unsigned slot) const {
+  return builder.CreateConstGEP1_64(builder.getInt8Ty(), registers_,
+                                    offsetof(RegisterFile, slots) + sizeof(u32) * slot);
+}
+
+Value* SlotValues::read(Builder& builder, const Operand& operand) {
+  const auto dword = [&](unsigned slot) -> Value* {
+    if (slot == slot::zero) return builder.getInt32(0);
+    if (const auto found = written_.find(slot); found != written_.end()) return found->second;
+    Value*& loaded = loaded_[slot];
+    if (loaded == nullptr)
+      loaded = early_.CreateLoad(early_.getInt32Ty(), address_of(early_, slot));
+    return loaded;
+  };
+  const Place place = operand.place;
+  if (!place) return builder.getInt64(operand.constant);
+  Value* low = dword(place.first);
+  return place.count == 1 ? low : joined(builder, low, dword(place.first + 1));
+}
+
+void SlotValues::write(Builder& builder, Place place, Value* value) {
+  for (unsigned index = 0; index < place.count; ++index)
+    written_[place.first + index] = dword_of(builder, value, index);
+}
+
+// A pair goes in one store, or else the host could not forward it to a load of both.
+void SlotValues::store_all(Builder& builder) const {
+  for (auto at = written_.begin(); at != written_.end();) {
+    auto [slot, value] = *at++;
+    if (slot % 2 == 0 && at != written_.end() && at->first == slot + 1)
+      value = joined(builder, value, (at++)->second);
+    builder.CreateAlignedStore(value, address_of(builder, slot), Align(sizeof(u32)));
+  }
+}
+
+Value* RowValues::address_of(Row row) {
+  Value* lanes = body_.CreateGEP(body_.getInt32Ty(), registers_, batch_.first);
+  return body_.CreateConstGEP1_64(body_.getInt8Ty(), lanes,
+                                  offsetof(RegisterFile, rows) + sizeof(Lanes) * row);
+}
+
+Value* RowValues::load(Row row) {
+  return body_.CreateAlignedLoad(FixedVectorType::get(body_.getInt32Ty(), batch_.size),
+                                 address_of(row), Align(32));
+}
+
+Value* RowValues::read(Row row) {
+  if (row == row::zero) return body_.getInt32(0);
+  Value*& value = dwords_[row];
+  if (value != nullptr) return value;
+  value = load(row);
+  if (const auto input = llvm::find(overwritten_inputs_, row); input != overwritten_inputs_.end()) {
+    const Row kept = row::first_temporary + (input - overwritten_inputs_.begin());
+    kept_inputs_.push_back(body_.CreateAlignedStore(value, address_of(kept), Align(32)));
+  }
+  return value;
+}
+
+Value* RowValues::read(Place place) {
+  Value* low = read(place.first);
+  if (place.count == 1) return low;
+  Value* high = read(place.first + 1);
+  Value*& whole = wholes_[{low, high}];
+  if (whole != nullptr) return whole;
+  if (Builder& builder = inliner_.builder_for({low, high}); &builder != &body_)
+    return whole = joined(builder, low, high);
+  Value* mixed = body_.CreateShuffleVector(inliner_.in_all_lanes(low), inliner_.in_all_lanes(high),
+                                           createInterleaveMask(batch_.size, 2));
+  return whole = body_.CreateBitCast(mixed, FixedVectorType::get(body_.getInt64Ty(), batch_.size));
+}
+
+void RowValues::write(Place place, Value* value) {
+  if (place.count == 1) {
+    dwords_[place.first] = value;
+    return;
+  }
+  const auto half = [&](unsigned index) {
+    if (!value->getType()->isVectorTy()) return dword_of(inliner_.builder_for(value), value, index);
+    Value* mixed =
+        body_.CreateBitCast(value, FixedVectorType::get(body_.getInt32Ty(), 2 * batch_.size));
+    return body_.CreateShuffleVector(mixed, createStrideMask(index, 2, batch_.size));
+  };
+  const Halves halves{half(0), half(1)};
+  dwords_[place.first] = halves.first;
+  dwords_[place.first + 1] = halves.second;
+  wholes_[halves] = value;
+}
+
+void RowValues::store(Row row) {
+  Value* value = inliner_.in_all_lanes(dwords_[row]);
+  if (!llvm::isa<Constant>(batch_.active))
+    value = body_.CreateSelect(batch_.active, value, load(row));
+  body_.CreateAlignedStore(value, address_of(row), Align(32));
+}
+
+void RowValues::drop_kept_inputs() {
+  for (StoreInst* store : std::exchange(kept_inputs_, {})) store->eraseFromParent();
+}
+
+}  // namespace wavekiln::emu::jit

@@ -1,0 +1,74 @@
+// A wave's slots and rows, as values in the code of one segment. Each is loaded when it is first
+// read, and stored only with its last value.
+#pragma once
+
+#include <map>
+
+#include "emu/codegen/inliner.h"
+#include "emu/jit/request.h"
+
+namespace wavekiln::emu::jit {
+
+class SlotValues {
+ public:
+  // `early` builds the loads.
+  SlotValues(Builder& early, llvm::Value* registers) : early_(early), registers_(registers) {}
+
+  // Of 32 bits for one slot, and of 64 for two or for a constant.
+  llvm::Value* read(Builder& builder, const Operand& operand);
+  // The value is cut or extended to fit.
+  void write(Builder& builder, Place place, llvm::Value* value);
+  void store_all(Builder& builder) const;
+
+ private:
+  llvm::Value* address_of(Builder& builder, unsigned slot) const;
+
+  Builder& early_;
+  llvm::Value* registers_;
+  std::map<unsigned, llvm::Value*> loaded_;
+  std::map<unsigned, llvm::Value*> written_;
+};
+
+// The lanes that one round of the loop works on.
+struct LaneBatch {
+  unsigned size;
+  llvm::Value* first;   // The number of its first lane.
+  llvm::Value* active;  // A vector of bits.
+};
+
+class RowValues {
+ public:
+  RowValues(Builder& body, Inliner& inliner, llvm::Value* registers, LaneBatch batch,
+            std::vector<Row> overwritten_inputs)
+      : body_(body),
+        inliner_(inliner),
+        registers_(registers),
+        batch_(batch),
+        overwritten_inputs_(std::move(overwritten_inputs)) {}
+
+  // Two rows make one value of 64 bits.
+  llvm::Value* read(Place place);
+  void write(Place place, llvm::Value* value);
+  // Into the active lanes.
+  void store(Row row);
+  // For code that never gives up once it has begun on the rows.
+  void drop_kept_inputs();
+
+ private:
+  using Halves = std::pair<llvm::Value*, llvm::Value*>;
+
+  llvm::Value* read(Row row);
+  llvm::Value* address_of(Row row);
+  llvm::Value* load(Row row);
+
+  Builder& body_;
+  Inliner& inliner_;
+  llvm::Value* registers_;
+  LaneBatch batch_;
+  std::vector<Row> overwritten_inputs_;
+  llvm::DenseMap<unsigned, llvm::Value*> dwords_;
+  llvm::DenseMap<Halves, llvm::Value*> wholes_;  // So an f64 is not split only to be joined again.
+  std::vector<llvm::StoreInst*> kept_inputs_;
+};
+
+}  // namespace wavekiln::emu::jit

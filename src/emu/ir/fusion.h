@@ -1,0 +1,99 @@
+// What the JIT has to know of a primitive, to *fuse* it with its neighbours into one piece of host
+// code. The JIT has no semantics of its own. The build compiles every semantic function a second
+// time, to LLVM's bitcode, and a primitive names its function by the mangled name of a type.
+#pragma once
+
+#include <typeinfo>
+#include <utility>
+
+#include "emu/ir/signature.h"
+
+namespace wavekiln::emu {
+
+struct Fusion {
+  enum class Form : u8 {
+    none,     // It is left to the interpreter.
+    lanes,    // The function, in every lane.
+    scalars,  // The function, once. Its flag is SCC.
+    copy,     // Of slots, from the first operand to the first result.
+    // These are for progressions.
+    linear,   // The function on the first lane. See interpreter/first_lane.h.
+    bounded,  // The same. `detail` is the operand that varies.
+    spread,
+    // Loads. For those of vectors, `detail` says whether they extend the sign.
+    uniform_load,
+    contiguous_load,
+    scalar_load,
+    // It can only close a loop. `detail` says whether it is taken when its operand is not zero.
+    branch,
+  };
+
+  Form form = Form::none;
+  u8 detail = 0;
+  const std::type_info* function = nullptr;
+};
+
+#ifdef WAVEKILN_SEMANTIC_BITCODE
+#define WAVEKILN_IN_BITCODE gnu::used
+#else
+#define WAVEKILN_IN_BITCODE
+#endif
+
+// A semantic function behind one shape of parameter list. It ignores the arguments that it has no
+// parameter for.
+template <auto Function>
+struct OneLane;
+
+template <class Result, class... Parameters, Result (*Function)(Parameters...)>
+struct OneLane<Function> {
+  static constexpr Signature signature = signature_of(Function);
+
+  template <u8 Width>
+  using Word = std::conditional_t<Width == 64, u64, u32>;
+  using A = Word<signature.parameters[0].bits>;
+  using B = Word<signature.parameters[1].bits>;
+  using C = Word<signature.parameters[2].bits>;
+  using Value = Word<signature.result.bits>;
+
+  [[WAVEKILN_IN_BITCODE]] static Value value(A a, B b, C c, u64 uniform, bool flag, u32 lane) {
+    return apply({a, b, c}, uniform, flag, lane).value;
+  }
+
+  // If the function gives none, it is whether the value is not zero.
+  [[WAVEKILN_IN_BITCODE]] static bool flag(A a, B b, C c, u64 uniform, bool flag, u32 lane) {
+    return apply({a, b, c}, uniform, flag, lane).flag;
+  }
+
+ private:
+  static Flagged<Value> apply(std::array<u64, 3> operands, u64 uniform, bool flag, u32 lane) {
+    const auto argument = [&]<class T>(std::type_identity<T>, std::size_t index) -> T {
+      if constexpr (std::same_as<T, Flag>) {
+        return {flag};
+      } else if constexpr (std::same_as<T, LaneId>) {
+        return {lane};
+      } else {
+        return from_bits<T>(type_of<T>.bits != 0 ? operands[index] : uniform);
+      }
+    };
+    const Result result = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return Function(argument(std::type_identity<Parameters>(), Index)...);
+    }(std::index_sequence_for<Parameters...>());
+
+    if constexpr (std::same_as<Result, bool>) {
+      return {result, result};
+    } else if constexpr (gives_flag<Result>) {
+      return {bits_of(result.value), result.flag};
+    } else {
+      return {bits_of(result), bits_of(result) != 0};
+    }
+  }
+};
+
+#undef WAVEKILN_IN_BITCODE
+
+template <auto Function>
+constexpr Fusion fusing(Fusion::Form form, u8 detail = 0) {
+  return {form, detail, &typeid(OneLane<Function>)};
+}
+
+}  // namespace wavekiln::emu

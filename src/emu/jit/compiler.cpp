@@ -1,0 +1,104 @@
+#include "emu/jit/compiler.h"
+
+#include <chrono>
+#include <cstring>
+
+#include "support/cache.h"
+#include "support/host.h"
+#include "support/text.h"
+#include "support/try.h"
+
+namespace wavekiln::emu::jit {
+namespace {
+
+// Whatever gets hot after this much code has been made stays with the interpreter.
+constexpr u64 most_image_bytes = 64 << 20;
+
+// The segments of one loop get hot together, and starting a worker costs as much as several.
+constexpr std::chrono::milliseconds worker_lingers(250);
+
+std::string worker_path() { return installed_path("libexec/wavekiln-jit-worker"); }
+
+Diagnostic no_code(std::string reason) {
+  return {Status::system_error, "no-compiler", std::move(reason), "unset WAVEKILN_EMU_JIT"};
+}
+
+}  // namespace
+
+Result<Policy> wanted_policy() {
+  const std::string wanted = environment("WAVEKILN_EMU_JIT");
+  if (wanted.empty() || wanted == "hot") return Policy::when_hot;
+  if (wanted == "off") return Policy::off;
+  if (wanted == "always") return Policy::always;
+  return Diagnostic{Status::invalid_argument, "bad-option",
+                    cat("WAVEKILN_EMU_JIT is ", quote(wanted)), "set it to off, hot or always"};
+}
+
+// Without AVX2, the code would have to call the math library for an FMA.
+Compiler::Compiler(Policy policy, HostSimd simd)
+    : policy_(simd == HostSimd::baseline ? Policy::off : policy), simd_(simd) {}
+
+Compiler::~Compiler() {
+  const std::scoped_lock lock(mutex_);
+  is_closing_ = true;
+  ordered_.notify_one();
+}
+
+void Compiler::submit(const Request& request, Receiver receiver) {
+  Order order{request.encode(), std::move(receiver)};
+  const std::scoped_lock lock(mutex_);
+  orders_.push_back(std::move(order));
+  ordered_.notify_one();
+  if (!std::exchange(is_serving_, true)) {
+    // The last thread may still be ending its worker.
+    if (thread_.joinable()) thread_.join();
+    thread_ = std::jthread([this] { serve(); });
+  }
+}
+
+void Compiler::serve() {
+  while (const std::optional<Order> order = next_order()) order->receiver(code_for(order->request));
+  worker_.reset();
+}
+
+std::optional<Compiler::Order> Compiler::next_order() {
+  std::unique_lock lock(mutex_);
+  ordered_.wait_for(lock, worker_lingers, [&] { return is_closing_ || !orders_.empty(); });
+  is_serving_ = !is_closing_ && !orders_.empty();
+  if (!is_serving_) return std::nullopt;
+  Order order = std::move(orders_.front());
+  orders_.pop_front();
+  return order;
+}
+
+Result<Code> Compiler::code_for(const std::string& request) {
+  const std::string key = digest(request + identity_of(worker_path()));
+  if (const auto found = installed_.find(key); found != installed_.end()) return found->second;
+  if (image_bytes_ >= most_image_bytes) return no_code("the JIT has no room for more code");
+
+  std::optional<std::string> image = load_from_cache(key);
+  if (!image) {
+    image = TRY(generate(request));
+    save_in_cache(key, *image);
+  }
+  return installed_[key] = TRY(install(*image));
+}
+
+Result<std::string> Compiler::generate(const std::string& request) {
+  if (!worker_) worker_ = TRY(WorkerProcess::start(worker_path()));
+  const std::optional<std::string> image = worker_->ask({request});
+  if (image && !image->empty()) return *image;
+  const std::string log = worker_->take_log();
+  if (!image) worker_.reset();
+  return no_code(cat("the JIT's worker ", image ? "gave no code: " : "died: ", trim(log)));
+}
+
+Result<Code> Compiler::install(std::string_view image) {
+  Mapping pages = TRY(Mapping::create(image.size()));
+  std::memcpy(pages.data(), image.data(), image.size());
+  if (!pages.make_executable()) return no_code("the system forbids running generated code");
+  image_bytes_ += align_up(image.size(), page_bytes);
+  return reinterpret_cast<Code>(images_.emplace_back(std::move(pages)).data());
+}
+
+}  // namespace wavekiln::emu::jit

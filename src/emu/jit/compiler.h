@@ -1,0 +1,74 @@
+// Gets host code for requests: from memory, from the cache on disk, or else from the worker. That
+// happens on a thread of its own, and the thread and the worker last only while there is work.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <unordered_map>
+
+#include "emu/jit/request.h"
+#include "support/mapping.h"
+#include "support/worker_process.h"
+
+namespace wavekiln::emu::jit {
+
+enum class Policy : u8 {
+  off,
+  when_hot,
+  always,  // For testing the JIT: a wave waits for its code, and faults if there is none.
+};
+
+// From WAVEKILN_EMU_JIT.
+Result<Policy> wanted_policy();
+
+class Compiler {
+ public:
+  // It is called on the compiler's thread. The code lasts as long as the compiler.
+  using Receiver = std::function<void(const Result<Code>&)>;
+
+  Compiler(Policy policy, HostSimd simd);
+  Compiler(const Compiler&) = delete;
+  Compiler& operator=(const Compiler&) = delete;
+  ~Compiler();
+
+  [[nodiscard]] Policy policy() const { return policy_; }
+  [[nodiscard]] HostSimd simd() const { return simd_; }
+
+  // Thread-safe.
+  void submit(const Request& request, Receiver receiver);
+
+ private:
+  struct Order {
+    std::string request;
+    Receiver receiver;
+  };
+
+  void serve();
+  std::optional<Order> next_order();
+  Result<Code> code_for(const std::string& request);
+  Result<std::string> generate(const std::string& request);
+  Result<Code> install(std::string_view image);
+
+  Policy policy_;
+  HostSimd simd_;
+
+  std::mutex mutex_;
+  std::condition_variable ordered_;
+  std::deque<Order> orders_;
+  bool is_serving_ = false;
+  bool is_closing_ = false;
+
+  // Only the thread uses these.
+  std::unique_ptr<WorkerProcess> worker_;
+  std::unordered_map<std::string, Code> installed_;  // By the key in the cache.
+  std::vector<Mapping> images_;
+  u64 image_bytes_ = 0;
+
+  std::jthread thread_;
+};
+
+}  // namespace wavekiln::emu::jit
