@@ -1,6 +1,7 @@
 find_package(OpenCL)
 if(OpenCL_FOUND)
-  add_executable(bench-emulator emulator.cpp)
+  add_executable(bench-emulator by_hand.cpp emulator.cpp)
+  set_source_files_properties(by_hand.cpp PROPERTIES COMPILE_OPTIONS "-march=native;-Wno-psabi")
   target_link_libraries(bench-emulator PRIVATE wavekiln::wavekiln OpenCL::OpenCL)
   target_compile_definitions(bench-emulator PRIVATE CL_TARGET_OPENCL_VERSION=120)
 endif()

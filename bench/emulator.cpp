@@ -1,6 +1,6 @@
-// Runs each kernel of an OpenCL file on the emulator and on PoCL, in turns, checks that the two
-// agree, and prints the median CPU time of each.
-//   bench-emulator KERNELS.cl KERNELS.hsaco
+// Runs each kernel of an OpenCL file on the emulator, in turns with PoCL and with the same work
+// vectorised by hand. It checks that they agree, and prints the median CPU time of each.
+//   bench-emulator KERNELS.cl TARGET KERNELS.hsaco
 #include <CL/cl.h>
 #include <wavekiln/wavekiln.h>
 
@@ -11,20 +11,23 @@
 #include <functional>
 #include <vector>
 
+#include "by_hand.h"
 #include "timing.h"
 
 namespace {
 
 struct Workload {
   const char* kernel;
+  ByHand by_hand;
   std::size_t items;
   std::uint32_t iterations;
   unsigned launches = 1;
 };
 
-constexpr Workload workloads[] = {
-    {"saxpy", 1 << 22, 1}, {"matmul", 1 << 18, 512}, {"xorshift", 1 << 18, 1024}};
-constexpr Workload tiny_launches{"saxpy", 128, 1, 10'000};
+constexpr Workload workloads[] = {{"saxpy", saxpy, 1 << 22, 1},
+                                  {"matmul", matmul, 1 << 18, 512},
+                                  {"xorshift", xorshift, 1 << 18, 1024}};
+constexpr Workload tiny_launches{"saxpy", nullptr, 128, 1, 10'000};
 constexpr std::size_t group_size = 128;
 constexpr int rounds = 7;
 
@@ -98,9 +101,16 @@ class Pocl {
   cl_program program_;
 };
 
-Contender prepare_emulator(const std::string& code, const Workload& work, const Values& input) {
+Contender prepare_by_hand(const Workload& work, const Values& input) {
+  const auto out = std::make_shared<std::vector<std::uint32_t>>(work.items);
+  return {[=, a = input, b = input] { work.by_hand(a.data(), b.data(), *out, work.iterations); },
+          [=] { return *out; }};
+}
+
+Contender prepare_emulator(const std::string& target, const std::string& code, const Workload& work,
+                           const Values& input) {
   const auto image = std::as_bytes(std::span(code));
-  const auto device = wavekiln::open_device("emu").value();
+  const auto device = wavekiln::open_device("emu:" + target).value();
   const auto kernel = device.load(image)->kernel(work.kernel).value();
   const std::array buffers{device.upload(input).value(), device.upload(input).value(),
                            device.upload(input).value()};
@@ -119,31 +129,34 @@ Contender prepare_emulator(const std::string& code, const Workload& work, const 
           [=] { return buffers[2].read<std::uint32_t>().value(); }};
 }
 
-void race(const Workload& work, const Contender& emulator, const Contender& pocl) {
+void race(const Workload& work, const Contender& emulator, const char* name,
+          const Contender& peer) {
   // PoCL compiles at the first launch, which is not counted.
-  pocl.run();
-  const auto [ours, theirs] = median_cpu_seconds(rounds, emulator.run, pocl.run);
-  if (emulator.output() != pocl.output())
+  peer.run();
+  const auto [ours, theirs] = median_cpu_seconds(rounds, emulator.run, peer.run);
+  if (emulator.output() != peer.output())
     throw std::runtime_error(std::string(work.kernel) + " gives different results");
   const std::size_t units = work.launches > 1 ? work.launches : work.items * work.iterations;
   const double to_nanoseconds = 1e9 / static_cast<double>(units);
-  std::printf("%-10s emulator %7.2f ns   PoCL %7.2f ns   ratio %5.2f\n", work.kernel,
-              ours * to_nanoseconds, theirs * to_nanoseconds, ours / theirs);
+  std::printf("%-10s emulator %8.3f ns   %-7s %8.3f ns   ratio %5.2f\n", work.kernel,
+              ours * to_nanoseconds, name, theirs * to_nanoseconds, ours / theirs);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::runtime_error("usage: bench-emulator KERNELS.cl KERNELS.hsaco");
+  if (argc != 4) throw std::runtime_error("usage: bench-emulator KERNELS.cl TARGET KERNELS.hsaco");
   const Pocl pocl(wavekiln::read_source(argv[1])->contents);
-  const std::string code = wavekiln::read_source(argv[2])->contents;
+  const std::string code = wavekiln::read_source(argv[3])->contents;
   const auto measure = [&](const Workload& work) {
     Values input(work.items);
     for (std::size_t index = 0; index < input.size(); ++index)
       input[index] = static_cast<float>(index % 1021) / 64;
-    race(work, prepare_emulator(code, work, input), pocl.prepare(work, input));
+    const Contender emulator = prepare_emulator(argv[2], code, work, input);
+    race(work, emulator, "PoCL", pocl.prepare(work, input));
+    if (work.by_hand != nullptr) race(work, emulator, "by hand", prepare_by_hand(work, input));
   };
-  std::puts("CPU time for each work-item and loop iteration:");
+  std::printf("CPU time for each work-item and loop iteration, on %s:\n", argv[2]);
   std::ranges::for_each(workloads, measure);
   std::puts("CPU time for each of 10,000 launches of one workgroup:");
   measure(tiny_launches);

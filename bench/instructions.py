@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times each vector ALU instruction on the emulator, as a multiple of an add in a wave of 64.
+"""Times each vector ALU instruction in the interpreter, as a multiple of an add in a wave of 64.
 
 bench/instructions.py [TARGET...]
 """
@@ -96,7 +96,8 @@ def nanoseconds(text: str, target: str, folder: Path, exec_lo: int = -1) -> floa
 
 
 def main() -> None:
-    os.environ["WAVEKILN_EMU_THREADS"] = "1"
+    # The JIT would see that the copies of an instruction all give the same.
+    os.environ |= {"WAVEKILN_EMU_THREADS": "1", "WAVEKILN_EMU_JIT": "off"}
     with tempfile.TemporaryDirectory() as scratch:
         folder, add_text = Path(scratch), "v_add_f32 v0, v16, v32"
         add = min(nanoseconds(add_text, "gfx942", folder) or sys.exit("cannot time an add") for _ in range(3))

@@ -1,9 +1,11 @@
 // Times 1024-cubed matrix products on the emulator's matrix cores, in turns with OpenBLAS's SGEMM
 // on one thread, and checks that they agree.
-//   bench-matrix GEMM.hsaco
+//   bench-matrix TARGET GEMM.hsaco
 #include <cblas.h>
 #include <wavekiln/wavekiln.h>
 
+#include <bit>
+#include <cmath>
 #include <cstdio>
 #include <random>
 
@@ -15,7 +17,7 @@ constexpr int size = 1024;
 constexpr std::size_t count = std::size_t{size} * size;
 constexpr int rounds = 5;
 
-// They are small whole numbers, so every sum is exact.
+// They are small whole numbers, which every format can hold.
 std::vector<float> random_matrix(std::mt19937& random) {
   std::uniform_int_distribution<int> numbers(-8, 8);
   std::vector<float> matrix(count);
@@ -23,40 +25,68 @@ std::vector<float> random_matrix(std::mt19937& random) {
   return matrix;
 }
 
-template <class Factor, class Sum>
-void race(const wavekiln::Device& device, const wavekiln::Kernel& kernel, const char* name) {
+_Float16 as_f16(float value) { return static_cast<_Float16>(value); }
+std::uint16_t as_bf16(float value) { return std::bit_cast<std::uint32_t>(value) >> 16; }
+std::int8_t as_int8(float value) { return static_cast<std::int8_t>(value); }
+
+template <int Bias>
+std::uint8_t as_fp8(float value) {
+  const std::uint32_t size_bits = std::bit_cast<std::uint32_t>(std::abs(value)) >> 20;
+  return value == 0 ? 0 : (value < 0 ? 0x80 : 0) | (size_bits - ((127 - Bias) << 3));
+}
+
+struct Track {
+  std::string target;
+  wavekiln::Device device;
+  wavekiln::Module module;
+};
+
+template <class Sum, class Factor>
+void race(const Track& track, const char* name, Factor (*encode)(float)) {
+  const wavekiln::Device& device = track.device;
+  const auto upload = [&](const std::vector<float>& matrix) {
+    std::vector<Factor> factors(count);
+    std::ranges::transform(matrix, factors.begin(), encode);
+    return device.upload(factors).value();
+  };
+  const auto kernel = track.module.kernel(name).value();
+  const wavekiln::LaunchConfig shape{{size / 64, size / 64},
+                                     {track.target == "gfx942" ? 64U : 32U}};
   std::mt19937 random(1);
   const std::vector<float> a = random_matrix(random);
   const std::vector<float> b = random_matrix(random);
   std::vector<float> c(count);
-  const auto device_a = device.upload(std::vector<Factor>(a.begin(), a.end())).value();
-  const auto device_b = device.upload(std::vector<Factor>(b.begin(), b.end())).value();
+  const auto device_a = upload(a);
+  const auto device_b = upload(b);
   const auto device_c = device.upload(c).value();
 
   const auto [ours, theirs] = median_cpu_seconds(
-      rounds,
-      [&] { kernel.launch({{size / 64, size / 64}, {64}}, device_a, device_b, device_c).value(); },
+      rounds, [&] { kernel.launch(shape, device_a, device_b, device_c).value(); },
       [&] {
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, size, size, size, 1, a.data(), size,
                     b.data(), size, 0, c.data(), size);
       });
-  if (device_c.template read<Sum>().value() != std::vector<Sum>(c.begin(), c.end()))
+  // RDNA 3 does not add even whole numbers exactly.
+  const auto is_near = [](double got, double wanted) { return std::abs(got - wanted) < 0.1; };
+  if (!std::ranges::equal(device_c.template read<Sum>().value(), c, is_near))
     throw std::runtime_error(std::string(name) + " gives different results");
-  std::printf("%-10s emulator %6.1f ms   OpenBLAS %6.1f ms   ratio %5.2f\n", name, ours * 1e3,
-              theirs * 1e3, ours / theirs);
+  std::printf("%-8s %-5s emulator %6.1f ms   OpenBLAS %6.1f ms   ratio %5.2f\n",
+              track.target.c_str(), name, ours * 1e3, theirs * 1e3, ours / theirs);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::runtime_error("usage: bench-matrix GEMM.hsaco");
+  if (argc != 3) throw std::runtime_error("usage: bench-matrix TARGET GEMM.hsaco");
   openblas_set_num_threads(1);
-  const std::string code = wavekiln::read_source(argv[1])->contents;
-  const auto device = wavekiln::open_device("emu:gfx942").value();
-  const auto module = device.load(std::as_bytes(std::span(code))).value();
-  std::puts("CPU time for a 1024-cubed matrix product:");
-  race<_Float16, float>(device, module.kernel("gemm_f16").value(), "f16");
-  race<std::int8_t, int>(device, module.kernel("gemm_i8").value(), "int8");
+  const std::string target = argv[1];
+  const std::string code = wavekiln::read_source(argv[2])->contents;
+  const auto device = wavekiln::open_device("emu:" + target).value();
+  const Track track{target, device, device.load(std::as_bytes(std::span(code))).value()};
+  race<float>(track, "f16", as_f16);
+  race<float>(track, "bf16", as_bf16);
+  if (target != "gfx1100") race<float>(track, "fp8", target == "gfx942" ? as_fp8<8> : as_fp8<7>);
+  if (target == "gfx942") race<int>(track, "int8", as_int8);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

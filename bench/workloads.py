@@ -19,10 +19,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 HERE = Path(__file__).resolve().parent
-ROUNDS = 7
+ROUNDS = 3
+EVERYDAY = ["stencil", "collatz", "mandelbrot", "roots", "math-library", "gathers", "scratch"]
 # The work-items, and the logarithm of the loop's length.
 SMALL_KERNELS = {"saxpy": (1 << 22, 0), "matmul": (1 << 18, 9), "xorshift": (1 << 18, 10)}
 
@@ -47,27 +48,29 @@ def wavekiln(*arguments: object, threads: int = 1) -> str:
 
 def launch(code: str, kernel: str, threads: int, *options: str) -> Times:
     items, log_length = SMALL_KERNELS[kernel]
-    values = [f"f32[{items}]:1"] * 3 + [f"i32:{1 << log_length}", f"i32:{log_length}"]
+    values = [f"f32[{items}]:1"] * 2 + [f"u8[{4 * items}]:0", f"u32:{1 << log_length}", f"u32:{log_length}"]
     arguments = [f"--arg={value}" for value in values]
     shape = ["--device=emu:gfx942", f"--kernel={kernel}", f"--grid={items // 128}", "--block=128", "--repeat=3"]
     said = wavekiln("launch", code, *shape, *arguments, *options, threads=threads)
     return Times(float(re.findall(r"([\d.]+) ms", said)[0]) / 1000)
 
 
-def run(command: list[object], threads: int, *options: str) -> Times:
-    return Times(*map(float, wavekiln("run", "--device=emu:gfx942", *options, "--", *command, threads=threads).split()))
+def run(command: list[object], target: str, threads: int, *options: str) -> Times:
+    said = wavekiln("run", f"--device=emu:{target}", *options, "--", *command, threads=threads)
+    return Times(*map(float, said.split()))
 
 
-def report(name: str, measure: Callable[..., Times]) -> None:
-    """Ratios are of runs that follow each other, since a shared machine's speed drifts."""
+def report(name: str, measure: Callable[..., Times]) -> float:
+    """Gives the ratio to native code. Ratios are of runs that follow each other, since a machine's speed drifts."""
     rounds = [(measure(1), measure(2), measure(1, "--check")) for _ in range(ROUNDS)]
     seconds = median(one.emulator for one, _, _ in rounds)
     threads = median(two.emulator / one.emulator for one, two, _ in rounds)
     checks = median(checked.emulator / one.emulator for one, _, checked in rounds)
-    line = f"{name:16} emulator {seconds * 1000:6.1f} ms   two threads {threads:4.2f}   checked {checks:4.1f}"
+    line = f"{name:21} emulator {seconds * 1000:6.1f} ms   two threads {threads:4.2f}   checked {checks:4.1f}"
     if native := median(one.native for one, _, _ in rounds):
         line += f"   native {native * 1000:6.1f} ms   ratio {seconds / native:5.2f}"
     print(line)
+    return seconds / native if native else 0
 
 
 def control(threads: int) -> float:
@@ -83,17 +86,20 @@ def main() -> None:
         sys.exit(__doc__)
     triton = Path(sys.argv[2]) if len(sys.argv) == 3 else HERE.parents[1] / "shared/cases/triton"
     print("Time on one thread, and the others as ratios to that:")
-    print(f"{'a native hash':37} two threads {median(control(2) / control(1) for _ in range(ROUNDS)):4.2f}")
+    print(f"{'a native hash':42} two threads {median(control(2) / control(1) for _ in range(ROUNDS)):4.2f}")
     for kernel in SMALL_KERNELS:
         report(kernel, partial(launch, sys.argv[1], kernel))
     with tempfile.TemporaryDirectory() as scratch:
         program = Path(scratch) / "workloads"
-        flags = ["-O3", "-Xarch_host", "-march=native", "--offload-arch=gfx942", "--no-check"]
-        wavekiln("cc", *flags, HERE / "workloads.hip", "-lopenblas", "-o", program)
-        names = ["stencil", "divergent", "sort"]
-        names += ["triton-matmul", "triton-attention", "triton-softmax"] if triton.is_dir() else []
+        flags = ["-O3", "-Xarch_host", "-march=native", "--no-check", "-o", program]
+        for target in ["gfx942", "gfx1200"]:
+            wavekiln("cc", *flags, f"--offload-arch={target}", HERE / "everyday.hip")
+            ratios = [report(f"{name}, {target}", partial(run, [program, name], target)) for name in EVERYDAY]
+            print(f"Their geometric mean is {geometric_mean(ratios):.2f}.")
+        wavekiln("cc", *flags, "--offload-arch=gfx942", HERE / "workloads.hip", "-lopenblas")
+        names = ["sort"] + (["triton-matmul", "triton-attention", "triton-softmax"] if triton.is_dir() else [])
         for name in names:
-            report(name, partial(run, [program, name, triton]))
+            report(name, partial(run, [program, name, triton], "gfx942"))
 
 
 if __name__ == "__main__":

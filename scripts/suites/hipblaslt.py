@@ -2,7 +2,6 @@
 
 import csv
 import random
-import subprocess
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -12,14 +11,6 @@ from suites.shard import Outcome, Shard, Suite
 PROBLEMS = 1000
 # Of the norm of the error, relative to that of the result: a few units in the last place.
 TOLERANCES = {"f32_r": 1e-5, "f16_r": 2e-3, "bf16_r": 1.6e-2}
-
-# The program asks the driver's monitoring library about the card before it does anything.
-MONITOR = """
-int rsmi_init(unsigned long flags) { return 0; }
-int rsmi_num_monitor_devices(unsigned* count) { return *count = 1, 0; }
-int rsmi_dev_pci_id_get(unsigned device, unsigned long* id) { return *id = 0; }
-int rsmi_dev_metrics_xcd_counter_get(unsigned device, unsigned short* count) { return *count = 1, 0; }
-"""
 
 
 def random_problem(chance: random.Random) -> str:
@@ -41,15 +32,14 @@ class HipblasltBench(Suite):
 
     def prepare(self, root: Root) -> None:
         super().prepare(root)
-        command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", str(root.folder / "monitor.so")]
-        subprocess.run(command, input=MONITOR, text=True, check=True)
+        root.build_monitor()
 
     def run(self, shard: Shard) -> Iterator[Outcome]:
         chance = random.Random(0)
         problems = [random_problem(chance) for _ in range(PROBLEMS)]
         for problem in shard.share_of(shard.sample_of([p for p in problems if fnmatchcase(p, shard.pattern or "*")])):
             command = [self.PROGRAM, *problem.split(), "--verify", "--iters", "1", "--cold_iters", "0"]
-            program = shard.start(command, {"LD_PRELOAD": str(shard.root.folder / "monitor.so")})
+            program = shard.start(command, {"LD_PRELOAD": str(shard.root.monitor)})
             lines = list(program)
             results = list(csv.DictReader(line for line in lines if line.count(",") > 30))
             if any("NO solution found" in line for line in lines):
