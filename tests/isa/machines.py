@@ -135,7 +135,11 @@ class Machine:
                 done[line] = mnemonics_in(printed), encoding
         return done
 
-    def run(self, lines, result_words, given_words, vgprs=28, turn=0):
+    def jit_for_tables(self):
+        """The sanitizers cannot see into generated code, and make it slow to generate."""
+        return [] if os.environ.get("WAVEKILN_SANITIZER_RUNTIME") else jit_in_turn(self.lanes // 64)
+
+    def run(self, lines, result_words, given_words, vgprs=28, turn=None):
         """Yields each level with the results, for one wave that runs the lines.
 
         They find the address of the results in s[20:21], that of the given words in s[22:23], and the lane in v0.
@@ -158,7 +162,7 @@ class Machine:
             save_words(given, given_words)
             buffers = [f"u32[{result_words}]", given]
             code = build(source, self.target, "--no-check")
-            jit = jit_in_turn(turn + self.lanes // 64)
+            jit = self.jit_for_tables() if turn is None else jit_in_turn(turn)
             yield from launch_at_each_level(code, self.target, 1, self.lanes, buffers, result=0, jit=jit)
 
 

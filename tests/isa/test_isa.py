@@ -38,7 +38,7 @@ class Instructions(unittest.TestCase):
 
     def test_a_wrong_expectation_is_noticed(self):
         found = failures(["v_add_u32 v0, 1, v20 |  | v0[3]=5 v0[4]=5"], Machine("gfx906"))
-        self.assertEqual(len(found), len(HOST_SIMD) + len(jit_in_turn(0)))
+        self.assertEqual(len(found), len(HOST_SIMD) + len(Machine("gfx906").jit_for_tables()))
 
 
 @unittest.skipUnless(jit_in_turn(0), "the JIT needs AVX2")

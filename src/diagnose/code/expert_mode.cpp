@@ -20,8 +20,9 @@ bool sets_scheduling(const Op& op) {
 
 std::optional<unsigned> mode_set_by(const Op& op) {
   const unsigned mask = bit_field(op.immediate, 11, 5) == 0 ? 1 : 3;
-  if (!op.constants[0]) return std::nullopt;
-  return (*op.constants[0] & mask) << bit_field(op.immediate, 6, 5) & 3;
+  const auto value = op.constants[0];
+  if (!value) return std::nullopt;
+  return (*value & mask) << bit_field(op.immediate, 6, 5) & 3;
 }
 
 // Instructions finish in order only within one of these. The first four are the vector ALU's.

@@ -45,6 +45,14 @@ bool sets_vskip(const Op& setreg) {
   return bits == 1 || bit_field(setreg.constants[0].value_or(0), vskip_bit - first, 1) != 0;
 }
 
+bool is_named_sgpr(const Registers& source) {
+  return !source.is_vector() && source.field != Field::none;
+}
+
+bool is_mask(const Registers& source) {
+  return source.field == Field::src2 || (source.field == Field::none && source.first == reg::vcc);
+}
+
 bool is_linked(Link link, const Op& first, const Op& second) {
   const auto reads = [&](auto condition) { return meet(first.writes, second.reads, condition); };
   const auto reads_one = [&](auto condition) {
@@ -53,9 +61,6 @@ bool is_linked(Link link, const Op& first, const Op& second) {
   const auto overwrites = [&](Field field) {
     return meet(first.reads, second.writes,
                 [&](auto& source, auto&) { return source.is_vector() && source.field == field; });
-  };
-  const auto is_named_sgpr = [](const Registers& source) {
-    return !source.is_vector() && source.field != Field::none;
   };
   const auto reads_accumulator = [&](bool is_same) {
     return reads([&](const Registers& result, const Registers& source) {
@@ -74,11 +79,7 @@ bool is_linked(Link link, const Op& first, const Op& second) {
         return is_named_sgpr(source) &&
                !(source.field == Field::src2 && second.is(kind::carry_in | kind::cndmask));
       });
-    case Link::reads_mask:
-      return reads_one([](auto& source) {
-        return source.field == Field::src2 ||
-               (source.field == Field::none && source.first == reg::vcc);
-      });
+    case Link::reads_mask: return reads_one(is_mask);
     case Link::reads_vcc: return reads_one([](auto& source) { return source.first == reg::vcc; });
     case Link::permutes_vgpr:
       return reads_one(

@@ -30,7 +30,7 @@ struct SourceOptions {
 };
 
 // It is not checked. A linked object, unless `format` says otherwise.
-Result<Binary> build_unchecked(const Source& source, const SourceOptions& options,
+Result<Binary> build_unchecked(const Source& source, const SourceOptions& wanted,
                                AssemblyLines& lines, Format format = Format::bin);
 
 // A file may hold several listings, or be a bundle.

@@ -35,6 +35,7 @@ class Server {
 }  // namespace
 }  // namespace wavekiln::emu::jit
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the emulator does without a worker that has died.
 int main() {
   using namespace wavekiln;
   if (!become_worker()) return 2;

@@ -184,9 +184,9 @@ void hide_inner_sum(Instruction& instruction) {
 // an SDWA operand, it fills that half with the sign (llvm-project pull request 198491).
 void hide_signed_byte(Instruction& instruction) {
   if (instruction.getType()->getScalarSizeInBits() != 16) return;
-  if (!isa<SExtInst>(instruction) && !(instruction.getOpcode() == Instruction::AShr &&
-                                       has_element(instruction.getOperand(1), m_SpecificInt(8))))
-    return;
+  const bool shifts_by_a_byte = instruction.getOpcode() == Instruction::AShr &&
+                                has_element(instruction.getOperand(1), m_SpecificInt(8));
+  if (!isa<SExtInst>(instruction) && !shifts_by_a_byte) return;
   const auto ignores_high_half = [](const User* user) {
     return isa<BinaryOperator, ICmpInst, StoreInst, SExtInst, SIToFPInst>(user);
   };

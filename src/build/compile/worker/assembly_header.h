@@ -34,6 +34,6 @@ struct Assembly {
 };
 
 // Files that it includes are looked into as well.
-Result<Assembly> read_assembly(const Input& input, const AssemblerSettings& settings);
+Result<Assembly> read_assembly(const Input& written, const AssemblerSettings& settings);
 
 }  // namespace wavekiln
