@@ -9,7 +9,15 @@ foreach(folder
     isa
     diagnose
     emu
-    observe
+    observe)
+  add_subdirectory(${folder})
+endforeach()
+
+# The tests spend little time in the rest, which with the sanitizers takes twice as long to optimise.
+if(WAVEKILN_SANITIZE AND NOT WAVEKILN_FUZZ)
+  add_compile_options(-O0)
+endif()
+foreach(folder
     build/compile build/cc build/mlir
     edit/disasm edit/inspect edit/patch edit/annotate edit/repair
     runtime/hip_abi runtime/core runtime/backends

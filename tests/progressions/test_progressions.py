@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import build, in_parallel, launch_at_each_level
+from harness import build, in_parallel, jit_in_turn, launch_at_each_level
 
 WORD = 2**32
 VGPRS = range(4, 14)
@@ -261,7 +261,7 @@ class Progressions(unittest.TestCase):
             source.write_text(kernel(chains, target))
             arguments = [f"u32[{CHAINS * size}]", f"u32[{TABLE}]:iota"]
             code = build(source, target, "--no-check")
-            for level, words in launch_at_each_level(code, target, CHAINS, ITEMS, arguments, 0):
+            for level, words in launch_at_each_level(code, target, CHAINS, ITEMS, arguments, 0, jit_in_turn(seed)):
                 for number, chain in enumerate(chains):
                     is_right = list(words[number * size :][:size]) == expected[number]
                     self.assertTrue(is_right, "\n".join([level, *chain.lines]))
