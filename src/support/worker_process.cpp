@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -15,6 +16,7 @@
 #include <cstdio>
 #include <cstring>
 #include <thread>
+#include <vector>
 
 #include "support/text.h"
 
@@ -50,6 +52,24 @@ void exit_when_caller_leaves() {
   pollfd request{.fd = worker_socket, .events = POLLRDHUP};
   while (poll(&request, 1, -1) <= 0) continue;
   _exit(0);
+}
+
+// Calls the function in a process that `wait` does not see and that raises no SIGCHLD, and gives
+// its result. That process borrows this thread's memory, so no signal handler may run in it.
+template <class Function>
+int in_hidden_process(Function function) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  std::vector<std::byte> stack(256 << 10);
+  const auto call = [](void* it) { return (*static_cast<Function*>(it))(); };
+  const pid_t process = clone(call, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &function);
+  int status = 0;
+  const bool has_ended = process > 0 && waitpid(process, &status, __WCLONE) == process;
+  const int result = has_ended ? WEXITSTATUS(status) : errno;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return result;
 }
 
 }  // namespace
@@ -88,7 +108,7 @@ bool become_worker() {
   return true;
 }
 
-Result<std::unique_ptr<WorkerProcess>> WorkerProcess::start(const std::string& path) {
+Result<std::unique_ptr<WorkerProcess>> WorkerProcess::start(const std::string& path, Kin kin) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return cannot_start(path);
@@ -107,12 +127,15 @@ Result<std::unique_ptr<WorkerProcess>> WorkerProcess::start(const std::string& p
   std::string program = path;
   const std::array<char*, 2> arguments{program.data(), nullptr};
   pid_t process = 0;
-  const int error =
-      posix_spawn(&process, path.c_str(), &actions, nullptr, arguments.data(), environ);
+  const auto spawn = [&] {
+    return posix_spawn(&process, path.c_str(), &actions, nullptr, arguments.data(), environ);
+  };
+  const int error = kin == Kin::child ? spawn() : in_hidden_process(spawn);
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
   if (error != 0) return cannot_start(path);
-  return std::make_unique<WorkerProcess>(process, std::move(ours), std::move(log));
+  return std::make_unique<WorkerProcess>(kin == Kin::child ? process : 0, std::move(ours),
+                                         std::move(log));
 }
 
 WorkerProcess::WorkerProcess(pid_t process, Descriptor socket, Descriptor log)
@@ -120,7 +143,9 @@ WorkerProcess::WorkerProcess(pid_t process, Descriptor socket, Descriptor log)
 
 WorkerProcess::~WorkerProcess() {
   // After a fork, the worker is still the parent's.
-  if (process_ != 0 && owner_ == getpid()) reap();
+  if (owner_ != getpid()) return;
+  shutdown(socket_.get(), SHUT_RDWR);
+  if (process_ != 0) reap();
 }
 
 bool WorkerProcess::is_alive() const {

@@ -24,7 +24,12 @@ bool become_worker();
 
 class WorkerProcess {
  public:
-  static Result<std::unique_ptr<WorkerProcess>> start(const std::string& path);
+  // One that works behind the back of a user's program must not be its child, or the program's own
+  // `wait` could get it.
+  enum class Kin : bool { child, orphan };
+
+  static Result<std::unique_ptr<WorkerProcess>> start(const std::string& path,
+                                                      Kin kin = Kin::child);
 
   WorkerProcess(pid_t process, Descriptor socket, Descriptor log);
   WorkerProcess(const WorkerProcess&) = delete;
@@ -36,12 +41,12 @@ class WorkerProcess {
   [[nodiscard]] bool is_alive() const;
   // What it has printed since the last call.
   std::string take_log();
-  // Ends the process and says how it ended.
+  // Ends a child and says how it ended.
   std::string reap();
 
  private:
   pid_t owner_;
-  pid_t process_;
+  pid_t process_;  // Zero if there is none to wait for.
   Descriptor socket_;
   Descriptor log_;  // Its stdout and stderr.
 };

@@ -85,7 +85,7 @@ Result<Code> Compiler::code_for(const std::string& request) {
 }
 
 Result<std::string> Compiler::generate(const std::string& request) {
-  if (!worker_) worker_ = TRY(WorkerProcess::start(worker_path()));
+  if (!worker_) worker_ = TRY(WorkerProcess::start(worker_path(), WorkerProcess::Kin::orphan));
   const std::optional<std::string> image = worker_->ask({request});
   if (image && !image->empty()) return *image;
   const std::string log = worker_->take_log();
