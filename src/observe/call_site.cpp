@@ -44,7 +44,7 @@ CallSite CallSite::of_caller() {
   CallSite site;
   // A program that has the emulator built in makes its calls itself.
   if (own == nullptr || *own->l_name == '\0') return site;
-  std::array<void*, 32> frames{};
+  std::array<void*, 128> frames{};  // An unoptimised build has over 32 of its own.
   bool was_inside = false;
   for (const void* frame : std::span(frames).first(backtrace(frames.data(), frames.size()))) {
     const bool is_inside = file_holding(frame) == own;
