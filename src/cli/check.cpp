@@ -7,7 +7,6 @@
 #include "cli/sarif.h"
 #include "cli/source_flags.h"
 #include "diagnose/rule_names.h"
-#include "diagnose/sieve.h"
 #include "edit/repair/assembled.h"
 #include "edit/repair/repair.h"
 #include "support/file.h"
@@ -129,11 +128,8 @@ The exit status is 1 if any finding is an error.)"};
     if (!code.empty() && !question_.device && question_.rocm)
       return usage_error("--rocm says nothing about NVIDIA's code", "leave it out");
     if (!code.empty() && !question_.device) {
-      Examination examination =
-          TRY(Result<Examination>(examine_nvidia(code, input_, nvidia_device_, question_.kernels)));
-      Sieve sieve(question_.known, "");
-      sieve.sift(examination.findings);
-      examination.known = sieve.count();
+      Examination examination = examine_nvidia(code, input_, nvidia_device_, question_.kernels);
+      leave_out_known(examination, question_.known);
       return examination;
     }
     const Diagnostic other_vendor{Status::no_code_for_device, "target-mismatch",

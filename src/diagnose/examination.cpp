@@ -82,9 +82,7 @@ class Examiner {
     }
     while (!running_.empty()) take_oldest();
     conclude();
-    Sieve sieve(question_.known, "");
-    sieve.sift(result_.findings);
-    result_.known += sieve.count();
+    leave_out_known(result_, question_.known);
     return std::move(result_);
   }
 
@@ -232,6 +230,12 @@ class Examiner {
 };
 
 }  // namespace
+
+void leave_out_known(Examination& examination, const KnownFindings& known) {
+  Sieve sieve(known, "");
+  sieve.sift(examination.findings);
+  examination.known += sieve.count();
+}
 
 Examination examine(const DeviceFile& file, const Question& question, const AssemblyLines* lines) {
   return Examiner(file, question, lines).run();

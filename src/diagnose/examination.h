@@ -27,6 +27,9 @@ struct Examination {
   std::size_t known = 0;  // The places that were left out.
 };
 
+// Takes out the known ones among the findings that are about no instruction, and counts them.
+void leave_out_known(Examination& examination, const KnownFindings& known);
+
 // Uses every core, and shows its progress on a terminal.
 // `lines` are those of the assembly that the file was just built from, if it was.
 Examination examine(const DeviceFile& file, const Question& question,

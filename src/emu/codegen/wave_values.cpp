@@ -22,8 +22,7 @@ Value* dword_of(Builder& builder, Value* whole, unsigned index) {
 }  // namespace
 
 Value* SlotValues::address_of(Builder& builder, unsigned slot) const {
-  return builder.CreateConstGEP1_64(builder.getInt8Ty(), registers_,
-                                    offsetof(RegisterFile, slots) + sizeof(u32) * slot);
+  return builder.CreateConstGEP1_64(builder.getInt8Ty(), registers_, offset_of_slot(slot));
 }
 
 Value* SlotValues::read(Builder& builder, const Operand& operand) {
@@ -58,8 +57,7 @@ void SlotValues::store_all(Builder& builder) const {
 
 Value* RowValues::address_of(Row row) {
   Value* lanes = body_.CreateGEP(body_.getInt32Ty(), registers_, batch_.first);
-  return body_.CreateConstGEP1_64(body_.getInt8Ty(), lanes,
-                                  offsetof(RegisterFile, rows) + sizeof(Lanes) * row);
+  return body_.CreateConstGEP1_64(body_.getInt8Ty(), lanes, offset_of_row(row));
 }
 
 Value* RowValues::load(Row row) {

@@ -9,6 +9,14 @@
 
 namespace wavekiln::emu::jit {
 
+// In a RegisterFile.
+constexpr std::size_t offset_of_slot(unsigned slot) {
+  return offsetof(RegisterFile, slots) + sizeof(u32) * slot;
+}
+constexpr std::size_t offset_of_row(unsigned row) {
+  return offsetof(RegisterFile, rows) + sizeof(Lanes) * row;
+}
+
 class SlotValues {
  public:
   // `early` builds the loads.

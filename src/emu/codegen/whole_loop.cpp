@@ -5,14 +5,12 @@
 
 #include <map>
 
+#include "emu/codegen/wave_values.h"
+
 namespace wavekiln::emu::jit {
 namespace {
 
 using namespace llvm;
-
-constexpr std::size_t offset_of_slot(unsigned slot) {
-  return offsetof(RegisterFile, slots) + sizeof(u32) * slot;
-}
 
 // Some slots and rows of a register file.
 class RegisterSet {
@@ -22,7 +20,7 @@ class RegisterSet {
 
   void add(Place place) {
     for (unsigned at = place.first; at < place.end(); ++at) {
-      if (place.is_vgpr()) types_[offsetof(RegisterFile, rows) + sizeof(Lanes) * at] = row_type_;
+      if (place.is_vgpr()) types_[offset_of_row(at)] = row_type_;
       if (place.file == Place::File::slots) types_[offset_of_slot(at)] = row_type_->getScalarType();
     }
   }

@@ -61,26 +61,9 @@ struct OnFirstLane<Function> {
   static constexpr Signature signature = signature_of(Function);
   using Value = std::conditional_t<signature.result.bits == 64, u64, u32>;
 
-  template <class T>
-  static T argument(const OperandValues& values, unsigned index, Flag flag) {
-    if constexpr (std::same_as<T, Flag>) {
-      return flag;
-    } else {
-      return from_bits<T>(values[index]);
-    }
-  }
-
   [[gnu::always_inline]] static Flagged<u64> evaluate(const OperandValues& values, Flag flag) {
-    const Result result = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      return Function(argument<Parameters>(values, Index, flag)...);
-    }(std::index_sequence_for<Parameters...>());
-    if constexpr (std::same_as<Result, bool>) {
-      return {result, result};
-    } else if constexpr (gives_flag<Result>) {
-      return {bits_of(result.value), result.flag};
-    } else {
-      return {bits_of(result), false};
-    }
+    const auto result = OneLane<Function>::apply(values, /*uniform=*/0, flag.is_set, /*lane=*/0);
+    return {result.value, signature.gives_flag && result.flag};
   }
 
   [[gnu::always_inline]] static OperandValues read(const Wave& wave, const FirstLaneOperands& it) {

@@ -64,8 +64,8 @@ struct OneLane<Function> {
     return apply({a, b, c}, uniform, flag, lane).flag;
   }
 
- private:
-  static Flagged<Value> apply(std::array<u64, 3> operands, u64 uniform, bool flag, u32 lane) {
+  [[gnu::always_inline]] static Flagged<Value> apply(std::array<u64, 3> operands, u64 uniform,
+                                                     bool flag, u32 lane) {
     const auto argument = [&]<class T>(std::type_identity<T>, std::size_t index) -> T {
       if constexpr (std::same_as<T, Flag>) {
         return {flag};
