@@ -19,8 +19,9 @@ install(TARGETS wavekiln wavekiln-cli EXPORT wavekiln RUNTIME DESTINATION bin LI
 install(TARGETS wavekiln-cc DESTINATION bin)
 install(TARGETS wavekiln-worker wavekiln-jit-worker wavekiln-mlir-worker DESTINATION libexec)
 install(TARGETS wavekiln_mlir wavekiln_mlir_plugin DESTINATION lib)
-install(TARGETS wavekiln_amdhip64_5 wavekiln_amdhip64_6 wavekiln_redirect wavekiln_swap
+install(TARGETS wavekiln_amdhip64_5 wavekiln_amdhip64_6 wavekiln_amdhip64_7 wavekiln_redirect wavekiln_swap
   wavekiln_workarounds DESTINATION lib/wavekiln)
+install(TARGETS wavekiln_hsa wavekiln_smi DESTINATION lib/wavekiln/driver)
 install(FILES src/api/hip/rtc_prelude.h src/build/compile/older_hip.h DESTINATION share/wavekiln)
 install(DIRECTORY include/wavekiln DESTINATION include)
 install(DIRECTORY python/wavekiln DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)

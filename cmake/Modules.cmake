@@ -35,7 +35,8 @@ endfunction()
 
 # A library for LD_AUDIT. It uses no other, not even the C library: see api/auditor/bare.h.
 function(wavekiln_auditor name)
-  add_library(wavekiln_${name} MODULE ${ARGN} "${PROJECT_SOURCE_DIR}/src/api/auditor/bare.cpp")
+  add_library(wavekiln_${name} MODULE ${ARGN} "${PROJECT_SOURCE_DIR}/src/api/auditor/bare.cpp"
+    "${PROJECT_SOURCE_DIR}/src/api/auditor/interpose.cpp")
   target_include_directories(wavekiln_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   # Unoptimised, even a string_view calls into the C++ runtime.
   target_compile_options(wavekiln_${name} PRIVATE
@@ -70,6 +71,30 @@ function(wavekiln_worker_program program)
       endforeach()
     endif()
   endforeach()
+endfunction()
+
+# wavekiln_stand_in(<target> <file name> <version script>...)
+#
+# Makes a shared library take the place of one of ROCm's. Its sources can include exports.inc, which
+# has a line EXPORT(name) for each function of the scripts.
+function(wavekiln_stand_in target file_name)
+  set(rows "")
+  foreach(script IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
+    file(STRINGS "${script}" lines REGEX "^  [A-Za-z_]")
+    string(REGEX MATCHALL "[A-Za-z_][A-Za-z0-9_]*" functions "${lines}")
+    list(TRANSFORM functions REPLACE "(.+)" "EXPORT(\\1)\n")
+    string(APPEND rows ${functions})
+  endforeach()
+  file(CONFIGURE OUTPUT ${target}/exports.inc CONTENT "${rows}")
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${target}")
+  wavekiln_export_only(${target} ${ARGN})
+  cmake_path(GET file_name FILENAME soname)
+  # Its threads may outlive a dlclose.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic LINKER:-soname,${soname})
+  cmake_path(GET file_name PARENT_PATH folder)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${soname} SUFFIX "" NO_SONAME ON
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln/${folder}")
 endfunction()
 
 # Exports from a shared library only what the version scripts name, which keeps LLVM hidden.

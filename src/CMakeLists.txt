@@ -21,7 +21,7 @@ foreach(folder
     build/compile build/cc build/mlir
     edit/disasm edit/inspect edit/patch edit/annotate edit/repair
     runtime/hip_abi runtime/core runtime/backends
-    api/c api/hip api/mlir api/swap
+    api/auditor api/c api/hip api/hsa api/mlir api/redirect api/smi api/swap
     cli)
   add_subdirectory(${folder})
 endforeach()

@@ -1,6 +1,6 @@
 wavekiln_module(cli
   SOURCES array.cpp build.cpp cache.cpp cc.cpp check.cpp check_nvidia.cpp code_changes.cpp commands.cpp
-          compare.cpp compile_flags.cpp devices.cpp diff.cpp disasm.cpp edited_targets.cpp extract.cpp files.cpp
+          compare.cpp compile_flags.cpp devices.cpp diff.cpp disasm.cpp driver_files.cpp edited_targets.cpp extract.cpp files.cpp
           findings.cpp generate.cpp inspect.cpp inspection_text.cpp kernel_argument.cpp launch.cpp
           npy.cpp observe_flags.cpp observed_run.cpp parser.cpp patch.cpp replace.cpp run.cpp
           run_comparison.cpp run_environment.cpp run_history.cpp run_mlir.cpp statistics_text.cpp

@@ -52,32 +52,36 @@ Result<std::string> device_for(const Words& command_line) {
 class Run final : public Command {
  public:
   Description describe() override {
-    Description description{"run",
-                            "Run an unmodified HIP program, or an MLIR one: wavekiln run [OPTIONS] "
-                            "-- PROGRAM [ARGS...]",
-                            {{"--device", "ID", &devices_,
-                              "emu:gfx906, hip:0, cuda:0, ...; repeat it for several (default: a "
-                              "card that fits the code, else "
-                              "the emulator)"},
-                             {"--replace", "FILE", &edits_,
-                              "Swap this code in as it is loaded; it takes what `patch` does"},
-                             {"--replace-in", "FILE", &libraries_,
-                              "A library or code object that holds the code to replace"},
-                             {"--force", "", &patch_options_.force,
-                              "With --replace, go on though the edit brings in a fault"},
-                             {"--fit-registers", "", &patch_options_.fit_registers,
-                              "With --replace, raise a descriptor that grants too few registers"}},
-                            R"(Examples:
+    Description description{
+        "run",
+        "Run an unmodified HIP, OpenCL or OpenMP program, or an MLIR one: wavekiln run [OPTIONS] "
+        "-- PROGRAM [ARGS...]",
+        {{"--device", "ID", &devices_,
+          "emu:gfx906, hip:0, cuda:0, ...; repeat it for several (default: a "
+          "card that fits the code, else "
+          "the emulator)"},
+         {"--hip", "WHOSE", &hip_,
+          "On the emulator: own (default), or vendor for the program's own HIP library"},
+         {"--replace", "FILE", &edits_,
+          "Swap this code in as it is loaded; it takes what `patch` does"},
+         {"--replace-in", "FILE", &libraries_,
+          "A library or code object that holds the code to replace"},
+         {"--force", "", &patch_options_.force,
+          "With --replace, go on though the edit brings in a fault"},
+         {"--fit-registers", "", &patch_options_.fit_registers,
+          "With --replace, raise a descriptor that grants too few registers"}},
+        R"(Examples:
   wavekiln run --device emu:gfx906 -- ./host_program saxpy.hsaco
   wavekiln run --device emu:gfx906:xnack+ -- python3 launch.py
   wavekiln run --device emu:gfx942 --device emu:gfx942 -- ./two_gpus
+  wavekiln run --device emu:mi300x --hip vendor -- ./prog
   wavekiln run --replace k.s -- ./prog
   wavekiln run --device cuda:0 -- program.mlir
   wavekiln run --check -- ./prog
 
 The exit status is the program's. It is 1 if that is 0 and there are findings, --check has had
 nothing to check, or the program has not loaded what --replace gave.)",
-                            &command_line_};
+        &command_line_};
     description.options.push_back(
         {"--target", "ID", &target_,
          "What to build an MLIR program for (default: the device's target)"});
@@ -90,6 +94,7 @@ nothing to check, or the program has not loaded what --replace gave.)",
     if (command_line_.empty())
       return usage_error("there is no program to run", "add -- PROGRAM [ARGS...]");
     TRY(check_options());
+    if (!hip_.empty()) TRY(choose_hip(hip_));
     const std::string named = join(devices_, ",");
     const auto ids = split(named, ',');
     devices_ = named.empty() ? inherited_devices() : Words(ids.begin(), ids.end());
@@ -167,6 +172,7 @@ nothing to check, or the program has not loaded what --replace gave.)",
   }
 
   Words devices_;
+  std::string hip_;
   std::string target_;
   CompileFlags flags_;
   ObserveFlags observe_;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cli/command.h"
+#include "cli/driver_files.h"
 #include "runtime/backends/registry.h"
 #include "support/file.h"
 #include "support/host.h"
@@ -14,6 +15,7 @@ namespace wavekiln::cli {
 namespace {
 
 constexpr const char* devices_variable = "WAVEKILN_DEVICE";
+constexpr const char* hip_variable = "WAVEKILN_HIP";
 constexpr std::string_view redirector = "redirect.so";
 
 void prepend(const char* variable, const std::string& item, char separator = ':') {
@@ -22,11 +24,21 @@ void prepend(const char* variable, const std::string& item, char separator = ':'
   setenv(variable, (old.empty() ? item : cat(item, separator, old)).c_str(), /*overwrite=*/1);
 }
 
+void leave_out(const char* variable, const std::string& item) {
+  const std::string old = environment(variable);
+  const auto items = split(old, ':');
+  Words kept(items.begin(), items.end());
+  if (std::erase(kept, item) != 0) setenv(variable, join(kept, ":").c_str(), /*overwrite=*/1);
+}
+
 Result<> use_drop_in_library(const Words& ids) {
   TRY(add_auditor(redirector));
   setenv(devices_variable, join(ids, ",").c_str(), /*overwrite=*/1);
+  setenv("WAVEKILN_DRIVER_FILES", driver_files().c_str(), /*overwrite=*/1);
   // Some programs search this themselves, for a file to open.
-  prepend("LD_LIBRARY_PATH", installed_path("lib/wavekiln"));
+  const std::string own_hip = installed_path("lib/wavekiln");
+  environment(hip_variable) == "vendor" ? leave_out("LD_LIBRARY_PATH", own_hip)
+                                        : prepend("LD_LIBRARY_PATH", own_hip);
   return {};
 }
 
@@ -77,6 +89,13 @@ Result<> give_devices(const Words& ids) {
     return usage_error("one program cannot have these devices together",
                        "name emulators, or AMD cards, or one NVIDIA card");
   }
+  return {};
+}
+
+Result<> choose_hip(const std::string& whose) {
+  if (whose != "own" && whose != "vendor")
+    return usage_error(cat("--hip is ", quote(whose)), "write own or vendor");
+  setenv(hip_variable, whose.c_str(), /*overwrite=*/1);
   return {};
 }
 

@@ -11,6 +11,9 @@ namespace wavekiln::cli {
 Words inherited_devices();
 
 Result<> give_devices(const Words& ids);
+
+// "own" or "vendor". It holds for emulated devices, and is given before them.
+Result<> choose_hip(const std::string& whose);
 // One of those in lib/wavekiln.
 Result<> add_auditor(std::string_view name);
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
+#include <algorithm>
 
 #include <filesystem>
 
@@ -17,6 +18,15 @@ namespace {
 const link_map* file_holding(const void* address) {
   dl_find_object found{};
   return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
+}
+
+// One that stands between the user's program and our HSA library.
+bool is_vendor_runtime(const link_map* file) {
+  if (file == nullptr) return false;
+  std::string_view name = file->l_name;
+  name.remove_prefix(name.rfind('/') + 1);
+  return std::ranges::any_of(std::array{"libamdhip64", "libamdocl64", "libOpenCL", "libomptarget"},
+                             [&](const char* stem) { return name.starts_with(stem); });
 }
 
 struct DebugFile {
@@ -47,7 +57,7 @@ CallSite CallSite::of_caller() {
   std::array<void*, 128> frames{};  // An unoptimised build has over 32 of its own.
   bool was_inside = false;
   for (const void* frame : std::span(frames).first(backtrace(frames.data(), frames.size()))) {
-    const bool is_inside = file_holding(frame) == own;
+    const bool is_inside = file_holding(frame) == own || is_vendor_runtime(file_holding(frame));
     if (was_inside && !is_inside) {
       site.return_address_ = frame;
       break;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "observe/copy_kernels.h"
 #include "observe/probes.h"
 #include "observe/report.h"
 #include "support/file.h"
@@ -74,6 +75,7 @@ void Observer::adapt(Machine::Settings& settings) {
 }
 
 std::unique_ptr<KernelObserver> Observer::probes_for(const KernelMetadata& kernel) {
+  if (kernel.belongs_to_runtime()) return options.checks ? mark_stores_only(allocations) : nullptr;
   if (!options.checks && !options.counts && !options.seed && !options.budget &&
       !trace.wants(kernel.name)) {
     return nullptr;

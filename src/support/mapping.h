@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -34,6 +35,18 @@ class Mapping {
  private:
   std::span<std::byte> bytes_;
 };
+
+// Neighbouring pages of this process that can be read, all with the same rights.
+struct MappedRange {
+  std::uintptr_t low;
+  std::uintptr_t high;
+  bool is_writable;
+};
+
+std::optional<MappedRange> mapped_range_around(std::uintptr_t address);
+
+// Much quicker than the next, but it ignores the rights.
+bool is_mapped(const void* address, std::size_t size);
 
 // How many of the `size` bytes at a caller's address can be read, or written, without a segfault.
 std::size_t accessible_bytes(const void* address, std::size_t size, bool for_writing);

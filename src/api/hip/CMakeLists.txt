@@ -9,34 +9,14 @@ wavekiln_module(api_hip
   EXPOSES hip_abi
   USES backend_emu compile container)
 
-# Each exported function that no source defines falls back to one that reports its own name.
+# They are in a folder of their own, so that putting it on a library path brings nothing else along.
 set(scripts)
-set(fallbacks "")
-foreach(release 5 6)
-  set(script "${CMAKE_CURRENT_SOURCE_DIR}/exports_${release}.map")
-  list(APPEND scripts "${script}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
-  file(STRINGS "${script}" lines REGEX "^  [A-Za-z_]")
-  string(REGEX MATCHALL "[A-Za-z_][A-Za-z0-9_]*" functions "${lines}")
-  list(TRANSFORM functions REPLACE "(.+)" "HIP_EXPORT(\\1)\n")
-  string(APPEND fallbacks ${functions})
-  file(CONFIGURE OUTPUT ${release}/exports.inc CONTENT "${fallbacks}")
-
+foreach(release 5 6 7)
+  list(APPEND scripts "${CMAKE_CURRENT_SOURCE_DIR}/exports_${release}.map")
   set(target wavekiln_amdhip64_${release})
   add_library(${target} SHARED release.cpp unsupported.cpp)
   target_compile_definitions(${target} PRIVATE WAVEKILN_HIP_RELEASE=${release})
-  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${release}")
   target_link_libraries(${target} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,wavekiln_api_hip>")
-  wavekiln_export_only(${target} ${scripts})
-  # Its threads may outlive a dlclose.
-  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic
-    LINKER:-soname,libamdhip64.so.${release})
-  # In a folder of their own, so that putting it on a library path brings nothing else along.
-  set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME amdhip64 SUFFIX .so.${release} NO_SONAME ON
-    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln")
+  wavekiln_stand_in(${target} libamdhip64.so.${release} ${scripts})
 endforeach()
-
-wavekiln_auditor(redirect redirect.cpp)
-add_dependencies(wavekiln_redirect wavekiln_amdhip64_5 wavekiln_amdhip64_6)
 configure_file(rtc_prelude.h "${PROJECT_BINARY_DIR}/share/wavekiln/rtc_prelude.h" COPYONLY)

@@ -98,7 +98,7 @@ bool Allocations::set_peer_access(int device, int peer, bool is_allowed) {
 Result<> Allocations::fill(int device, const wavekiln::Stream& stream, const Buffer& buffer,
                            std::span<const std::byte> pattern) const {
   const Emulator& filler = devices_[device];
-  TRY(stream.fill(filler.view_of(buffer), pattern));
+  TRY(stream.fill(filler.view_of(buffer.address(), buffer.size()), pattern));
   // Whoever frees memory waits only for the devices that may reach it.
   if (!reaches(filler, buffer)) filler.drain();
   return {};

@@ -24,7 +24,7 @@ Error refuse(const char* function) {
 
 }  // namespace
 
-#define HIP_EXPORT(name)                                        \
+#define EXPORT(name)                                            \
   HIP_API __attribute__((weak)) Error stub_##name() asm(#name); \
   Error stub_##name() { return refuse(#name); }
 #include "exports.inc"

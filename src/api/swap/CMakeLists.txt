@@ -2,4 +2,4 @@ wavekiln_module(api_swap
   SOURCES swaps.cpp
   EXPOSES support)
 
-wavekiln_auditor(swap hook.cpp interpose.cpp)
+wavekiln_auditor(swap hook.cpp )

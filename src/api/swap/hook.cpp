@@ -10,13 +10,14 @@
 #include <span>
 
 #include "api/auditor/bare.h"
-#include "api/swap/interpose.h"
+#include "api/auditor/interpose.h"
 #include "api/swap/table.h"
 
 namespace wavekiln::swap {
 namespace {
 
 using bare::call;
+using bare::interpose;
 
 std::span<char> map_pages(long size, int flags, long file) {
   const long address = call(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, flags, file, 0);
@@ -112,12 +113,6 @@ int load_data(void* module, const void* image) { return real_load_data(module, s
 
 int load_data_ex(void* module, const void* image, unsigned count, void* options, void** values) {
   return real_load_data_ex(module, swapped(image), count, options, values);
-}
-
-template <class Function>
-void interpose(const link_map& hip, std::string_view name, Function* ours, Function*& real) {
-  const std::uintptr_t theirs = redirect_symbol(hip, name, std::bit_cast<std::uintptr_t>(ours));
-  if (theirs != 0) real = std::bit_cast<Function*>(theirs);
 }
 
 }  // namespace

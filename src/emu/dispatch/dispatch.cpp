@@ -32,7 +32,7 @@ class Dispatch::Worker {
   explicit Worker(Dispatch& dispatch)
       : dispatch_(dispatch),
         machine_(dispatch.machine_),
-        most_resident_(Machine::resident_waves / dispatch.launch_.waves_per_group()) {}
+        most_resident_(machine_.resident_waves() / dispatch.launch_.waves_per_group()) {}
 
   Result<> run() {
     const unsigned at_first = dispatch_.launch_.schedule_seed ? groups_interleaved : 1;

@@ -38,12 +38,12 @@ const KernelMetadata* kernel_described_at(u64 address, const CodeObject& object)
 
 }  // namespace
 
-Result<Machine::Settings> Machine::Settings::from_environment() {
+Result<Machine::Settings> Machine::Settings::from_environment(u64 usual_memory_bytes) {
   const HostSimd simd = TRY(choose_host_simd());
   const unsigned threads = TRY(positive_setting("WAVEKILN_EMU_THREADS", usable_cores(), 1024U));
   const double seconds = TRY(positive_setting("WAVEKILN_EMU_DEADLOCK_SECONDS", 2.0, 1e6));
   const u64 mebibytes =
-      TRY(positive_setting("WAVEKILN_EMU_MEMORY_MIB", physical_memory_bytes() >> 20, u64{1} << 20));
+      TRY(positive_setting("WAVEKILN_EMU_MEMORY_MIB", usual_memory_bytes >> 20, u64{1} << 20));
   return Settings{simd,
                   threads,
                   std::chrono::duration<double>(seconds),

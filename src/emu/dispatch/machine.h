@@ -4,16 +4,13 @@
 
 #include "emu/dispatch/launch.h"
 #include "emu/dispatch/thread_pool.h"
+#include "support/host.h"
 
 namespace wavekiln::emu {
 
 // One emulated GPU: its memory, its code, and the host threads that stand for its compute units.
 class Machine {
  public:
-  static constexpr unsigned compute_units = 16;
-  // The most that one host thread holds at once, which no processor's compute units exceed.
-  static constexpr unsigned resident_waves = compute_units * 64;
-
   struct Settings {
     HostSimd simd;
     unsigned threads;
@@ -22,11 +19,12 @@ class Machine {
     Inspection inspection = Inspection::none;
     jit::Policy jit = jit::Policy::off;
     Placement placement = Placement::anywhere;
+    unsigned multiprocessors = 16;
     // It may give null, for a kernel that is not to be watched.
     std::function<std::unique_ptr<KernelObserver>(const KernelMetadata&)> observe{};
 
     // From the host, and from the variables WAVEKILN_EMU_*.
-    static Result<Settings> from_environment();
+    static Result<Settings> from_environment(u64 usual_memory_bytes = physical_memory_bytes());
   };
 
   // Unloads the image when it goes. Its kernels must have ended by then.
@@ -34,7 +32,7 @@ class Machine {
 
   explicit Machine(const Settings& settings)
       : settings_(settings),
-        memory_(settings.placement),
+        memory_(settings.placement, settings.memory_bytes),
         compiler_(settings.jit, settings.simd),
         pool_(settings.threads - 1) {}
 
@@ -55,7 +53,10 @@ class Machine {
   InterruptHandler on_interrupt = [] { return false; };
 
   [[nodiscard]] const DeviceMemory& memory() const { return memory_; }
+  DeviceMemory& memory() { return memory_; }
   ThreadPool& pool() { return pool_; }
+  // The most that one host thread holds at once, which no processor's compute units exceed.
+  [[nodiscard]] unsigned resident_waves() const { return settings_.multiprocessors * 64; }
   [[nodiscard]] HostSimd simd() const { return settings_.simd; }
   [[nodiscard]] unsigned threads() const { return settings_.threads; }
   [[nodiscard]] u64 memory_bytes() const { return settings_.memory_bytes; }

@@ -102,6 +102,7 @@ void Queue::retire(const Packet& packet, std::unique_ptr<PacketOwner> owner) {
   owner->begin();
   const Result<> outcome = process(packet, *owner);
   if (!outcome && on_failure_) on_failure_(outcome.error());
+  owner->end(outcome);
   if (packet.completion_signal != 0) Signal::from(packet.completion_signal).complete(outcome);
 }
 

@@ -25,6 +25,7 @@ class PacketOwner {
   virtual Result<> serve(const AgentPacket& packet);
   // A barrier packet is about to wait.
   virtual void note_waiting() {}
+  virtual void end(const Result<>& /*outcome*/) {}
 };
 
 class Queue {

@@ -31,7 +31,7 @@ std::optional<Region> region_of(const WaveMemory& memory, u64 address) {
   for (const Region& own : {memory.arguments, memory.queue, memory.scratch}) {
     if (own.holds(address, 1)) return own;
   }
-  return memory.device->region_before(address);
+  return memory.device->region_for_kernel(address);
 }
 
 }  // namespace

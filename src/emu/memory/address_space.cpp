@@ -1,5 +1,6 @@
 #include "emu/memory/address_space.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "support/host.h"
@@ -44,6 +45,11 @@ AddressSpace::Claim::~Claim() {
   ++space_.frees_;
 }
 
+void AddressSpace::Claim::change(const std::function<void(Allocation&)>& edit) {
+  const std::scoped_lock lock(space_.mutex_);
+  edit(entry_->second);
+}
+
 AddressSpace::Pin::Pin(AddressSpace& space) : space_(space) {
   const std::scoped_lock lock(space_.mutex_);
   frees_seen_ = space_.pins_.insert(space_.frees_);
@@ -79,11 +85,21 @@ std::optional<Allocation> AddressSpace::find(std::uint64_t address, const Filter
 
 std::optional<Region> AddressSpace::region_before(std::uint64_t address, DeviceId device) const {
   const std::shared_lock lock(mutex_);
-  const Allocation* found = last_before(table_, address, [&](const Allocation& it) {
-    return it.device == device || it.is_for_all_devices ||
-           (it.owner == Owner::device_buffer && peers_.contains({device, it.device}));
-  });
+  const auto is_reached = [&](const Allocation& it) {
+    return (it.device == device || it.is_for_all_devices ||
+            std::ranges::count(it.guests, device) != 0 ||
+            (it.owner == Owner::device_buffer && peers_.contains({device, it.device}))) &&
+           (!it.may_vanish || is_mapped(pointer_to(it.base), it.size));
+  };
+  const Allocation* found = last_before(table_, address, is_reached);
   if (found == nullptr) return std::nullopt;
+  if (found->owner == Owner::program) {
+    // Of those that overlap, the one that goes furthest.
+    last_before(table_, address, [&](const Allocation& it) {
+      if (it.base + it.size > found->base + found->size && is_reached(it)) found = &it;
+      return false;
+    });
+  }
   const std::uint64_t read_only = found->read_only_bytes;
   if (address - found->base < read_only || read_only == found->size)
     return Region{found->base, read_only};

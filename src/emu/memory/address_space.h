@@ -11,6 +11,7 @@
 #include <optional>
 #include <set>
 #include <shared_mutex>
+#include <vector>
 
 #include "emu/memory/placement.h"
 #include "support/bytes.h"
@@ -31,6 +32,8 @@ struct Region {
 };
 
 inline constexpr std::uint64_t page_bytes = 4096;
+// An allocation this large is aligned to it, which the device libraries' malloc relies on.
+inline constexpr std::uint64_t large_page_bytes = 2 << 20;
 
 inline std::uint64_t address_of(const void* pointer) {
   return reinterpret_cast<std::uint64_t>(pointer);
@@ -49,6 +52,8 @@ struct Allocation {
   Owner owner{};
   DeviceId device{};
   bool is_for_all_devices = false;
+  std::vector<DeviceId> guests{};  // Other devices that may reach it.
+  bool may_vanish = false;         // The program unmaps it without a word.
 
   // What the layers above know of it, each in a type of its own.
   std::shared_ptr<void> api_record{};
@@ -56,7 +61,7 @@ struct Allocation {
 };
 
 class AddressSpace {
-  // Allocations overlap only where the program has lent the same bytes to several devices.
+  // Allocations overlap only where the program has lent the same bytes more than once.
   using Table = std::multimap<std::uint64_t, Allocation>;
 
  public:
@@ -71,6 +76,7 @@ class AddressSpace {
     ~Claim();
 
     [[nodiscard]] std::uint64_t base() const { return entry_->first; }
+    void change(const std::function<void(Allocation&)>& edit);
 
    private:
     AddressSpace& space_;

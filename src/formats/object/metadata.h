@@ -40,6 +40,8 @@ struct KernelMetadata {
   bool needs_whole_workgroups = false;
 
   [[nodiscard]] bool is_wave32() const { return wave_size == 32; }
+  // AMD's HIP and OpenCL copy and fill memory with kernels of their own.
+  [[nodiscard]] bool belongs_to_runtime() const { return name.starts_with("__amd_rocclr_"); }
   [[nodiscard]] bool is_run_by_loader() const { return kind == "init" || kind == "fini"; }
 };
 

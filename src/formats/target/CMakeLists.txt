@@ -1,4 +1,4 @@
 wavekiln_module(target
-  SOURCES processor.cpp rocm_release.cpp target_id.cpp vendor.cpp
+  SOURCES card.cpp processor.cpp rocm_release.cpp target_id.cpp vendor.cpp
   EXPOSES support
   LLVM TargetParser)

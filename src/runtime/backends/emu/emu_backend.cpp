@@ -26,29 +26,39 @@ observe::Allocations::Pointer observed(const Buffer& buffer) {
   return observer->allocations.around(emu::address_of(buffer.address()));
 }
 
+Result<emu::Machine::Settings> settings_for(const std::optional<DeviceModel>& model) {
+  const std::uint64_t own_memory = model ? std::uint64_t{model->card.memory_gib} << 30 : 0;
+  emu::Machine::Settings settings = TRY(emu::Machine::Settings::from_environment(
+      own_memory != 0 ? own_memory : physical_memory_bytes()));
+  if (model) settings.multiprocessors = model->multiprocessors();
+  return settings;
+}
+
 }  // namespace
 
-Result<Emulator> Emulator::open(std::string_view target, FaultHandler on_fault) {
-  std::optional<TargetId> fixed;
-  if (!target.empty()) {
-    fixed = TRY(TargetId::parse(target)).as_device();
-    if (!fixed->processor->is_emulated()) return not_emulated({&*fixed, 1});
+Result<Emulator> Emulator::open(std::string_view model, FaultHandler on_fault) {
+  std::optional<DeviceModel> fixed;
+  if (!model.empty()) {
+    fixed = TRY(DeviceModel::parse(model));
+    if (!fixed->processor().is_emulated()) return not_emulated({&fixed->target, 1});
   }
-  emu::Machine::Settings settings = TRY(emu::Machine::Settings::from_environment());
+  emu::Machine::Settings settings = TRY(settings_for(fixed));
   if (auto* observer = observe::Observer::get()) observer->adapt(settings);
   return Emulator(
       backend::left_alone_after_fork(std::make_shared<EmuDevice>(fixed, settings, on_fault)));
 }
 
+DeviceModel Emulator::model() const { return device_->model(); }
+
 Device Emulator::device() const { return Device(device_); }
 
 const emu::DeviceMemory& Emulator::memory() const { return device_->machine().memory(); }
 
-Buffer Emulator::view_of(const Buffer& buffer) const {
+Buffer Emulator::view_of(void* address, std::size_t size) const {
   const auto view = std::make_shared<backend::Memory>();
   view->device = device_;
-  view->address = buffer.address();
-  view->size = buffer.size();
+  view->address = address;
+  view->size = size;
   return Buffer(view);
 }
 
@@ -59,6 +69,11 @@ void Emulator::drain() const {
 
 void excuse_from_leak_check(const Buffer& buffer) {
   if (const auto allocation = observed(buffer)) allocation->may_outlive_program = true;
+}
+
+void note_shared(const void* address, std::size_t size) {
+  if (auto* observer = observe::Observer::get())
+    observer->allocations.note_fill(emu::address_of(address), size);
 }
 
 void note_element_type(const Buffer& buffer, std::string_view type) {
@@ -84,12 +99,15 @@ void note_card_opened() {
 }
 
 Result<std::vector<DeviceInfo>> list_emulators() {
-  const std::uint64_t memory_bytes = TRY(emu::Machine::Settings::from_environment()).memory_bytes;
-  std::vector<DeviceInfo> devices;
+  std::vector<DeviceModel> models;
   for (const Processor& processor : all_processors()) {
-    if (processor.is_emulated())
-      devices.push_back(describe_emulator(TargetId{&processor}.as_device(), memory_bytes));
+    if (processor.is_emulated()) models.push_back(DeviceModel::of({&processor}));
   }
+  for (const Card& card : named_cards()) models.push_back(TRY(DeviceModel::parse(card.name)));
+  std::vector<DeviceInfo> devices;
+  devices.reserve(models.size());
+  for (const DeviceModel& model : models)
+    devices.push_back(describe_emulator(model, TRY(settings_for(model)).memory_bytes));
   return devices;
 }
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "emu/memory/device_memory.h"
-#include "formats/target/target_id.h"
+#include "formats/target/card.h"
 #include "wavekiln/runtime.h"
 
 namespace wavekiln {
@@ -17,14 +17,17 @@ class EmuDevice;
 // An emulated device, with what an API's library needs beyond the public handle.
 class Emulator {
  public:
-  // With no target, the device takes that of the first code it loads.
-  static Result<Emulator> open(std::string_view target, FaultHandler on_fault = nullptr);
+  // With no model, the device takes the target of the first code it loads.
+  static Result<Emulator> open(std::string_view model, FaultHandler on_fault = nullptr);
+
+  [[nodiscard]] DeviceModel model() const;
+  [[nodiscard]] EmuDevice& backend() const { return *device_; }
 
   [[nodiscard]] Device device() const;
   [[nodiscard]] const emu::DeviceMemory& memory() const;
 
   // The same bytes, as a buffer that this device's streams accept. It does not keep them alive.
-  [[nodiscard]] Buffer view_of(const Buffer& buffer) const;
+  [[nodiscard]] Buffer view_of(void* address, std::size_t size) const;
 
   // Waits for every stream, and leaves any fault to be reported.
   void drain() const;
@@ -37,6 +40,8 @@ class Emulator {
 
 // What `run --check` and `compare` have to be told by those who use the emulator.
 void excuse_from_leak_check(const Buffer& buffer);
+// Others may write it unseen.
+void note_shared(const void* address, std::size_t size);
 void note_element_type(const Buffer& buffer, std::string_view type);
 void note_refused_access(const Diagnostic& refusal);
 void note_refused_call(const Diagnostic& refusal, bool is_printed);

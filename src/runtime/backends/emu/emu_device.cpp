@@ -11,16 +11,16 @@ namespace wavekiln {
 
 class EmuDevice::Memory final : public backend::Memory {
  public:
-  Memory(EmuDevice& owner, std::unique_ptr<emu::AddressSpace::Claim> claim, std::size_t bytes)
-      : owner_(owner), claim_(std::move(claim)) {
+  Memory(EmuDevice& owner, emu::DeviceMemory::Claim claim, std::size_t bytes,
+         emu::DeviceMemory::Charge charge)
+      : owner_(owner), claim_(std::move(claim)), charge_(std::move(charge)) {
     address = emu::pointer_to(claim_->base());
     size = bytes;
-    owner_.allocated_bytes_ += size;
   }
 
   ~Memory() override {
     owner_.drain();
-    owner_.allocated_bytes_ -= size;
+
     if (observed) owner_.observer_->allocations.remove(*observed);
   }
 
@@ -28,34 +28,44 @@ class EmuDevice::Memory final : public backend::Memory {
 
  private:
   EmuDevice& owner_;
-  std::unique_ptr<emu::AddressSpace::Claim> claim_;
+  emu::DeviceMemory::Claim claim_;
+  emu::DeviceMemory::Charge charge_;
 };
 
-DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes) {
-  const bool has_default_settings = target == TargetId{target.processor}.as_device();
+DeviceInfo describe_emulator(const DeviceModel& model, std::uint64_t memory_bytes) {
+  const TargetId& target = model.target;
   const std::uint32_t height = target.processor->max_grid_height();
-  return {.id = cat("emu:", has_default_settings ? std::string(target.processor->name)
-                                                 : target.to_string()),
-          .name = cat("wavekiln ", target.processor->name, " emulator"),
+  return {.id = "emu:" + model.to_string(),
+          .name = model.product(),
           .target = target.to_string(),
           .memory_bytes = memory_bytes,
-          .compute_units = emu::Machine::compute_units,
-          .wave_size = target.processor->has_wave32 ? 32U : 64U,
+          .compute_units = model.multiprocessors(),
+          .wave_size = model.wave_size(),
           .max_workgroup_size = 1024,
           .lds_bytes = target.processor->workgroup_lds_bytes(),
           .max_grid = {UINT32_MAX, height, height}};
 }
 
-EmuDevice::EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings,
-                     FaultHandler on_fault)
+EmuDevice::EmuDevice(const std::optional<DeviceModel>& model,
+                     const emu::Machine::Settings& settings, FaultHandler on_fault)
     : on_fault_(on_fault),
       machine_(settings),
-      host_(machine_.memory(), settings.threads * emu::Machine::resident_waves),
-      target_(target),
-      info_(describe_emulator(target.value_or(TargetId{&default_emulated_processor()}.as_device()),
-                              settings.memory_bytes)),
+      host_(machine_.memory(), settings.threads * machine_.resident_waves()),
+      has_target_(model.has_value()),
       default_stream_(add_stream()) {
+  become(model.value_or(DeviceModel::of({&default_emulated_processor()})));
   machine_.on_interrupt = [this] { return host_.serve(); };
+}
+
+void EmuDevice::become(const DeviceModel& model) {
+  model_ = model;
+  info_ = describe_emulator(model, machine_.memory_bytes());
+  if (model.target.xnack == Setting::on) machine_.memory().reach_pageable_memory();
+}
+
+DeviceModel EmuDevice::model() const {
+  const std::scoped_lock lock(mutex_);
+  return model_;
 }
 
 DeviceInfo EmuDevice::info() const {
@@ -65,10 +75,9 @@ DeviceInfo EmuDevice::info() const {
 
 Result<TargetId> EmuDevice::settle_target(ByteView image, std::string_view name) {
   const std::scoped_lock lock(mutex_);
-  if (target_) return *target_;
-  const TargetId target = TRY(emulated_target_for(TRY(targets_in(image, name))));
-  info_ = describe_emulator(target, machine_.memory_bytes());
-  return target_.emplace(target);
+  if (!has_target_) become(DeviceModel::of(TRY(emulated_target_for(TRY(targets_in(image, name))))));
+  has_target_ = true;
+  return model_.target;
 }
 
 Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::string_view name) {
@@ -78,29 +87,32 @@ Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::st
 }
 
 Result<std::shared_ptr<backend::Memory>> EmuDevice::allocate(std::size_t size, MemoryKind kind) {
-  const std::uint64_t capacity = info().memory_bytes;
-  if (const std::uint64_t used = allocated_bytes_; !fits(used, size, capacity)) {
-    return Diagnostic{Status::out_of_memory, "out-of-memory",
-                      cat("cannot allocate ", count_of(size, "byte"), ": the device has ", capacity,
-                          ", and ", used, " are in use"),
-                      "check the size, or free other buffers first"};
-  }
-  auto claim = TRY(machine_.memory().allocate(
-      size, kind == MemoryKind::host ? emu::Owner::host_buffer : emu::Owner::device_buffer));
   using enum observe::Allocation::Kind;
-  return adopt(std::move(claim), size, kind == MemoryKind::host ? host : device);
+  const emu::DeviceMemory& memory = machine_.memory();
+  if (kind == MemoryKind::host)
+    return adopt(TRY(memory.allocate(size, emu::Owner::host_buffer)), size, host);
+  const emu::DeviceMemory::Charge charge = TRY(memory.charge(size));
+  return adopt(TRY(memory.allocate(size, emu::Owner::device_buffer)), size, device, charge);
 }
 
 Result<std::shared_ptr<backend::Memory>> EmuDevice::map_host_memory(void* address,
                                                                     std::size_t size) {
+  const std::uint64_t base = emu::address_of(address);
+  if (const auto other = machine_.memory().region_before(base + size - 1);
+      other && other->base + other->size > base) {
+    return Diagnostic{Status::invalid_argument, "already-mapped",
+                      cat("the memory at ", hex(base), " overlaps some that is already mapped"),
+                      "map each range once"};
+  }
   return adopt(TRY(machine_.memory().borrow(address, size)), size,
                observe::Allocation::Kind::borrowed);
 }
 
-Result<std::shared_ptr<backend::Memory>> EmuDevice::adopt(
-    std::unique_ptr<emu::AddressSpace::Claim> claim, std::size_t size,
-    observe::Allocation::Kind kind) {
-  const auto memory = std::make_shared<Memory>(*this, std::move(claim), size);
+Result<std::shared_ptr<backend::Memory>> EmuDevice::adopt(emu::DeviceMemory::Claim claim,
+                                                          std::size_t size,
+                                                          observe::Allocation::Kind kind,
+                                                          emu::DeviceMemory::Charge charge) {
+  const auto memory = std::make_shared<Memory>(*this, std::move(claim), size, std::move(charge));
   if (observer_ == nullptr) return {memory};
   memory->observed = TRY(observer_->allocations.add(machine_.memory().id(),
                                                     emu::address_of(memory->address), size, kind));
@@ -117,7 +129,7 @@ Turns* EmuDevice::turns() const {
   return &of_process[observer_];
 }
 
-std::shared_ptr<backend::Stream> EmuDevice::add_stream() {
+std::shared_ptr<EmuStream> EmuDevice::add_stream() {
   const auto queue =
       std::make_shared<emu::Queue>(machine_, [this](const Diagnostic& fault) { set_fault(fault); });
   const std::scoped_lock lock(mutex_);
@@ -126,7 +138,7 @@ std::shared_ptr<backend::Stream> EmuDevice::add_stream() {
   return make_emu_stream(*this, queue);
 }
 
-Result<std::shared_ptr<backend::Stream>> EmuDevice::create_stream() { return add_stream(); }
+Result<std::shared_ptr<backend::Stream>> EmuDevice::create_stream() { return {add_stream()}; }
 
 void EmuDevice::drain() {
   std::unique_lock lock(mutex_);

@@ -15,11 +15,13 @@
 
 namespace wavekiln {
 
-DeviceInfo describe_emulator(const TargetId& target, std::uint64_t memory_bytes);
+DeviceInfo describe_emulator(const DeviceModel& model, std::uint64_t memory_bytes);
+
+class EmuStream;
 
 class EmuDevice final : public backend::Device {
  public:
-  EmuDevice(std::optional<TargetId> target, const emu::Machine::Settings& settings,
+  EmuDevice(const std::optional<DeviceModel>& model, const emu::Machine::Settings& settings,
             FaultHandler on_fault);
 
   [[nodiscard]] DeviceInfo info() const override;
@@ -33,6 +35,9 @@ class EmuDevice final : public backend::Device {
   Result<> cancel() override;
   void note_refusal(const Diagnostic& reason) override;
 
+  // Until it has loaded code, a device with no target gives the default one.
+  [[nodiscard]] DeviceModel model() const;
+  std::shared_ptr<EmuStream> add_stream();
   emu::Machine& machine() { return machine_; }
   emu::HostServices& host() { return host_; }
   // Null unless the process is being observed.
@@ -49,17 +54,19 @@ class EmuDevice final : public backend::Device {
   class Memory;
 
   Result<TargetId> settle_target(ByteView image, std::string_view name);
-  Result<std::shared_ptr<backend::Memory>> adopt(std::unique_ptr<emu::AddressSpace::Claim> claim,
-                                                 std::size_t size, observe::Allocation::Kind kind);
-  std::shared_ptr<backend::Stream> add_stream();
+  void become(const DeviceModel& model);
+  Result<std::shared_ptr<backend::Memory>> adopt(emu::DeviceMemory::Claim claim, std::size_t size,
+                                                 observe::Allocation::Kind kind,
+                                                 emu::DeviceMemory::Charge charge = {});
 
   observe::Observer* observer_ = observe::Observer::get();
   FaultHandler on_fault_;
   emu::Machine machine_;
   emu::HostServices host_;
-  std::atomic<std::uint64_t> allocated_bytes_ = 0;
+
   mutable std::mutex mutex_;
-  std::optional<TargetId> target_;
+  bool has_target_;
+  DeviceModel model_{};
   DeviceInfo info_;
   std::optional<Diagnostic> fault_;
   std::vector<std::weak_ptr<emu::Queue>> queues_;

@@ -59,6 +59,27 @@ class KernelTask final : public Task {
   EmuLaunch prepared_;
 };
 
+class ReadyTask final : public Task {
+ public:
+  ReadyTask(Turns* turns, Turns::Stream stream, ReadyLaunch launch, observe::Observer* observer)
+      : Task(turns, stream), ready_(std::move(launch)), observer_(observer) {}
+
+  Result<> run(emu::Machine& machine, emu::Launch& launch) override {
+    if (!ready_.on_begin()) return {};
+    if (takes_turns()) launch.on_waiting = [this] { give_way(); };
+    launch.global_sync = ready_.global_sync;
+    if (observer_ == nullptr) return machine.run(launch);
+    return observer_->run(machine, launch, {thread_, [] { return ""; }});
+  }
+
+  void end(const Result<>& outcome) override { ready_.on_end(outcome); }
+
+ private:
+  ReadyLaunch ready_;
+  observe::Observer* observer_;
+  pid_t thread_ = gettid();
+};
+
 // A copy, a fill or a function of the program's.
 class HostTask final : public Task {
  public:
@@ -111,11 +132,11 @@ class EmuEvent final : public backend::Event {
   EmuDevice& owner_;
 };
 
-class EmuStream final : public backend::Stream {
+class QueueStream final : public EmuStream {
  public:
-  EmuStream(EmuDevice& device, std::shared_ptr<emu::Queue> queue)
+  QueueStream(EmuDevice& device, std::shared_ptr<emu::Queue> queue)
       : device_(device), queue_(std::move(queue)) {}
-  ~EmuStream() override { queue_->drain(); }
+  ~QueueStream() override { queue_->drain(); }
 
   Result<> launch(const backend::Kernel& kernel, const LaunchConfig& config,
                   std::span<const Argument> arguments) override {
@@ -123,9 +144,17 @@ class EmuStream final : public backend::Stream {
     EmuLaunch launch = TRY(EmuLaunch::prepare(device_, *queue_, code, config, arguments));
     const emu::DispatchPacket packet = launch.packet();
     TRY(submit<KernelTask>(packet, std::move(launch)));
-    const observe::Observer* observer = device_.observer();
-    // What is recorded must not depend on how far the host has got meanwhile.
-    if (observer != nullptr && observer->options.records) turns_->wait_for_all();
+    wait_if_recording();
+    return {};
+  }
+
+  Result<> dispatch(ReadyLaunch launch) override {
+    observe::Observer* observer =
+        launch.kernel->metadata.belongs_to_runtime() ? nullptr : device_.observer();
+    if (observer != nullptr) ++observer->ledger.queued;
+    const emu::DispatchPacket packet = launch.packet;
+    TRY(submit<ReadyTask>(packet, std::move(launch), observer));
+    wait_if_recording();
     return {};
   }
 
@@ -185,6 +214,12 @@ class EmuStream final : public backend::Stream {
         packet, std::make_unique<Owner>(turns_, this, std::forward<Arguments>(arguments)...));
   }
 
+  // What is recorded must not depend on how far the host has got meanwhile.
+  void wait_if_recording() const {
+    const observe::Observer* observer = device_.observer();
+    if (observer != nullptr && observer->options.records) turns_->wait_for_all();
+  }
+
   // A stalled kernel may be waiting for that.
   Result<> change_memory(auto work, bool may_wait = false) {
     auto noted = [this, work = std::move(work)] {
@@ -211,9 +246,8 @@ class EmuStream final : public backend::Stream {
 
 }  // namespace
 
-std::shared_ptr<backend::Stream> make_emu_stream(EmuDevice& device,
-                                                 std::shared_ptr<emu::Queue> queue) {
-  return std::make_shared<EmuStream>(device, std::move(queue));
+std::shared_ptr<EmuStream> make_emu_stream(EmuDevice& device, std::shared_ptr<emu::Queue> queue) {
+  return std::make_shared<QueueStream>(device, std::move(queue));
 }
 
 }  // namespace wavekiln

@@ -6,7 +6,7 @@
 #include "emu/interpreter/register_file.h"
 #include "emu/ir/fault.h"
 #include "runtime/backends/emu/printf.h"
-#include "support/host.h"
+
 #include "support/text.h"
 #include "support/try.h"
 
@@ -44,8 +44,7 @@ struct Header {
 
 constexpr u64 payload_bytes = u64{row_lanes} * 8 * sizeof(u64);
 constexpr u64 heap_bytes = u64{128} * 1024;
-// The allocator finds a slab from an address inside it by clearing the low bits.
-constexpr u64 slab_bytes = u64{2} << 20;
+
 constexpr std::size_t most_message_words = 1 << 21;
 
 // Where the parts lie, worked out from the buffer's own address.
@@ -170,12 +169,12 @@ u64 HostServices::manage_memory(u64 address_to_free, u64 size) {
     if (blocks_.erase(address_to_free) == 1) return 0;
     throw bad_request(cat("to free ", hex(address_to_free), ", which malloc did not give"));
   }
-  if (size > physical_memory_bytes()) return 0;
-  const u64 alignment = size == slab_bytes ? slab_bytes : page_bytes;
-  auto pages = memory_.allocate(size + alignment - page_bytes, Owner::running_kernel);
+  const Result<DeviceMemory::Charge> charge = memory_.charge(size);
+  if (!charge) return 0;
+  auto pages = memory_.allocate(size, Owner::running_kernel);
   if (!pages) return 0;
-  const u64 address = align_up(pages.value()->base(), alignment);
-  blocks_.emplace(address, std::move(pages).value());
+  const u64 address = pages.value()->base();
+  blocks_.emplace(address, Block{std::move(pages).value(), charge.value()});
   return address;
 }
 

@@ -35,6 +35,10 @@ class HostServices {
  private:
   using Pages = std::unique_ptr<AddressSpace::Claim>;
   using Words = std::array<u64, 8>;
+  struct Block {
+    Pages pages;
+    DeviceMemory::Charge charge;
+  };
 
   void serve_lane(u32 service, Words& words);
   void continue_message(Words& words);
@@ -45,7 +49,7 @@ class HostServices {
   std::mutex mutex_;
   Pages buffer_;
   Pages heap_;
-  std::map<u64, Pages> blocks_;               // Of malloc, by the address that the kernel has.
+  std::map<u64, Block> blocks_;               // Of malloc, by the address that the kernel has.
   std::map<u64, std::vector<u64>> messages_;  // Of printf, until they are whole.
   u64 last_message_ = 0;
   std::optional<std::string> printed_;

@@ -1,4 +1,4 @@
-#include "api/swap/interpose.h"
+#include "api/auditor/interpose.h"
 
 #include <sys/mman.h>
 
@@ -7,7 +7,7 @@
 
 #include "api/auditor/bare.h"
 
-namespace wavekiln::swap {
+namespace wavekiln::bare {
 namespace {
 
 // The loader has added the library's base to the address, unless the section is read-only.
@@ -48,6 +48,11 @@ Elf64_Sym* find_symbol(const link_map& library, std::string_view name) {
 
 }  // namespace
 
+std::uintptr_t address_of_symbol(const link_map& library, std::string_view name) {
+  const Elf64_Sym* symbol = find_symbol(library, name);
+  return symbol != nullptr ? library.l_addr + symbol->st_value : 0;
+}
+
 std::uintptr_t redirect_symbol(const link_map& library, std::string_view name,
                                std::uintptr_t ours) {
   Elf64_Sym* symbol = find_symbol(library, name);
@@ -61,4 +66,4 @@ std::uintptr_t redirect_symbol(const link_map& library, std::string_view name,
   return library.l_addr + old;
 }
 
-}  // namespace wavekiln::swap
+}  // namespace wavekiln::bare

@@ -1,0 +1,1 @@
+wavekiln_module(api_auditor)

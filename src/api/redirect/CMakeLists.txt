@@ -1,0 +1,3 @@
+wavekiln_auditor(redirect driver_paths.cpp redirect.cpp vendor_hip.cpp)
+add_dependencies(wavekiln_redirect wavekiln_amdhip64_5 wavekiln_amdhip64_6 wavekiln_amdhip64_7
+  wavekiln_hsa wavekiln_smi)
