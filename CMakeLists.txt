@@ -14,6 +14,7 @@ option(WAVEKILN_FUZZ "With WAVEKILN_SANITIZE, also build for libFuzzer" OFF)
 include(BuildSettings)
 include(Dependencies)
 include(Modules)
+include(BundledRocm)
 
 add_subdirectory(tools/isa-gen)
 add_subdirectory(src)

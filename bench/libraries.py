@@ -41,7 +41,7 @@ def llama_seconds(root: Root, target: str, model: str, *options: str) -> list[fl
 
 
 def sgemm_seconds(root: Root, target: str) -> tuple[float, float]:
-    lines = lines_of(root, target, "env", f"LD_PRELOAD={root.monitor}", *SGEMM)
+    lines = lines_of(root, target, *SGEMM)
     heading = next(at for at, line in enumerate(lines) if "CPU-us" in line)
     row = next(csv.DictReader(lines[heading:], skipinitialspace=True))
     return float(row["us"]) / 1e6, float(row["CPU-us"]) / 1e6
@@ -57,7 +57,6 @@ def main() -> None:
         sys.exit(__doc__)
     root = Root(Path(sys.argv[2] if len(sys.argv) == 3 else PROJECT / ".tools/debian").resolve())
     root.fetch(PACKAGES)
-    root.build_monitor()
     with tempfile.TemporaryDirectory() as scratch:
         wide, model = f"{scratch}/f16.gguf", f"{scratch}/q4.gguf"
         subprocess.run([sys.argv[1], wide], check=True)

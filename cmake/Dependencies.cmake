@@ -49,6 +49,7 @@ if(WAVEKILN_TESTS)
     message(FATAL_ERROR "The tests need HIP 5's headers and libamdhip64.so.5. "
       "Install them, or configure with -DWAVEKILN_TESTS=OFF.")
   endif()
+  find_library(WAVEKILN_HSA_LIBRARY hsa-runtime64 PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib REQUIRED)
   add_library(wavekiln_vendor_hip INTERFACE)
   target_include_directories(wavekiln_vendor_hip SYSTEM INTERFACE "${WAVEKILN_HIP_INCLUDE}")
   target_compile_definitions(wavekiln_vendor_hip INTERFACE __HIP_PLATFORM_AMD__)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Unpacks one package of Debian sid, without what it depends on, into a new folder.
+"""Unpacks packages of Debian sid, without what they depend on, into a new folder.
 
-    scripts/unpack_package.py PACKAGE FOLDER
+    scripts/unpack_package.py PACKAGE... FOLDER
 """
 
 import argparse
@@ -14,7 +14,7 @@ from suites.root import Root
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("package")
+    parser.add_argument("packages", nargs="+")
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
     folder = options.folder.resolve()
@@ -23,9 +23,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         root = Root(Path(scratch))
         root.fetch_index()
-        root.apt("download", options.package)
-        (archive,) = root.folder.glob("*.deb")
-        subprocess.run(["dpkg-deb", "--extract", archive, root.folder / "unpacked"], check=True)
+        root.apt("download", *options.packages)
+        for archive in root.folder.glob("*.deb"):
+            subprocess.run(["dpkg-deb", "--extract", archive, root.folder / "unpacked"], check=True)
         (root.folder / "unpacked").rename(folder)
 
 

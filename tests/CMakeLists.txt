@@ -68,40 +68,13 @@ wavekiln_test(conformance-hip-drop-in COMMAND conformance-tests
   ENVIRONMENT CONFORMANCE_DEVICE=hip:0 WAVEKILN_DEVICE=emu:gfx906 "WAVEKILN_HIP_LIBRARY=${drop_in}"
               HIP_SKIP_ABORT_ON_GPU_ERROR=1)
 
-# An ordinary HIP program, compiled against the vendor's headers. One copy is linked to the vendor's
-# library, and one to release 6, whose headers Debian lacks.
-add_library(hip-test-objects OBJECT hip/api_test.cpp hip/rtc_test.cpp)
-target_include_directories(hip-test-objects PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(hip-test-objects PRIVATE wavekiln_vendor_hip GTest::gtest)
-target_compile_options(hip-test-objects PRIVATE -O0)
-set(hip_objects $<TARGET_OBJECTS:hip-test-objects>)
-foreach(name graph_test kernel_test)
-  add_custom_command(OUTPUT ${name}.o
-    COMMAND wavekiln-cc --offload-arch=gfx906,gfx942 -std=c++17 -O1 --no-check -MD -MF ${name}.d
-            -I "${CMAKE_CURRENT_SOURCE_DIR}" -c "${CMAKE_CURRENT_SOURCE_DIR}/hip/${name}.hip" -o ${name}.o
-    DEPENDS hip/${name}.hip wavekiln-cc wavekiln_workarounds
-    DEPFILE ${name}.d)
-  list(APPEND hip_objects ${name}.o)
-endforeach()
-wavekiln_test(hip-kernels
-  COMMAND wavekiln-cli build "${CMAKE_CURRENT_SOURCE_DIR}/conformance/kernels.ll" --target gfx906
-          -o kernels.hsaco)
-set_tests_properties(hip-kernels PROPERTIES FIXTURES_SETUP kernels)
-set(hip_5_library "${WAVEKILN_HIP_LIBRARY}")
-set(hip_6_library "${drop_in}")
-foreach(release 5 6)
-  add_executable(hip-${release}-tests ${hip_objects})
-  # Given as a library, CMake would turn the drop-in's path into -lamdhip64.
-  target_link_options(hip-${release}-tests PRIVATE "${hip_${release}_library}")
-  target_link_libraries(hip-${release}-tests PRIVATE GTest::gtest_main)
-  set_target_properties(hip-${release}-tests PROPERTIES
-    LINKER_LANGUAGE CXX RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-  add_dependencies(hip-${release}-tests wavekiln-cli)
-  wavekiln_test(hip-${release}
-    COMMAND wavekiln-cli run --device emu:gfx906 --device emu:gfx942 -- $<TARGET_FILE:hip-${release}-tests>
-    ENVIRONMENT HIP_RELEASE=${release} HIP_SKIP_ABORT_ON_GPU_ERROR=1)
-  set_tests_properties(hip-${release} PROPERTIES FIXTURES_REQUIRED kernels)
-endforeach()
+add_subdirectory(hip)
+
+wavekiln_test_program(hsa-tests SOURCES hsa/hsa_test.cpp LINKS "${WAVEKILN_HSA_LIBRARY}")
+wavekiln_test(hsa
+  COMMAND wavekiln-cli run --device emu:gfx906 --device emu:mi300x -- $<TARGET_FILE:hsa-tests>)
+set_tests_properties(hsa PROPERTIES FIXTURES_REQUIRED kernels
+  WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/hip")
 
 foreach(suite assembly checkers code_rules isa progressions differential programs editing guides)
   wavekiln_test(${suite}

@@ -80,6 +80,8 @@ struct KernelInfo {
   std::uint32_t vgprs = 0;
   std::uint32_t sgprs = 0;
   bool needs_whole_workgroups = false;  // It was compiled not to expect LaunchConfig::remainder.
+  std::uint32_t wave_size = 0;
+  bool spans_compute_units = false;  // On RDNA, a workgroup may use both units of a pair.
 };
 
 enum class MemoryKind {
@@ -171,6 +173,7 @@ class WAVEKILN_API Module {
   explicit Module(std::shared_ptr<backend::Module> module) : module_(std::move(module)) {}
 
   [[nodiscard]] std::vector<std::string> kernel_names() const;
+  [[nodiscard]] std::vector<std::string> variable_names() const;
   Result<Kernel> kernel(std::string_view name) const;
   Result<Buffer> variable(std::string_view name) const;
 
@@ -189,8 +192,8 @@ class WAVEKILN_API Event {
   Result<std::chrono::duration<double>> since(const Event& start) const;
 
  private:
+  friend class Emulator;
   friend class Stream;
-
   std::shared_ptr<backend::Event> event_;
 };
 

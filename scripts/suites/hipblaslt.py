@@ -5,7 +5,6 @@ import random
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from suites.root import Root
 from suites.shard import Outcome, Shard, Suite
 
 PROBLEMS = 1000
@@ -30,16 +29,12 @@ class HipblasltBench(Suite):
     packages = ("libhipblaslt1-bench", "libopenblas0-serial")
     PROGRAM = "/usr/libexec/rocm/libhipblaslt1-bench/hipblaslt-bench"
 
-    def prepare(self, root: Root) -> None:
-        super().prepare(root)
-        root.build_monitor()
-
     def run(self, shard: Shard) -> Iterator[Outcome]:
         chance = random.Random(0)
         problems = [random_problem(chance) for _ in range(PROBLEMS)]
         for problem in shard.share_of(shard.sample_of([p for p in problems if fnmatchcase(p, shard.pattern or "*")])):
             command = [self.PROGRAM, *problem.split(), "--verify", "--iters", "1", "--cold_iters", "0"]
-            program = shard.start(command, {"LD_PRELOAD": str(shard.root.monitor)})
+            program = shard.start(command)
             lines = list(program)
             results = list(csv.DictReader(line for line in lines if line.count(",") > 30))
             if any("NO solution found" in line for line in lines):

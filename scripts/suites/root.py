@@ -23,13 +23,6 @@ mkdir -p "$view/build" && mount --bind "$0/build" "$view/build"
 exec unshare --root="$view" --wd="$PWD" "$@"
 """
 
-# AMD's benchmarks ask the driver's monitoring library about the card before they do anything.
-MONITOR = """
-int rsmi_init(unsigned long flags) { return 0; }
-int rsmi_num_monitor_devices(unsigned* count) { return *count = 1, 0; }
-int rsmi_dev_pci_id_get(unsigned device, unsigned long* id) { return *id = 0; }
-int rsmi_dev_metrics_xcd_counter_get(unsigned device, unsigned short* count) { return *count = 1, 0; }
-"""
 
 
 def output_of(*command: str | Path) -> str:
@@ -43,14 +36,6 @@ class Root:
     @property
     def archives(self) -> Path:
         return self.folder / "apt/cache/archives"
-
-    @property
-    def monitor(self) -> Path:
-        """A stand-in for the monitoring library, to be preloaded."""
-        return self.folder / "monitor.so"
-
-    def build_monitor(self) -> None:
-        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", self.monitor], input=MONITOR, text=True, check=True)
 
     def apt(self, *arguments: str) -> None:
         """Runs apt with a state of its own, as if nothing were installed."""

@@ -20,10 +20,11 @@ class Build final : public Command {
   Description describe() override {
     Description description{
         "build",
-        "Compile and link HIP, MLIR, LLVM IR, assembly or device objects into code that loads",
+        "Compile and link HIP, OpenCL C, MLIR, LLVM IR, assembly or device objects into code that "
+        "loads",
         {
             {"SOURCES", "FILE...", &inputs_,
-             ".hip, .mlir, .ll, .bc, .s, .ptx or relocatable .o files", required},
+             ".hip, .cl, .mlir, .ll, .bc, .s, .ptx or relocatable .o files", required},
             {"-o,--output", "FILE", &output_,
              "Where to write; '-' is stdout, the default for text"},
             {"--target", "ID", &options_.more_targets,

@@ -22,6 +22,19 @@ Diagnostic refuse(std::string rule, std::string message, std::string fix) {
   return {Status::no_code_for_device, std::move(rule), std::move(message), std::move(fix)};
 }
 
+// ROCm can make a card pose as another with the same instructions, which needs no source.
+std::string other_way_to_run(std::span<const TargetId> held, const Processor& card) {
+  for (const TargetId& code : held) {
+    const Processor& wanted = *code.processor;
+    if (card.is_rdna() && !wanted.is_generic() && wanted.major == card.major &&
+        wanted.minor == card.minor) {
+      return cat(", or run it with HSA_OVERRIDE_GFX_VERSION=", wanted.major, '.', wanted.minor, '.',
+                 wanted.stepping);
+    }
+  }
+  return "";
+}
+
 Diagnostic mismatch(std::string_view name, std::span<const TargetId> held, const TargetId& device) {
   const std::vector<std::string> names = names_of(held);
   const bool only_settings_differ =
@@ -30,7 +43,8 @@ Diagnostic mismatch(std::string_view name, std::span<const TargetId> held, const
                 cat(name, " has code for ", names.empty() ? "no AMD target" : join(names),
                     ", but the device is ", device.to_string()),
                 cat("build it with --target ", device.processor->name,
-                    only_settings_differ ? ", which leaves xnack and sramecc open" : ""));
+                    only_settings_differ ? ", which leaves xnack and sramecc open"
+                                         : other_way_to_run(held, *device.processor)));
 }
 
 std::vector<TargetId> targets_of(std::span<const BundleEntry> entries) {

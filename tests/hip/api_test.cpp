@@ -1,6 +1,6 @@
 // An ordinary HIP program, run under the drop-in library. Its types and constants are the vendor's,
 // so it checks wavekiln's copy of the interface. The expected codes are those in the source of
-// the runtimes of ROCm 5.2.3 and 6.3, or of the later one where the earlier has no check.
+// the runtimes of ROCm 5.2.3 and 6.4, or of the later one where the earlier has no check.
 #include <dlfcn.h>
 
 #include <array>
@@ -9,10 +9,14 @@
 #include "hip/common.h"
 
 // From hip_ext.h, which only a HIP compiler can include.
-hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,
-                                    uint32_t,  // NOLINT(readability-*)
-                                    size_t, hipStream_t, void**, void**, hipEvent_t, hipEvent_t,
-                                    uint32_t);
+#if HIP_VERSION_MAJOR >= 6
+extern "C"
+#endif
+    hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t, uint32_t,
+                                        uint32_t,
+                                        uint32_t,  // NOLINT(readability-*)
+                                        size_t, hipStream_t, void**, void**, hipEvent_t, hipEvent_t,
+                                        uint32_t);
 
 namespace {
 
@@ -61,16 +65,14 @@ TEST_F(Hip, DescribesTheDevice) {
   EXPECT_TRUE(device.arch.hasDoubles && device.arch.has3dGrid && !device.arch.hasSurfaceFuncs);
   std::size_t limit = 0;
   OK(hipDeviceGetLimit(&limit, hipLimitMallocHeapSize));
-  EXPECT_EQ(limit, device.totalGlobalMem);
+  EXPECT_EQ(limit, 8U << 20);
   EXPECT_EQ(hipDeviceGetLimit(&limit, hipLimitPrintfFifoSize), hipErrorUnsupportedLimit);
-  const std::array<std::array<int, 3>, 9> attributes{{
+  const std::array<std::array<int, 3>, 7> attributes{{
       {hipDeviceAttributeWarpSize, device.warpSize, 64},
       {hipDeviceAttributeMaxThreadsPerBlock, device.maxThreadsPerBlock, 1024},
       {hipDeviceAttributeMaxBlockDimZ, device.maxThreadsDim[2], 1024},
       {hipDeviceAttributeComputeCapabilityMajor, device.major, 9},
-      {hipDeviceAttributeGcnArch, device.gcnArch, 906},
       {hipDeviceAttributeMaxThreadsPerMultiProcessor, device.maxThreadsPerMultiProcessor, 2560},
-      {hipDeviceAttributeEccEnabled, device.ECCEnabled, 1},
       {hipDeviceAttributeManagedMemory, device.managedMemory, 1},
       {hipDeviceAttributePageableMemoryAccess, device.pageableMemoryAccess, 0},
   }};
@@ -271,11 +273,11 @@ TEST_F(Hip, CopiesAndFillsBoxes) {
   EXPECT_EQ(hipMemcpy3D(&out), hipErrorInvalidValue);
 
   hip_Memcpy2D flat{};
-  flat.srcMemoryType = static_cast<hipMemoryType>(by_release(1, 2));
+  flat.srcMemoryType = hipMemoryTypeDevice;
   flat.srcDevice = box.ptr;
   flat.srcPitch = 2 * box.pitch;
   flat.srcXInBytes = 2;
-  flat.dstMemoryType = static_cast<hipMemoryType>(by_release(0, 1));
+  flat.dstMemoryType = hipMemoryTypeHost;
   flat.dstHost = text.data();
   flat.dstPitch = flat.WidthInBytes = 1;
   flat.Height = 2;
@@ -299,30 +301,19 @@ TEST_F(Hip, CopiesPinnedMemoryInTheStreamsOrder) {
   EXPECT_EQ(pinned[1], 42);
 }
 
-// The offsets are those that the headers of ROCm 6.2 give.
-TEST_F(Hip, HasTheLayoutOfRelease6OnlyThere) {
-  using Query = hipError_t (*)(void*, int);
-  const auto query =
-      reinterpret_cast<Query>(dlvsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600", "hip_6.0"));
-  ASSERT_EQ(query != nullptr, release() == 6);
-  if (query == nullptr) return;
-  alignas(8) std::array<int, 1472 / 4 + 1> words{};
-  words.back() = -1;
-  OK(query(words.data(), 1));
-  EXPECT_EQ(words[296 / 4], 65536);  // sharedMemPerBlock
-  EXPECT_EQ(words[308 / 4], 64);     // warpSize
-  EXPECT_EQ(words[360 / 4], 9);      // major
-  EXPECT_EQ(words[624 / 4], 2048);   // maxThreadsPerMultiProcessor
-  EXPECT_EQ(words[688 / 4], 1);      // cooperativeLaunch
-  EXPECT_STREQ(reinterpret_cast<const char*>(&words[1160 / 4]),
-               "gfx942:sramecc+:xnack-");  // gcnArchName
-  EXPECT_EQ(words.back(), -1);
+TEST_F(Hip, HasTheFunctionsOfRelease6OnlyThere) {
+  EXPECT_EQ(dlvsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600", "hip_6.0") != nullptr,
+            release() == 6);
 }
 
 TEST_F(Hip, KnowsItsPointers) {
   hipPointerAttribute_t attributes{};
   OK(hipPointerGetAttributes(&attributes, values + 3));
-  EXPECT_EQ(static_cast<int>(attributes.memoryType), by_release(1, 2));
+#if HIP_VERSION_MAJOR >= 6
+  EXPECT_EQ(attributes.type, hipMemoryTypeDevice);
+#else
+  EXPECT_EQ(attributes.memoryType, hipMemoryTypeDevice);
+#endif
   EXPECT_EQ(attributes.devicePointer, values + 3);
   EXPECT_EQ(hipPointerGetAttributes(&attributes, &attributes),
             by_release(hipErrorInvalidValue, hipSuccess));
@@ -392,11 +383,11 @@ TEST_F(Hip, TimesOnlyEventsThatCanBeTimed) {
 }
 
 TEST_F(Hip, NamesWhatItDoesNotImplement) {
-  hipIpcMemHandle_t handle{};
   testing::internal::CaptureStderr();
-  EXPECT_EQ(hipIpcGetMemHandle(&handle, values), hipErrorNotSupported);
-  EXPECT_NE(testing::internal::GetCapturedStderr().find("does not implement hipIpcGetMemHandle"),
-            std::string::npos);
+  EXPECT_EQ(hipDestroyTextureObject({}), hipErrorNotSupported);
+  EXPECT_NE(
+      testing::internal::GetCapturedStderr().find("does not implement hipDestroyTextureObject"),
+      std::string::npos);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// For HIP programs that run under the drop-in library. Each is compiled once, against the headers
-// of ROCm 5.2, and linked with each release of the library.
+// For HIP programs that run under the drop-in library. Each is compiled against the headers of
+// ROCm 5.2 and of ROCm 6.4, and linked with that release of the library.
 #pragma once
 
 #include <gtest/gtest.h>

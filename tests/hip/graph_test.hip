@@ -85,7 +85,7 @@ TEST_F(Graphs, RunEveryKindOfNodeInTheOrderOfTheirEdges) {
 
   hipGraphNodeType type = hipGraphNodeTypeCount;
   OK(hipGraphNodeGetType(nodes[5], &type));
-  EXPECT_EQ(static_cast<int>(type), by_release(4, 3));
+  EXPECT_EQ(type, hipGraphNodeTypeHost);
   size_t count = 0;
   OK(hipGraphGetEdges(graph, nullptr, nullptr, &count));
   EXPECT_EQ(count, 6U);

@@ -8,7 +8,10 @@
 
 #include "hip/common.h"
 
+#if HIP_VERSION_MAJOR < 6
 // From the headers of ROCm 6.
+using hiprtcLinkState = void*;
+constexpr int HIPRTC_JIT_INPUT_LLVM_BITCODE = 100;  // NOLINT(readability-identifier-naming)
 extern "C" {
 [[gnu::weak]] hiprtcResult hiprtcGetBitcodeSize(hiprtcProgram, size_t*);
 [[gnu::weak]] hiprtcResult hiprtcGetBitcode(hiprtcProgram, char*);
@@ -17,6 +20,7 @@ extern "C" {
                                              void*, void**);
 [[gnu::weak]] hiprtcResult hiprtcLinkComplete(void*, void**, size_t*);
 }
+#endif
 
 namespace {
 
@@ -83,6 +87,21 @@ TEST_F(Rtc, SeesAHeaderChange) {
   std::remove(header.c_str());
 }
 
+#if HIP_VERSION_MAJOR >= 6
+TEST_F(Rtc, ReadsNoHeaderOfTheHosts) {
+  const char* source = R"(typedef long long int64_t;
+    namespace std { template <class T> struct numeric_limits {}; }
+    __device__ __half x;
+    __global__ void k(int64_t* out) { x = __float2half(__shfl_down(sinf(*out), 1)); })";
+  const char* name = nullptr;
+  RTC_OK(hiprtcCreateProgram(&program, source, "k.cu", 0, nullptr, nullptr));
+  RTC_OK(hiprtcAddNameExpression(program, "&x"));
+  RTC_OK(hiprtcCompileProgram(program, 0, nullptr));
+  RTC_OK(hiprtcGetLoweredName(program, "x", &name));
+  EXPECT_STREQ(name, "x");
+}
+#endif
+
 TEST_F(Rtc, LogsAnErrorAtItsLine) {
   RTC_OK(hiprtcCreateProgram(&program, "\n__global__ void k() { missing(); }", "bad.hip", 0,
                              nullptr, nullptr));
@@ -94,7 +113,7 @@ TEST_F(Rtc, LogsAnErrorAtItsLine) {
 }
 
 TEST_F(Rtc, LinksBitcode) {
-  void* link = nullptr;
+  hiprtcLinkState link = nullptr;
   RTC_OK(hiprtcLinkCreate(0, nullptr, nullptr, &link));
   for (const char* source : {"__device__ int answer() { return 42; }",
                              "__device__ int answer(); extern \"C\" __global__ void ask(int* out) "
@@ -105,7 +124,8 @@ TEST_F(Rtc, LinksBitcode) {
     RTC_OK(hiprtcGetBitcodeSize(program, &size));
     std::vector<char> bitcode(size);
     RTC_OK(hiprtcGetBitcode(program, bitcode.data()));
-    RTC_OK(hiprtcLinkAddData(link, 100, bitcode.data(), size, "part", 0, nullptr, nullptr));
+    RTC_OK(hiprtcLinkAddData(link, HIPRTC_JIT_INPUT_LLVM_BITCODE, bitcode.data(), size, "part", 0,
+                             nullptr, nullptr));
   }
   void* code = nullptr;
   RTC_OK(hiprtcLinkComplete(link, &code, &size));

@@ -35,6 +35,12 @@ if shutil.which("dpkg-shlibdeps"):
     config.available_features.add("dpkg")
 if shutil.which("valgrind"):
     config.available_features.add("valgrind")
+if shutil.which("rocminfo"):
+    config.available_features.add("rocminfo")
+if (build / "share/wavekiln/rocm").exists():
+    config.available_features.add("current-headers")
+if any(Path("/usr/lib").glob("llvm-*/lib/libomptarget-amdgpu*")):
+    config.available_features.add("openmp-offload")
 if shutil.which("nvcc"):
     config.available_features.add("cuda-toolkit")
 # scripts/setup --lint puts it there.

@@ -19,7 +19,10 @@ bool reaches(const Emulator& device, const Buffer& buffer) {
 }  // namespace
 
 std::shared_ptr<Allocations::Record> Allocations::record_before(const void* address) const {
-  const auto found = space().find(address_of(address), has_record);
+  // Registered memory may overlap.
+  const auto found = space().find(address_of(address), [&](const emu::Allocation& it) {
+    return has_record(it) && address_of(address) - it.base < it.size;
+  });
   return found ? std::static_pointer_cast<Record>(found->api_record) : nullptr;
 }
 
@@ -29,7 +32,8 @@ void Allocations::for_each_record(const std::function<void(Record&)>& visit) con
   });
 }
 
-void Allocations::add(const Allocation& allocation) {
+void Allocations::add(Allocation allocation) {
+  if (allocation.serial == 0) allocation.serial = ++added_;
   const emu::DeviceId device = devices_[allocation.device].memory().id();
   const void* start = allocation.buffer.address();
   const std::scoped_lock lock(mutex_);
@@ -38,19 +42,32 @@ void Allocations::add(const Allocation& allocation) {
       [&](emu::Allocation& it) {
         it.is_for_all_devices = allocation.is_host_memory() || allocation.is_managed();
         if (!has_record(it)) it.api_record = std::make_shared<Record>();
-        static_cast<Record*>(it.api_record.get())->emplace(start, allocation);
+        static_cast<Record*>(it.api_record.get())->insert_or_assign(start, allocation);
       });
 }
 
 std::optional<Allocation> Allocations::holding(const void* address) const {
   const std::scoped_lock lock(mutex_);
   const auto record = record_before(address);
-  if (record == nullptr) return std::nullopt;
+  if (record == nullptr) return mapped_at(address);
   const auto after = record->upper_bound(address);
   if (after == record->begin()) return std::nullopt;
   const Allocation& allocation = std::prev(after)->second;
   if (allocation.offset_of(address) >= allocation.buffer.size()) return std::nullopt;
   return allocation;
+}
+
+std::optional<Allocation> Allocations::mapped_at(const void* address) const {
+  const auto view = virtual_memory.view_holding(address_of(address));
+  const auto run = virtual_memory.run_holding(address_of(address));
+  if (!view || !run) return std::nullopt;
+  return Allocation{devices_[view->block->home].view_of(emu::pointer_to(run->base), run->size),
+                    Allocation::Kind::mapped, view->block->home};
+}
+
+void Allocations::grant(const Allocation& allocation, int guest) {
+  space().change(address_of(allocation.buffer.address()), has_record,
+                 [&](emu::Allocation& it) { it.guests.push_back(devices_[guest].memory().id()); });
 }
 
 void Allocations::wait_for_users(const Allocation& allocation) const {
@@ -60,13 +77,21 @@ void Allocations::wait_for_users(const Allocation& allocation) const {
   }
 }
 
-void Allocations::remove(const void* start) {
-  std::unique_lock lock(mutex_);
+Allocations::Record::node_type Allocations::take(const void* start) {
+  const std::scoped_lock lock(mutex_);
   const auto record = record_before(start);
-  const auto removed = record != nullptr ? record->extract(start) : Record::node_type();
-  lock.unlock();
-  if (removed) wait_for_users(removed.mapped());
+  Record::node_type taken = record != nullptr ? record->extract(start) : Record::node_type();
+  if (taken)
+    advice.forget(address_of(start),
+                  address_of(start) + align_up(taken.mapped().buffer.size(), emu::page_bytes));
+  return taken;
 }
+
+void Allocations::remove(const void* start) {
+  if (const auto removed = take(start)) wait_for_users(removed.mapped());
+}
+
+void Allocations::forget(const void* start) { take(start); }
 
 void Allocations::remove_all_of(int device) {
   std::vector<Allocation> removed;
@@ -74,7 +99,8 @@ void Allocations::remove_all_of(int device) {
   for_each_record([&](Record& record) {
     std::erase_if(record, [&](const auto& item) {
       const Allocation& allocation = item.second;
-      if (allocation.device != device || allocation.kind == Allocation::Kind::managed_variable)
+      if (allocation.device != device || allocation.kind == Allocation::Kind::managed_variable ||
+          allocation.kind == Allocation::Kind::variable)
         return false;
       removed.push_back(allocation);
       return true;
@@ -102,18 +128,6 @@ Result<> Allocations::fill(int device, const wavekiln::Stream& stream, const Buf
   // Whoever frees memory waits only for the devices that may reach it.
   if (!reaches(filler, buffer)) filler.drain();
   return {};
-}
-
-std::size_t Allocations::bytes_used_on(int device) const {
-  const std::scoped_lock lock(mutex_);
-  std::size_t total = 0;
-  for_each_record([&](const Record& record) {
-    for (const auto& [start, allocation] : record) {
-      if (allocation.device == device && allocation.kind != Allocation::Kind::variable)
-        total += allocation.buffer.size();
-    }
-  });
-  return total;
 }
 
 }  // namespace wavekiln::hip

@@ -25,13 +25,13 @@ void note_lost_work(std::string_view function, const Reply& reply) {
 
 Reply::Reply(const Diagnostic& problem) : code(error_for(problem)), explanation(problem) {
   if (release() < 6) return;
-  if (problem.rule == "block-too-large") code = hipErrorInvalidValue;
-  if (problem.rule == "empty-launch") code = hipErrorInvalidConfiguration;
+  if (problem.rule == "block-too-large" && release() == 6) code = hipErrorInvalidValue;
+  if (problem.rule == "empty-launch") code = hipErrorInvalidValue;
 }
 
-Error& last_error() {
-  thread_local Error error = hipSuccess;
-  return error;
+LastErrors& last_errors() {
+  thread_local LastErrors errors;
+  return errors;
 }
 
 void print_explanation(const char* function, Error code, const Diagnostic& explanation) {
@@ -46,14 +46,22 @@ Error finish_call(const char* function, const Reply& reply) {
     if (rule == "bad-address" || rule == "out-of-range") note_refused_access(*reply.explanation);
   }
   if (reply.code != hipSuccess) note_lost_work(function, reply);
-  // As in ROCm 5 and 6, a call that succeeds overwrites it too.
-  return last_error() = reply.code;
+  // Before ROCm 7, a call that succeeds overwrites it too.
+  if (release() < 7 || (reply.code != hipSuccess && reply.code != hipErrorNotReady))
+    last_errors().reported = reply.code;
+  return last_errors().of_last_call = reply.code;
 }
 
 Diagnostic not_implemented(std::string_view what) {
   return {Status::not_supported, "unsupported-call",
           cat("wavekiln's HIP library does not implement ", what),
-          "avoid it, or run the program on a card"};
+          "run the program with `--hip vendor`, since AMD's library has it"};
+}
+
+Diagnostic not_emulated(std::string_view what) {
+  Diagnostic refusal = not_implemented(what);
+  refusal.fix = "avoid it, or run the program on a card";
+  return refusal;
 }
 
 }  // namespace wavekiln::hip

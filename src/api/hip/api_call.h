@@ -26,7 +26,12 @@ struct Reply {
 
 void print_explanation(const char* function, Error code, const Diagnostic& explanation);
 Error finish_call(const char* function, const Reply& reply);
-Error& last_error();
+// Of the calling thread: the status of its last call, and what hipGetLastError would give.
+struct LastErrors {
+  Error of_last_call = hipSuccess;
+  Error reported = hipSuccess;
+};
+LastErrors& last_errors();
 
 template <class Body>
 Error api_call(Body body, const char* function = __builtin_FUNCTION()) noexcept {
@@ -54,5 +59,7 @@ void offer(T* out, std::type_identity_t<T> value) {
 }
 
 Diagnostic not_implemented(std::string_view what);
+// For what AMD's HIP lacks too on an emulated device.
+Diagnostic not_emulated(std::string_view what);
 
 }  // namespace wavekiln::hip

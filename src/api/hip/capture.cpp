@@ -24,7 +24,8 @@ Diagnostic not_capturable(Capture& capture) {
 }
 
 Result<> refuse_implicit_wait(Process& process, const StreamState& stream) {
-  if (!is_null_stream(stream)) return {};
+  // ROCm 6 lets it through, where CUDA would not.
+  if (!is_null_stream(stream) || release() >= 6) return {};
   for (const auto& capture : process.captures) {
     const auto is_waited_for = [&](const auto& other) {
       return other->device == stream.device && is_blocking(*other);
@@ -41,6 +42,8 @@ Result<bool> capture_wait(const std::shared_ptr<StreamState>& stream, const Even
   const auto capture = event.capture.lock();
   if (!capture) {
     if (!stream->capture || !event.latest()) return stream->capture != nullptr;
+    // ROCm 6 makes the stream itself wait, and leaves that out of the graph.
+    if (release() >= 6) return false;
     return spoil(*stream->capture, "capture-isolation",
                  "a captured stream cannot wait for work outside its capture",
                  "wait before the capture begins, or record the event within it");
@@ -87,9 +90,10 @@ Result<bool> try_to_capture(Process& process, const std::shared_ptr<StreamState>
   if (process.captures.empty()) return false;
   if (stream->capture && stream->capture->is_invalidated) return invalidated(*stream->capture);
   TRY(refuse_implicit_wait(process, *stream));
-  if (const auto* wait = std::get_if<WaitForEvent>(&operation))
+  if (const auto* wait = std::get_if<WaitForEvent>(&operation); wait != nullptr && !wait->is_node)
     return capture_wait(stream, *TRY(process.events.find(wait->event)));
-  if (const auto* record = std::get_if<RecordEvent>(&operation)) {
+  if (const auto* record = std::get_if<RecordEvent>(&operation);
+      record != nullptr && !record->is_node) {
     const auto event = TRY(process.events.find(record->event));
     event->capture = stream->capture;
     event->frontier = stream->frontier;
@@ -126,6 +130,26 @@ Result<> refuse_during_any_capture(Process& process) {
   return {};
 }
 
+Result<> refuse_device_wait(Process& process) {
+  if (release() < 6) return refuse_during_any_capture(process);
+  const std::scoped_lock lock(process.graph_mutex);
+  Result<> outcome;
+  for (const auto& capture : process.captures) outcome = not_capturable(*capture);
+  return outcome;
+}
+
+Result<> refuse_stream_wait(Process& process, const StreamState& stream) {
+  TRY(refuse_if_capturing(process, stream));
+  return release() < 6 || is_null_stream(stream) ? Result<>() : refuse_during_any_capture(process);
+}
+
+bool is_capturing_blocking_stream(Process& process) {
+  const std::scoped_lock lock(process.graph_mutex);
+  return std::ranges::any_of(process.captures, [](const auto& capture) {
+    return !capture->is_invalidated && is_blocking(*capture->streams.front());
+  });
+}
+
 Result<> refuse_plain_transfer(Process& process) {
   const std::scoped_lock lock(process.graph_mutex);
   for (const auto& capture : process.captures) {
@@ -153,7 +177,7 @@ Result<Graph> finish_capture(Process& process, const StreamState& origin) {
     stream->frontier.clear();
   }
   std::erase(process.captures, capture);
-  if (!result) std::ignore = destroy_graph(process, capture->graph);
+  if (!result && capture->owns_graph) std::ignore = destroy_graph(process, capture->graph);
   return result;
 }
 

@@ -23,6 +23,7 @@ struct Capture {
   std::thread::id thread = std::this_thread::get_id();
   std::vector<std::shared_ptr<StreamState>> streams;  // The first is the one that began it.
   bool is_invalidated = false;
+  bool owns_graph = true;  // Else the program has given it.
 };
 
 // False if the operation is to run.
@@ -34,6 +35,11 @@ Result<> refuse_if_capturing(Process& process, const StreamState& stream);
 Result<> refuse_if_captured(Process& process, const EventState& event);
 Result<> refuse_during_any_capture(Process& process);
 Result<> refuse_plain_transfer(Process& process);
+Result<> refuse_device_wait(Process& process);
+// For a wait for that stream, or a question about it.
+Result<> refuse_stream_wait(Process& process, const StreamState& stream);
+
+bool is_capturing_blocking_stream(Process& process);
 
 // Gives the graph, unless the capture went wrong.
 Result<Graph> finish_capture(Process& process, const StreamState& origin);

@@ -13,22 +13,42 @@ bool is_valid(CaptureMode mode) {
   return mode >= CaptureMode::global && mode <= CaptureMode::relaxed;
 }
 
+// With a null graph, it makes one.
+Reply begin_capture(Process& process, Stream stream, CaptureMode mode, Graph graph,
+                    std::span<const GraphNode> after) {
+  static std::uint64_t last_id = 0;
+  const auto state = TRY(find_stream(process, stream));
+  if (is_null_stream(*state)) return hipErrorStreamCaptureUnsupported;
+  if (!is_valid(mode)) return hipErrorInvalidValue;
+  if (state->capture) return hipErrorIllegalState;
+  if (graph != nullptr) {
+    const auto given = TRY(process.graphs.find(graph));
+    for (GraphNode node : after) TRY(node_in(*given, node));
+  }
+  state->capture = std::make_shared<Capture>(Capture{
+      .id = ++last_id,
+      .graph = graph != nullptr ? graph : process.graphs.add(std::make_shared<GraphState>()),
+      .mode = mode,
+      .streams = {state},
+      .owns_graph = graph == nullptr});
+  state->frontier.assign(after.begin(), after.end());
+  process.captures.push_back(state->capture);
+  return hipSuccess;
+}
+
 }  // namespace
 
 HIP_API Error hipStreamBeginCapture(Stream stream, CaptureMode mode) {
+  return graph_call(
+      [&](Process& process) { return begin_capture(process, stream, mode, nullptr, {}); });
+}
+
+HIP_API Error hipStreamBeginCaptureToGraph(Stream stream, Graph graph, const GraphNode* after,
+                                           const void* edge_data, Size count, CaptureMode mode) {
   return graph_call([&](Process& process) -> Reply {
-    static std::uint64_t last_id = 0;
-    const auto state = TRY(find_stream(process, stream));
-    if (!is_valid(mode)) return hipErrorInvalidValue;
-    if (is_null_stream(*state)) return hipErrorStreamCaptureUnsupported;
-    if (state->capture) return hipErrorIllegalState;
-    state->capture = std::make_shared<Capture>(
-        Capture{.id = ++last_id,
-                .graph = process.graphs.add(std::make_shared<GraphState>()),
-                .mode = mode,
-                .streams = {state}});
-    process.captures.push_back(state->capture);
-    return hipSuccess;
+    if (edge_data != nullptr) return hipErrorNotSupported;
+    if (graph == nullptr || (after == nullptr) != (count == 0)) return hipErrorInvalidValue;
+    return begin_capture(process, stream, mode, graph, {after, count});
   });
 }
 
@@ -50,8 +70,7 @@ HIP_API Error hipStreamGetCaptureInfo_v2(Stream stream, int* status, std::uint64
                                          Graph* graph, const GraphNode** nodes, Size* count) {
   return graph_call([&](Process& process) -> Reply {
     const auto state = TRY(find_stream(process, stream));
-    const auto blocks = [](const auto& capture) { return is_blocking(*capture->streams.front()); };
-    if (release() >= 6 && is_null_stream(*state) && std::ranges::any_of(process.captures, blocks))
+    if (release() >= 6 && is_null_stream(*state) && is_capturing_blocking_stream(process))
       return hipErrorStreamCaptureImplicit;
     if (!state->capture) return give(status, not_capturing);
     offer(id, state->capture->id);

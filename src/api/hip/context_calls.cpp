@@ -77,8 +77,20 @@ HIP_API Error hipCtxSetCurrent(Context context) {
 HIP_API Error hipCtxGetDevice(int* number) {
   return device_call([&](Process& process) { return give(number, process.current().number); });
 }
+// ROCm refuses it, so a program that goes on would not have waited on a card either.
 HIP_API Error hipCtxSynchronize() {
-  return device_call([](Process& process) { return process.current().device.synchronize(); });
+  return finish_call(__func__,
+                     Diagnostic{Status::not_supported, "refused-by-rocm",
+                                "ROCm does not implement this call", "call hipDeviceSynchronize"});
+}
+
+// It accepts these three and does nothing, since contexts have no memory of their own.
+HIP_API Error hipCtxEnablePeerAccess() { return finish_call(__func__, hipSuccess); }
+HIP_API Error hipCtxDisablePeerAccess() { return finish_call(__func__, hipSuccess); }
+HIP_API Error hipDevicePrimaryCtxReset() { return finish_call(__func__, hipSuccess); }
+
+HIP_API Error hipDevicePrimaryCtxSetFlags(int number) {
+  return numbered_call(number, [](const auto&) { return hipErrorContextAlreadyInUse; });
 }
 
 HIP_API Error hipDevicePrimaryCtxRetain(Context* context, int number) {
@@ -91,8 +103,8 @@ HIP_API Error hipDevicePrimaryCtxRelease(int number) {
 }
 
 HIP_API Error hipDevicePrimaryCtxGetState(int number, unsigned* flags, int* is_active) {
-  return numbered_call(number, [&](const DeviceState& device) {
-    offer(flags, device.flags);
+  return numbered_call(number, [&](const DeviceState&) {
+    offer(flags, 0);
     return give(is_active, 1);
   });
 }

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include "api/hip/capture.h"
 #include "api/hip/device_properties.h"
-#include "api/hip/process.h"
+#include "api/hip/pool.h"
 #include "api/hip/release.h"
 #include "formats/target/target_id.h"
 
@@ -16,10 +16,6 @@ namespace {
 constexpr unsigned known_device_flags = 0x1f;
 constexpr unsigned scheduling_flags = 7;
 
-DeviceProperties properties(const DeviceState& device) {
-  return properties_of(device.device.info(), device.number);
-}
-
 Reply give_text(char* out, int size, const std::string& text) {
   if (out == nullptr || size <= 0) return hipErrorInvalidValue;
   std::snprintf(out, size, "%s", text.c_str());
@@ -28,7 +24,7 @@ Reply give_text(char* out, int size, const std::string& text) {
 
 std::string bus_id(const DeviceState& device) {
   std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "0000:%02x:00.0", properties(device).pci_bus);
+  std::snprintf(text.data(), text.size(), "0000:%02x:00.0", device.identity.pci_bus());
   return text.data();
 }
 
@@ -55,7 +51,7 @@ Error choose(int* chosen, const Properties* wanted, const char* function = __bui
       [&](Process& process) -> Reply {
         if (wanted == nullptr) return hipErrorInvalidValue;
         for (const DeviceState& device : process.devices) {
-          const DeviceProperties has = properties(device);
+          const DeviceProperties has = properties_of(device);
           if (std::pair(has.major, has.minor) >= std::pair(wanted->major, wanted->minor) &&
               has.total_global_memory >= wanted->total_global_memory) {
             return give(chosen, device.number);
@@ -110,20 +106,22 @@ HIP_API Error hipChooseDeviceR0600(int* number, const DeviceProperties6* wanted)
 
 HIP_API Error hipGetDeviceProperties(DeviceProperties* out, int number) {
   return numbered_call(number,
-                       [&](const DeviceState& device) { return give(out, properties(device)); });
+                       [&](const DeviceState& device) { return give(out, properties_of(device)); });
 }
 HIP_API Error hipGetDevicePropertiesR0000(DeviceProperties* out, int number) {
   return hipGetDeviceProperties(out, number);
 }
 HIP_API Error hipGetDevicePropertiesR0600(DeviceProperties6* out, int number) {
-  return numbered_call(number, [&](const DeviceState& device) {
-    return give(out, in_layout_6(properties(device)));
-  });
+  return numbered_call(
+      number, [&](const DeviceState& device) { return give(out, later_properties_of(device)); });
 }
 
 HIP_API Error hipDeviceGetAttribute(int* out, int attribute, int number) {
   return numbered_call(number, [&](const DeviceState& device) -> Reply {
-    if (const auto value = attribute_of(properties(device), attribute)) return give(out, *value);
+    // These two are addresses of registers that flush a cache, and there is none.
+    if (attribute == 10005 || attribute == 10006)
+      return give(reinterpret_cast<void**>(out), nullptr);
+    if (const auto value = attribute_of(device, attribute)) return give(out, *value);
     return Diagnostic{Status::invalid_argument, "unsupported-call",
                       cat("the emulated device has no attribute ", attribute),
                       "do without it, or run the program on a card"};
@@ -138,7 +136,7 @@ HIP_API Error hipDeviceGetName(char* name, int size, int number) {
 
 HIP_API Error hipDeviceGetUuid(std::array<char, 16>* uuid, int number) {
   return numbered_call(number, [&](const DeviceState& device) {
-    return give(uuid, in_layout_6(properties(device)).uuid);
+    return give(uuid, later_properties_of(device).uuid);
   });
 }
 
@@ -169,8 +167,8 @@ HIP_API Error hipDeviceTotalMem(Size* bytes, int number) {
 HIP_API Error hipDeviceComputeCapability(int* major, int* minor, int number) {
   return numbered_call(number, [&](const DeviceState& device) -> Reply {
     if (major == nullptr) return hipErrorInvalidValue;
-    *major = properties(device).major;
-    return give(minor, properties(device).minor);
+    *major = properties_of(device).major;
+    return give(minor, properties_of(device).minor);
   });
 }
 
@@ -212,7 +210,7 @@ HIP_API Error hipSetDeviceFlags(unsigned flags) {
   return device_call([&](Process& process) {
     if ((flags & ~known_device_flags) != 0 || std::popcount(flags & scheduling_flags) > 1)
       return hipErrorInvalidValue;
-    process.current().flags = flags;
+    process.current().flags = flags & scheduling_flags;
     return hipSuccess;
   });
 }
@@ -223,8 +221,10 @@ HIP_API Error hipGetDeviceFlags(unsigned* flags) {
 
 HIP_API Error hipDeviceSynchronize() {
   return device_call([](Process& process) -> Reply {
-    TRY(refuse_during_any_capture(process));
-    return process.current().device.synchronize();
+    TRY(refuse_device_wait(process));
+    TRY(process.current().device.synchronize());
+    trim_pools(process);
+    return hipSuccess;
   });
 }
 

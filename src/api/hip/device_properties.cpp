@@ -4,7 +4,7 @@
 #include <climits>
 #include <map>
 
-#include "formats/target/target_id.h"
+#include "api/hip/release.h"
 #include "runtime/core/occupancy.h"
 #include "support/text.h"
 
@@ -17,56 +17,64 @@ constexpr unsigned architecture_flags = 0x7ff | 1U << 12 | 1U << 15;
 constexpr int clock_khz = 1'000'000;
 // s_memrealtime counts in tens of nanoseconds.
 constexpr int wall_clock_khz = 100'000;
-constexpr int async_engines = 2;
+constexpr int async_engines = 8;
+constexpr int most_blocks_high = 65536;
 
 int limited(std::size_t value) { return static_cast<int>(std::min<std::size_t>(value, INT_MAX)); }
 
 }  // namespace
 
-DeviceProperties properties_of(const DeviceInfo& device, int number) {
-  const TargetId target = TargetId::parse(device.target).value();
-  const Processor& processor = *target.processor;
+DeviceProperties properties_of(const DeviceState& state) {
+  const DeviceInfo device = state.device.info();
+  const DeviceModel model = state.emulator.model();
+  const Processor& processor = model.processor();
+  const Card& card = model.card;
+  const int height = release() < 6 ? limited(device.max_grid.y) : most_blocks_high;
   const int group = limited(device.max_workgroup_size);
   DeviceProperties properties{
       .total_global_memory = device.memory_bytes,
       .shared_memory_per_block = device.lds_bytes,
-      .registers_per_block = 65536,
+      .registers_per_block =
+          limited(std::size_t{model.simds_per_compute_unit()} * device.wave_size *
+                  processor.vgprs_per_simd(processor.has_wave32)),
       .warp_size = limited(device.wave_size),
       .max_threads_per_block = group,
       .max_block_size = {group, group, group},
-      .max_grid_size = {limited(device.max_grid.x), limited(device.max_grid.y),
-                        limited(device.max_grid.z)},
-      .clock_khz = clock_khz,
-      .memory_clock_khz = clock_khz,
-      .memory_bus_width = 64,
+      .max_grid_size = {limited(device.max_grid.x), height, height},
+      .clock_khz = limited(card.clock_mhz) * 1000,
+      .memory_clock_khz = limited(card.memory_clock_mhz) * 1000,
+      .memory_bus_width = limited(card.memory_bus_bits),
       .total_constant_memory = INT_MAX,
       .major = limited(processor.major),
       .minor = limited(processor.minor),
       .multiprocessor_count = limited(device.compute_units),
+      .l2_cache_size = limited(card.cache_kib[1]) << 10,
       .max_threads_per_multiprocessor =
           limited(simds_per_compute_unit * processor.waves_per_simd() * device.wave_size),
       .instruction_clock_khz = clock_khz,
       .architecture_flags = architecture_flags,
       .concurrent_kernels = 1,
-      .pci_bus = number,
+      .pci_bus = limited(state.identity.pci_bus()),
       .shared_memory_per_multiprocessor = device.lds_bytes,
       .can_map_host_memory = 1,
       .gcn_arch = limited(processor.major * 100 + processor.minor * 10 + processor.stepping),
+      .integrated = int{card.shares_host_memory},
       .cooperative_launch = 1,
       .memory_pitch = INT_MAX,
       .texture_alignment = 256,
       .texture_pitch_alignment = 256,
-      .ecc_enabled = target.sramecc == Setting::on ? 1 : 0,
+
       .managed_memory = 1,
       .concurrent_managed_access = 1,
+      .pageable_memory_access = int{state.emulator.memory().reaches_pageable_memory()},
   };
   device.name.copy(properties.name.data(), properties.name.size() - 1);
   device.target.copy(properties.gcn_arch_name.data(), properties.gcn_arch_name.size() - 1);
   return properties;
 }
 
-DeviceProperties6 in_layout_6(const DeviceProperties& properties) {
-  const DeviceProperties& it = properties;
+DeviceProperties6 later_properties_of(const DeviceState& device) {
+  const DeviceProperties it = properties_of(device);
   DeviceProperties6 converted{
       .name = it.name,
       .total_global_memory = it.total_global_memory,
@@ -85,7 +93,9 @@ DeviceProperties6 in_layout_6(const DeviceProperties& properties) {
       .texture_pitch_alignment = it.texture_pitch_alignment,
       .device_overlap = 1,
       .multiprocessor_count = it.multiprocessor_count,
+      .integrated = it.integrated,
       .can_map_host_memory = it.can_map_host_memory,
+      .surface_alignment = it.texture_alignment,
       .concurrent_kernels = it.concurrent_kernels,
       .ecc_enabled = it.ecc_enabled,
       .pci_bus = it.pci_bus,
@@ -93,31 +103,38 @@ DeviceProperties6 in_layout_6(const DeviceProperties& properties) {
       .unified_addressing = 1,
       .memory_clock_khz = it.memory_clock_khz,
       .memory_bus_width = it.memory_bus_width,
+      .l2_cache_size = it.l2_cache_size,
+      .persisting_l2_cache_size = it.l2_cache_size,
       .max_threads_per_multiprocessor = it.max_threads_per_multiprocessor,
       .stream_priorities = 1,
+      .l1_caches = {1, 1},
       .shared_memory_per_multiprocessor = it.shared_memory_per_multiprocessor,
       .registers_per_multiprocessor = it.registers_per_block,
       .managed_memory = it.managed_memory,
       .host_native_atomics = 1,
+      .pageable_memory_access = it.pageable_memory_access,
       .concurrent_managed_access = it.concurrent_managed_access,
       .can_use_registered_host_pointer = 1,
       .cooperative_launch = it.cooperative_launch,
       .shared_memory_per_block_opt_in = it.shared_memory_per_block,
-      .max_blocks_per_multiprocessor = it.max_threads_per_multiprocessor / it.warp_size,
+      .max_blocks_per_multiprocessor = it.max_threads_per_multiprocessor / it.max_threads_per_block,
       .host_register = 1,
+      // Pools, and events between processes.
+      .later_features = {0, 0, 0, 1, 0, 0, 0, 0, 0, 1},
       .gcn_arch_name = it.gcn_arch_name,
       .max_shared_memory_per_multiprocessor = it.shared_memory_per_multiprocessor,
       .instruction_clock_khz = it.instruction_clock_khz,
       .architecture_flags = it.architecture_flags,
   };
-  cat("wavekiln-", it.pci_bus).copy(converted.uuid.data(), converted.uuid.size());
+  device.identity.uuid().copy(converted.uuid.data(), converted.uuid.size(), std::strlen("GPU-"));
   return converted;
 }
 
 namespace {
 
-std::map<int, int> attributes_of(const DeviceProperties& it) {
-  const DeviceProperties6 later = in_layout_6(it);
+std::map<int, int> attributes_of(const DeviceState& device) {
+  const DeviceProperties it = properties_of(device);
+  const DeviceProperties6 later = later_properties_of(device);
   return {
       {0, it.ecc_enabled},
       {2, later.async_engine_count},
@@ -131,11 +148,13 @@ std::map<int, int> attributes_of(const DeviceProperties& it) {
       {11, it.cooperative_multi_device_launch},
       {12, later.device_overlap},
       {13, it.direct_managed_access_from_host},
+      {14, later.l1_caches[0]},
       {15, later.host_native_atomics},
       {16, it.integrated},
       {17, it.is_multi_gpu_board},
       {18, it.kernel_timeout_enabled},
       {19, it.l2_cache_size},
+      {20, later.l1_caches[1]},
       {23, it.major},
       {24, it.managed_memory},
       {25, later.max_blocks_per_multiprocessor},
@@ -157,40 +176,47 @@ std::map<int, int> attributes_of(const DeviceProperties& it) {
       {67, it.pci_bus},
       {68, it.pci_device},
       {69, it.pci_domain},
+      {70, later.persisting_l2_cache_size},
       {71, it.registers_per_block},
       {72, later.registers_per_multiprocessor},
       {74, limited(it.shared_memory_per_block)},
       {75, limited(later.shared_memory_per_block_opt_in)},
       {76, limited(later.shared_memory_per_multiprocessor)},
       {78, later.stream_priorities},
+      {79, limited(later.surface_alignment)},
       {81, limited(it.texture_alignment)},
       {82, limited(it.texture_pitch_alignment)},
       {83, limited(it.total_constant_memory)},
       {84, limited(it.total_global_memory)},
       {85, later.unified_addressing},
       {87, it.warp_size},
-      {88, 0},  // Memory pools.
-      {89, 0},  // Virtual memory management.
+      {88, 1},  // Memory pools.
+      {89, 1},  // Virtual memory management.
       {90, later.host_register},
       {10000, it.instruction_clock_khz},
       {10002, limited(it.shared_memory_per_multiprocessor)},
       {10003, it.gcn_arch},
       {10011, it.is_large_bar},
       {10012, it.asic_revision},
-      {10013, 0},  // hipStreamWaitValue.
+      {10013, 1},  // hipStreamWaitValue.
       {10014, 0},  // Images.
       {10015, it.multiprocessor_count},
       {10016, 1},  // Fine-grained memory.
       {10017, wall_clock_khz},
+      {10018, limited(device.emulator.model().card.dies)},
   };
 }
 
 }  // namespace
 
-std::optional<int> attribute_of(const DeviceProperties& properties, int attribute) {
+std::optional<int> attribute_of(const DeviceState& device, int attribute) {
+  // It has no cache windows, preemption, LUID, board, reserved LDS, pools between processes, or
+  // launches across devices.
+  constexpr std::array lacking{1, 7, 22, 62, 73, 91, 10007, 10008, 10009, 10010};
+  if (std::ranges::count(lacking, attribute) != 0) return 0;
   // Textures and surfaces have no size, as there are none.
   if (attribute >= 32 && attribute <= 54) return 0;
-  const std::map<int, int> values = attributes_of(properties);
+  const std::map<int, int> values = attributes_of(device);
   const auto found = values.find(attribute);
   return found != values.end() ? std::optional(found->second) : std::nullopt;
 }

@@ -2,15 +2,14 @@
 
 #include <optional>
 
-#include "runtime/hip_abi/abi.h"
-#include "wavekiln/runtime.h"
+#include "api/hip/process.h"
 
 namespace wavekiln::hip {
 
-DeviceProperties properties_of(const DeviceInfo& device, int number);
-DeviceProperties6 in_layout_6(const DeviceProperties& properties);
+DeviceProperties properties_of(const DeviceState& device);
+DeviceProperties6 later_properties_of(const DeviceState& device);
 
 // By its number in hipDeviceAttribute_t.
-std::optional<int> attribute_of(const DeviceProperties& properties, int attribute);
+std::optional<int> attribute_of(const DeviceState& device, int attribute);
 
 }  // namespace wavekiln::hip

@@ -39,9 +39,9 @@ Error give_if_known(const char** out, const char* text, Error error) {
 
 }  // namespace
 
-HIP_API Error hipGetLastError() { return std::exchange(last_error(), hipSuccess); }
-HIP_API Error hipExtGetLastError() { return hipGetLastError(); }
-HIP_API Error hipPeekAtLastError() { return last_error(); }
+HIP_API Error hipGetLastError() { return std::exchange(last_errors().reported, hipSuccess); }
+HIP_API Error hipExtGetLastError() { return std::exchange(last_errors().of_last_call, hipSuccess); }
+HIP_API Error hipPeekAtLastError() { return last_errors().reported; }
 HIP_API const char* hipGetErrorName(Error error) {
   misses().explain(error);
   return name_of(error);

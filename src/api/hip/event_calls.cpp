@@ -1,5 +1,7 @@
 #include <bit>
 #include "api/hip/capture.h"
+#include "api/hip/pool.h"
+#include "api/hip/release.h"
 #include "api/hip/streams.h"
 
 namespace wavekiln::hip {
@@ -15,8 +17,10 @@ Reply create(Process& process, Event* event, unsigned flags) {
       std::popcount(flags & release_scopes) > 1 || ((flags & interprocess) != 0 && is_timed)) {
     return hipErrorInvalidValue;
   }
-  return give(event,
-              process.events.add(std::make_shared<EventState>(process.current().number, is_timed)));
+  const auto state = std::make_shared<EventState>(process.current().number, is_timed);
+  if ((flags & interprocess) != 0)
+    state->shared = TRY(SharedEvent::in(TRY(emu::SharedPages::create(emu::page_bytes))));
+  return give(event, process.events.add(state));
 }
 
 // Empty if it was never recorded.
@@ -39,8 +43,11 @@ HIP_API Error hipEventCreateWithFlags(Event* event, unsigned flags) {
 
 HIP_API Error hipEventDestroy(Event event) {
   return device_call([&](Process& process) -> Reply {
-    TRY(process.events.take(event));
-    return hipSuccess;
+    const auto taken = process.events.take(event);
+    if (taken) return hipSuccess;
+    Reply reply = taken.error();
+    if (event != nullptr && release() >= 6) reply.code = hipErrorContextIsDestroyed;
+    return reply;
   });
 }
 
@@ -48,9 +55,17 @@ HIP_API Error hipEventRecord(Event event, Stream stream) {
   return submit_call(RecordEvent{event}, queued_on(stream));
 }
 
+HIP_API Error hipEventRecordWithFlags(Event event, Stream stream, unsigned is_external) {
+  return is_external <= 1 ? submit_call(RecordEvent{event, is_external != 0}, queued_on(stream))
+                          : finish_call(__func__, hipErrorInvalidValue);
+}
+
 HIP_API Error hipEventQuery(Event event) {
   return device_call([&](Process& process) -> Reply {
     const auto recorded = TRY(latest(process, event));
+    if (release() >= 7) TRY(refuse_during_any_capture(process));
+    const auto shared = TRY(process.events.find(event))->shared;
+    if (shared && shared->counts().reached < shared->counts().recorded) return hipErrorNotReady;
     return !recorded || TRY(recorded->is_reached()) ? hipSuccess : hipErrorNotReady;
   });
 }
@@ -58,7 +73,13 @@ HIP_API Error hipEventQuery(Event event) {
 HIP_API Error hipEventSynchronize(Event event) {
   return device_call([&](Process& process) -> Reply {
     const auto recorded = TRY(latest(process, event));
-    return recorded ? recorded->synchronize() : Result<>();
+    const auto state = TRY(process.events.find(event));
+    if (const auto stream = state->last_stream(); stream && release() >= 6)
+      TRY(refuse_stream_wait(process, *stream));
+    if (state->shared) state->shared->wait_for(state->shared->counts().recorded);
+    if (recorded) TRY(recorded->synchronize());
+    trim_pools(process);
+    return hipSuccess;
   });
 }
 

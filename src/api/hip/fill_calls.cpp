@@ -63,6 +63,33 @@ HIP_API Error hipMemset2DAsync(void* to, Size pitch, int value, Size width, Size
                                Stream stream) {
   return fill_3d({to, pitch}, value, {width, height, 1}, queued_on(stream));
 }
+HIP_API Error hipMemsetD2D8(void* to, Size pitch, std::uint8_t value, Size width, Size height) {
+  return submit_call(Fill{to, 1, height, pitch, value, width});
+}
+
+HIP_API Error hipMemsetD2D16(void* to, Size pitch, std::uint16_t value, Size width, Size height) {
+  return submit_call(Fill{to, 2, height, pitch, value, width});
+}
+
+HIP_API Error hipMemsetD2D32(void* to, Size pitch, unsigned value, Size width, Size height) {
+  return submit_call(Fill{to, 4, height, pitch, value, width});
+}
+
+HIP_API Error hipMemsetD2D8Async(void* to, Size pitch, std::uint8_t value, Size width, Size height,
+                                 Stream stream) {
+  return submit_call(Fill{to, 1, height, pitch, value, width}, queued_on(stream));
+}
+
+HIP_API Error hipMemsetD2D16Async(void* to, Size pitch, std::uint16_t value, Size width,
+                                  Size height, Stream stream) {
+  return submit_call(Fill{to, 2, height, pitch, value, width}, queued_on(stream));
+}
+
+HIP_API Error hipMemsetD2D32Async(void* to, Size pitch, unsigned value, Size width, Size height,
+                                  Stream stream) {
+  return submit_call(Fill{to, 4, height, pitch, value, width}, queued_on(stream));
+}
+
 HIP_API Error hipMemset3D(Pitched to, int value, Size3 extent) {
   return fill_3d(to, value, extent, {});
 }

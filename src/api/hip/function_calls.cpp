@@ -2,6 +2,7 @@
 #include <algorithm>
 #include "api/hip/launch.h"
 #include "api/hip/registry.h"
+#include "api/hip/release.h"
 #include "api/hip/streams.h"
 #include "runtime/core/occupancy.h"
 #include "support/bytes.h"
@@ -34,11 +35,14 @@ Error kernel_call(const void* kernel, Body body, const char* function = __builti
 }
 
 FunctionAttributes attributes_of(const DeviceInfo& device, const KernelInfo& kernel) {
-  return {.local_bytes = kernel.scratch_bytes,
+  const Processor& processor = *TargetId::parse(device.target)->processor;
+  const int version = static_cast<int>(processor.major * 10 + processor.minor);
+  return {.binary_version = release() < 6 ? 0 : version,
+          .local_bytes = kernel.scratch_bytes,
           .max_dynamic_shared_bytes = static_cast<int>(device.lds_bytes - kernel.lds_bytes),
           .max_threads_per_block = static_cast<int>(kernel.max_workgroup_size),
           .registers = static_cast<int>(kernel.vgprs),
-          .ptx_version = 30,  // As ROCm answers.
+          .ptx_version = release() < 6 ? 30 : version,
           .shared_bytes = kernel.lds_bytes};
 }
 
@@ -62,8 +66,8 @@ Error best_block(int* grid_size, int* block_size, const void* kernel, Size share
         if (grid_size == nullptr) return hipErrorInvalidValue;
         unsigned best = std::min(info.max_workgroup_size,
                                  std::max(workitems_per_compute_unit(device, info), 1U));
-        if (limit > 0) best = std::min<unsigned>(best, align_up(limit, device.wave_size));
-        *grid_size = static_cast<int>(device.compute_units *
+        if (limit > 0) best = std::min<unsigned>(best, align_up(limit, info.wave_size));
+        *grid_size = static_cast<int>(compute_units_for(device, info) *
                                       groups_per_compute_unit(device, info, best, shared_size));
         return give(block_size, static_cast<int>(best));
       },
@@ -84,6 +88,8 @@ Error preference(const void* kernel, int value, int highest,
 }  // namespace
 
 HIP_API Error hipFuncGetAttributes(FunctionAttributes* attributes, const void* kernel) {
+  if (const Result<> is_stub = refuse_if_handle(kernel); !is_stub)
+    return finish_call(__func__, is_stub);
   return kernel_call(kernel, [&](const DeviceInfo& device, const KernelInfo& info) {
     return give(attributes, attributes_of(device, info));
   });
@@ -148,15 +154,19 @@ HIP_API const char* hipKernelNameRefByPtr(const void* kernel, Stream /*stream*/)
 
 HIP_API Error hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel,
                                                            int block_size, Size shared_size) {
+  if (const Result<> is_stub = refuse_if_handle(kernel); !is_stub)
+    return finish_call(__func__, is_stub);
   return active_blocks(blocks, kernel, block_size, shared_size);
 }
 HIP_API Error hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel,
                                                                     int block_size,
                                                                     Size shared_size,
                                                                     unsigned flags) {
-  return flags <= 1 ? active_blocks(blocks, kernel, block_size, shared_size)
-                    : finish_call(__func__, hipErrorInvalidValue);
+  return flags <= 1
+             ? hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, block_size, shared_size)
+             : finish_call(__func__, hipErrorInvalidValue);
 }
+
 HIP_API Error hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function kernel,
                                                                  int block_size, Size shared_size) {
   return active_blocks(blocks, kernel, block_size, shared_size);
@@ -168,6 +178,8 @@ HIP_API Error hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 }
 HIP_API Error hipOccupancyMaxPotentialBlockSize(int* grid_size, int* block_size, const void* kernel,
                                                 Size shared_size, int limit) {
+  if (const Result<> is_stub = refuse_if_handle(kernel); !is_stub)
+    return finish_call(__func__, is_stub);
   return best_block(grid_size, block_size, kernel, shared_size, limit);
 }
 HIP_API Error hipModuleOccupancyMaxPotentialBlockSize(int* grid_size, int* block_size,

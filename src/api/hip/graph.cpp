@@ -1,9 +1,22 @@
 #include "api/hip/graph.h"
+
 #include <algorithm>
 #include <set>
+#include "api/hip/graph_memory.h"
 
 namespace wavekiln::hip {
 namespace {
+
+bool owns_memory(const Node& node) {
+  return std::holds_alternative<AllocateMemory>(node.operation) ||
+         std::holds_alternative<FreeMemory>(node.operation);
+}
+
+Diagnostic memory_is_fixed() {
+  return {Status::not_supported, "graph-owns-memory",
+          "the nodes that allocate and free memory cannot be copied or removed",
+          "build the graph anew, and instantiate it once"};
+}
 
 Result<> release(Process& process, const Node& node) {
   TRY(process.node_owners.take(node.handle));
@@ -16,6 +29,29 @@ Result<> release(Process& process, const Node& node) {
 
 Diagnostic bad_graph(std::string message, std::string fix) {
   return {Status::invalid_argument, "bad-graph", std::move(message), std::move(fix)};
+}
+
+References::References(const References& other)
+    : process_(other.process_), object_(other.object_), count_(other.count_) {
+  const std::scoped_lock lock(process_->graph_mutex);
+  if (const auto state = process_->user_objects.find(object_)) state.value()->references += count_;
+}
+
+void References::drop(std::uint64_t count) {
+  std::unique_lock lock(process_->graph_mutex);
+  const auto found = process_->user_objects.find(object_);
+  if (!found || count > count_) return;
+  UserObjectState& state = *found.value();
+  count_ -= count;
+  state.references -= std::min(count, state.references);
+  if (state.references > 0) return;
+  std::ignore = process_->user_objects.take(object_);
+  lock.unlock();
+  state.destructor.function(state.destructor.user_data);
+}
+
+Result<> GraphState::refuse_if_owns_memory() const {
+  return std::ranges::any_of(nodes, owns_memory) ? memory_is_fixed() : Result<>();
 }
 
 Node* GraphState::find(GraphNode handle) {
@@ -44,6 +80,13 @@ Result<Node*> find_node(Process& process, GraphNode handle) {
   return node_in(*TRY(process.graphs.find(owner)), handle);
 }
 
+Result<> check_node(Process& process, const Operation& operation) {
+  const auto* fill = std::get_if<Fill>(&operation);
+  if (fill != nullptr && is_empty(extent_of(*fill)))
+    return bad_graph("a fill node has no width or no height", "leave it out, or give it both");
+  return check(process, operation);
+}
+
 Result<GraphNode> add_node(Process& process, Graph graph, std::span<const GraphNode> dependencies,
                            Operation operation) {
   const auto state = TRY(process.graphs.find(graph));
@@ -51,7 +94,8 @@ Result<GraphNode> add_node(Process& process, Graph graph, std::span<const GraphN
   if (std::set(dependencies.begin(), dependencies.end()).size() != dependencies.size()) {
     return bad_graph("a node has the same dependency twice", "name each once");
   }
-  TRY(check(process, operation));
+  TRY(check_node(process, operation));
+  if (const auto* free = std::get_if<FreeMemory>(&operation)) free->memory->has_free_node = true;
   if (auto* child = std::get_if<ChildGraph>(&operation);
       child != nullptr && child->graph != nullptr) {
     child->graph = TRY(clone_graph(process, child->graph));
@@ -65,6 +109,7 @@ Result<GraphNode> add_node(Process& process, Graph graph, std::span<const GraphN
 Result<> destroy_node(Process& process, GraphNode handle) {
   Graph owner = *TRY(process.node_owners.find(handle));
   const auto state = TRY(process.graphs.find(owner));
+  if (owns_memory(*TRY(node_in(*state, handle)))) return memory_is_fixed();
   TRY(release(process, *TRY(node_in(*state, handle))));
   std::erase_if(state->nodes, [&](const Node& node) { return node.handle == handle; });
   for (Node& node : state->nodes) std::erase(node.dependencies, handle);
@@ -72,6 +117,7 @@ Result<> destroy_node(Process& process, GraphNode handle) {
 }
 
 Result<Graph> clone_graph(Process& process, Graph original) {
+  TRY(TRY(process.graphs.find(original))->refuse_if_owns_memory());
   const auto clone = std::make_shared<GraphState>(*TRY(process.graphs.find(original)));
   Graph handle = process.graphs.add(clone);
   std::map<GraphNode, GraphNode> renamed;

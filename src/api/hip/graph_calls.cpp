@@ -1,6 +1,7 @@
 // A graph's shape: its nodes and the edges between them.
 #include <algorithm>
 #include "api/hip/graph.h"
+#include "api/hip/launch.h"
 #include "api/hip/release.h"
 
 namespace wavekiln::hip {
@@ -137,11 +138,37 @@ HIP_API Error hipGraphNodeGetDependentNodes(GraphNode node, GraphNode* nodes, Si
   });
 }
 
+// The flags ask for more about each node than its kind and its kernel.
+HIP_API Error hipGraphDebugDotPrint(Graph graph, const char* path, unsigned /*flags*/) {
+  return graph_call([&](Process& process) -> Reply {
+    constexpr std::array kinds{"kernel", "copy",   "fill",     "host", "graph", "empty",
+                               "wait",   "record", "allocate", "free", "values"};
+    if (path == nullptr) return hipErrorInvalidValue;
+    std::string text = "digraph dot {\n";
+    const auto name = [](GraphNode node) { return cat('n', emu::address_of(node)); };
+    const auto state = TRY(process.graphs.find(graph));
+    for (const Node& node : state->nodes) {
+      const auto* launch = std::get_if<Launch>(&node.operation);
+      const std::string kernel =
+          launch != nullptr
+              ? TRY(find_kernel(process, process.current(), launch->function))->kernel.info().name
+              : "";
+      text +=
+          cat(name(node.handle), " [label=\"", kinds[node.operation.index()], ' ',
+              replace_all(replace_all(printable(kernel), "\\", "\\\\"), "\"", "\\\""), "\"];\n");
+      for (GraphNode earlier : node.dependencies)
+        text += cat(name(earlier), " -> ", name(node.handle), ";\n");
+    }
+    Reply reply = write_file(path, as_bytes(text + "}\n"));
+    if (reply.code != hipSuccess) reply.code = hipErrorOperatingSystem;
+    return reply;
+  });
+}
+
 // ROCm 5.2 counts the types from 1.
 HIP_API Error hipGraphNodeGetType(GraphNode node, int* type) {
   return graph_call([&](Process& process) -> Reply {
-    return give(type, static_cast<int>(TRY(find_node(process, node))->operation.index()) +
-                          (release() < 6 ? 1 : 0));
+    return give(type, type_of(TRY(find_node(process, node))->operation) + (release() < 6 ? 1 : 0));
   });
 }
 

@@ -1,20 +1,43 @@
 // Executable graphs.
 #include "api/hip/graph.h"
+#include "api/hip/release.h"
 #include "api/hip/streams.h"
 
 namespace wavekiln::hip {
 namespace {
 
 // hipGraphExecUpdateResult.
-enum UpdateResult : std::uint8_t { updated = 0, topology_changed = 2, node_type_changed = 3 };
+enum UpdateResult : std::uint8_t {
+  updated = 0,
+  topology_changed = 2,
+  node_type_changed = 3,
+  parameters_changed = 5
+};
 
-Error instantiate_call(GraphExec* executable, Graph graph,
+// hipGraphInstantiateParams.
+struct Instantiation {
+  GraphNode bad_node;
+  std::uint64_t flags;
+  int has_failed;
+  Stream upload_stream;
+};
+
+bool changes_kind_of_copy(const Operation& old, const Operation& fresh) {
+  const auto* copy = std::get_if<Copy>(&old);
+  return copy != nullptr && copy->kind != std::get<Copy>(fresh).kind && release() >= 6;
+}
+
+Error instantiate_call(GraphExec* executable, Graph graph, std::uint64_t flags,
                        const char* function = __builtin_FUNCTION()) {
   return graph_call(
       [&](Process& process) -> Reply {
         if (executable == nullptr) return hipErrorInvalidValue;
-        return give(executable, process.executables.add(std::make_shared<GraphState>(
-                                    GraphState{TRY(instantiate(process, graph))})));
+        const auto state = TRY(process.graphs.find(graph));
+        if (state->was_instantiated) TRY(state->refuse_if_owns_memory());
+        const auto made = std::make_shared<GraphState>(TRY(instantiate(process, graph)),
+                                                       state->user_objects, flags);
+        state->was_instantiated = true;
+        return give(executable, process.executables.add(made));
       },
       function);
 }
@@ -54,13 +77,29 @@ HIP_API Error hipGraphInstantiate(GraphExec* executable, Graph graph, GraphNode*
                                   char* log, Size log_size) {
   offer(bad_node, nullptr);
   if (log_size > 0) offer(log, '\0');
-  return instantiate_call(executable, graph);
+  return instantiate_call(executable, graph, 0);
+}
+
+HIP_API Error hipGraphInstantiateWithParams(GraphExec* executable, Graph graph, Instantiation* it) {
+  if (it == nullptr) return finish_call(__func__, hipErrorInvalidValue);
+  const Error status = it->flags <= 8 && std::popcount(it->flags) <= 1
+                           ? instantiate_call(executable, graph, it->flags)
+                           : finish_call(__func__, hipErrorInvalidValue);
+  it->bad_node = nullptr;
+  it->has_failed = int{status != hipSuccess};
+  return status;
+}
+
+HIP_API Error hipGraphExecGetFlags(GraphExec executable, std::uint64_t* flags) {
+  return graph_call([&](Process& process) -> Reply {
+    return give(flags, TRY(process.executables.find(executable))->flags);
+  });
 }
 
 // The flags concern allocation nodes and priorities.
 HIP_API Error hipGraphInstantiateWithFlags(GraphExec* executable, Graph graph,
                                            std::uint64_t flags) {
-  return flags == 0 || flags == 1 || flags == 8 ? instantiate_call(executable, graph)
+  return flags == 0 || flags == 1 || flags == 8 ? instantiate_call(executable, graph, flags)
                                                 : finish_call(__func__, hipErrorInvalidValue);
 }
 
@@ -74,10 +113,16 @@ HIP_API Error hipGraphExecDestroy(GraphExec executable) {
 HIP_API Error hipGraphLaunch(GraphExec executable, Stream stream) {
   return device_call([&](Process& process) -> Reply {
     std::unique_lock lock(process.graph_mutex);
-    const ChildGraph whole{.nodes = std::make_shared<std::vector<Node>>(
-                               TRY(process.executables.find(executable))->nodes)};
+    const auto state = TRY(process.executables.find(executable));
+    const ChildGraph whole{.nodes = std::make_shared<std::vector<Node>>(state->nodes)};
+    auto objects = state->user_objects;
     lock.unlock();
-    return submit(process, whole, queued_on(stream));
+    TRY(submit(process, whole, queued_on(stream)));
+    if (objects.empty()) return hipSuccess;
+    // They have to outlive this launch, even if the graph does not.
+    return TRY(find_stream(process, stream))->stream.call([kept = std::move(objects)]() mutable {
+      kept.clear();
+    });
   });
 }
 
@@ -105,6 +150,8 @@ HIP_API Error hipGraphExecUpdate(GraphExec executable, Graph graph, GraphNode* b
     for (Size index = 0; index < fresh.size(); ++index) {
       if (fresh[index].operation.index() != state->nodes[index].operation.index())
         return conclude(node_type_changed, fresh[index].handle);
+      if (changes_kind_of_copy(state->nodes[index].operation, fresh[index].operation))
+        return conclude(parameters_changed, fresh[index].handle);
     }
     for (Size index = 0; index < fresh.size(); ++index)
       state->nodes[index].operation = fresh[index].operation;

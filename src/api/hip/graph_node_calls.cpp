@@ -1,112 +1,21 @@
-// What a node does. Each kind can be added to a graph, changed there, and changed in an executable
-// graph, so each is described once, as a function that makes its operation.
-#include <functional>
-#include "api/hip/graph.h"
-#include "api/hip/launch.h"
-#include "api/hip/registry.h"
+// Adding each kind of node, changing it, and asking about it.
+#include "api/hip/graph_memory.h"
+#include "api/hip/node_makers.h"
 
 namespace wavekiln::hip {
-namespace {
 
-using Maker = std::function<Result<Operation>(Process&)>;
-
-Diagnostic no_parameters() { return bad_graph("a node's parameters are null", "pass them"); }
-
-Maker just(const Operation& operation) {
-  return [=](Process&) { return operation; };
+HIP_API Error hipGraphAddNode(GraphNode* node, Graph graph, const GraphNode* after, Size count,
+                              void* parameters) {
+  return add({node, graph, after, count}, described(parameters));
 }
 
-Maker given(const auto* parameters) {
-  return [=](Process&) {
-    return parameters != nullptr ? Result<Operation>(*parameters) : no_parameters();
-  };
+HIP_API Error hipGraphNodeSetParams(GraphNode node, void* parameters) {
+  return set(node, described(parameters));
 }
 
-Maker launching(const KernelParameters* it) {
-  return [=](Process& process) -> Result<Operation> {
-    if (it == nullptr) return no_parameters();
-    return Operation(
-        TRY(make_launch(process, process.current(), it->function,
-                        {it->grid, it->block, it->shared_bytes}, {it->pointers, it->extra})));
-  };
+HIP_API Error hipGraphExecNodeSetParams(GraphExec executable, GraphNode node, void* parameters) {
+  return set_in(executable, node, described(parameters));
 }
-
-Maker to_symbol(const void* symbol, const void* from, Size size, Size offset, CopyKind kind) {
-  return [=](Process& process) -> Result<Operation> {
-    return Operation(
-        flat_copy(TRY(address_in_symbol(process, symbol, offset, size)), from, size, kind));
-  };
-}
-
-Maker from_symbol(void* to, const void* symbol, Size size, Size offset, CopyKind kind) {
-  return [=](Process& process) -> Result<Operation> {
-    return Operation(
-        flat_copy(to, TRY(address_in_symbol(process, symbol, offset, size)), size, kind));
-  };
-}
-
-struct Place {
-  GraphNode* node;
-  Graph graph;
-  const GraphNode* dependencies;
-  Size count;
-};
-
-Error add(Place place, const Maker& make, const char* function = __builtin_FUNCTION()) {
-  return graph_call(
-      [&](Process& process) -> Reply {
-        if (place.node == nullptr || (place.count > 0 && place.dependencies == nullptr))
-          return hipErrorInvalidValue;
-        return give(place.node,
-                    TRY(add_node(process, place.graph, {place.dependencies, place.count},
-                                 TRY(make(process)))));
-      },
-      function);
-}
-
-Diagnostic wrong_kind() {
-  return bad_graph("the node is of another kind", "ask for its kind with hipGraphNodeGetType");
-}
-
-Result<> replace(Process& process, Node& node, const Maker& make) {
-  const Operation operation = TRY(make(process));
-  if (operation.index() != node.operation.index()) return wrong_kind();
-  TRY(check(process, operation));
-  // A copy, since the program may still have pointers to the old one's arguments.
-  node.operation = operation;
-  return {};
-}
-
-Error set(GraphNode node, const Maker& make, const char* function = __builtin_FUNCTION()) {
-  return graph_call(
-      [&](Process& process) -> Reply {
-        return replace(process, *TRY(find_node(process, node)), make);
-      },
-      function);
-}
-
-Error set_in(GraphExec executable, GraphNode node, const Maker& make,
-             const char* function = __builtin_FUNCTION()) {
-  return graph_call(
-      [&](Process& process) -> Reply {
-        const auto state = TRY(process.executables.find(executable));
-        return replace(process, *TRY(node_in(*state, node)), make);
-      },
-      function);
-}
-
-template <class Kind, class Out, class Projection>
-Error get(GraphNode node, Out* out, Projection projection,
-          const char* function = __builtin_FUNCTION()) {
-  return graph_call(
-      [&](Process& process) -> Reply {
-        auto* operation = std::get_if<Kind>(&TRY(find_node(process, node))->operation);
-        return operation != nullptr ? give(out, std::invoke(projection, *operation)) : wrong_kind();
-      },
-      function);
-}
-
-}  // namespace
 
 HIP_API Error hipGraphAddKernelNode(GraphNode* node, Graph graph, const GraphNode* after,
                                     Size count, const KernelParameters* parameters) {
@@ -135,15 +44,15 @@ HIP_API Error hipGraphExecMemcpyNodeSetParams(GraphExec executable, GraphNode no
 HIP_API Error hipGraphAddMemcpyNode1D(GraphNode* node, Graph graph, const GraphNode* after,
                                       Size count, void* to, const void* from, Size size,
                                       CopyKind kind) {
-  return add({node, graph, after, count}, just(flat_copy(to, from, size, kind)));
+  return add({node, graph, after, count}, copying(to, from, size, kind));
 }
 HIP_API Error hipGraphMemcpyNodeSetParams1D(GraphNode node, void* to, const void* from, Size size,
                                             CopyKind kind) {
-  return set(node, just(flat_copy(to, from, size, kind)));
+  return set(node, copying(to, from, size, kind));
 }
 HIP_API Error hipGraphExecMemcpyNodeSetParams1D(GraphExec executable, GraphNode node, void* to,
                                                 const void* from, Size size, CopyKind kind) {
-  return set_in(executable, node, just(flat_copy(to, from, size, kind)));
+  return set_in(executable, node, copying(to, from, size, kind));
 }
 
 HIP_API Error hipGraphAddMemcpyNodeToSymbol(GraphNode* node, Graph graph, const GraphNode* after,
@@ -235,9 +144,78 @@ HIP_API Error hipGraphAddChildGraphNode(GraphNode* node, Graph graph, const Grap
 }
 HIP_API Error hipGraphExecChildGraphNodeSetParams(GraphExec executable, GraphNode node,
                                                   Graph child) {
-  return set_in(executable, node, [=](Process& process) -> Result<Operation> {
-    return Operation(TRY(instantiate_child(process, child)));
+  return child != nullptr ? set_in(executable, node, just(ChildGraph{child}))
+                          : finish_call(__func__, hipErrorInvalidValue);
+}
+
+// The context is that of the memory, and so is only checked.
+HIP_API Error hipDrvGraphAddMemcpyNode(GraphNode* node, Graph graph, const GraphNode* after,
+                                       Size count, const void* copy, const void* context) {
+  return add({node, graph, after, count}, driver_copying(context != nullptr ? copy : nullptr));
+}
+
+HIP_API Error hipDrvGraphMemcpyNodeSetParams(GraphNode node, const void* copy) {
+  return set(node, driver_copying(copy));
+}
+
+HIP_API Error hipDrvGraphExecMemcpyNodeSetParams(GraphExec executable, GraphNode node,
+                                                 const void* copy) {
+  return set_in(executable, node, driver_copying(copy));
+}
+
+HIP_API Error hipDrvGraphAddMemsetNode(GraphNode* node, Graph graph, const GraphNode* after,
+                                       Size count, const void* fill) {
+  return add({node, graph, after, count}, driver_filling(fill));
+}
+
+HIP_API Error hipDrvGraphExecMemsetNodeSetParams(GraphExec executable, GraphNode node,
+                                                 const void* fill) {
+  return set_in(executable, node, driver_filling(fill));
+}
+
+HIP_API Error hipGraphAddMemAllocNode(GraphNode* node, Graph graph, const GraphNode* after,
+                                      Size count, AllocationParameters* parameters) {
+  return add({node, graph, after, count}, allocating(parameters));
+}
+
+HIP_API Error hipGraphAddMemFreeNode(GraphNode* node, Graph graph, const GraphNode* after,
+                                     Size count, void* address) {
+  return add({node, graph, after, count},
+             freeing(after != nullptr && count == 0 ? nullptr : address));
+}
+
+HIP_API Error hipDrvGraphAddMemFreeNode(GraphNode* node, Graph graph, const GraphNode* after,
+                                        Size count, void* address) {
+  return hipGraphAddMemFreeNode(node, graph, after, count, address);
+}
+
+HIP_API Error hipGraphAddBatchMemOpNode(GraphNode* node, Graph graph, const GraphNode* after,
+                                        Size count, const ValueBatch* batch) {
+  return add({node, graph, after, count}, on_values(batch));
+}
+
+HIP_API Error hipGraphBatchMemOpNodeSetParams(GraphNode node, const ValueBatch* batch) {
+  return set(node, on_values(batch));
+}
+
+HIP_API Error hipGraphExecBatchMemOpNodeSetParams(GraphExec executable, GraphNode node,
+                                                  const ValueBatch* batch) {
+  return set_in(executable, node, on_values(batch));
+}
+
+HIP_API Error hipGraphBatchMemOpNodeGetParams(GraphNode node, ValueBatch* out) {
+  return get<Values>(node, out, [](const Values& it) {
+    return ValueBatch{.count = static_cast<unsigned>(it.operations.size()),
+                      .operations = it.operations.data()};
   });
+}
+
+HIP_API Error hipGraphMemAllocNodeGetParams(GraphNode node, AllocationParameters* out) {
+  return get<AllocateMemory>(node, out, &AllocateMemory::parameters);
+}
+
+HIP_API Error hipGraphMemFreeNodeGetParams(GraphNode node, void** out) {
+  return get<FreeMemory>(node, out, [](const FreeMemory& it) { return it.memory->address; });
 }
 
 HIP_API Error hipGraphKernelNodeGetParams(GraphNode node, KernelParameters* out) {

@@ -64,6 +64,17 @@ void** ArgumentBlock::pointers() {
   return pointers_.data();
 }
 
+Result<> refuse_if_handle(const void* function) {
+  const Result<Process*> process = this_process();
+  if (!process || registry().knows(function) ||
+      !process.value()->functions.has_given(static_cast<Function>(const_cast<void*>(function))))
+    return {};
+  return Diagnostic{
+      Status::invalid_argument, "unregistered-kernel",
+      "this call takes a __global__ function, and was given a hipFunction_t",
+      "use the call for modules, such as hipModuleLaunchKernel or hipFuncGetAttribute"};
+}
+
 Result<std::shared_ptr<FunctionState>> find_kernel(Process& process, DeviceState& device,
                                                    const void* function) {
   const auto handle = static_cast<Function>(const_cast<void*>(function));

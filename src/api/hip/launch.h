@@ -10,6 +10,9 @@ struct LaunchArguments {
   void** extra = nullptr;
 };
 
+// HIP's runtime calls take only the host's address of a registered kernel.
+Result<> refuse_if_handle(const void* function);
+
 // For a hipFunction_t, or the host's address of a registered kernel.
 Result<std::shared_ptr<FunctionState>> find_kernel(Process& process, DeviceState& device,
                                                    const void* function);

@@ -1,5 +1,8 @@
 // The ways of launching a kernel.
+#include <algorithm>
+
 #include "api/hip/launch.h"
+#include "api/hip/release.h"
 #include "api/hip/streams.h"
 #include "formats/object/metadata.h"
 #include "runtime/core/grid.h"
@@ -28,18 +31,70 @@ struct Events {
   Event stop = nullptr;
 };
 
+// hipLaunchAttribute.
+struct LaunchAttribute {
+  static constexpr int cooperative = 2;
+
+  int name;
+  alignas(8) std::array<int, 16> value;
+};
+
+// hipLaunchConfig_t, and HIP_LAUNCH_CONFIG.
+template <class SharedSize>
+struct ExtendedConfig {
+  Dim3 grid;
+  Dim3 block;
+  SharedSize shared_size;
+  Stream stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
+
+  // The other attributes are hints.
+  [[nodiscard]] LaunchConfig plain() const {
+    const auto cooperates = [](const LaunchAttribute& it) {
+      return it.name == LaunchAttribute::cooperative && it.value[0] != 0;
+    };
+    return {.grid = grid,
+            .block = block,
+            .dynamic_lds_bytes = lds_size(shared_size),
+            .cooperative = std::ranges::any_of(std::span(attributes, attribute_count), cooperates)};
+  }
+};
+
+Reply launch_on(Process& process, const void* kernel, const LaunchConfig& config, Stream stream,
+                LaunchArguments arguments, Events events) {
+  DeviceState& device = *TRY(find_stream(process, stream))->device;
+  const Launch launch = TRY(make_launch(process, device, kernel, config, arguments));
+  const auto record = [&](Event event) {
+    return event != nullptr ? submit(process, RecordEvent{event, true}, queued_on(stream))
+                            : Result<>();
+  };
+  TRY(record(events.start));
+  TRY(submit(process, launch, queued_on(stream)));
+  return record(events.stop);
+}
+
+// ROCm 6 tells a few refusals apart by how the launch was made.
+Reply with_later_status(Reply reply, const LaunchConfig& config, bool is_registered) {
+  if (release() < 6 || !reply.explanation) return reply;
+  const std::string& rule = reply.explanation->rule;
+  const bool cooperates = is_registered && config.cooperative;
+  if (rule == "unknown-stream" && release() == 6 && !cooperates) reply.code = hipErrorInvalidValue;
+  if (rule == "block-too-large" && cooperates) reply.code = hipErrorInvalidConfiguration;
+  if (rule == "lds-too-large" && cooperates) reply.code = hipErrorCooperativeLaunchTooLarge;
+  if (reply.code == hipErrorNoBinaryForGpu && is_registered)
+    reply.code = hipErrorInvalidDeviceFunction;
+  return reply;
+}
+
 Error launch_call(const void* kernel, const LaunchConfig& config, Stream stream,
                   LaunchArguments arguments, Events events = {},
                   const char* function = __builtin_FUNCTION()) {
   return device_call(
       [&](Process& process) -> Reply {
-        DeviceState& device = *TRY(find_stream(process, stream))->device;
-        const Launch launch = TRY(make_launch(process, device, kernel, config, arguments));
-        if (events.start != nullptr)
-          TRY(submit(process, RecordEvent{events.start}, queued_on(stream)));
-        TRY(submit(process, launch, queued_on(stream)));
-        return events.stop != nullptr ? submit(process, RecordEvent{events.stop}, queued_on(stream))
-                                      : Result<>();
+        TRY(refuse_if_handle(kernel));
+        return with_later_status(launch_on(process, kernel, config, stream, arguments, events),
+                                 config, true);
       },
       function);
 }
@@ -47,8 +102,14 @@ Error launch_call(const void* kernel, const LaunchConfig& config, Stream stream,
 Error module_launch_call(Function kernel, const LaunchConfig& config, Stream stream,
                          LaunchArguments arguments, Events events = {},
                          const char* function = __builtin_FUNCTION()) {
-  if (kernel == nullptr) return finish_call(function, hipErrorInvalidImage);
-  return launch_call(kernel, config, stream, arguments, events, function);
+  if (kernel == nullptr)
+    return finish_call(function, release() < 6 ? hipErrorInvalidImage : hipErrorInvalidHandle);
+  return device_call(
+      [&](Process& process) {
+        return with_later_status(launch_on(process, kernel, config, stream, arguments, events),
+                                 config, false);
+      },
+      function);
 }
 
 Error push_configuration(const Configuration& configuration) {
@@ -100,6 +161,13 @@ HIP_API Error hipModuleLaunchKernel(Function kernel, unsigned grid_x, unsigned g
                                     unsigned grid_z, unsigned block_x, unsigned block_y,
                                     unsigned block_z, unsigned shared_size, Stream stream,
                                     void** pointers, void** extra) {
+  constexpr unsigned most_blocks_high = 65536;
+  if (release() >= 6 && (grid_x > INT32_MAX || std::max(grid_y, grid_z) > most_blocks_high)) {
+    return finish_call(__func__, Diagnostic{Status::invalid_launch, "grid-too-high",
+                                            cat("ROCm's hipModuleLaunchKernel refuses a grid of ",
+                                                grid_x, 'x', grid_y, 'x', grid_z, " blocks"),
+                                            "keep y and z to 65536, and x below 2^31"});
+  }
   return module_launch_call(kernel,
                             {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_size},
                             stream, {pointers, extra});
@@ -115,6 +183,18 @@ HIP_API Error hipModuleLaunchCooperativeKernel(Function kernel, unsigned grid_x,
                              .dynamic_lds_bytes = shared_size,
                              .cooperative = true},
                             stream, {pointers});
+}
+
+HIP_API Error hipLaunchKernelExC(const ExtendedConfig<Size>* config, const void* kernel,
+                                 void** pointers) {
+  if (config == nullptr) return finish_call(__func__, hipErrorInvalidValue);
+  return launch_call(kernel, config->plain(), config->stream, {pointers});
+}
+
+HIP_API Error hipDrvLaunchKernelEx(const ExtendedConfig<unsigned>* config, Function kernel,
+                                   void** pointers, void** extra) {
+  if (config == nullptr) return finish_call(__func__, hipErrorInvalidValue);
+  return module_launch_call(kernel, config->plain(), config->stream, {pointers, extra});
 }
 
 // Its grid is in work-items.

@@ -1,5 +1,8 @@
 // Allocating and freeing memory.
+#include "api/hip/memory_calls.h"
+
 #include "api/hip/capture.h"
+#include "api/hip/graph_memory.h"
 #include "api/hip/release.h"
 #include "api/hip/streams.h"
 #include "runtime/hip_abi/parameters.h"
@@ -29,7 +32,10 @@ Error allocate_call(void** address, Size size, Kind kind, unsigned flags = 0,
                     const char* function = __builtin_FUNCTION()) {
   return device_call(
       [&](Process& process) -> Reply {
-        TRY(refuse_during_any_capture(process));
+        if (kind != Kind::managed || release() != 6) TRY(refuse_during_any_capture(process));
+        if (kind == Kind::device && size > process.current().emulator.memory().free_bytes()) {
+          for (const auto& pool : process.pools.all()) pool->trim(0);
+        }
         return allocate(process, process.current(), address, size, kind, flags);
       },
       function);
@@ -47,26 +53,6 @@ Error pitched_call(void** address, Size* pitch, Size3 extent,
   return allocate_call(address, size, Kind::device, 0, function);
 }
 
-// ROCm lets any of its free calls release any kind of allocation.
-Reply deallocate(Process& process, void* address) {
-  if (address == nullptr) return hipSuccess;
-  const auto allocation = process.allocations.holding(address);
-  if (!allocation || allocation->buffer.address() != address ||
-      (allocation->kind != Kind::device && allocation->kind != Kind::pinned &&
-       allocation->kind != Kind::managed)) {
-    return Diagnostic{Status::invalid_argument, "bad-address",
-                      cat(hex(reinterpret_cast<std::uintptr_t>(address)),
-                          " is not the start of a live allocation"),
-                      "free each allocation once, by the address that HIP gave"};
-  }
-  // Its own device is waited for when it goes, but another may be copying it.
-  for (const DeviceState& other : process.devices) {
-    if (other.number != allocation->device) TRY(other.device.synchronize());
-  }
-  process.allocations.remove(address);
-  return hipSuccess;
-}
-
 Error free_call(void* address, const char* function = __builtin_FUNCTION()) {
   return device_call(
       [&](Process& process) -> Reply {
@@ -76,14 +62,29 @@ Error free_call(void* address, const char* function = __builtin_FUNCTION()) {
       function);
 }
 
-Result<DeviceState*> device_for_pool(Process& process, Stream stream) {
-  const auto state = TRY(find_stream(process, stream));
-  const std::scoped_lock lock(process.graph_mutex);
-  if (state->capture) return not_implemented("allocation nodes in graphs");
-  return state->device;
-}
-
 }  // namespace
+
+// ROCm lets any of its free calls release any kind of allocation.
+Reply deallocate(Process& process, void* address) {
+  if (address == nullptr) return hipSuccess;
+  const auto allocation = process.allocations.holding(address);
+  const auto of_graph = allocation ? allocation->graph_memory.lock() : nullptr;
+  if (!allocation || allocation->buffer.address() != address ||
+      (of_graph && !of_graph->is_in_use) ||
+      (allocation->kind != Kind::device && allocation->kind != Kind::pinned &&
+       allocation->kind != Kind::managed)) {
+    return Diagnostic{Status::invalid_argument, "bad-address",
+                      cat(hex(emu::address_of(address)), " is not the start of a live allocation"),
+                      "free each allocation once, by the address that HIP gave"};
+  }
+  // Its own device is waited for when it goes, but another may be copying it.
+  for (const DeviceState& other : process.devices) {
+    if (other.number != allocation->device || of_graph) TRY(other.device.synchronize());
+  }
+  if (allocation->pool) allocation->pool->note_gone(allocation->buffer.size());
+  of_graph ? of_graph->set_in_use(false) : process.allocations.remove(address);
+  return hipSuccess;
+}
 
 HIP_API Error hipMalloc(void** address, Size size) {
   return allocate_call(address, size, Kind::device);
@@ -124,6 +125,7 @@ HIP_API Error hipHostMalloc(void** address, Size size, unsigned flags) {
   return allocate_call(address, size, Kind::pinned, flags);
 }
 HIP_API Error hipHostAlloc(void** address, Size size, unsigned flags) {
+  if (flags > 7 && release() >= 6) return finish_call(__func__, hipErrorInvalidValue);
   return allocate_call(address, size, Kind::pinned, flags);
 }
 HIP_API Error hipMallocHost(void** address, Size size) {
@@ -137,32 +139,17 @@ HIP_API Error hipFree(void* address) { return free_call(address); }
 HIP_API Error hipHostFree(void* address) { return free_call(address); }
 HIP_API Error hipFreeHost(void* address) { return free_call(address); }
 
-// Allocating early and freeing after a wait both keep to the stream's order.
-
-HIP_API Error hipMallocAsync(void** address, Size size, Stream stream) {
-  return device_call([&](Process& process) -> Reply {
-    return allocate(process, *TRY(device_for_pool(process, stream)), address, size, Kind::device,
-                    0);
-  });
-}
-
-HIP_API Error hipFreeAsync(void* address, Stream stream) {
-  return device_call([&](Process& process) -> Reply {
-    if (address == nullptr) return hipErrorInvalidValue;
-    TRY(device_for_pool(process, stream));
-    return deallocate(process, address);
-  });
-}
-
 HIP_API Error hipHostRegister(void* address, Size size, unsigned flags) {
   return device_call([&](Process& process) -> Reply {
     TRY(refuse_during_any_capture(process));
-    if (flags > 15) return hipErrorInvalidValue;
-    // Memory that a device has already is refused by that device.
+    if (flags > 15 || address == nullptr || size == 0) return hipErrorInvalidValue;
+    const DeviceState& device = process.current();
     const auto held = process.allocations.holding(address);
-    const DeviceState& device = held ? process.devices[held->device] : process.current();
-    process.allocations.add({TRY(device.device.map_host_memory(address, size)), Kind::registered,
-                             device.number, flags});
+    if (held && held->kind == Kind::registered && held->buffer.address() == address &&
+        held->buffer.size() >= size)
+      return hipSuccess;
+    process.allocations.add(
+        {TRY(device.emulator.borrow(address, size)), Kind::registered, device.number, flags});
     return hipSuccess;
   });
 }
@@ -180,9 +167,8 @@ HIP_API Error hipHostUnregister(void* address) {
 HIP_API Error hipMemGetInfo(Size* free_bytes, Size* total_bytes) {
   return device_call([&](Process& process) {
     const DeviceState& device = process.current();
-    const Size total = device.device.info().memory_bytes;
-    offer(free_bytes, total - std::min(total, process.allocations.bytes_used_on(device.number)));
-    offer(total_bytes, total);
+    offer(free_bytes, device.emulator.memory().free_bytes());
+    offer(total_bytes, device.device.info().memory_bytes);
     return hipSuccess;
   });
 }

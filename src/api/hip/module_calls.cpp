@@ -7,9 +7,18 @@
 namespace wavekiln::hip {
 namespace {
 
+Reply give_loaded(Process& process, Module* out, Module module) {
+  if (const Result<> allocated = process.allocate_managed_variables(module); !allocated) {
+    TRY(process.unload_module(module));
+    return allocated;
+  }
+  return give(out, module);
+}
+
 Reply load_data(Process& process, Module* module, const void* image) {
   if (module == nullptr || image == nullptr) return hipErrorInvalidValue;
-  return give(module, TRY(process.load_module(process.current(), image, "the module")));
+  return give_loaded(process, module,
+                     TRY(process.load_module(process.current(), image, "the module")));
 }
 
 bool is_name(const char* name) { return name != nullptr && *name != '\0'; }
@@ -39,13 +48,24 @@ HIP_API Error hipModuleLoad(Module* module, const char* path) {
     const Result<std::string> image = read_file(path);
     if (!image) return missed("hipModuleLoad", any_file, image.error());
     misses().note_found(any_file);
-    return give(module,
-                TRY(process.add_module(process.current(), as_bytes(image.value()), quote(path))));
+    return give_loaded(
+        process, module,
+        TRY(process.add_module(process.current(), as_bytes(image.value()), quote(path))));
   });
 }
 
 HIP_API Error hipModuleLoadData(Module* module, const void* image) {
   return device_call([&](Process& process) { return load_data(process, module, image); });
+}
+
+HIP_API Error hipModuleLoadFatBinary(Module* module, const void* image) {
+  return device_call([&](Process& process) { return load_data(process, module, image); });
+}
+
+HIP_API Error hipModuleGetFunctionCount(unsigned* count, Module module) {
+  return device_call([&](Process& process) -> Reply {
+    return give(count, TRY(process.modules.find(module))->module.kernel_names().size());
+  });
 }
 
 // The options are for NVIDIA's JIT compiler. ROCm ignores them too.
@@ -55,7 +75,11 @@ HIP_API Error hipModuleLoadDataEx(Module* module, const void* image, unsigned /*
 }
 
 HIP_API Error hipModuleUnload(Module module) {
-  return device_call([&](Process& process) { return process.unload_module(module); });
+  return device_call([&](Process& process) {
+    Reply reply = process.unload_module(module);
+    if (reply.code == hipErrorInvalidHandle && module != nullptr) reply.code = hipErrorNotFound;
+    return reply;
+  });
 }
 
 HIP_API Error hipModuleGetFunction(Function* function, Module module, const char* name) {

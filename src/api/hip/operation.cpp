@@ -1,102 +1,85 @@
 #include "api/hip/operation.h"
 #include "api/hip/capture.h"
+#include "api/hip/graph_memory.h"
 #include "api/hip/launch.h"
 #include "api/hip/streams.h"
 #include "support/bytes.h"
-#include "support/mapping.h"
 
 namespace wavekiln::hip {
 namespace {
-
-// hipMemcpyDeviceToDeviceNoCU.
-constexpr int device_to_device_by_engine = 1024;
 
 Diagnostic refuse(std::string rule, std::string message, std::string fix) {
   return {Status::invalid_argument, std::move(rule), std::move(message), std::move(fix)};
 }
 
-bool is_empty(Size3 extent) { return extent.x == 0 || extent.y == 0 || extent.z == 0; }
-
-// From the start of the memory. It saturates, so that an absurd size is refused instead of
-// wrapping.
-Size offset_at(const CopyEnd& end, Size3 within) {
-  const auto add = [](Size a, Size b) { return __builtin_elementwise_add_sat(a, b); };
-  const auto times = [](Size a, Size b) { return b != 0 && a > SIZE_MAX / b ? SIZE_MAX : a * b; };
-  const Size row =
-      add(times(add(end.position.z, within.z), end.memory.height), add(end.position.y, within.y));
-  return add(times(row, end.memory.pitch), add(end.position.x, within.x));
+bool is_wide(const ValueOperation& it) {
+  return it.kind == ValueOperation::wait_64 || it.kind == ValueOperation::write_64;
 }
 
-// The allocation that holds the whole extent. Empty for the host's ordinary memory.
-Result<std::optional<Allocation>> locate(Process& process, const CopyEnd& end, Size3 extent,
-                                         bool is_on_device) {
-  const void* start = end.memory.start;
-  if (end.array != nullptr) return not_implemented("texture arrays");
-  if (start == nullptr)
-    return refuse("bad-address", "a copy or fill was given a null pointer", "check its addresses");
-  if (!fits(end.position.x, extent.x, end.memory.pitch) && extent.y + extent.z > 2) {
-    return refuse("bad-pitch",
-                  cat("rows of ", extent.x, " bytes do not fit a pitch of ", end.memory.pitch),
-                  "give the width and the pitch in bytes");
-  }
-  if (auto allocation = process.allocations.holding(start)) {
-    TRY(allocation->buffer.slice(allocation->offset_of(start),
-                                 offset_at(end, {extent.x, extent.y - 1, extent.z - 1})));
-    return allocation;
-  }
-  if (!is_on_device) return std::optional<Allocation>();
-  return refuse("bad-address",
-                cat(hex(reinterpret_cast<std::uintptr_t>(start)), " is not device memory"),
-                "check the direction of the copy, and that the memory has not been freed");
+bool is_wait(const ValueOperation& it) {
+  return it.kind == ValueOperation::wait_32 || it.kind == ValueOperation::wait_64;
 }
 
-bool is_unmapped(const CopyEnd& end) {
-  return accessible_bytes(end.memory.start, 1, /*for_writing=*/false) == 0;
+Result<> check_value(Process& process, const ValueOperation& it) {
+  const Size size = is_wide(it) ? 8 : 4;
+  const auto allocation = process.allocations.holding(it.address);
+  if (!allocation || emu::address_of(it.address) % size != 0 ||
+      !(is_wide(it) || is_wait(it) || it.kind == ValueOperation::write_32) ||
+      (is_wait(it) && it.test > ValueOperation::any_bit_clear)) {
+    return refuse(
+        "bad-value-operation",
+        cat("a stream cannot wait for or write the word at ", hex(emu::address_of(it.address))),
+        "give an aligned address that HIP allocated, and one of the four tests");
+  }
+  TRY(allocation->buffer.slice(allocation->offset_of(it.address), size));
+  return {};
 }
 
-// Whether the copy touches memory that is not pinned.
-Result<bool> check_copy(Process& process, const Copy& copy) {
-  if (is_empty(copy.extent)) return false;
-  const int kind =
-      static_cast<int>(copy.kind) == device_to_device_by_engine ? device_to_device : copy.kind;
-  if (kind < host_to_host || kind > by_address) {
-    return refuse("bad-direction", cat("there is no kind of copy ", kind),
-                  "use one of hipMemcpyKind's values");
+template <class Word>
+void run_on_word(const ValueOperation& it, Word mask) {
+  const std::atomic_ref word(*static_cast<Word*>(it.address));
+  const auto value = static_cast<Word>(it.value);
+  if (!is_wait(it)) {
+    note_shared(it.address, sizeof value);
+    return word.store(value);
   }
-  // ROCm goes by the addresses, and programs get away with naming the opposite direction. Only when
-  // neither address is known does the direction show that something is wrong.
-  const auto source = TRY(
-      locate(process, copy.from, copy.extent, kind == device_to_device && is_unmapped(copy.from)));
-  const bool needs_device = kind == device_to_device ? !source || is_unmapped(copy.to)
-                                                     : !source && kind == host_to_device;
-  const auto destination = TRY(locate(process, copy.to, copy.extent, needs_device));
-  if (!destination && kind == device_to_host) TRY(locate(process, copy.from, copy.extent, true));
-  return !source || !destination;
+  poll_until([&] {
+    const Word seen = word.load() & mask;
+    const std::array tests{seen >= value, seen == value, (seen & value) != 0,
+                           (~(seen | value) & mask) != 0};
+    return tests[it.test];
+  });
 }
 
-Size3 extent_of(const Fill& fill) {
-  return {std::min(fill.width, SIZE_MAX / 4) * fill.element_size, fill.height, 1};
+bool is_on_device(const std::optional<Allocation>& it) {
+  return it && !it->is_host_memory() && !it->is_managed() && !it->waits_for_transfers;
 }
 
-// Empty if there is nothing to fill.
-Result<std::optional<Allocation>> check_fill(Process& process, const Fill& fill) {
-  const Size3 extent = extent_of(fill);
-  if (fill.element_size != 1 && fill.element_size != 2 && fill.element_size != 4) {
-    return refuse("bad-pattern", cat("a fill has elements of ", fill.element_size, " bytes"),
-                  "use 1, 2 or 4");
+// Whether the call returns only once the work is done. Even a plain copy or fill does not wait if
+// the host cannot see its memory, and any copy waits unless a device's memory is at one end and the
+// other is known.
+Result<bool> waits_for(Process& process, const Operation& operation, Wait wanted) {
+  const bool was_asked = wanted != Wait::never;
+  if (const auto* copy = std::get_if<Copy>(&operation);
+      copy != nullptr && !is_empty(copy->extent)) {
+    const auto [from, to] = TRY(check_copy(process, *copy));
+    if (!from || !to || process.waits_for_copies) return true;
+    if (is_on_device(from) && is_on_device(to)) return was_asked && from->device != to->device;
+    return was_asked || (from->is_host_memory() && to->is_host_memory());
   }
-  if (is_empty(extent)) return std::optional<Allocation>();
-  if (extent.y > 1 && extent.x > fill.pitch) {
-    return refuse("out-of-range", "the rows of a fill are wider than their pitch",
-                  "give the pitch in bytes");
+  if (const auto* fill = std::get_if<Fill>(&operation)) {
+    const auto to = TRY(check_fill(process, *fill));
+    return process.waits_for_copies ||
+           (was_asked && !(is_on_device(to) && to->buffer.address() == fill->to));
   }
-  return locate(process, {.memory = {fill.to, fill.pitch}}, extent, true);
+  return process.waits_for_kernels && (std::holds_alternative<Launch>(operation) ||
+                                       std::holds_alternative<ChildGraph>(operation));
 }
 
 class Runner {
  public:
-  Runner(Process& process, const StreamState& state)
-      : process_(process), device_(*state.device), stream_(state.stream) {}
+  Runner(Process& process, const std::shared_ptr<StreamState>& state)
+      : process_(process), state_(state), device_(*state->device), stream_(state->stream) {}
 
   Result<> run(const Operation& operation) { return std::visit(*this, operation); }
 
@@ -108,17 +91,18 @@ class Runner {
       arguments.emplace_back(launch.arguments.bytes().data() + parameter.offset, parameter.size);
     }
     LaunchConfig config = launch.config;
-    config.stack_bytes = device_.stack_bytes;
+    // ROCm's limit is for the kernel's own frame too.
+    const std::uint32_t frame = function->kernel.info().scratch_bytes;
+    config.stack_bytes = std::max<std::uint32_t>(device_.stack_bytes, frame + 1) - frame;
     return stream_.launch_with(function->kernel, config, arguments);
   }
 
   Result<> operator()(const Copy& copy) {
     TRY(check_copy(process_, copy));
     if (is_empty(copy.extent)) return {};
-    for (Size3 at; at.z < copy.extent.z; ++at.z) {
-      for (at.y = 0; at.y < copy.extent.y; ++at.y) {
-        TRY(stream_.copy(static_cast<std::byte*>(copy.to.memory.start) + offset_at(copy.to, at),
-                         static_cast<std::byte*>(copy.from.memory.start) + offset_at(copy.from, at),
+    for (Size z = 0; z < copy.extent.z; ++z) {
+      for (Size y = 0; y < copy.extent.y; ++y) {
+        TRY(stream_.copy(row_of(copy.to, copy.extent, y, z), row_of(copy.from, copy.extent, y, z),
                          copy.extent.x));
       }
     }
@@ -153,8 +137,31 @@ class Runner {
 
   Result<> operator()(Nothing /*nothing*/) { return {}; }
 
+  Result<> operator()(const AllocateMemory& it) {
+    it.memory->set_in_use(true);
+    return {};
+  }
+
+  Result<> operator()(const FreeMemory& it) {
+    it.memory->set_in_use(false);
+    return {};
+  }
+
+  Result<> operator()(const Values& values) {
+    return stream_.call([values] {
+      for (const ValueOperation& it : values.operations) {
+        is_wide(it) ? run_on_word(it, values.mask)
+                    : run_on_word(it, static_cast<std::uint32_t>(values.mask));
+      }
+    });
+  }
+
   Result<> operator()(WaitForEvent wait) {
-    const auto marker = TRY(process_.events.find(wait.event))->latest();
+    const auto event = TRY(process_.events.find(wait.event));
+    if (const auto shared = event->shared)
+      TRY(stream_.call(
+          [shared, last = shared->counts().recorded.load()] { shared->wait_for(last); }));
+    const auto marker = event->latest();
     if (!marker) return {};
     if (marker->device == &device_) return stream_.wait(marker->event);
     return stream_.call([reached = marker->reached] { reached.wait(); });
@@ -168,6 +175,10 @@ class Runner {
                         ", and the stream to device ", device_.number),
                     "create the event while the stream's device is current");
     }
+    if (const auto shared = event->shared) {
+      ++shared->counts().recorded;
+      TRY(stream_.call([shared] { ++shared->counts().reached; }));
+    }
     Marker marker{TRY(stream_.record()), &device_};
     if (process_.devices.size() > 1) {
       const auto promise = std::make_shared<std::promise<void>>();
@@ -176,28 +187,18 @@ class Runner {
     }
     const std::scoped_lock lock(event->mutex);
     event->marker = marker;
+    event->stream = state_;
     return {};
   }
 
  private:
   Process& process_;
+  const std::shared_ptr<StreamState>& state_;
   DeviceState& device_;
   const wavekiln::Stream& stream_;
 };
 
 }  // namespace
-
-Copy pitched_copy(void* to, Size to_pitch, const void* from, Size from_pitch, Size width,
-                  Size height, CopyKind kind) {
-  return {.from = {.memory = {const_cast<void*>(from), from_pitch, width, height}},
-          .to = {.memory = {to, to_pitch, width, height}},
-          .extent = {width, height, 1},
-          .kind = kind};
-}
-
-Copy flat_copy(void* to, const void* from, Size size, CopyKind kind) {
-  return pitched_copy(to, size, from, size, size, 1, kind);
-}
 
 Result<> check(Process& process, const Operation& operation) {
   if (const auto* copy = std::get_if<Copy>(&operation)) TRY(check_copy(process, *copy));
@@ -206,6 +207,9 @@ Result<> check(Process& process, const Operation& operation) {
     TRY(process.events.find(wait->event));
   if (const auto* record = std::get_if<RecordEvent>(&operation))
     TRY(process.events.find(record->event));
+  if (const auto* values = std::get_if<Values>(&operation)) {
+    for (const ValueOperation& it : values->operations) TRY(check_value(process, it));
+  }
   if (const auto* call = std::get_if<HostCall>(&operation);
       call != nullptr && call->function == nullptr) {
     return refuse("bad-address", "the host function is null", "pass one");
@@ -221,12 +225,8 @@ Result<> submit(Process& process, const Operation& operation, Timing timing) {
 
   if (!std::holds_alternative<WaitForEvent>(operation))
     TRY(wait_for_earlier_streams(process, *state));
-  TRY(Runner(process, *state).run(operation));
-  // Callers may reuse memory that is not pinned as soon as the call returns.
-  const auto* copy = std::get_if<Copy>(&operation);
-  const bool waits =
-      timing.wait != Wait::never || (copy != nullptr && TRY(check_copy(process, *copy)));
-  return waits ? state->stream.synchronize() : Result<>();
+  TRY(Runner(process, state).run(operation));
+  return TRY(waits_for(process, operation, timing.wait)) ? state->stream.synchronize() : Result<>();
 }
 
 }  // namespace wavekiln::hip

@@ -3,8 +3,7 @@
 #pragma once
 
 #include <variant>
-#include "api/hip/process.h"
-#include "runtime/hip_abi/parameters.h"
+#include "api/hip/transfer.h"
 
 namespace wavekiln::hip {
 
@@ -32,14 +31,39 @@ struct Launch {
   const void* function;  // A hipFunction_t, or the host's address of a registered kernel.
   LaunchConfig config;
   ArgumentBlock arguments;
+  // These are only remembered, for a graph's node.
+  int priority = 0;
+  CacheWindow window{};
 };
 
 struct Nothing {};
+// In a capture, an event mostly just orders the nodes. It becomes one if it `is_node`.
 struct WaitForEvent {
   Event event;
+  bool is_node = false;
 };
+
 struct RecordEvent {
   Event event;
+  bool is_node = false;
+};
+
+struct AllocateMemory {
+  AllocationParameters parameters;
+  std::shared_ptr<std::vector<Grant>> grants;  // What the parameters point to.
+  std::shared_ptr<GraphMemory> memory;
+};
+
+struct FreeMemory {
+  std::shared_ptr<GraphMemory> memory;
+};
+
+// Waits for words of memory, and writes them.
+struct Values {
+  static constexpr unsigned most = 256;
+
+  std::vector<ValueOperation> operations;
+  std::uint64_t mask = UINT64_MAX;
 };
 
 struct Node;
@@ -49,9 +73,15 @@ struct ChildGraph {
   std::shared_ptr<const std::vector<Node>> nodes;  // In running order, once instantiated.
 };
 
-// In the order of hipGraphNodeType.
-using Operation =
-    std::variant<Launch, Copy, Fill, HostCall, ChildGraph, Nothing, WaitForEvent, RecordEvent>;
+using Operation = std::variant<Launch, Copy, Fill, HostCall, ChildGraph, Nothing, WaitForEvent,
+                               RecordEvent, AllocateMemory, FreeMemory, Values>;
+
+// Its hipGraphNodeType, as ROCm 6 numbers them.
+inline int type_of(const Operation& operation) {
+  constexpr std::array<int, std::variant_size_v<Operation>> types{0, 1, 2,  3,  4, 5,
+                                                                  6, 7, 10, 11, 14};
+  return types[operation.index()];
+}
 
 struct Node {
   GraphNode handle;
@@ -60,10 +90,6 @@ struct Node {
   GraphNode original = nullptr;  // In a clone.
   bool is_enabled = true;
 };
-
-Copy flat_copy(void* to, const void* from, Size size, CopyKind kind);
-Copy pitched_copy(void* to, Size to_pitch, const void* from, Size from_pitch, Size width,
-                  Size height, CopyKind kind);
 
 // Refuses what could not run.
 Result<> check(Process& process, const Operation& operation);

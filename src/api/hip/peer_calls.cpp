@@ -43,6 +43,16 @@ HIP_API Error hipDeviceGetP2PAttribute(int* value, int attribute, int device, in
   });
 }
 
+HIP_API Error hipExtGetLinkTypeAndHopCount(int device, int peer, unsigned* type, unsigned* hops) {
+  if (type == nullptr || device == peer || device < 0 || peer < 0)
+    return finish_call(__func__, hipErrorInvalidValue);
+  return pair_call(device, peer, [&](Process&) {
+    constexpr unsigned pci_express = 2;
+    *type = pci_express;
+    return give(hops, 1);
+  });
+}
+
 HIP_API Error hipDeviceEnablePeerAccess(int peer, unsigned flags) {
   return flags == 0 ? set_access(peer, true, hipErrorPeerAccessAlreadyEnabled)
                     : finish_call(__func__, hipErrorInvalidValue);

@@ -1,4 +1,4 @@
-// Asking about an address, and giving advice on it.
+// Asking about an address.
 #include "api/hip/release.h"
 #include "api/hip/streams.h"
 #include "support/bytes.h"
@@ -6,19 +6,23 @@
 namespace wavekiln::hip {
 namespace {
 
-constexpr int host_device_number = -1;
 constexpr int no_device_number = -2;
 
 // hipPointer_attribute.
 enum PointerAttribute : std::uint8_t {
-  memory_type = 2,
+  context = 1,
+  memory_type,
   device_pointer,
   host_pointer,
-  is_managed = 8,
+  waits_for_transfers = 6,
+  serial,
+  is_managed,
   device_ordinal,
   range_start = 11,
   range_size,
   is_mapped,
+  access_flags = 16,
+  last_attribute,
 };
 
 template <class Body>
@@ -43,36 +47,33 @@ PointerAttributes attributes_of(const Allocation& allocation, void* address) {
           .allocation_flags = allocation.flags};
 }
 
-Reply give_attribute(void* out, int attribute, const Allocation& allocation, void* address) {
+// Their sizes are ROCm's, which are not all those of CUDA.
+Reply give_attribute(Process& process, void* out, int attribute, void* address) {
+  const auto allocation = process.allocations.holding(address);
+  if (!allocation) return hipErrorInvalidValue;
   const auto reply = [&]<class T>(T value) { return give(static_cast<T*>(out), value); };
-  const PointerAttributes all = attributes_of(allocation, address);
+  const PointerAttributes all = attributes_of(*allocation, address);
   switch (attribute) {
-    case memory_type: return reply(all.memory_type);
+    case context: return reply(&process.devices[all.device]);
+    case memory_type:
+      return reply(allocation->is_managed() && release() >= 6 ? 1 : all.memory_type);
     case device_pointer: return reply(all.device_pointer);
-    case host_pointer:
-      return all.host_pointer != nullptr ? reply(all.host_pointer) : hipErrorInvalidValue;
-    case is_managed: return reply(all.is_managed);
+    case host_pointer: {
+      const Reply given = reply(all.host_pointer);
+      return all.host_pointer != nullptr ? given : hipErrorInvalidValue;
+    }
+    case waits_for_transfers: return reply(allocation->waits_for_transfers);
+    case serial: return reply(allocation->serial);
+    case is_managed: return reply(allocation->is_managed());
     case device_ordinal: return reply(all.device);
-    case range_start: return reply(allocation.buffer.address());
-    case range_size: return reply(allocation.buffer.size());
-    case is_mapped: return reply(1);
-    default: return not_implemented(cat("pointer attribute ", attribute));
+    case range_start: return reply(allocation->buffer.address());
+    case range_size: return reply(static_cast<std::uint32_t>(allocation->buffer.size()));
+    case is_mapped: return reply(true);
+    case access_flags: return reply(allocation->flags);
+    default:
+      return attribute > 0 && attribute <= last_attribute ? hipErrorNotSupported
+                                                          : hipErrorInvalidValue;
   }
-}
-
-// Every device is as near to managed memory as the host is, so advice that is valid has been met.
-Error advice_call(const void* address, Size size, int device, Stream stream,
-                  const char* function = __builtin_FUNCTION()) {
-  return device_call(
-      [&](Process& process) -> Reply {
-        TRY(find_stream(process, stream));
-        if (device != host_device_number) TRY(process.numbered(device));
-        const auto allocation = process.allocations.holding(address);
-        return allocation && fits(allocation->offset_of(address), size, allocation->buffer.size())
-                   ? hipSuccess
-                   : hipErrorInvalidValue;
-      },
-      function);
 }
 
 }  // namespace
@@ -107,34 +108,38 @@ HIP_API Error hipPointerGetAttributes(PointerAttributes* attributes, void* addre
   return device_call([&](Process& process) -> Reply {
     if (const auto allocation = process.allocations.holding(address))
       return give(attributes, attributes_of(*allocation, address));
-    if (release() < 6 || address == nullptr) return hipErrorInvalidValue;
+    if (release() < 6 || (address == nullptr && release() < 7)) return hipErrorInvalidValue;
     return give(attributes, {.device = no_device_number});
   });
 }
 
 HIP_API Error hipPointerGetAttribute(void* out, int attribute, void* address) {
-  return pointer_call(
-      address, [&](const Allocation& it) { return give_attribute(out, attribute, it, address); });
+  return device_call(
+      [&](Process& process) { return give_attribute(process, out, attribute, address); });
 }
 
-HIP_API Error hipMemAdvise(const void* address, Size size, int advice, int device) {
-  const bool names_a_device = advice > 2;
-  if (size == 0 || advice < 1 || (advice > 6 && advice != 100 && advice != 101))
-    return finish_call(__func__, hipErrorInvalidValue);
-  return advice_call(address, size, names_a_device ? device : host_device_number, nullptr);
+// As in ROCm, the last attribute's status is that of the call.
+HIP_API Error hipDrvPointerGetAttributes(unsigned count, const int* attributes, void* const* outs,
+                                         void* address) {
+  return device_call([&](Process& process) {
+    Reply reply = hipErrorInvalidValue;
+    for (unsigned index = 0; attributes != nullptr && outs != nullptr && index < count; ++index)
+      reply = give_attribute(process, outs[index], attributes[index], address);
+    return reply;
+  });
 }
 
-HIP_API Error hipMemPrefetchAsync(const void* address, Size size, int device, Stream stream) {
-  return size != 0 ? advice_call(address, size, device, stream)
-                   : finish_call(__func__, hipErrorInvalidValue);
-}
-
-HIP_API Error hipStreamAttachMemAsync(Stream stream, void* address, Size size, unsigned flags) {
-  constexpr unsigned to_this_stream_alone = 4;
-  const bool is_valid =
-      flags == 1 || flags == 2 || (flags == to_this_stream_alone && stream != nullptr);
-  return is_valid ? advice_call(address, size, host_device_number, stream)
-                  : finish_call(__func__, hipErrorInvalidValue);
+HIP_API Error hipPointerSetAttribute(const int* value, int attribute, void* address) {
+  return device_call([&](Process& process) {
+    auto allocation = process.allocations.holding(address);
+    if (value == nullptr || address == nullptr || attribute != waits_for_transfers)
+      return hipErrorInvalidValue;
+    if (!allocation) return hipErrorInvalidDevicePointer;
+    if (allocation->kind == Allocation::Kind::mapped) return hipErrorNotSupported;
+    allocation->waits_for_transfers = *value != 0;
+    process.allocations.add(*allocation);
+    return hipSuccess;
+  });
 }
 
 }  // namespace wavekiln::hip

@@ -1,7 +1,9 @@
 #include "api/hip/process.h"
 #include <cstdio>
 #include <cstdlib>
+#include "api/hip/graph_memory.h"
 #include "api/hip/misses.h"
+#include "api/hip/release.h"
 #include "api/hip/streams.h"
 #include "formats/container/image_size.h"
 #include "runtime/backends/emu/emu_backend.h"
@@ -14,10 +16,12 @@ namespace {
 thread_local int current_device = 0;
 
 std::atomic<Process*> started = nullptr;
+std::atomic<bool> is_exiting = false;
 
 // As ROCm does when it unregisters the program's code. This runs twice: before the destructors of
 // what the kernels may still use, and after those that launch more.
 [[gnu::destructor]] void finish_work() {
+  is_exiting = true;
   if (started == nullptr) return;
   for (const DeviceState& device : started.load()->devices) {
     const Result<> finished = device.device.synchronize();
@@ -34,30 +38,45 @@ std::atomic<Process*> started = nullptr;
   std::abort();
 }
 
+bool is_on(const char* variable) {
+  const std::string value = environment(variable);
+  return value == "true" || parse_number<int>(value).value_or(0) != 0;
+}
+
 FaultHandler fault_handler() {
-  const std::string skips = environment("HIP_SKIP_ABORT_ON_GPU_ERROR");
-  return skips == "true" || parse_number<int>(skips).value_or(0) != 0 ? nullptr : end_program;
+  return release() >= 7 || is_on("HIP_SKIP_ABORT_ON_GPU_ERROR") ? nullptr : end_program;
+}
+
+Result<std::vector<VisibleDevice>> devices_for_hip() {
+  const char* variable =
+      environment("HIP_VISIBLE_DEVICES").empty() ? "CUDA_VISIBLE_DEVICES" : "HIP_VISIBLE_DEVICES";
+  std::vector<VisibleDevice> devices = chosen_by(variable, TRY(visible_devices()));
+  if (!devices.empty()) return devices;
+  return Diagnostic{
+      Status::no_device, "no-device",
+      cat(environment(variable).empty() ? "ROCR_VISIBLE_DEVICES" : variable, " hides every device"),
+      "unset it, or count the devices of `wavekiln run` from 0"};
+}
+
+Diagnostic as_no_device(const Diagnostic& reason) {
+  return {Status::no_device, "no-device", reason.message, reason.fix};
 }
 
 Result<Process*> open_process() {
-  const std::string list = environment("WAVEKILN_DEVICE");
+  const Result<std::vector<VisibleDevice>> visible = devices_for_hip();
+  if (!visible) return as_no_device(visible.error());
   std::vector<Emulator> devices;
-  for (const std::string_view id : split(list, ',')) {
-    if (!id.empty() && id != "emu" && !id.starts_with("emu:")) {
-      return Diagnostic{
-          Status::no_device, "no-device",
-          cat("WAVEKILN_DEVICE is ", quote(list), ", but this library is the emulator"),
-          "start the program with `wavekiln run --device emu:gfx906 -- PROGRAM`"};
-    }
+  for (const auto& [model, slot] : visible.value()) {
     const Result<Emulator> device =
-        Emulator::open(id.size() > 4 ? id.substr(4) : "", fault_handler());
-    if (!device)
-      return Diagnostic{Status::no_device, "no-device", device.error().message, device.error().fix};
+        Emulator::open(model ? model->to_string() : "", fault_handler());
+    if (!device) return as_no_device(device.error());
+    // The last of its major version.
+    device->load_as({static_cast<unsigned>(release()), release() == 5 ? 7U : 4U});
     devices.push_back(device.value());
   }
   std::atexit(finish_work);
   std::atexit([] { misses().explain_all(); });
-  return started = new Process(devices);
+  return started = new Process(devices, visible.value());
 }
 
 }  // namespace
@@ -66,6 +85,20 @@ Result<Process*> this_process() {
   static const auto& opened = *new Result(open_process());
   return opened;
 }
+
+Process* running_process() { return is_exiting ? nullptr : started.load(); }
+
+std::uint64_t next_stream_serial() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+DeviceState::DeviceState(int ordinal, Emulator opened, VisibleDevice known_as)
+    : number(ordinal),
+      emulator(std::move(opened)),
+      identity(known_as),
+      null_stream(std::make_shared<StreamState>(StreamState{device.default_stream(), this})),
+      graph_memory(std::make_shared<GraphMemoryUse>()) {}
 
 bool ModuleState::has_kernel(const std::string& name) {
   const std::scoped_lock lock(mutex);
@@ -76,8 +109,20 @@ bool ModuleState::has_kernel(const std::string& name) {
   return kernel_names.contains(name);
 }
 
-Process::Process(const std::vector<Emulator>& opened) : allocations(opened) {
-  for (const Emulator& emulator : opened) devices.emplace_back(devices.size(), emulator.device());
+Process::Process(const std::vector<Emulator>& opened, std::span<const VisibleDevice> identities)
+    : waits_for_kernels(is_on("HIP_LAUNCH_BLOCKING") || is_on("AMD_SERIALIZE_KERNEL")),
+      waits_for_copies(is_on("HIP_LAUNCH_BLOCKING") || is_on("AMD_SERIALIZE_COPY")),
+      allocations(opened) {
+  for (const Emulator& emulator : opened) {
+    DeviceState& device =
+        devices.emplace_back(devices.size(), emulator, identities[devices.size()]);
+    device.pool = device.default_pool =
+        pools.add(std::make_shared<MemoryPool>(device, PoolProperties()));
+  }
+}
+
+void Process::drain() const {
+  for (const DeviceState& device : devices) device.emulator.drain();
 }
 
 DeviceState& Process::current() { return devices[current_device]; }
@@ -102,6 +147,27 @@ Result<Module> Process::add_module(DeviceState& device, ByteView image, std::str
       std::make_shared<ModuleState>(TRY(device.device.load(image, name)), device.number));
 }
 
+// The compiler makes `x` a pointer, and puts its first value in `x.managed`.
+Result<> Process::allocate_managed_variables(Module handle) {
+  constexpr std::string_view suffix = ".managed";
+  const auto state = TRY(modules.find(handle));
+  for (const std::string& symbol : state->module.variable_names()) {
+    if (!symbol.ends_with(suffix)) continue;
+    const std::string name = symbol.substr(0, symbol.size() - suffix.size());
+    const Buffer initial = TRY(state->module.variable(symbol));
+    const Buffer buffer =
+        TRY(devices[state->device].device.allocate(initial.size(), MemoryKind::host));
+    excuse_from_leak_check(buffer);
+    std::memcpy(buffer.address(), initial.address(), initial.size());
+    store(TRY(TRY(state->module.variable(name)).slice(0, sizeof(void*))).address(),
+          buffer.address());
+    allocations.add({buffer, Allocation::Kind::managed_variable, state->device});
+    state->variables.push_back(buffer.address());
+    state->managed.emplace(name, buffer);
+  }
+  return {};
+}
+
 Result<> Process::unload_module(Module handle) {
   const auto state = TRY(modules.take(handle));
   const std::scoped_lock lock(state->mutex);
@@ -123,6 +189,8 @@ Result<Function> Process::find_function(Module handle, std::string_view name) {
 
 Result<Buffer> Process::find_variable(Module handle, std::string_view name) {
   const auto state = TRY(modules.find(handle));
+  if (const auto managed = state->managed.find(name); managed != state->managed.end())
+    return managed->second;
   Buffer buffer = TRY(state->module.variable(name));
   const std::scoped_lock lock(state->mutex);
   if (!allocations.holding(buffer.address())) {
@@ -134,11 +202,12 @@ Result<Buffer> Process::find_variable(Module handle, std::string_view name) {
 
 Result<> Process::reset(DeviceState& device) {
   Result<> finished = device.device.synchronize();
-  const auto is_its = [&](const auto& object) { return object.device == device.number; };
+
   streams.remove_if([&](const StreamState& stream) { return stream.device == &device; });
-  events.remove_if(is_its);
-  functions.remove_if(is_its);
-  modules.remove_if(is_its);
+  pools.remove_if([&](const MemoryPool& pool) { return &pool.device == &device; });
+  device.pool = device.default_pool =
+      pools.add(std::make_shared<MemoryPool>(device, PoolProperties()));
+  device.flags = 1;
   allocations.remove_all_of(device.number);
   for (const DeviceState& peer : devices)
     allocations.set_peer_access(device.number, peer.number, false);

@@ -10,6 +10,8 @@
 #include "api/hip/allocations.h"
 #include "api/hip/api_call.h"
 #include "api/hip/handle_table.h"
+#include "runtime/backends/emu/visible_devices.h"
+#include "runtime/hip_abi/parameters.h"
 #include "support/try.h"
 #include "wavekiln/runtime.h"
 
@@ -18,30 +20,39 @@ namespace wavekiln::hip {
 struct Capture;
 struct DeviceState;
 struct EventState;
+struct GraphMemoryUse;
 struct GraphState;
+struct PhysicalState;
+struct UserObjectState;
+
+std::uint64_t next_stream_serial();
 
 struct StreamState {
   wavekiln::Stream stream;
   DeviceState* device;
   unsigned flags = 0;
   int priority = 0;
+  std::uint64_t serial = next_stream_serial();
+  std::vector<std::uint32_t> unit_mask{};  // Kernels give the same results on any compute units.
   // While it is being captured: the nodes that the next one will depend on.
   std::shared_ptr<Capture> capture;
   std::vector<GraphNode> frontier;
 };
 
 struct DeviceState {
-  DeviceState(int ordinal, const Device& opened)
-      : number(ordinal),
-        device(opened),
-        null_stream(std::make_shared<StreamState>(StreamState{opened.default_stream(), this})) {}
+  DeviceState(int ordinal, Emulator opened, VisibleDevice known_as);
 
   int number;
-  Device device;
+  Emulator emulator;
+  VisibleDevice identity;
+  Device device = emulator.device();
   std::shared_ptr<StreamState> null_stream;
-  std::atomic<unsigned> flags = 0;
-  std::atomic<std::uint32_t> stack_bytes = 16 * 1024;
-  std::atomic<Size> heap_bytes = device.info().memory_bytes;  // Only to be asked for again.
+  std::atomic<unsigned> flags = 1;  // It spins while it waits, ROCm says.
+  std::atomic<std::uint32_t> stack_bytes = 1024;
+  std::atomic<Size> heap_bytes = 8 << 20;  // At first. It grows, so this is only asked for again.
+  Pool default_pool = nullptr;
+  std::atomic<Pool> pool = nullptr;
+  std::shared_ptr<GraphMemoryUse> graph_memory;
 };
 
 struct ModuleState {
@@ -57,6 +68,7 @@ struct ModuleState {
   std::map<std::string, Function, std::less<>> functions;
   std::unordered_set<std::string> kernel_names;  // Filled at the first lookup.
   std::vector<const void*> variables;
+  std::map<std::string, Buffer, std::less<>> managed;  // Unless the program has registered them.
 };
 
 struct FunctionState {
@@ -65,7 +77,11 @@ struct FunctionState {
 };
 
 struct Process {
-  explicit Process(const std::vector<Emulator>& opened);
+  Process(const std::vector<Emulator>& opened, std::span<const VisibleDevice> identities);
+
+  // By HIP_LAUNCH_BLOCKING, AMD_SERIALIZE_KERNEL and AMD_SERIALIZE_COPY.
+  const bool waits_for_kernels;
+  const bool waits_for_copies;
 
   std::deque<DeviceState> devices;
   Allocations allocations;
@@ -74,22 +90,34 @@ struct Process {
   HandleTable<Module, ModuleState> modules{"module", "bad-handle"};
   HandleTable<Function, FunctionState> functions{"function", "bad-handle"};
 
+  HandleTable<Pool, MemoryPool> pools{"memory pool", "unknown-pool"};
+  HandleTable<PhysicalMemory, PhysicalState> physical{"block of memory", "unknown-memory"};
+
   // Guards graphs, and everything about captures.
   std::recursive_mutex graph_mutex;
   HandleTable<Graph, GraphState> graphs{"graph", "bad-graph"};
   HandleTable<GraphNode, Graph> node_owners{"graph node", "bad-graph"};
   HandleTable<GraphExec, GraphState> executables{"executable graph", "bad-graph"};
+  HandleTable<UserObject, UserObjectState> user_objects{"user object", "bad-graph"};
   std::vector<std::shared_ptr<Capture>> captures;
 
   // Each thread has its own.
   DeviceState& current();
   static void make_current(const DeviceState& device);
   Result<DeviceState*> numbered(int number);
+  [[nodiscard]] bool has(Location location) const {
+    return location.type == Location::on_a_device && location.device >= 0 &&
+           location.device < std::ssize(devices);
+  }
+  // Waits for every device, and leaves any fault to be reported.
+  void drain() const;
 
   // `image` has no length; its own headers give it.
   Result<Module> load_module(DeviceState& device, const void* image, std::string_view name);
   Result<Module> add_module(DeviceState& device, std::span<const std::byte> image,
                             std::string_view name);
+  // For a module that the program has loaded itself.
+  Result<> allocate_managed_variables(Module handle);
   Result<> unload_module(Module handle);
   Result<Function> find_function(Module handle, std::string_view name);
   Result<Buffer> find_variable(Module handle, std::string_view name);
@@ -98,6 +126,8 @@ struct Process {
 
 // Opened at the first call and never destroyed, because programs call HIP from their destructors.
 Result<Process*> this_process();
+// Null before the first call that needs a device, and once the program has begun to exit.
+Process* running_process();
 
 // An api_call whose body needs the devices.
 template <class Body>

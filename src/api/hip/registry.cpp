@@ -61,8 +61,12 @@ void Registry::add_managed(FatBinary* binary, FatBinary::Managed variable) {
 }
 
 void Registry::remove(const FatBinary* binary) {
-  const std::scoped_lock lock(mutex_);
   if (binary == nullptr) return;
+  if (Process* process = running_process()) {
+    for (const auto& [device, module] : binary->modules)
+      std::ignore = process->unload_module(module);
+  }
+  const std::scoped_lock lock(mutex_);
   for (const void* address : binary->symbols) symbols_.erase(address);
 }
 
@@ -85,9 +89,7 @@ Result<std::pair<Module, const char*>> Registry::resolve(Process& process, Devic
   }
   const auto [binary, name] = found->second;
   Module& module = binary->modules[device.number];
-  // hipDeviceReset unloads it again.
-  if (module == nullptr || !process.modules.find(module))
-    module = TRY(load(process, device, *binary));
+  if (module == nullptr) module = TRY(load(process, device, *binary));
   return std::pair(module, name);
 }
 

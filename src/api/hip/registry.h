@@ -26,7 +26,7 @@ class Registry {
  public:
   void add(FatBinary* binary, const void* host_address, const char* name);
   void add_managed(FatBinary* binary, FatBinary::Managed variable);
-  // Its modules stay loaded, since this runs during exit, when waiting for a kernel may never end.
+  // It unloads the modules too, unless the program is ending.
   void remove(const FatBinary* binary);
 
   [[nodiscard]] bool knows(const void* host_address) const {

@@ -2,7 +2,7 @@
 
 namespace wavekiln::hip {
 
-// 5 or 6: whose numbers and layouts this library has where the two differ.
+// 5, 6 or 7: whose numbers, layouts and rules this library has where they differ.
 int release();
 
 }  // namespace wavekiln::hip

@@ -1,8 +1,10 @@
 #include "api/hip/rtc.h"
 #include <algorithm>
 #include "api/hip/process.h"
+#include "api/hip/release.h"
 #include "build/compile/precompiled_header.h"
 #include "build/compile/source.h"
+#include "build/compile/toolchain.h"
 #include "formats/object/code_object.h"
 #include "support/file.h"
 #include "support/host.h"
@@ -20,9 +22,8 @@ std::string probe_name(Size index) { return cat("__wavekiln_name_", index); }
 std::string probes(const RtcProgram& program) {
   std::string text;
   for (Size index = 0; const auto& [expression, symbol] : program.lowered_names) {
-    text +=
-        cat("\nextern \"C\" { __device__ __attribute__((used)) const void* ", probe_name(index++),
-            " = (const void*)", trim(expression).starts_with('&') ? "" : "&", expression, "; }");
+    text += cat("\nextern \"C\" { __device__ __attribute__((used)) const void* ",
+                probe_name(index++), " = (const void*)&", expression, "; }");
   }
   return text;
 }
@@ -54,8 +55,16 @@ Result<> write_header(const Source& header, const TemporaryFolder& folder) {
 
 }  // namespace
 
+std::string plain_expression(std::string_view expression) {
+  expression = trim(expression);
+  return std::string(expression.starts_with('&') ? trim(expression.substr(1)) : expression);
+}
+
 Result<CompileOptions> rtc_options(std::span<const char* const> flags) {
-  CompileOptions options;
+  CompileOptions options{.hip_flags = {release() < 7 ? "-std=c++14" : "-std=c++17"}};
+  const Result<Toolchain> toolchain = Toolchain::find({});
+  if (toolchain && toolchain->release().major >= 6)
+    options.hip_flags.emplace_back("-D__HIPCC_RTC__");
   for (Size index = 0; index < flags.size(); ++index) {
     const std::string_view flag = flags[index] != nullptr ? flags[index] : "";
     const std::string_view value = flag.substr(flag.find('=') + 1);

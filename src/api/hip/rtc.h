@@ -18,6 +18,9 @@ struct RtcProgram {
   std::vector<std::byte> code;  // Bitcode, if it was compiled with -fgpu-rdc.
 };
 
+// "&x" and "x" are one name.
+std::string plain_expression(std::string_view expression);
+
 // Takes hiprtc's flags, which are clang's. The target is the current device's unless one names
 // another.
 Result<CompileOptions> rtc_options(std::span<const char* const> flags);

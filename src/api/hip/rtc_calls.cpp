@@ -120,7 +120,7 @@ HIP_API RtcResult hiprtcAddNameExpression(Program handle, const char* expression
   return program_call(handle, [&](RtcProgram& program) {
     if (expression == nullptr || *expression == '\0') return invalid_input;
     if (!program.code.empty()) return name_after_compiling;
-    program.lowered_names.try_emplace(expression);
+    program.lowered_names.try_emplace(plain_expression(expression));
     return success;
   });
 }
@@ -142,7 +142,7 @@ HIP_API RtcResult hiprtcGetLoweredName(Program handle, const char* expression,
   return program_call(handle, [&](const RtcProgram& program) {
     if (expression == nullptr) return invalid_input;
     if (program.code.empty()) return name_before_compiling;
-    const auto found = program.lowered_names.find(expression);
+    const auto found = program.lowered_names.find(plain_expression(expression));
     return found != program.lowered_names.end() && !found->second.empty()
                ? answer(symbol, found->second.c_str())
                : unknown_name;

@@ -1,4 +1,6 @@
 #include "api/hip/streams.h"
+#include <thread>
+
 #include "support/per_thread.h"
 
 namespace wavekiln::hip {
@@ -32,6 +34,20 @@ Result<std::shared_ptr<StreamState>> this_threads_stream(Process& process) {
 
 }  // namespace
 
+Result<std::shared_ptr<SharedEvent>> SharedEvent::in(emu::SharedPages pages) {
+  Mapping view = TRY(Mapping::create(emu::page_bytes));
+  TRY(pages.show_at(emu::address_of(view.data()), 0, view.size()));
+  return std::make_shared<SharedEvent>(std::move(pages), std::move(view));
+}
+
+void SharedEvent::wait_for(std::uint64_t recording) const {
+  poll_until([&] { return counts().reached >= recording; });
+}
+
+void poll_until(const std::function<bool()>& is_done) {
+  while (!is_done()) std::this_thread::sleep_for(std::chrono::microseconds(100));
+}
+
 PerThreadDefault::PerThreadDefault() { default_is_per_thread = true; }
 PerThreadDefault::~PerThreadDefault() { default_is_per_thread = false; }
 
@@ -53,6 +69,12 @@ std::vector<wavekiln::Stream> streams_before(Process& process, const StreamState
     if (other->device == state.device && is_blocking(*other)) earlier.push_back(other->stream);
   }
   return earlier;
+}
+
+Result<> synchronize_null_stream(Process& process, const DeviceState& device) {
+  for (const wavekiln::Stream& other : streams_before(process, *device.null_stream))
+    TRY(other.synchronize());
+  return device.null_stream->stream.synchronize();
 }
 
 Result<> wait_for_earlier_streams(Process& process, const StreamState& state) {

@@ -15,6 +15,25 @@ struct Marker {
   std::shared_future<void> reached;  // For other devices to wait on, if there are any.
 };
 
+// An event that several processes have. They share two counts.
+struct SharedEvent {
+  struct Counts {
+    std::atomic<std::uint64_t> recorded;
+    std::atomic<std::uint64_t> reached;
+  };
+
+  static Result<std::shared_ptr<SharedEvent>> in(emu::SharedPages pages);
+
+  [[nodiscard]] Counts& counts() const { return *reinterpret_cast<Counts*>(view.data()); }
+  void wait_for(std::uint64_t recording) const;
+
+  emu::SharedPages pages;
+  Mapping view;
+};
+
+// For what gives no notice, such as another process.
+void poll_until(const std::function<bool()>& is_done);
+
 struct EventState {
   EventState(int on_device, bool timed) : device(on_device), is_timed(timed) {}
 
@@ -23,10 +42,17 @@ struct EventState {
     return marker;
   }
 
+  [[nodiscard]] std::shared_ptr<StreamState> last_stream() const {
+    const std::scoped_lock lock(mutex);
+    return stream.lock();
+  }
+
   int device;
   bool is_timed;
+  std::shared_ptr<SharedEvent> shared;
   mutable std::mutex mutex;
   std::optional<Marker> marker;  // Empty until it is recorded.
+  std::weak_ptr<StreamState> stream;
   // If it was last recorded in a capture.
   std::weak_ptr<Capture> capture;
   std::vector<GraphNode> frontier;
@@ -52,5 +78,6 @@ inline bool is_blocking(const StreamState& state) {
 // The streams whose earlier work must finish before new work on this one.
 std::vector<wavekiln::Stream> streams_before(Process& process, const StreamState& state);
 Result<> wait_for_earlier_streams(Process& process, const StreamState& state);
+Result<> synchronize_null_stream(Process& process, const DeviceState& device);
 
 }  // namespace wavekiln::hip

@@ -1,14 +1,26 @@
 // The variables that a program has registered.
 #include "api/hip/operation.h"
 #include "api/hip/registry.h"
+#include "api/hip/release.h"
 
 namespace wavekiln::hip {
 namespace {
+
+// ROCm 6 does not work the direction out from the addresses here.
+bool is_refused(CopyKind kind, CopyKind opposite) {
+  return release() >= 6 && (kind == by_address || kind == host_to_host || kind == opposite);
+}
+
+Diagnostic bad_direction(std::string_view wanted) {
+  return {Status::invalid_argument, "bad-direction", "a copy of a variable has the wrong kind",
+          cat("pass ", wanted, " or hipMemcpyDeviceToDevice")};
+}
 
 Error to_symbol(const void* symbol, const void* from, Size size, Size offset, CopyKind kind,
                 Timing timing, const char* function = __builtin_FUNCTION()) {
   return device_call(
       [&](Process& process) -> Reply {
+        if (is_refused(kind, device_to_host)) return bad_direction("hipMemcpyHostToDevice");
         return submit(
             process,
             flat_copy(TRY(address_in_symbol(process, symbol, offset, size)), from, size, kind),
@@ -21,6 +33,7 @@ Error from_symbol(void* to, const void* symbol, Size size, Size offset, CopyKind
                   Timing timing, const char* function = __builtin_FUNCTION()) {
   return device_call(
       [&](Process& process) -> Reply {
+        if (is_refused(kind, host_to_device)) return bad_direction("hipMemcpyDeviceToHost");
         return submit(
             process,
             flat_copy(to, TRY(address_in_symbol(process, symbol, offset, size)), size, kind),

@@ -11,13 +11,17 @@ namespace {
 
 // These return a pointer, a struct or a number, which the caller would take a status code for.
 constexpr std::string_view without_status[] = {
-    "amd_dbgapi_get_build_id", "amd_dbgapi_get_build_name",
-    "amd_dbgapi_get_git_hash", "hipApiName",
-    "hipCreateChannelDesc",    "hipGetCmdName",
+    "amd_dbgapi_get_build_id", "amd_dbgapi_get_build_name", "amd_dbgapi_get_git_hash", "hipApiName",
+    "hipGetCmdName",
 };
 
 Error refuse(const char* function) {
-  const Error error = finish_call(function, not_implemented(function));
+  const bool needs_card = std::ranges::any_of(
+      std::array{"Tex", "Surface", "Array", "Graphics", "GL", "External"}, [&](const char* part) {
+        return std::string_view(function).find(part) != std::string_view::npos;
+      });
+  const Error error =
+      finish_call(function, needs_card ? not_emulated(function) : not_implemented(function));
   if (std::ranges::count(without_status, function) != 0) std::_Exit(1);
   return error;
 }

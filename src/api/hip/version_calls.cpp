@@ -7,8 +7,8 @@
 namespace wavekiln::hip {
 namespace {
 
-// ROCm 5.2.3 and 6.3.3, whose interfaces these are.
-int hip_version() { return release() < 6 ? 50'221'153 : 60'342'134; }
+// ROCm 5.2.3, 6.4.3 and 7.1, whose interfaces these are.
+int hip_version() { return std::array{50'221'153, 60'443'484, 70'100'000}[release() - 5]; }
 
 void* own_function(const std::string& name) {
   Dl_info self{};
@@ -35,6 +35,15 @@ HIP_API Error hipGetProcAddress(const char* name, void** address, int version,
     offer(outcome, *address != nullptr ? 0 : 1);
     return *address != nullptr ? hipSuccess : hipErrorInvalidValue;
   });
+}
+
+HIP_API Error hipGetDriverEntryPoint(const char* name, void** address, std::uint64_t flags,
+                                     int* outcome) {
+  constexpr std::uint64_t per_thread_default = 2;
+  if (name != nullptr && flags == per_thread_default &&
+      hipGetProcAddress(cat(name, "_spt").c_str(), address, 0, 0, outcome) == hipSuccess)
+    return hipSuccess;
+  return hipGetProcAddress(name, address, hip_version(), 0, outcome);
 }
 
 }  // namespace wavekiln::hip

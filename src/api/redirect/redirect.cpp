@@ -116,7 +116,8 @@ extern "C" [[gnu::visibility("default")]] char* la_objsearch(const char* name,
                "; try --hip vendor"});
     return nullptr;
   }
-  loaded_release = release;
+  // A library built for an older release shares the program's, as both use the same memory.
+  release = loaded_release = std::max(release, loaded_release);
   const char digit = static_cast<char>('0' + release);
   path = {folder.data(), "/libamdhip64.so.", {&digit, 1}};
   return path.data();

@@ -1,6 +1,6 @@
 wavekiln_module(cc
   SOURCES arguments.cpp compiler.cpp declarations.cpp device_code.cpp driver.cpp link.cpp
-          link_inputs.cpp reporter.cpp signature.cpp stubs.cpp
+          link_inputs.cpp openmp.cpp reporter.cpp signature.cpp stubs.cpp
   EXPOSES compile object
   USES backends container diagnose
   LLVM BitReader ObjCopy Object Option

@@ -1,7 +1,6 @@
 #include "build/cc/compiler.h"
 
 #include <llvm/ADT/StringRef.h>
-#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -101,19 +100,12 @@ Words Compiler::whole_command(bool links) const {
   return command;
 }
 
-// clang would compile such a region for the host alone, since it is not told the targets.
-Result<> Compiler::refuse_openmp_offload(const Argument& source) {
+Result<std::string> Compiler::preprocess(const Argument& source) {
   if (source.role == Role::hip_source) TRY(prepare_for_hip());
   Words command = command_with({Role::flag});
   append(command, source.words);
   append(command, {"-E", "-w", "-Qunused-arguments", "--cuda-host-only"});
-  const std::string text = TRY(run_captured(command)).output;
-  if (!llvm::Regex(R"((pragma +omp +|omp *:: *directive *\( *)target)").match(text)) return {};
-  return Diagnostic{Status::not_supported, "unsupported",
-                    cat(quote(source.path()),
-                        " has OpenMP target regions, and `wavekiln cc` "
-                        "cannot offload those"),
-                    "compile it with clang, or leave out --offload-arch to run them on the host"};
+  return TRY(run_captured(command)).output;
 }
 
 Result<> Compiler::settle_version(const std::string& path) const {

@@ -31,7 +31,8 @@ class Compiler {
   [[nodiscard]] Words whole_command(bool links) const;
   [[nodiscard]] CompileOptions device_options() const;
 
-  Result<> refuse_openmp_offload(const Argument& source);
+  // The host's side of it.
+  Result<std::string> preprocess(const Argument& source);
   Result<> compile_kernel(const Argument& input, const std::string& object);
   Result<> compile_host(const Argument& input, const std::string& object, bool is_part_of_link);
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "build/cc/link.h"
+#include "build/cc/openmp.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -30,7 +31,6 @@ class Driver {
     TRY(check_request());
     if (inputs().empty()) return run_clang(compiler_.whole_command(/*links=*/false));
     TRY(copy_piped_inputs());
-    TRY(refuse_openmp_offload());
     const bool is_dash = it_.output == "-" && it_.goal != Goal::text;
     return is_dash || is_stream(it_.output) ? produce_into_stream() : produce();
   }
@@ -45,6 +45,7 @@ class Driver {
   }
 
   Result<> produce() {
+    if (TRY(offloads_openmp(it_, compiler_))) return offload_openmp(it_, compiler_);
     switch (it_.goal) {
       case Goal::link:
       case Goal::stubs: return link(it_, compiler_);
@@ -77,16 +78,6 @@ class Driver {
       argument.words.back() = folder / fs::path(argument.path()).filename();
       TRY(write_file(argument.path(), as_bytes(TRY(read_file(path)))));
       if (argument.is_source()) argument.words.insert(argument.words.begin(), {"-iquote", beside});
-    }
-    return {};
-  }
-
-  Result<> refuse_openmp_offload() {
-    const bool has_openmp = it_.has("-fopenmp") || !it_.values_of("-fopenmp=").empty();
-    if (!has_openmp || it_.targets.empty()) return {};
-    for (const Argument* input : inputs()) {
-      if (input->role == Role::hip_source || input->role == Role::other_source)
-        TRY(compiler_.refuse_openmp_offload(*input));
     }
     return {};
   }

@@ -23,6 +23,8 @@ class Linker {
         const std::string object = compiler_.next_object();
         TRY(compiler_.compile_kernel(argument, object));
         TRY(replace(argument, object, inputs));
+      } else if (is_older_hip_library(argument)) {
+        argument = {Role::flag, {"-Qunused-arguments"}};
       } else if (argument.role == Role::linker_input) {
         TRY(replace(argument, std::string(argument.path()), inputs));
       } else if (const auto archive = archive_named_by(argument)) {
@@ -50,6 +52,15 @@ class Linker {
   }
 
  private:
+  // CMake's package of the system's HIP names its library, which does not suit the bundled headers.
+  [[nodiscard]] bool is_older_hip_library(const Argument& argument) const {
+    return toolchain_.is_bundled() && argument.role == Role::linker_input &&
+           std::filesystem::path(argument.path())
+               .filename()
+               .string()
+               .starts_with("libamdhip64.so.5");
+  }
+
   // The static library that -l names, if it is in a folder given with -L.
   [[nodiscard]] std::optional<std::string> archive_named_by(const Argument& argument) const {
     if (argument.role != Role::flag || !argument.words.front().starts_with("-l"))

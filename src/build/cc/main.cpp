@@ -20,9 +20,11 @@ Files:
 Options, besides all of clang's:
   --offload-arch=ID[,ID...]    The targets; also --amdgpu-target (default: the cards here, else gfx906)
   -mcode-object-version=N      3 to 6 (default: one that the installed HIP loads)
-  --rocm-path=DIR              The ROCm to use (default: $ROCM_PATH, $HIP_PATH, /opt/rocm, /usr)
+  --rocm-path=DIR              The ROCm to use (default: $ROCM_PATH, $HIP_PATH, /opt/rocm, /usr;
+                               wavekiln's own headers come before a ROCm 5 in /usr)
   --device-libs=DIR            The folder of ocml.bc, if not in a usual place
   --llvm DIR                   Compile and assemble with this LLVM build
+  -fopenmp                     With --offload-arch, offload OpenMP's target regions
   --genco                      Write only the device code, for hipModuleLoad
   --emit-stubs                 Write the kernels' stubs, registration and bundle as one host object
   --strict, -Werror            Fail on any error that `wavekiln check` would report

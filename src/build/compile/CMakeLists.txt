@@ -1,7 +1,7 @@
 # The calling side, which holds no code generator.
 wavekiln_module(compile
   SOURCES assembler_flags.cpp cache.cpp compile.cpp control_libraries.cpp cuda_toolkit.cpp
-          device_libs_path.cpp format_name.cpp hip_front_end.cpp precompiled_header.cpp job_runner.cpp job_server.cpp
+          device_libs_path.cpp format_name.cpp clang_front_end.cpp precompiled_header.cpp job_runner.cpp job_server.cpp
           message.cpp mlir_front_end.cpp source.cpp toolchain.cpp unused_options.cpp
           worker_pool.cpp
   EXPOSES support target

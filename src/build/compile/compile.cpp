@@ -7,9 +7,9 @@
 #include <future>
 
 #include "build/compile/assembler_flags.h"
+#include "build/compile/clang_front_end.h"
 #include "build/compile/cuda_toolkit.h"
 #include "build/compile/device_libs_path.h"
-#include "build/compile/hip_front_end.h"
 #include "build/compile/mlir_front_end.h"
 #include "build/compile/source.h"
 #include "build/compile/toolchain.h"
@@ -57,7 +57,7 @@ Result<> check_input(const Input& input, Vendor vendor, Stage last_stage) {
                       vendor == Vendor::nvidia ? "for NVIDIA, give MLIR, LLVM IR or PTX"
                                                : "give a target, as in --target sm_90");
   }
-  if (last_stage >= Stage::object || input.language == Language::hip) return {};
+  if (last_stage >= Stage::object || is_for_clang(input.language)) return {};
   return bad_option(cat("the isa and llvm formats are made from IR or HIP, and ", quote(input.name),
                         " is neither"),
                     "use --format bin or fatbin");
@@ -113,7 +113,7 @@ Finished run(Job job, const CompileOptions& options) {
 
   Outcome front_end;
   Result<> lowered = prepare_assembly(job, options, front_end);
-  if (lowered) lowered = lower_hip_inputs(job, options, front_end);
+  if (lowered) lowered = lower_clang_inputs(job, options, front_end);
   if (lowered) lowered = lower_mlir_inputs(job, front_end);
   if (!lowered) return {{.error = lowered.error()}};
   Finished finished = run_cached(job, worker_path());

@@ -6,6 +6,8 @@
 
 namespace wavekiln {
 
+std::filesystem::path bundled_rocm() { return installed_path("share/wavekiln/rocm"); }
+
 std::vector<std::string> device_libs_folders(const std::filesystem::path& chosen,
                                              const std::filesystem::path& chosen_rocm) {
   std::vector<std::string> folders;
@@ -25,6 +27,7 @@ std::vector<std::string> device_libs_folders(const std::filesystem::path& chosen
   for (const char* root : {"/opt/rocm", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"}) {
     add(root, "amdgcn/bitcode");
   }
+  add(bundled_rocm(), "amdgcn/bitcode");
   return folders;
 }
 

@@ -9,6 +9,9 @@
 
 namespace wavekiln {
 
+// The headers and device libraries of a current ROCm, if they came with wavekiln.
+std::filesystem::path bundled_rocm();
+
 // The folders that may hold ROCm's device libraries, best first. A chosen one is the only one, and
 // those of a chosen ROCm come before any that the environment names.
 std::vector<std::string> device_libs_folders(const std::filesystem::path& chosen,

@@ -14,8 +14,12 @@
 
 namespace wavekiln {
 
-// HIP has become IR by the time a worker sees it, and MLIR has a worker of its own.
-enum class Language : std::uint8_t { ir, assembly, object, hip, mlir, ptx };
+// HIP and OpenCL C have become IR by the time a worker sees them, and MLIR has a worker of its own.
+enum class Language : std::uint8_t { ir, assembly, object, hip, mlir, ptx, opencl };
+
+inline bool is_for_clang(Language language) {
+  return language == Language::hip || language == Language::opencl;
+}
 enum class Stage : std::uint8_t { optimised_ir, bitcode, assembly, object, code_object, program };
 
 struct Input {

@@ -1,6 +1,6 @@
 #include "build/compile/precompiled_header.h"
 
-#include "build/compile/hip_front_end.h"
+#include "build/compile/clang_front_end.h"
 #include "support/cache.h"
 #include "support/depfile.h"
 #include "support/file.h"

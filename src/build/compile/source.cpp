@@ -13,7 +13,8 @@ namespace {
 
 Diagnostic unknown_language(const std::string& name, std::string_view problem) {
   return {Status::unreadable_input, "unknown-language", cat(quote(name), ' ', problem),
-          "give HIP (.hip), MLIR (.mlir), LLVM IR (.ll, .bc), AMD assembly (.s), PTX (.ptx) or a "
+          "give HIP (.hip), OpenCL C (.cl), MLIR (.mlir), LLVM IR (.ll, .bc), AMD assembly (.s), "
+          "PTX (.ptx) or a "
           "relocatable device object (.o)"};
 }
 
@@ -38,6 +39,7 @@ std::optional<Language> language_of_text(const std::filesystem::path& name, std:
   if (extension == ".ll") return Language::ir;
   if (extension == ".mlir") return Language::mlir;
   if (extension == ".ptx") return Language::ptx;
+  if (extension == ".cl") return Language::opencl;
   if (is_hip_name(name)) return Language::hip;
   if (extension == ".s" || extension == ".S" || extension == ".asm") return Language::assembly;
   if (has_line_starting(text, {"func.func ", "gpu.module ", "llvm.func ", "module {",

@@ -36,11 +36,15 @@ std::optional<HipRelease> release_in(const fs::path& root) {
   return HipRelease{number("MAJOR"), number("MINOR"), number("PATCH")};
 }
 
-std::vector<fs::path> rocm_roots(const fs::path& chosen) {
-  if (!chosen.empty()) return {chosen};
-  std::vector<fs::path> roots{environment("ROCM_PATH"), environment("HIP_PATH"), "/opt/rocm",
-                              system_root};
+std::vector<fs::path> rocm_roots(const Toolchain::Choices& choices) {
+  if (!choices.rocm.empty()) return {choices.rocm};
+  std::vector<fs::path> roots{environment("ROCM_PATH"), environment("HIP_PATH"), "/opt/rocm"};
   std::erase(roots, fs::path());
+  // Current programs need headers that ROCm 5 lacks.
+  const bool is_system_old = release_in(system_root).value_or(HipRelease()).major < 6;
+  // Another LLVM may be too old to read the bundled libraries.
+  if (is_system_old && choices.llvm.empty()) roots.push_back(bundled_rocm());
+  roots.emplace_back(system_root);
   return roots;
 }
 
@@ -85,12 +89,15 @@ Result<Toolchain> Toolchain::find(const Choices& choices) {
   Toolchain found;
   found.clang_ = TRY(find_clang(choices.llvm));
   std::string tried;
-  for (const fs::path& root : rocm_roots(choices.rocm)) {
+  for (const fs::path& root : rocm_roots(choices)) {
     if (const auto release = release_in(root)) {
       found.root_ = fs::weakly_canonical(root);
       found.release_ = *release;
-      found.device_libs_ =
-          device_libs_folders(choices.device_libs, choices.rocm.empty() ? "" : root);
+      found.is_bundled_ = root == bundled_rocm();
+      const bool brings_libraries =
+          !choices.rocm.empty() ||
+          (found.is_bundled_ && environment("HIP_DEVICE_LIB_PATH").empty());
+      found.device_libs_ = device_libs_folders(choices.device_libs, brings_libraries ? root : "");
       return found;
     }
     tried += cat("looked for ", (root / "include/hip/hip_version.h").string(), '\n');
@@ -119,12 +126,17 @@ Words Toolchain::driver() const {
   return words;
 }
 
-Result<Words> Toolchain::compile_flags(const HipRequest& request,
-                                       const TemporaryFolder& scratch) const {
+Result<std::string> Toolchain::device_libs(const HipRequest& request,
+                                           const TemporaryFolder& scratch) const {
   const std::string installed =
       TRY(find_device_libs(device_libs_, "HIP needs ROCm's device libraries, but they"));
-  const std::string libraries = TRY(complete_device_libs(installed, request, clang_, scratch));
-  Words flags{"--start-no-unused-arguments", cat("--rocm-device-lib-path=", libraries),
+  return complete_device_libs(installed, request, clang_, scratch);
+}
+
+Result<Words> Toolchain::compile_flags(const HipRequest& request,
+                                       const TemporaryFolder& scratch) const {
+  Words flags{"--start-no-unused-arguments",
+              cat("--rocm-device-lib-path=", TRY(device_libs(request, scratch))),
               cat("-mcode-object-version=", request.version), "-include",
               installed_path("share/wavekiln/older_hip.h")};
   if (request.has("-mwavefrontsize64")) flags.emplace_back("-DWAVEKILN_WAVE64");
@@ -138,8 +150,11 @@ Result<Words> Toolchain::compile_flags(const HipRequest& request,
 
 Words Toolchain::link_flags() const {
   Words flags{"--start-no-unused-arguments", "--hip-link"};
-  if (!is_system_include_folder(root_ / "include"))
-    append(flags, {"-L", root_ / "lib", "-Xlinker", "-rpath", "-Xlinker", root_ / "lib"});
+  if (!is_system_include_folder(root_ / "include")) {
+    append(flags, {"-L", root_ / "lib"});
+    // The bundled library is the emulator's, which must not take the place of a card's.
+    if (!is_bundled_) append(flags, {"-Xlinker", "-rpath", "-Xlinker", root_ / "lib"});
+  }
   append(flags, {"-lamdhip64", "-pthread", "--end-no-unused-arguments"});
   return flags;
 }

@@ -64,12 +64,18 @@ class Toolchain {
   // For HIP sources. They hold for as long as `scratch` does.
   [[nodiscard]] Result<Words> compile_flags(const HipRequest& request,
                                             const TemporaryFolder& scratch) const;
+  // A folder that has all the libraries for those targets. It too holds as long as `scratch`.
+  [[nodiscard]] Result<std::string> device_libs(const HipRequest& request,
+                                                const TemporaryFolder& scratch) const;
   [[nodiscard]] Words link_flags() const;
+  // Whether the headers are wavekiln's own copy, so that the system's HIP library is too old.
+  [[nodiscard]] bool is_bundled() const { return is_bundled_; }
 
  private:
   std::string clang_;
   std::filesystem::path root_;
   HipRelease release_;
+  bool is_bundled_ = false;
   std::vector<std::string> device_libs_;  // Where to look, best first.
 };
 

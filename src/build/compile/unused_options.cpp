@@ -12,10 +12,11 @@ std::vector<Diagnostic> unused_options(const CompileOptions& options, std::span<
   const auto has = [&](Language language) {
     return std::ranges::count(inputs, language, &Input::language) != 0;
   };
+  const bool uses_clang = std::ranges::any_of(inputs, is_for_clang, &Input::language);
   const bool is_amd = vendor == Vendor::amd;
   const bool is_program = options.format == Format::exe;
   const bool goes_through_ir =
-      vendor != Vendor::spirv && (has(Language::ir) || has(Language::hip) || has(Language::mlir));
+      vendor != Vendor::spirv && (has(Language::ir) || uses_clang || has(Language::mlir));
   const MlirOptions& mlir = options.mlir;
 
   struct Row {
@@ -25,11 +26,11 @@ std::vector<Diagnostic> unused_options(const CompileOptions& options, std::span<
     std::string_view only_for;
   };
   const Row rows[] = {
-      {"-I, -D and --hip-flag", !options.hip_flags.empty(),
-       has(Language::hip) || has(Language::assembly), "HIP sources and assembly"},
+      {"-I, -D and --hip-flag", !options.hip_flags.empty(), uses_clang || has(Language::assembly),
+       "HIP sources and assembly"},
       {"flags for clang other than -I, -D, -U, -Wa and the wave's size",
        flags_for_assembly(options.hip_flags).size() < options.hip_flags.size(),
-       has(Language::hip) || !has(Language::assembly), "HIP sources"},
+       uses_clang || !has(Language::assembly), "HIP sources"},
       {"--pipeline and --print-ir", !mlir.pipeline.empty() || mlir.print_stages,
        has(Language::mlir), "MLIR"},
       {"--entry, --shared-libs and --device-format",

@@ -16,6 +16,9 @@ class VirtualMemory {
   struct Block {
     SharedPages pages;
     DeviceMemory::Charge charge{};
+    // For the API: the number of its device, and its handle.
+    int home = 0;
+    void* handle = nullptr;
   };
 
   // A block where it is shown.

@@ -12,6 +12,7 @@ class AmdModule : public Module {
   explicit AmdModule(CodeObject object) : object_(std::move(object)) {}
 
   [[nodiscard]] std::vector<std::string> kernel_names() const final;
+  [[nodiscard]] std::vector<std::string> variable_names() const final;
   Result<std::shared_ptr<Kernel>> kernel(std::string_view name) final;
   Result<std::span<std::byte>> variable(std::string_view name) final;
 

@@ -34,6 +34,7 @@ struct Kernel : Resource {
 
 struct Module : Resource {
   [[nodiscard]] virtual std::vector<std::string> kernel_names() const = 0;
+  [[nodiscard]] virtual std::vector<std::string> variable_names() const = 0;
   // The caller fills in `device` and `module`.
   virtual Result<std::shared_ptr<Kernel>> kernel(std::string_view name) = 0;
   virtual Result<std::span<std::byte>> variable(std::string_view name) = 0;

@@ -96,6 +96,8 @@ Result<> Kernel::launch_with(const LaunchConfig& config,
 
 std::vector<std::string> Module::kernel_names() const { return module_->kernel_names(); }
 
+std::vector<std::string> Module::variable_names() const { return module_->variable_names(); }
+
 Result<Kernel> Module::kernel(std::string_view name) const {
   auto kernel = owned_by(module_->device, TRY(module_->kernel(name)));
   kernel->module = module_;

@@ -87,7 +87,7 @@ Result<> check_all_resident(const DeviceInfo& device, const KernelInfo& kernel,
                             const LaunchConfig& config) {
   const auto [x, y, z] = config.grid;
   const Dim3 block = config.block;
-  const std::uint64_t most = std::uint64_t{device.compute_units} *
+  const std::uint64_t most = std::uint64_t{compute_units_for(device, kernel)} *
                              groups_per_compute_unit(device, kernel, block.x * block.y * block.z,
                                                      config.dynamic_lds_bytes);
   if (std::uint64_t{x} * y <= most / z) return {};

@@ -7,8 +7,11 @@ namespace wavekiln {
 
 inline constexpr unsigned simds_per_compute_unit = 4;
 
-// The other two need this to hold.
+// The others need this to hold.
 bool is_occupancy_known(const DeviceInfo& device);
+
+// On RDNA, a device counts pairs of units, and a kernel may be compiled for single ones.
+unsigned compute_units_for(const DeviceInfo& device, const KernelInfo& kernel);
 
 // As far as its registers allow.
 unsigned workitems_per_compute_unit(const DeviceInfo& device, const KernelInfo& kernel);

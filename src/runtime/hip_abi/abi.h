@@ -1,4 +1,4 @@
-// The binary interface of libamdhip64.so.5 and .so.6, as far as wavekiln calls or provides it. It
+// The binary interface of libamdhip64.so.5 to .so.7, as far as wavekiln calls or provides it. It
 // is written out here so that the project builds with no ROCm, or with one of another version. The
 // tests check it with programs compiled against the vendor's headers.
 #pragma once
@@ -28,6 +28,9 @@ using Function = struct OpaqueFunction*;
 using Graph = struct OpaqueGraph*;
 using GraphNode = struct OpaqueGraphNode*;
 using GraphExec = struct OpaqueGraphExec*;
+using Pool = struct OpaquePool*;
+using UserObject = struct OpaqueUserObject*;
+using PhysicalMemory = struct OpaquePhysicalMemory*;
 using HostFunction = void (*)(void* user_data);
 using StreamCallback = void (*)(Stream stream, Error status, void* user_data);
 

@@ -71,6 +71,89 @@ struct Fill {
   std::size_t width;  // In elements.
 };
 
+// HIP_MEMSET_NODE_PARAMS, which ROCm 7 no longer has.
+struct DriverFill {
+  void* to;
+  std::size_t pitch;
+  unsigned value;
+  unsigned element_size;
+  std::size_t width;
+  std::size_t height;
+};
+
+// hipMemLocation.
+struct Location {
+  static constexpr int on_a_device = 1;
+
+  int type;
+  int device;
+};
+
+// hipMemAccessDesc.
+struct Grant {
+  Location location;
+  unsigned access;
+};
+
+// The allocation type that pools and virtual memory have, and the handle that can be exported.
+inline constexpr int pinned_allocation = 1;
+inline constexpr int descriptor_handle = 1;
+
+// hipMemPoolProps.
+struct PoolProperties {
+  int type = pinned_allocation;
+  int handle_types = 0;
+  Location location{};
+  void* security = nullptr;
+  std::size_t most_bytes = 0;  // Or no limit.
+  std::array<char, 56> reserved{};
+};
+
+// hipMemAllocNodeParams.
+struct AllocationParameters {
+  PoolProperties pool;
+  const Grant* grants;
+  std::size_t grant_count;
+  std::size_t size;
+  void* address;
+};
+
+// hipStreamBatchMemOpParams.
+struct ValueOperation {
+  // NOLINTNEXTLINE(performance-enum-size)
+  enum Kind : int { wait_32 = 1, write_32, flush, wait_64, write_64, barrier };
+  enum Test : unsigned {
+    at_least,
+    equal,
+    any_bit_set,
+    any_bit_clear
+  };  // NOLINT(performance-enum-size)
+
+  Kind kind;
+  void* address;
+  std::uint64_t value;
+  Test test;
+  std::array<std::uint64_t, 2> unused{};
+};
+static_assert(sizeof(ValueOperation) == 48);
+
+// hipBatchMemOpNodeParams.
+struct ValueBatch {
+  void* context;
+  unsigned count;
+  const ValueOperation* operations;
+  unsigned flags;
+};
+
+// hipAccessPolicyWindow.
+struct CacheWindow {
+  void* start;
+  int on_hit;
+  float hit_ratio;
+  int on_miss;
+  std::size_t size;
+};
+
 // hipHostNodeParams.
 struct HostCall {
   HostFunction function;

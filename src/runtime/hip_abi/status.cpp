@@ -41,6 +41,7 @@ constexpr std::pair<std::string_view, Error> by_rule[] = {
     {"capture-isolation", hipErrorStreamCaptureIsolation},
     {"capture-implicit", hipErrorStreamCaptureImplicit},
     {"captured-event", hipErrorCapturedEvent},
+    {"graph-owns-memory", hipErrorNotSupported},
     {"bad-handle", hipErrorInvalidHandle},
     {"unknown-stream", hipErrorContextIsDestroyed},
     {"unregistered-kernel", hipErrorInvalidDeviceFunction},

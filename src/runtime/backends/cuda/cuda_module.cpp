@@ -79,6 +79,10 @@ class CudaModule final : public backend::Module {
     return {kernel};
   }
 
+  [[nodiscard]] std::vector<std::string> variable_names() const override {
+    return contents_.variables;
+  }
+
   Result<std::span<std::byte>> variable(std::string_view name) override {
     void* address = nullptr;
     std::size_t size = 0;

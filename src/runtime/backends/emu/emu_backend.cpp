@@ -62,10 +62,34 @@ Buffer Emulator::view_of(void* address, std::size_t size) const {
   return Buffer(view);
 }
 
+Buffer Emulator::as_buffer(std::shared_ptr<backend::Memory> memory) const {
+  memory->device = device_;
+  return Buffer(backend::left_alone_after_fork(std::move(memory)));
+}
+
+Result<Buffer> Emulator::allocate_unguarded(std::size_t size) const {
+  return as_buffer(TRY(device_->allocate_on_device(size, EmuDevice::WhenDropped::frees_at_once)));
+}
+
+Result<Buffer> Emulator::attach(const emu::SharedPages& pages) const {
+  Buffer buffer = TRY(allocate_unguarded(pages.size()));
+  TRY(pages.show_at(emu::address_of(buffer.address()), 0, pages.size()));
+  note_shared(buffer.address(), buffer.size());
+  return buffer;
+}
+
+Result<Buffer> Emulator::borrow(void* address, std::size_t size) const {
+  return as_buffer(TRY(device_->borrow(address, size)));
+}
+
+void Emulator::load_as(RocmRelease rocm) const { device_->rocm = rocm; }
+
 void Emulator::drain() const {
   // A forked child has none of the threads that would be waited for.
   if (device_->opened_at_depth == fork_depth()) device_->drain();
 }
+
+bool is_being_observed() { return observe::Observer::get() != nullptr; }
 
 void excuse_from_leak_check(const Buffer& buffer) {
   if (const auto allocation = observed(buffer)) allocation->may_outlive_program = true;

@@ -3,8 +3,9 @@
 #include <span>
 #include <string_view>
 
-#include "emu/memory/device_memory.h"
+#include "emu/memory/shared_pages.h"
 #include "formats/target/card.h"
+#include "formats/target/rocm_release.h"
 #include "wavekiln/runtime.h"
 
 namespace wavekiln {
@@ -29,16 +30,31 @@ class Emulator {
   // The same bytes, as a buffer that this device's streams accept. It does not keep them alive.
   [[nodiscard]] Buffer view_of(void* address, std::size_t size) const;
 
+  // Dropping these two does not wait for the device, so their user has to.
+  Result<Buffer> allocate_unguarded(std::size_t size) const;
+  Result<Buffer> attach(const emu::SharedPages& pages) const;
+  // Like Device::map_host_memory, but the bytes may have been lent already.
+  Result<Buffer> borrow(void* address, std::size_t size) const;
+
+  // Unlike Event::is_reached, it leaves any fault to be reported.
+  static bool has_reached(const Event& event);
+
+  // From then on, code that this release could not load is refused.
+  void load_as(RocmRelease rocm) const;
+
   // Waits for every stream, and leaves any fault to be reported.
   void drain() const;
 
  private:
   explicit Emulator(std::shared_ptr<EmuDevice> device) : device_(std::move(device)) {}
 
+  [[nodiscard]] Buffer as_buffer(std::shared_ptr<backend::Memory> memory) const;
+
   std::shared_ptr<EmuDevice> device_;
 };
 
 // What `run --check` and `compare` have to be told by those who use the emulator.
+bool is_being_observed();
 void excuse_from_leak_check(const Buffer& buffer);
 // Others may write it unseen.
 void note_shared(const void* address, std::size_t size);

@@ -1,6 +1,7 @@
 #include "runtime/backends/emu/emu_device.h"
 
 #include "diagnose/loader_rules.h"
+#include "diagnose/version_rules.h"
 #include "runtime/backends/emu/emu_backend.h"
 #include "runtime/backends/emu/emu_module.h"
 #include "runtime/backends/emu/emu_stream.h"
@@ -19,12 +20,13 @@ class EmuDevice::Memory final : public backend::Memory {
   }
 
   ~Memory() override {
-    owner_.drain();
+    if (when_dropped == WhenDropped::waits) owner_.drain();
 
     if (observed) owner_.observer_->allocations.remove(*observed);
   }
 
   observe::Allocations::Pointer observed;
+  WhenDropped when_dropped{};
 
  private:
   EmuDevice& owner_;
@@ -83,16 +85,24 @@ Result<TargetId> EmuDevice::settle_target(ByteView image, std::string_view name)
 Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::string_view name) {
   note_kernels_exist();
   const TargetId target = TRY(settle_target(image, name));
-  return load_emu_module(*this, target, TRY(select_code(image, name, target)));
+  CodeObject object = TRY(select_code(image, name, target));
+  if (rocm && is_compressed_bundle(image))
+    TRY(check_rocm_expands(TRY(read_compressed_header(image, name)).compression, name, *rocm));
+  if (rocm) TRY(check_rocm_loads_version(object, *rocm));
+  return load_emu_module(*this, target, std::move(object));
 }
 
 Result<std::shared_ptr<backend::Memory>> EmuDevice::allocate(std::size_t size, MemoryKind kind) {
-  using enum observe::Allocation::Kind;
-  const emu::DeviceMemory& memory = machine_.memory();
-  if (kind == MemoryKind::host)
-    return adopt(TRY(memory.allocate(size, emu::Owner::host_buffer)), size, host);
-  const emu::DeviceMemory::Charge charge = TRY(memory.charge(size));
-  return adopt(TRY(memory.allocate(size, emu::Owner::device_buffer)), size, device, charge);
+  if (kind == MemoryKind::device) return allocate_on_device(size, WhenDropped::waits);
+  return adopt(TRY(machine_.memory().allocate(size, emu::Owner::host_buffer)), size,
+               observe::Allocation::Kind::host);
+}
+
+Result<std::shared_ptr<backend::Memory>> EmuDevice::allocate_on_device(std::size_t size,
+                                                                       WhenDropped how) {
+  const emu::DeviceMemory::Charge charge = TRY(machine_.memory().charge(size));
+  return adopt(TRY(machine_.memory().allocate(size, emu::Owner::device_buffer)), size,
+               observe::Allocation::Kind::device, charge, how);
 }
 
 Result<std::shared_ptr<backend::Memory>> EmuDevice::map_host_memory(void* address,
@@ -104,6 +114,10 @@ Result<std::shared_ptr<backend::Memory>> EmuDevice::map_host_memory(void* addres
                       cat("the memory at ", hex(base), " overlaps some that is already mapped"),
                       "map each range once"};
   }
+  return borrow(address, size);
+}
+
+Result<std::shared_ptr<backend::Memory>> EmuDevice::borrow(void* address, std::size_t size) {
   return adopt(TRY(machine_.memory().borrow(address, size)), size,
                observe::Allocation::Kind::borrowed);
 }
@@ -111,8 +125,10 @@ Result<std::shared_ptr<backend::Memory>> EmuDevice::map_host_memory(void* addres
 Result<std::shared_ptr<backend::Memory>> EmuDevice::adopt(emu::DeviceMemory::Claim claim,
                                                           std::size_t size,
                                                           observe::Allocation::Kind kind,
-                                                          emu::DeviceMemory::Charge charge) {
+                                                          emu::DeviceMemory::Charge charge,
+                                                          WhenDropped how) {
   const auto memory = std::make_shared<Memory>(*this, std::move(claim), size, std::move(charge));
+  memory->when_dropped = how;
   if (observer_ == nullptr) return {memory};
   memory->observed = TRY(observer_->allocations.add(machine_.memory().id(),
                                                     emu::address_of(memory->address), size, kind));

@@ -35,6 +35,10 @@ class EmuDevice final : public backend::Device {
   Result<> cancel() override;
   void note_refusal(const Diagnostic& reason) override;
 
+  enum class WhenDropped : std::uint8_t { waits, frees_at_once };
+  Result<std::shared_ptr<backend::Memory>> allocate_on_device(std::size_t size, WhenDropped how);
+  Result<std::shared_ptr<backend::Memory>> borrow(void* address, std::size_t size);
+
   // Until it has loaded code, a device with no target gives the default one.
   [[nodiscard]] DeviceModel model() const;
   std::shared_ptr<EmuStream> add_stream();
@@ -50,6 +54,8 @@ class EmuDevice final : public backend::Device {
   void set_fault(const Diagnostic& fault);
   Result<> take_fault();
 
+  std::optional<RocmRelease> rocm;  // Whose rules for loading it keeps to.
+
  private:
   class Memory;
 
@@ -57,7 +63,8 @@ class EmuDevice final : public backend::Device {
   void become(const DeviceModel& model);
   Result<std::shared_ptr<backend::Memory>> adopt(emu::DeviceMemory::Claim claim, std::size_t size,
                                                  observe::Allocation::Kind kind,
-                                                 emu::DeviceMemory::Charge charge = {});
+                                                 emu::DeviceMemory::Charge charge = {},
+                                                 WhenDropped how = WhenDropped::waits);
 
   observe::Observer* observer_ = observe::Observer::get();
   FaultHandler on_fault_;

@@ -246,6 +246,10 @@ class QueueStream final : public EmuStream {
 
 }  // namespace
 
+bool Emulator::has_reached(const Event& event) {
+  return static_cast<const EmuEvent&>(*event.event_).signal->is_reached();
+}
+
 std::shared_ptr<EmuStream> make_emu_stream(EmuDevice& device, std::shared_ptr<emu::Queue> queue) {
   return std::make_shared<QueueStream>(device, std::move(queue));
 }

@@ -8,11 +8,11 @@
 
 namespace wavekiln {
 
-// Replaces each HIP input with its device side as bitcode, not yet optimised, and with the device
-// libraries in it. What clang printed and the headers it read are added to `outcome`.
-Result<> lower_hip_inputs(Job& job, const CompileOptions& options, Outcome& outcome);
+// Replaces each input in HIP or OpenCL C with its device code as bitcode that is not yet optimised.
+// What clang printed and the headers it read are added to `outcome`.
+Result<> lower_clang_inputs(Job& job, const CompileOptions& options, Outcome& outcome);
 
-// How clang is run for that, but for its input and output. It holds for as long as `scratch` does.
+// How clang is run for HIP, but for its input and output. It holds for as long as `scratch` does.
 Result<Words> hip_device_command(const TargetId& target, const CompileOptions& options,
                                  const TemporaryFolder& scratch);
 // With these it also lists every file that it reads.

@@ -1,4 +1,4 @@
-#include "build/compile/hip_front_end.h"
+#include "build/compile/clang_front_end.h"
 
 #include <algorithm>
 
@@ -28,8 +28,9 @@ Result<> lower(Input& input, Words command, const TemporaryFolder& scratch, Outc
   const std::string folder = std::filesystem::path(input.name).parent_path();
   if (!is_file && !folder.empty()) append(command, {"-iquote", folder});
   // The id keeps apart the static variables of different sources, and would otherwise be random.
-  append(command, {cat("-cuid=", digest(input.name + input.contents)), "-o", bitcode, "-x", "hip",
-                   is_file ? input.name : "-"});
+  const bool is_hip = input.language == Language::hip;
+  if (is_hip) command.push_back(cat("-cuid=", digest(input.name + input.contents)));
+  append(command, {"-o", bitcode, "-x", is_hip ? "hip" : "cl", is_file ? input.name : "-"});
   append(command, depfile_flags(depfile));
 
   const Finish finish = TRY(run_captured(command, is_file ? "" : with_line_directive(input)));
@@ -44,6 +45,35 @@ Result<> lower(Input& input, Words command, const TemporaryFolder& scratch, Outc
   }
   input = {input.name, TRY(read_file(bitcode)), Language::ir};
   return {};
+}
+
+// The worker links the device libraries, as it does for any IR.
+Result<Words> opencl_command(const TargetId& target, const CompileOptions& options) {
+  const int version = options.code_object_version != 0
+                          ? std::max(options.code_object_version, 4)
+                          : std::max(4, target.processor->oldest_code_object_version());
+  Words command{TRY(find_clang(options.llvm)),
+                cat("--target=", amdgpu_triple),
+                "-mcpu=" + target.to_string(),
+                cat("-mcode-object-version=", version),
+                cat("-O", options.opt_level),
+                "-nogpulib",
+                "-c",
+                "-emit-llvm",
+                "-Xclang",
+                "-disable-llvm-passes"};
+  append(command, options.hip_flags);
+  return command;
+}
+
+Result<Words> command_for(Language language, const Job& job, const CompileOptions& options,
+                          const TemporaryFolder& scratch) {
+  const TargetId target = TRY(TargetId::parse(job.target));
+  if (language == Language::opencl) return opencl_command(target, options);
+  Words command = TRY(hip_device_command(target, options, scratch));
+  // Before the user's flags, which have the last word.
+  if (job.inputs.size() > 1) command.insert(command.end() - options.hip_flags.size(), "-fgpu-rdc");
+  return command;
 }
 
 }  // namespace
@@ -72,16 +102,12 @@ Words depfile_flags(const std::string& depfile) {
   return flags;
 }
 
-Result<> lower_hip_inputs(Job& job, const CompileOptions& options, Outcome& outcome) {
-  const auto first = std::ranges::find(job.inputs, Language::hip, &Input::language);
-  if (first == job.inputs.end()) return {};
-  if (job.target.empty()) return no_target(first->name);
-  const TemporaryFolder scratch = TRY(TemporaryFolder::create());
-  Words command = TRY(hip_device_command(TRY(TargetId::parse(job.target)), options, scratch));
-  // Before the user's flags, which have the last word.
-  if (job.inputs.size() > 1) command.insert(command.end() - options.hip_flags.size(), "-fgpu-rdc");
+Result<> lower_clang_inputs(Job& job, const CompileOptions& options, Outcome& outcome) {
   for (Input& input : job.inputs) {
-    if (input.language == Language::hip) TRY(lower(input, command, scratch, outcome));
+    if (!is_for_clang(input.language)) continue;
+    if (job.target.empty()) return no_target(input.name);
+    const TemporaryFolder scratch = TRY(TemporaryFolder::create());
+    TRY(lower(input, TRY(command_for(input.language, job, options, scratch)), scratch, outcome));
   }
   return {};
 }

@@ -1,0 +1,135 @@
+#include "api/hip/transfer.h"
+
+#include "api/hip/release.h"
+
+namespace wavekiln::hip {
+namespace {
+
+// hipMemcpyDeviceToDeviceNoCU.
+constexpr int device_to_device_by_engine = 1024;
+
+Diagnostic refuse(std::string rule, std::string message, std::string fix) {
+  return {Status::invalid_argument, std::move(rule), std::move(message), std::move(fix)};
+}
+
+// From the start of the memory. It saturates, so that an absurd size is refused instead of
+// wrapping.
+Size offset_at(const CopyEnd& end, Size3 extent, Size3 within) {
+  const auto add = [](Size a, Size b) { return __builtin_elementwise_add_sat(a, b); };
+  const auto times = [](Size a, Size b) { return b != 0 && a > SIZE_MAX / b ? SIZE_MAX : a * b; };
+  const Size height = end.memory.height != 0 ? end.memory.height : extent.y;
+  const Size row = add(times(add(end.position.z, within.z), height), add(end.position.y, within.y));
+  return add(times(row, end.memory.pitch), add(end.position.x, within.x));
+}
+
+// The allocation that holds the whole extent. Empty for the host's ordinary memory.
+Result<std::optional<Allocation>> locate(Process& process, const CopyEnd& end, Size3 extent) {
+  const void* start = end.memory.start;
+  if (end.array != nullptr) return not_emulated("texture arrays");
+  if (start == nullptr)
+    return refuse("bad-address", "a copy or fill was given a null pointer", "check its addresses");
+  if (!fits(end.position.x, extent.x, end.memory.pitch) && extent.y + extent.z > 2) {
+    return refuse("bad-pitch",
+                  cat("rows of ", extent.x, " bytes do not fit a pitch of ", end.memory.pitch),
+                  "give the width and the pitch in bytes");
+  }
+  auto allocation = process.allocations.holding(start);
+  if (allocation) {
+    TRY(allocation->buffer.slice(allocation->offset_of(start),
+                                 offset_at(end, extent, {extent.x, extent.y - 1, extent.z - 1})));
+  }
+  return allocation;
+}
+
+Diagnostic not_on_device(const void* address) {
+  return refuse("bad-address", cat(hex(emu::address_of(address)), " is not device memory"),
+                "check the direction of the copy, and that the memory has not been freed");
+}
+
+// The driver's structs have a field for each kind of memory, and say which one counts. With no
+// pitch, the rows are packed.
+CopyEnd end_of(const auto& end, Size width, Size z, Size height) {
+  const bool is_host = end.memory_type == (release() < 6 ? 0 : 1);
+  const bool is_array = end.memory_type == (release() < 6 ? 2 : 10);
+  return {is_array ? end.array : nullptr,
+          {end.x, end.y, z},
+          {is_host ? end.host : end.device, end.pitch != 0 ? end.pitch : width, 0, height}};
+}
+
+template <class Number>
+Copy as_copy(const DriverCopy3D<Number>& copy) {
+  return {end_of(copy.from, copy.width, copy.from.z, copy.from.height),
+          end_of(copy.to, copy.width, copy.to.z, copy.to.height),
+          {copy.width, copy.height, copy.depth}};
+}
+
+}  // namespace
+
+Copy pitched_copy(void* to, Size to_pitch, const void* from, Size from_pitch, Size width,
+                  Size height, CopyKind kind) {
+  return {.from = {.memory = {const_cast<void*>(from), from_pitch, width, height}},
+          .to = {.memory = {to, to_pitch, width, height}},
+          .extent = {width, height, 1},
+          .kind = kind};
+}
+
+Copy flat_copy(void* to, const void* from, Size size, CopyKind kind) {
+  return pitched_copy(to, size, from, size, size, 1, kind);
+}
+
+Copy as_copy(const DriverCopy2D& copy) {
+  return {end_of(copy.from, copy.width, 0, 0),
+          end_of(copy.to, copy.width, 0, 0),
+          {copy.width, copy.height, 1}};
+}
+
+Copy as_copy_3d(const void* driver_copy) {
+  return release() < 6 ? as_copy(*static_cast<const DriverCopy3D<unsigned>*>(driver_copy))
+                       : as_copy(*static_cast<const DriverCopy3D<Size>*>(driver_copy));
+}
+
+Size3 extent_of(const Fill& fill) {
+  return {std::min(fill.width, SIZE_MAX / 4) * fill.element_size, fill.height, 1};
+}
+
+std::byte* row_of(const CopyEnd& end, Size3 extent, Size y, Size z) {
+  return static_cast<std::byte*>(end.memory.start) + offset_at(end, extent, {0, y, z});
+}
+
+Result<CopyEnds> check_copy(Process& process, const Copy& copy) {
+  if (is_empty(copy.extent)) return CopyEnds();
+  const int kind =
+      static_cast<int>(copy.kind) == device_to_device_by_engine ? device_to_device : copy.kind;
+  if (kind < host_to_host || kind > by_address) {
+    return refuse("bad-direction", cat("there is no kind of copy ", kind),
+                  "use one of hipMemcpyKind's values");
+  }
+  CopyEnds ends{TRY(locate(process, copy.from, copy.extent)),
+                TRY(locate(process, copy.to, copy.extent))};
+  const void* from = copy.from.memory.start;
+  const void* to = copy.to.memory.start;
+  // ROCm goes by the addresses, and programs get away with naming the opposite direction. Only when
+  // neither address is known does the direction show that something is wrong.
+  if (kind == device_to_device && !ends.from && !is_mapped(from, 1)) return not_on_device(from);
+  if (kind == device_to_device && !ends.to && !is_mapped(to, 1)) return not_on_device(to);
+  if (ends.from || ends.to || kind == host_to_host || kind == by_address) return ends;
+  return not_on_device(kind == device_to_host ? from : to);
+}
+
+Result<std::optional<Allocation>> check_fill(Process& process, const Fill& fill) {
+  const Size3 extent = extent_of(fill);
+  if (fill.element_size != 1 && fill.element_size != 2 && fill.element_size != 4) {
+    return refuse("bad-pattern", cat("a fill has elements of ", fill.element_size, " bytes"),
+                  "use 1, 2 or 4");
+  }
+  if (is_empty(extent)) return std::optional<Allocation>();
+  if (extent.y > 1 && extent.x > fill.pitch) {
+    return refuse("out-of-range", "the rows of a fill are wider than their pitch",
+                  "give the pitch in bytes");
+  }
+  auto allocation = TRY(locate(process, {.memory = {fill.to, fill.pitch}}, extent));
+  if (!allocation) return not_on_device(fill.to);
+  return allocation;
+}
+
+}  // namespace wavekiln::hip
