@@ -52,6 +52,7 @@ std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> launch_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> debug_command();
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> cache_command();
 std::unique_ptr<Command> generate_command();

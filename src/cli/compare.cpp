@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cli/code_changes.h"
+#include "cli/difference_cause.h"
 #include "cli/findings.h"
 #include "cli/observe_flags.h"
 #include "cli/run_comparison.h"
@@ -71,7 +72,7 @@ class Compare final : public Command {
   Description describe() override {
     return {
         "compare",
-        "Run two programs on the emulator, and name the first launch, buffer and element at "
+        "Run two programs on the emulator, and name the first launch, element and instruction at "
         "which they differ: wavekiln compare [OPTIONS] A B [-- ARGS...]",
         {{"A", "FILE", &runs_[0].name, "The original program, or a code object", required},
          {"B", "FILE", &runs_[1].name, "The edited one", required},
@@ -81,6 +82,7 @@ class Compare final : public Command {
           "Let floats differ by T * max(1, |A's|) (default: they have the same bits)"},
          {"--stdin", "FILE", &input_file_, "What both read (default: nothing)"},
          {"--budget", "N", &flags_.budget, "Stop a kernel when one wave has run N instructions"},
+         {"--no-cause", "", &skips_cause_, "Do not run them again to find the instruction"},
          {"--json", "", &json_, "Print JSON"}},
         R"(Examples:
   wavekiln compare prog prog.new -- 1024 1024
@@ -161,6 +163,12 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
     total_.launches += comparison.launches;
     total_.kernels.merge(comparison.kernels);
     total_.difference = comparison.difference ? comparison.difference : compare_endings(finishes);
+    if (total_.difference && !skips_cause_) {
+      cause_ = TRY(add_cause(*total_.difference, runs_, options, [&](unsigned side) -> Result<> {
+        TRY(run_captured(TRY(command_for(paths_[side], device)), input_));
+        return {};
+      }));
+    }
     if (total_.difference && device_.empty() && !device.empty())
       add_detail(total_.difference->diagnostic, "on " + device);
     return describe_endings(finishes);
@@ -200,6 +208,8 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
     if (json_) {
       json::Array findings;
       if (difference) findings.push_back(to_json(*difference));
+      if (!cause_.empty())
+        findings.back().getAsObject()->try_emplace("cause", json::Object(cause_));
       print(llvm::formatv("{0:2}", json::Value(json::Object{{"findings", std::move(findings)},
                                                             {"launches", launches}}))
                 .str());
@@ -221,6 +231,8 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
   std::string device_, type_, input_file_;
   double tolerance_ = 0;
   ObserveFlags flags_;
+  json::Object cause_;
+  bool skips_cause_ = false;
   bool json_ = false;
   Words arguments_;
 };

@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "emu/dispatch/launch.h"
+#include "observe/code_range.h"
 #include "observe/findings.h"
+#include "observe/number_type.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -54,6 +56,11 @@ void ObserveFlags::describe(std::vector<Option>& options) {
        {"--trace-kernel", "NAME", &trace_kernel, "Trace only this kernel"},
        {"--trace-group", "X[,Y[,Z]]", &trace_group, "Trace only this workgroup"},
        {"--trace-wave", "N", &trace_wave, "Trace only this wave of each workgroup"},
+       {"--trace-lane", "N", &trace_lane, "Trace only this lane of each wave"},
+       {"--trace-range", "[FILE:]A-B", &trace_range,
+        "Trace only these offsets in a function, or these lines"},
+       {"--trace-as", "TYPE", &trace_as,
+        "Show vector registers and stored data as f32, f16, i32, ..."},
        {"--seed", "N", &seed, "Interleave the waves at random, in the same way for the same N"},
        {"--budget", "N", &budget, "Stop a kernel when one wave has run N instructions"}});
 }
@@ -65,16 +72,30 @@ Result<observe::Options> ObserveFlags::parse() const {
   if (!sarif_file.empty() && !check) return needs_other_option("--sarif", "--check");
   if ((json || !report_file.empty()) && !check && !stats)
     return needs_other_option(json ? "--json" : "--report", "--check or --stats");
+  if (!trace_range.empty() && !observe::CodeRange::parse(trace_range))
+    return usage_error(cat("--trace-range is ", quote(trace_range)),
+                       "write 0x40-0x80, or kernel.hip:10-14");
+  if (!trace_as.empty() && observe::find_number_type(trace_as) == nullptr)
+    return usage_error(cat("--trace-as is ", quote(trace_as)),
+                       "use f16, bf16, f32, f64, or one from i8 and u8 to i64 and u64");
+  const Number lane = TRY(parse_count("--trace-lane", trace_lane, 0));
+  if (lane >= emu::row_lanes)
+    return usage_error(cat("--trace-lane is ", quote(trace_lane)), "give one from 0 to 63");
   return observe::Options{
       .checks = check,
       .ignored = join(ignored, "\n"),
       .counts = stats,
-      .traces = trace || !cat(trace_file, trace_kernel, trace_group, trace_wave).empty(),
+      .traces = trace || !cat(trace_file, trace_kernel, trace_group, trace_wave, trace_lane,
+                              trace_range, trace_as)
+                              .empty(),
       // The program may change its folder.
       .trace_file = trace_file.empty() ? "" : std::filesystem::absolute(trace_file),
       .trace_kernel = trace_kernel,
       .trace_group = TRY(parse_group(trace_group)),
       .trace_wave = TRY(parse_count("--trace-wave", trace_wave, 0)),
+      .trace_lane = lane,
+      .trace_range = trace_range,
+      .trace_as = trace_as,
       .seed = TRY(parse_count("--seed", seed, 0)),
       .budget = TRY(parse_count("--budget", budget, 1))};
 }

@@ -15,7 +15,7 @@ struct ObserveFlags {
   bool json = false;
   std::string report_file;
   bool trace = false;
-  std::string trace_file, trace_kernel, trace_group, trace_wave;
+  std::string trace_file, trace_kernel, trace_group, trace_wave, trace_lane, trace_range, trace_as;
   std::string seed;
   std::string budget;
 

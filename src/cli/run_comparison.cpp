@@ -119,6 +119,7 @@ class Comparer {
           [&](unsigned side) { return after(side).fault.empty() ? "finished" : after(side).fault; },
           "run the failing one with `wavekiln run --check`");
       if (is_alike) difference.diagnostic.rule = "runs-incomplete";
+      if (after(0).fault.empty() && launches[1]->end) difference.requests = requests_for(launches);
       return difference;
     }
 
@@ -133,6 +134,13 @@ class Comparer {
         title + " is the first to differ, in what it prints",
         [&](unsigned side) { return quote(split(after(side).printed, '\n')[line]); },
         "find the instruction with --trace");
+  }
+
+  static std::array<observe::FlowRequest, 2> requests_for(const Launches& launches) {
+    const auto of = [](const Snapshot& before) {
+      return observe::FlowRequest{.launch = before.number, .kernel = before.kernel};
+    };
+    return {of(launches[0]->before()), of(launches[1]->before())};
   }
 
   // The host may have made them in another order.
@@ -205,8 +213,17 @@ class Comparer {
             },
             "compare programs whose allocations and variables are the same");
       }
-      if (const auto element = first_difference(launches, names, offsets))
-        return explain(title, *element);
+      const auto element = first_difference(launches, names, offsets);
+      if (!element) continue;
+      RunDifference difference = explain(title, *element);
+      if (!first_other_input.empty()) return difference;
+      for (unsigned side = 0;
+           observe::FlowRequest& request : difference.requests.emplace(requests_for(launches))) {
+        request.address = launches[side]->process->address_of(names[side]) + element->byte_offset;
+        request.size = element->size;
+        request.bits = element->bits[side++];
+      }
+      return difference;
     }
     return std::nullopt;
   }
@@ -253,6 +270,8 @@ class Comparer {
           found = {buffer->name,        buffer->argument,
                    reading.type_name(), (offset + at) / reading.size(),
                    offset + at,         {reading.spell(values[0]), reading.spell(values[1])}};
+          found->size = std::min(reading.size(), length - at);
+          found->bits = std::bit_cast<std::array<std::uint64_t, 2>>(values);
         }
         ++found->count;
       }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/array.h"
+#include "observe/cause/data_flow.h"
 #include "wavekiln/result.h"
 
 namespace wavekiln::cli {
@@ -23,11 +24,15 @@ struct RunDifference {
     std::uint64_t byte_offset = 0;
     std::array<std::string, 2> values;
     std::uint64_t count = 0;  // Of the buffer's elements that this launch made differ.
+    std::uint64_t size = 0;
+    std::array<std::uint64_t, 2> bits{};
   };
 
   std::uint64_t launch = 0;  // From 1.
   Diagnostic diagnostic;
   std::optional<Element> element{};
+  // What to ask of each program, if the cause can be looked for in the launch.
+  std::optional<std::array<observe::FlowRequest, 2>> requests{};
 };
 
 struct RunComparison {

@@ -34,6 +34,7 @@ ProcessHistory::ProcessHistory(MappedFile recording) : recording_(std::move(reco
     for (const Snapshot::Buffer& buffer : snapshot->buffers) {
       Buffer& known = buffers_[buffer.name];
       known.size = buffer.size;
+      known.address = buffer.address;
       for (const auto& [offset, bytes] : buffer.changes)
         known.chunks[{offset, snapshots_.size()}] = bytes.data();
     }

@@ -18,12 +18,16 @@ class ProcessHistory {
 
   [[nodiscard]] const std::vector<Snapshot>& snapshots() const { return snapshots_; }
   [[nodiscard]] std::optional<std::uint64_t> size_of(const std::string& buffer) const;
+  [[nodiscard]] std::uint64_t address_of(const std::string& buffer) const {
+    return buffers_.at(buffer).address;
+  }
   [[nodiscard]] const std::byte* chunk(const std::string& buffer, std::uint64_t offset,
                                        Moment moment) const;
 
  private:
   struct Buffer {
     std::uint64_t size = 0;
+    std::uint64_t address = 0;
     std::map<std::pair<std::uint64_t, Moment>, const std::byte*> chunks;  // By offset, then time.
   };
 

@@ -3,7 +3,12 @@ wavekiln_module(observe
           findings.cpp footprint.cpp group.cpp harms.cpp lds_races.cpp ledger.cpp observer.cpp options.cpp
           pending_loads.cpp probes.cpp propagation.cpp recorder.cpp recording.cpp report.cpp site.cpp
           statistics.cpp trace.cpp
+  cause/data_flow.cpp cause/first_parting.cpp cause/flow_recorder.cpp cause/matching.cpp
+          debug/breakpoints.cpp debug/channel.cpp debug/debug_info.cpp debug/expression.cpp
+          debug/location.cpp debug/navigator.cpp debug/operators.cpp debug/scope.cpp debug/session.cpp
+          debug/type.cpp debug/value.cpp debug/views.cpp
+          number_type.cpp replay/journal.cpp replay/timeline.cpp
   EXPOSES emu_dispatch emu_lower
-  USES diagnose
-  LLVM Support
+  USES diagnose emu_matrix
+  LLVM DebugInfoDWARF Object Support
   LINKS ${CMAKE_DL_LIBS})

@@ -29,7 +29,7 @@ void Group::start(const GroupId& number) {
   for (const Wave& wave : waves_) {
     ObservedWave& observed = *wave.observed;
     if (options.traces) observed.is_traced = observer.trace.wants(launch, id, wave.number);
-    if (options.traces && observed.is_traced) observer.ledger.has_traced = 1;
+
     if (options.budget) observed.spending.start(*options.budget);
     if (!options.checks) continue;
     observed.recent.start();
@@ -83,8 +83,7 @@ RepeatCount& Group::add_finding(Rule rule, const Execution& at, const Problem& p
 void Group::write_trace(const Wave& wave, bool has_run) const {
   ObservedWave& observed = *wave.observed;
   const Site* site = std::exchange(observed.being_traced, nullptr);
-  if (site != nullptr && observed.is_traced)
-    observer.trace.write(wave, id, *site, observed.lanes_before, has_run);
+  if (site != nullptr && observed.is_traced) observer.trace.write(wave, *site, has_run);
 }
 
 void Group::explain(Diagnostic& report, const Fault& fault, const Wave& wave) {

@@ -19,6 +19,7 @@ struct wavekiln::emu::ObservedWave {
   bool is_traced = false;
   const observe::Site* being_traced = nullptr;  // Until its line is written.
   LaneMask lanes_before = 0;                    // EXEC before that instruction.
+  std::string stored;                           // What that line says of its stores.
   observe::Definedness registers;
   observe::PendingLoads loads;
   observe::Spending spending;

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "observe/cause/flow_recorder.h"
 #include "observe/copy_kernels.h"
+#include "observe/debug/session.h"
 #include "observe/probes.h"
 #include "observe/report.h"
 #include "support/file.h"
@@ -59,6 +61,7 @@ Observer::Observer(Options wanted, std::string stem)
                [this] {
                  ++ledger.findings;
                  save();
+                 Timeline::halt_for_finding();
                }),
       allocations(options.checks),
       trace(options),
@@ -67,7 +70,9 @@ Observer::Observer(Options wanted, std::string stem)
       fork_depth_(fork_depth()) {}
 
 void Observer::adapt(Machine::Settings& settings) {
-  settings.observe = [this](const KernelMetadata& kernel) { return probes_for(kernel); };
+  settings.observe = [this](const KernelMetadata& kernel) {
+    return follows(kernel) ? Timeline::follow(probes_for(kernel)) : probes_for(kernel);
+  };
   if (options.checks) settings.placement = Placement::apart;
   if (!options.is_repeatable()) return;
   settings.placement = Placement::repeatable;
@@ -87,6 +92,20 @@ std::unique_ptr<KernelObserver> Observer::probes_for(const KernelMetadata& kerne
   return make_probes(*this, kernel, sites);
 }
 
+bool Observer::follows(const KernelMetadata& kernel) const {
+  return !kernel.belongs_to_runtime() &&
+         (!options.debugger.empty() || options.flow_request.ends_with(' ' + kernel.name));
+}
+
+Result<> Observer::run_followed(Machine& machine, Launch& launch, u64 number) {
+  Timeline timeline(machine.memory(), launch, [&] { return machine.run(launch); });
+  timeline.may_rewind = !options.traces && !options.counts;
+  if (!options.debugger.empty()) return debug_launch(timeline, findings, options.debugger);
+  const std::optional<FlowRequest> request = FlowRequest::parse(options.flow_request);
+  if (!request || request->launch != number) return machine.run(launch);
+  return record_flow(timeline, *request, options.folder);
+}
+
 Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {
   const u64 number = ++launches_;
   if (options.seed) launch.schedule_seed = *options.seed * 0x9e37'79b9'7f4a'7c15 + number;
@@ -94,7 +113,8 @@ Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {
   trace.begin_launch(launch, number);
   const Recorder::Subject subject{launch, number, host, allocations};
   if (options.records) TRY(recorder_.record(subject, nullptr));
-  Result<> ran = machine.run(launch);
+  Result<> ran = follows(launch.kernel().metadata) ? run_followed(machine, launch, number)
+                                                   : machine.run(launch);
   if (options.records) TRY(recorder_.record(subject, &ran));
   TRY(trace.flush());
   if (ran) ++ledger.finished;

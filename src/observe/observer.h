@@ -36,6 +36,9 @@ class Observer {
 
   // Null if the kernel needs no probes.
   std::unique_ptr<KernelObserver> probes_for(const KernelMetadata& kernel);
+  // For the debugger and for `compare`, which have to go back in a launch.
+  [[nodiscard]] bool follows(const KernelMetadata& kernel) const;
+  Result<> run_followed(Machine& machine, Launch& launch, u64 number);
   void report_leaks();
   void save();
 

@@ -25,6 +25,10 @@ void for_each_option(auto& options, auto visit) {
   visit("WAVEKILN_OBSERVE_TRACE_KERNEL", options.trace_kernel);
   visit("WAVEKILN_OBSERVE_TRACE_GROUP", options.trace_group);
   visit("WAVEKILN_OBSERVE_TRACE_WAVE", options.trace_wave);
+  visit("WAVEKILN_OBSERVE_TRACE_LANE", options.trace_lane);
+  visit("WAVEKILN_OBSERVE_TRACE_RANGE", options.trace_range);
+  visit("WAVEKILN_OBSERVE_TRACE_AS", options.trace_as);
+  visit("WAVEKILN_OBSERVE_FLOW", options.flow_request);
   visit("WAVEKILN_OBSERVE_SEED", options.seed);
   visit("WAVEKILN_OBSERVE_BUDGET", options.budget);
 }
@@ -54,6 +58,9 @@ void Options::trace_like(const Options& other) {
   trace_kernel = other.trace_kernel;
   trace_group = other.trace_group;
   trace_wave = other.trace_wave;
+  trace_lane = other.trace_lane;
+  trace_range = other.trace_range;
+  trace_as = other.trace_as;
 }
 
 void Options::put_in_environment() const {
@@ -65,6 +72,7 @@ void Options::put_in_environment() const {
 Options Options::from_environment() {
   Options options;
   for_each_option(options, [](const char* name, auto& value) { parse(environment(name), value); });
+  options.debugger = environment(debugger_variable);
   return options;
 }
 

@@ -10,6 +10,8 @@
 
 namespace wavekiln::observe {
 
+inline constexpr const char* debugger_variable = "WAVEKILN_DEBUGGER";
+
 struct Options {
   std::string folder;  // Each process leaves its results here. If empty, nothing is observed.
   bool checks = false;
@@ -22,11 +24,20 @@ struct Options {
   std::string trace_kernel;
   std::string trace_group;  // As emu::to_string spells it.
   std::optional<std::uint64_t> trace_wave;
+  std::optional<std::uint64_t> trace_lane;
+  std::string trace_range;  // A CodeRange.
+  std::string trace_as;     // A NumberType.
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> budget;
+  std::string flow_request{};  // A FlowRequest.
+  // The folder with the socket of `wavekiln debug`. It is only read from the environment, so that
+  // every run inside that command keeps it.
+  std::string debugger{};
 
   // Whether two runs have to do everything in the same order.
-  [[nodiscard]] bool is_repeatable() const { return records || traces || seed; }
+  [[nodiscard]] bool is_repeatable() const {
+    return records || traces || seed || !debugger.empty();
+  }
 
   [[nodiscard]] Result<KnownFindings> known_findings() const;
   void trace_like(const Options& other);

@@ -129,6 +129,10 @@ void watch_access(Wave& wave, const Step& probe) {
       issue(wave, site, is_lds ? site.operation : site.flat_lds_operation);
     if (site.is_flat()) issue(wave, site, is_lds ? site.flat_lds_operation : site.operation);
   }
+  if (wave.observed->is_traced && step.is_store) {
+    wave.observed->stored += group.observer.trace.describe_store(
+        wave, site, Footprint(wave, step.bytes, !site.is_per_lane()), moved);
+  }
   if (group.observer.options.counts && site.is_per_lane())
     count_access(wave, site, Footprint(wave, step.bytes, /*is_scalar=*/false));
 }
@@ -184,7 +188,7 @@ class Probes final : public KernelObserver {
       if (!lowered.instruction) continue;
       const Site& site = site_of(*lowered.instruction, lowered.address, block.kernel, code);
       std::vector<MicroOp>& ops = lowered.ops;
-      if (options_.checks || options_.counts) watch_accesses(ops, site, block.data);
+      if (options_.checks || options_.counts || traces_) watch_accesses(ops, site, block.data);
 
       // Nothing follows the micro-ops of an instruction that ends its block.
       const bool may_leave = site.info.flow != isa::Flow::next ||

@@ -43,6 +43,7 @@ Snapshot::Buffer describe(const Allocation& allocation, const Launch& launch,
 // Only the first `readable` bytes are looked at.
 Result<> add(Snapshot& snapshot, Snapshot::Buffer buffer, u64 address, u64 readable,
              Mapping& copy) {
+  buffer.address = address;
   const bool is_new = copy.size() != buffer.size;
   if (is_new) copy = TRY(Mapping::create(buffer.size));
   for (u64 offset = 0; offset < readable; offset += chunk_bytes) {

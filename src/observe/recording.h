@@ -27,6 +27,7 @@ struct Snapshot {
     // The first argument of this launch that points into it, if any, and where that pointer is.
     std::string argument{};
     std::uint64_t pointer_offset = 0;
+    std::uint64_t address = 0;
     std::vector<Chunk> changes{};
   };
 

@@ -5,17 +5,9 @@
 #include <llvm/Support/Path.h>
 
 #include "formats/object/sections.h"
+#include "formats/object/toolchain_headers.h"
 
 namespace wavekiln {
-namespace {
-
-// Those of HIP, of clang and of the C++ library.
-bool is_toolchain_header(llvm::StringRef path) {
-  return path.contains("/include/hip/") || path.contains("/lib/clang/") ||
-         path.contains("/include/c++/") || path.ends_with("/older_hip.h");
-}
-
-}  // namespace
 
 struct LineTable::Dwarf {
   llvm::object::ELF64LEObjectFile file;
