@@ -5,7 +5,7 @@ wavekiln_module(cli
           npy.cpp observe_flags.cpp observed_run.cpp parser.cpp patch.cpp replace.cpp run.cpp
           run_comparison.cpp run_environment.cpp run_history.cpp run_mlir.cpp statistics_text.cpp
           examination_text.cpp sarif.cpp source_flags.cpp supervise.cpp
-  debug.cpp debug_adapter.cpp debug_console.cpp debuggee.cpp difference_cause.cpp
+          debug.cpp debug_adapter.cpp debug_console.cpp debuggee.cpp difference_cause.cpp
   EXPOSES support
   USES annotate repair backend_emu backends observe compile container diagnose inspect nvidia patch api_swap
   LLVM Support

@@ -3,11 +3,13 @@ wavekiln_module(observe
           findings.cpp footprint.cpp group.cpp harms.cpp lds_races.cpp ledger.cpp observer.cpp options.cpp
           pending_loads.cpp probes.cpp propagation.cpp recorder.cpp recording.cpp report.cpp site.cpp
           statistics.cpp trace.cpp
-  cause/data_flow.cpp cause/first_parting.cpp cause/flow_recorder.cpp cause/matching.cpp
+          cause/data_flow.cpp cause/first_parting.cpp cause/flow_recorder.cpp cause/matching.cpp
           debug/breakpoints.cpp debug/channel.cpp debug/debug_info.cpp debug/expression.cpp
           debug/location.cpp debug/navigator.cpp debug/operators.cpp debug/scope.cpp debug/session.cpp
           debug/type.cpp debug/value.cpp debug/views.cpp
-          number_type.cpp replay/journal.cpp replay/timeline.cpp
+          number_type.cpp races/history.cpp races/host_guard.cpp races/memory_model.cpp
+          races/memory_races.cpp races/race_check.cpp races/race_probes.cpp races/stream_order.cpp
+          replay/journal.cpp replay/timeline.cpp
   EXPOSES emu_dispatch emu_lower
   USES diagnose emu_matrix
   LLVM DebugInfoDWARF Object Support

@@ -12,6 +12,8 @@
 
 namespace wavekiln::observe {
 
+class History;
+
 struct Allocation {
   enum class Kind : u8 { device, host, borrowed };
 
@@ -27,6 +29,7 @@ struct Allocation {
   // A byte for each byte. What the host can write directly has none, and counts as written.
   Mapping shadow{};
   std::atomic<u64> written_prefix = 0;
+  std::shared_ptr<History> history{};  // Histories makes it, when it is first needed.
 
   [[nodiscard]] bool holds(u64 address, u64 bytes) const {
     return fits(address - base, bytes, size);

@@ -20,13 +20,16 @@ const link_map* file_holding(const void* address) {
   return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
 }
 
-// One that stands between the user's program and our HSA library.
-bool is_vendor_runtime(const link_map* file) {
+bool is_any_of(const link_map* file, std::initializer_list<std::string_view> stems) {
   if (file == nullptr) return false;
   std::string_view name = file->l_name;
   name.remove_prefix(name.rfind('/') + 1);
-  return std::ranges::any_of(std::array{"libamdhip64", "libamdocl64", "libOpenCL", "libomptarget"},
-                             [&](const char* stem) { return name.starts_with(stem); });
+  return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); });
+}
+
+// One that stands between the user's program and our HSA library.
+bool is_vendor_runtime(const link_map* file) {
+  return is_any_of(file, {"libamdhip64", "libamdocl64", "libOpenCL", "libomptarget"});
 }
 
 struct DebugFile {
@@ -64,6 +67,20 @@ CallSite CallSite::of_caller() {
     }
     was_inside = is_inside;
   }
+  return site;
+}
+
+CallSite CallSite::of_fault(const void* instruction) {
+  std::array<void*, 128> frames{};
+  const auto end = frames.begin() + backtrace(frames.data(), frames.size());
+  const auto outside =
+      std::find_if(std::find(frames.begin(), end, instruction), end, [](const void* frame) {
+        return !is_any_of(file_holding(frame), {"libc.so", "libstdc++", "libclang_rt"});
+      });
+  const void* frame = outside != end ? *outside : instruction;
+  CallSite site;
+  if (file_holding(frame) != file_holding(reinterpret_cast<const void*>(&file_holding)))
+    site.return_address_ = static_cast<const char*>(frame) + (frame == instruction ? 1 : 0);
   return site;
 }
 

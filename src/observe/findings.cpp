@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "emu/dispatch/launch.h"
 #include "formats/object/names.h"
 #include "support/text.h"
 
@@ -66,6 +67,12 @@ void Findings::for_each(const std::function<void(const Entry&)>& visit) const {
 std::string to_string(const SourceLocation& location) {
   return cat(printable(location.file), ':', location.line,
              location.column != 0 ? cat(':', location.column) : "");
+}
+
+std::string to_string(const Witness& witness) {
+  return cat(witness.instruction, ", in workgroup ", emu::to_string(witness.workgroup), ", wave ",
+             witness.wave,
+             witness.location.line != 0 ? cat(" (", to_string(witness.location), ')') : "");
 }
 
 }  // namespace wavekiln::observe

@@ -23,6 +23,10 @@ enum class Rule : u8 {
   uninitialised_memory,
   missing_wait,
   lds_race,
+  memory_race,
+  stream_race,
+  host_race,
+  host_access,
   divergent_barrier,
   hazard,
   argument_overrun,
@@ -33,13 +37,13 @@ enum class Rule : u8 {
   refused_call,
 };
 
-inline constexpr std::array<std::string_view, 15> rule_names{"out-of-bounds",
+inline constexpr std::array<std::string_view, 19> rule_names{"out-of-bounds",
                                                              "use-after-free",
                                                              "uninitialised-register",
                                                              "uninitialised-lds",
                                                              "uninitialised-memory",
                                                              "missing-wait",
-                                                             "lds-race",
+                                                             "lds-race", "memory-race", "stream-race", "host-race", "host-access",
                                                              "divergent-barrier",
                                                              "hazard",
                                                              "argument-overrun",
@@ -111,5 +115,7 @@ class Findings {
 
 // "kernel.hip:12:5".
 std::string to_string(const SourceLocation& location);
+// Its instruction, workgroup, wave and line.
+std::string to_string(const Witness& witness);
 
 }  // namespace wavekiln::observe

@@ -39,6 +39,7 @@ void Group::start(const GroupId& number) {
   if (!options.checks) return;
   memory.start();
   if (launch.lds_bytes() > 0) races.start();
+  if (memory_races) memory_races->start(id);
   barriers.start();
 }
 
@@ -76,6 +77,11 @@ RepeatCount& Group::add_finding(Rule rule, const Execution& at, const Problem& p
         cat('\n', problem.other_role, " at ", other.instruction,
             wave != at.wave ? cat(", in wave ", wave) : "",
             other.location.line != 0 ? cat(" (", to_string(other.location), ')') : "");
+  }
+  if (!problem.remark.empty()) finding.diagnostic.detail += '\n' + problem.remark;
+  if (const auto& other = problem.other_elsewhere) {
+    finding.other = other;
+    finding.diagnostic.detail += cat('\n', problem.other_role, " at ", to_string(*other));
   }
   return observer.findings.add(std::move(finding));
 }

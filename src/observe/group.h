@@ -9,6 +9,7 @@
 #include "observe/lds_races.h"
 #include "observe/observer.h"
 #include "observe/pending_loads.h"
+#include "observe/races/memory_races.h"
 
 namespace wavekiln::observe {
 class Group;
@@ -40,6 +41,8 @@ struct Problem {
   std::optional<u64> address{};  // In device memory.
   std::string other_role{};
   Execution other{};
+  std::optional<Witness> other_elsewhere{};  // Instead, if it may be another workgroup's.
+  std::string remark{};
 };
 
 // `did` is as in "read 4 bytes".
@@ -68,6 +71,7 @@ class Group final : public GroupObserver {
   GroupId id{};
   AccessCheck memory;
   LdsRaces races;
+  std::optional<MemoryRaces> memory_races;
   BarrierCheck barriers;
 
  private:

@@ -6,6 +6,7 @@
 #include "observe/copy_kernels.h"
 #include "observe/debug/session.h"
 #include "observe/probes.h"
+#include "observe/races/race_check.h"
 #include "observe/report.h"
 #include "support/file.h"
 #include "support/host.h"
@@ -65,6 +66,7 @@ Observer::Observer(Options wanted, std::string stem)
                }),
       allocations(options.checks),
       trace(options),
+      races(options.checks ? std::make_shared<RaceCheck>(findings, allocations) : nullptr),
       recorder_(options.folder),
       stem_(std::move(stem)),
       fork_depth_(fork_depth()) {}
@@ -97,12 +99,18 @@ bool Observer::follows(const KernelMetadata& kernel) const {
          (!options.debugger.empty() || options.flow_request.ends_with(' ' + kernel.name));
 }
 
-Result<> Observer::run_followed(Machine& machine, Launch& launch, u64 number) {
-  Timeline timeline(machine.memory(), launch, [&] { return machine.run(launch); });
+Result<> Observer::run_once(Machine& machine, const Launch& launch, const HostSide& host) const {
+  if (host.submission == nullptr) return machine.run(launch);
+  return races->run(*host.submission, host.is_ordered_by_stream, launch,
+                    [&] { return machine.run(launch); });
+}
+
+Result<> Observer::run_followed(Machine& machine, Launch& launch, const HostSide& host, u64 number) {
+  Timeline timeline(machine.memory(), launch, [&] { return run_once(machine, launch, host); });
   timeline.may_rewind = !options.traces && !options.counts;
   if (!options.debugger.empty()) return debug_launch(timeline, findings, options.debugger);
   const std::optional<FlowRequest> request = FlowRequest::parse(options.flow_request);
-  if (!request || request->launch != number) return machine.run(launch);
+  if (!request || request->launch != number) return run_once(machine, launch, host);
   return record_flow(timeline, *request, options.folder);
 }
 
@@ -113,8 +121,7 @@ Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {
   trace.begin_launch(launch, number);
   const Recorder::Subject subject{launch, number, host, allocations};
   if (options.records) TRY(recorder_.record(subject, nullptr));
-  Result<> ran = follows(launch.kernel().metadata) ? run_followed(machine, launch, number)
-                                                   : machine.run(launch);
+  Result<> ran = follows(launch.kernel().metadata) ? run_followed(machine, launch, host, number) : run_once(machine, launch, host);
   if (options.records) TRY(recorder_.record(subject, &ran));
   TRY(trace.flush());
   if (ran) ++ledger.finished;

@@ -10,6 +10,8 @@
 
 namespace wavekiln::observe {
 
+class RaceCheck;
+
 class Observer {
  public:
   // Null if nothing was asked for. It is never destroyed, since programs call HIP during exit.
@@ -30,6 +32,7 @@ class Observer {
   Findings findings;
   Allocations allocations;
   Trace trace;
+  const std::shared_ptr<RaceCheck> races;  // Null unless there are checks.
 
  private:
   Observer(Options wanted, std::string stem);
@@ -38,7 +41,8 @@ class Observer {
   std::unique_ptr<KernelObserver> probes_for(const KernelMetadata& kernel);
   // For the debugger and for `compare`, which have to go back in a launch.
   [[nodiscard]] bool follows(const KernelMetadata& kernel) const;
-  Result<> run_followed(Machine& machine, Launch& launch, u64 number);
+  Result<> run_followed(Machine& machine, Launch& launch, const HostSide& host, u64 number);
+  Result<> run_once(Machine& machine, const Launch& launch, const HostSide& host) const;
   void report_leaks();
   void save();
 

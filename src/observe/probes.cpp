@@ -4,6 +4,7 @@
 
 #include "emu/interpreter/control_flow.h"
 #include "observe/group.h"
+#include "observe/races/race_probes.h"
 #include "observe/statistics.h"
 
 namespace wavekiln::observe {
@@ -188,6 +189,7 @@ class Probes final : public KernelObserver {
       if (!lowered.instruction) continue;
       const Site& site = site_of(*lowered.instruction, lowered.address, block.kernel, code);
       std::vector<MicroOp>& ops = lowered.ops;
+      if (options_.checks) add_race_probes(ops, site, block, code, *access_sites_);
       if (options_.checks || options_.counts || traces_) watch_accesses(ops, site, block.data);
 
       // Nothing follows the micro-ops of an instruction that ends its block.
@@ -202,7 +204,10 @@ class Probes final : public KernelObserver {
   }
 
   std::unique_ptr<GroupObserver> observe(const Launch& launch, std::span<Wave> waves) override {
-    return std::make_unique<Group>(observer_, launch, *sites_, waves);
+    auto group = std::make_unique<Group>(observer_, launch, *sites_, waves);
+    if (auto* running = observer_.races ? observer_.races->find(launch, access_sites_) : nullptr)
+      group->memory_races.emplace(*observer_.races, *running, launch);
+    return group;
   }
 
   void note_launch(const Launch& launch) override {
@@ -260,6 +265,7 @@ class Probes final : public KernelObserver {
   const Options& options_;
   std::optional<Harms> harms_;
   std::shared_ptr<KernelSites> sites_;
+  std::shared_ptr<AccessSites> access_sites_ = std::make_shared<AccessSites>(sites_->name);
   bool traces_;
 };
 

@@ -6,10 +6,15 @@
 
 namespace wavekiln::observe {
 
+struct Submission;
+
 // What only the runtime knows of a launch.
 struct HostSide {
   pid_t thread;                               // The one that asked for it.
   std::function<std::string()> take_printed;  // What kernels have printed since the last call.
+  // Null unless races are looked for.
+  const Submission* submission = nullptr;
+  bool is_ordered_by_stream = true;  // Or else by another runtime, in ways that are not followed.
 };
 
 // Writes this process's recording.

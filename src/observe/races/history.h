@@ -1,0 +1,113 @@
+// The recent accesses to one allocation. Each *line* of 64 bytes remembers four of those that
+// kernels made, so the history takes as much memory as the kernels touch.
+//
+// Threads change a line without a lock. An access may be lost that way, but whatever a line holds
+// did happen, so no race is ever made up.
+#pragma once
+
+#include "observe/allocations.h"
+#include "observe/races/memory_model.h"
+#include "observe/races/stream_order.h"
+
+namespace wavekiln::observe {
+
+inline constexpr u64 line_bytes = 64;
+
+// The bytes of the line at `line` that lie in the range, a bit each.
+inline u64 bytes_of_line(u64 line, u64 first, u64 end) {
+  const u64 from = std::max(first, line);
+  const u64 to = std::min(end, line + line_bytes);
+  return from < to ? first_lanes(to - from) << (from - line) : 0;
+}
+
+// One wave's access, but for its address.
+struct Stamp {
+  static constexpr u32 end_of_time = (1 << 17) - 1;
+  static constexpr u16 unknown_site = (1 << 12) - 1;
+
+  static Stamp of(u64 serial, u32 time, const MemoryUse& use) {
+    return {serial << 32 | time << 15 | u32{use.site} << 3 | static_cast<u32>(use.way)};
+  }
+
+  // Only the low half is kept, which is enough near a serial that is known.
+  [[nodiscard]] u64 serial(u64 near) const { return near + static_cast<i32>((bits >> 32) - near); }
+  [[nodiscard]] u32 time() const { return bit_field(bits, 15, 17); }
+  [[nodiscard]] u16 site() const { return bit_field(bits, 3, 12); }
+  [[nodiscard]] Way way() const { return static_cast<Way>(bits % 8); }
+
+  u64 bits;
+};
+
+
+class Line {
+ public:
+  static constexpr unsigned slot_count = 4;
+
+  struct Slot {
+    Stamp stamp;
+    u64 bytes;  // None if the slot is free.
+  };
+
+  [[nodiscard]] Slot get(unsigned index) const {
+    const Pair pair = slots_[index];
+    return {{pair[0]}, pair[1]};
+  }
+  void set(unsigned index, Slot slot) { slots_[index] = Pair{slot.stamp.bits, slot.bytes}; }
+
+ private:
+  // The host moves an aligned vector in one piece.
+  using Pair = u64 __attribute__((vector_size(16)));
+
+  volatile Pair slots_[slot_count];
+};
+
+class History {
+ public:
+  // A launch is listed once, with no bytes: the lines have those.
+  struct User {
+    std::shared_ptr<Work> work;
+    u64 first = 0;
+    u64 end = 0;
+    bool writes = false;
+  };
+
+  History(u64 first, u64 bytes, Mapping lines)
+      : base(first), size(bytes), lines_(std::move(lines)) {}
+
+  [[nodiscard]] Line& line_at(u64 address) const {
+    return reinterpret_cast<Line*>(lines_.data())[address / line_bytes - base / line_bytes];
+  }
+
+  // Users from before `oldest_serial` are dropped.
+  void add(const User& user, u64 oldest_serial);
+  // The users that nothing orders with that one.
+  [[nodiscard]] std::vector<User> users_beside(const Work& work) const;
+
+  const u64 base;
+  const u64 size;
+  std::atomic<u64> user_count = 0;
+  std::atomic<bool> is_shared_with_host = false;
+
+ private:
+  Mapping lines_;
+  mutable std::mutex mutex_;
+  std::deque<User> users_;
+  u64 era_ = 0;
+};
+
+class Histories {
+ public:
+  struct Found {
+    Region region;  // Around the address. The answer is the same for all of it.
+    std::shared_ptr<History> history{};
+  };
+
+  // Only buffers and modules' variables have one. The rest is the runtime's own.
+  Result<Found> at(u64 address);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::pair<u64, u64>, std::shared_ptr<History>> of_modules_;  // By base and size.
+};
+
+}  // namespace wavekiln::observe
