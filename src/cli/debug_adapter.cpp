@@ -100,19 +100,19 @@ class Adapter {
   }
 
  private:
-  void event(const char* name, json::Object body = {}) {
-    messages_.send({{"type", "event"}, {"event", name}, {"body", std::move(body)}});
+  void event(const char* name, json::Object body = json::Object()) {
+    messages_.send(json::Object{{"type", "event"}, {"event", name}, {"body", std::move(body)}});
   }
 
   void output(const char* category, std::string_view text) {
-    event("output", {{"category", category}, {"output", as_utf8(text)}});
+    event("output", json::Object{{"category", category}, {"output", as_utf8(text)}});
   }
 
   void announce(const Debuggee::Event& happened) {
     handles_.clear();
     if (happened.reason != "step") output("console", happened.text + '\n');
     if (happened.status) {
-      event("exited", {{"exitCode", *happened.status}});
+      event("exited", json::Object{{"exitCode", *happened.status}});
       return event("terminated");
     }
     if (happened.thread != 0) thread_ = happened.thread;
@@ -308,7 +308,7 @@ class Adapter {
     // An editor needs some thread to offer its pause button for.
     if (debuggee_.state() != Debuggee::State::stopped)
       return json::Object{{"threads", json::Array{json::Object{{"id", thread_}, {"name", "GPU"}}}}};
-    return json::Object{{"threads", TRY(debuggee_.ask({{"command", "waves"}}))["threads"]}};
+    return json::Object{{"threads", TRY(debuggee_.ask(json::Object{{"command", "waves"}}))["threads"]}};
   }
 
   // The protocol knows frames and lists of variables by numbers, which last until the next stop.
@@ -329,13 +329,13 @@ class Adapter {
   Body stack_trace() {
     const std::int64_t thread = number_in(arguments_, "threadId");
     const std::vector<json::Object> all =
-        objects_in(TRY(debuggee_.ask({{"command", "backtrace"}, {"thread", thread}})), "frames");
+        objects_in(TRY(debuggee_.ask(json::Object{{"command", "backtrace"}, {"thread", thread}})), "frames");
     const std::int64_t levels = number_in(arguments_, "levels");
     json::Array frames;
     for (std::size_t depth = number_in(arguments_, "startFrame");
          depth < all.size() && (levels == 0 || std::ssize(frames) < levels); ++depth) {
       const std::filesystem::path file = text_in(all[depth], "file");
-      json::Object frame{{"id", add_handle({{"thread", thread}, {"frame", depth}})},
+      json::Object frame{{"id", add_handle(json::Object{{"thread", thread}, {"frame", depth}})},
                          {"name", text_in(all[depth], file.empty() ? "instruction" : "name")},
                          {"line", number_in(all[depth], "line")},
                          {"column", number_in(all[depth], "column")}};
@@ -390,7 +390,7 @@ class Adapter {
     }
     if (text_in(arguments_, "context") != "repl") return value;
     const std::string printed = TRY(console_.execute(text));
-    if (text.starts_with("lane")) event("invalidated", {{"areas", json::Array{"variables"}}});
+    if (text.starts_with("lane")) event("invalidated", json::Object{{"areas", json::Array{"variables"}}});
     return json::Object{{"result", as_utf8(printed)}, {"variablesReference", 0}};
   }
 

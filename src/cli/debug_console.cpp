@@ -176,7 +176,7 @@ Result<std::string> DebugConsole::execute(std::string_view text) {
 
 DebugConsole::Reply DebugConsole::ask(const Line& line) {
   const json::Object answer =
-      TRY(debuggee_.ask({{"command", line.command == "where" ? "backtrace" : line.command},
+      TRY(debuggee_.ask(json::Object{{"command", line.command == "where" ? "backtrace" : line.command},
                          {"format", as_utf8(line.format)},
                          {"argument", as_utf8(line.argument)}}));
   return text_in(answer, line.command == "print" ? "value" : "text");
@@ -233,7 +233,7 @@ DebugConsole::Reply DebugConsole::add_breakpoint(const Line& line) {
     breakpoint = {.is_at_end = line.argument == "end"};
   } else if (breakpoint.location.empty()) {
     const json::Object here =
-        TRY(debuggee_.ask({{"command", "print"}, {"argument", "$pc"}, {"format", "x"}}));
+        TRY(debuggee_.ask(json::Object{{"command", "print"}, {"argument", "$pc"}, {"format", "x"}}));
     breakpoint.location = '*' + text_in(here, "value");
   }
   breakpoint.is_temporary = line.command == "tbreak";
@@ -245,7 +245,7 @@ DebugConsole::Reply DebugConsole::add_watchpoint(const Line& line) {
   const Breakpoint watchpoint{
       .location = expression.str(),
       .condition = condition.str(),
-      .watch = TRY(debuggee_.ask({{"command", "watch"}, {"argument", as_utf8(expression)}})),
+      .watch = TRY(debuggee_.ask(json::Object{{"command", "watch"}, {"argument", as_utf8(expression)}})),
       .is_placed = true};
   return describe(TRY(debuggee_.add(watchpoint)), watchpoint);
 }

@@ -177,12 +177,12 @@ Result<> Debuggee::move(json::Object request) {
 
 void Debuggee::interrupt() {
   is_interrupting_ = true;
-  for (const observe::Channel& launch : launches_) launch.send({{"command", "interrupt"}});
+  for (const observe::Channel& launch : launches_) launch.send(json::Object{{"command", "interrupt"}});
 }
 
 void Debuggee::refresh_breakpoints() {
   if (state_ != State::running || !was_continuing_) return;
-  for (const observe::Channel& launch : launches_) launch.send({{"command", "interrupt"}});
+  for (const observe::Channel& launch : launches_) launch.send(json::Object{{"command", "interrupt"}});
 }
 
 void Debuggee::accept_launch() {
@@ -191,7 +191,7 @@ void Debuggee::accept_launch() {
   has_launched_ = true;
   const auto launch = launches_.emplace(launches_.end(), std::move(socket));
   launch->receive();
-  send_move(launch, {{"command", "continue"}});
+  send_move(launch, json::Object{{"command", "continue"}});
   if (is_interrupting_) interrupt();
 }
 
@@ -205,7 +205,7 @@ std::optional<Debuggee::Event> Debuggee::stop(Launch launch, const json::Object&
   Event event{"", text_in(answer, "reason"), number_in(answer, "thread"),
               number_in(answer, "breakpoint")};
   if (event.reason == "pause" && !is_interrupting_) {
-    send_move(launch, {{"command", "continue"}});
+    send_move(launch, json::Object{{"command", "continue"}});
     return std::nullopt;
   }
   std::string title = event.reason == "pause" ? "Interrupted, " : "";
@@ -214,7 +214,7 @@ std::optional<Debuggee::Event> Debuggee::stop(Launch launch, const json::Object&
     ++breakpoint.hits;
     if (breakpoint.hits_to_ignore > 0 && was_continuing_) {
       --breakpoint.hits_to_ignore;
-      send_move(launch, {{"command", "continue"}});
+      send_move(launch, json::Object{{"command", "continue"}});
       return std::nullopt;
     }
     if (breakpoint.watch) {

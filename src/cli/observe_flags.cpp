@@ -41,7 +41,7 @@ void ObserveFlags::describe(std::vector<Option>& options) {
   options.insert(
       options.end(),
       {{"--check", "", &check,
-        "Find stray accesses, uninitialised values, missing waits, hazards, LDS races, skipped "
+        "Find stray accesses, uninitialised values, missing waits, hazards, races, skipped "
         "barriers and leaks"},
        {"--ignore", "RULE[:KERNEL]", &ignored,
         "Leave this rule out of --check, for all kernels or for one"},

@@ -8,7 +8,7 @@ namespace {
 
 // A stamp is, from its low bits up: the wave, the way of writing, whether other waves have done
 // the same there, and the time.
-enum class Way : u8 { plain, atomic, compare_and_swap, from_memory };
+enum class LdsWay : u8 { plain, atomic, compare_and_swap, from_memory };
 constexpr u32 wave_bits = 0x1f;
 constexpr u32 way_bits = 0x60;
 constexpr u32 shared_bit = 0x80;
@@ -16,13 +16,15 @@ constexpr u32 end_of_time = 1 << 24;
 
 constexpr u32 stamp_at(u32 time) { return time << 8; }
 constexpr u32 time_of(u32 stamp) { return stamp >> 8; }
-constexpr Way way_of(u32 stamp) { return static_cast<Way>((stamp & way_bits) >> 5); }
-constexpr bool is_atomic(Way way) { return way == Way::atomic || way == Way::compare_and_swap; }
+constexpr LdsWay way_of(u32 stamp) { return static_cast<LdsWay>((stamp & way_bits) >> 5); }
+constexpr bool is_atomic(LdsWay way) {
+  return way == LdsWay::atomic || way == LdsWay::compare_and_swap;
+}
 
-Way way_of(const Site& site) {
-  if (site.instruction.has(isa::loads_to_lds)) return Way::from_memory;
-  if (site.info.touch == Touch::compare_and_swap) return Way::compare_and_swap;
-  return site.is_atomic() ? Way::atomic : Way::plain;
+LdsWay way_of(const Site& site) {
+  if (site.instruction.has(isa::loads_to_lds)) return LdsWay::from_memory;
+  if (site.info.touch == Touch::compare_and_swap) return LdsWay::compare_and_swap;
+  return site.is_atomic() ? LdsWay::atomic : LdsWay::plain;
 }
 
 struct Sweep {
@@ -90,8 +92,8 @@ class LdsRaces::Check {
   void read(const Piece& piece, u64 cell) const {
     const u32 write = sweep.writes[cell];
     // A loop of compare-and-swap starts with a plain read.
-    const bool is_harmless =
-        way_of(write) == Way::compare_and_swap || (writers_of(write, cell) >> wave.number & 1) != 0;
+    const bool is_harmless = way_of(write) == LdsWay::compare_and_swap ||
+                             (writers_of(write, cell) >> wave.number & 1) != 0;
     if (!is_harmless && !is_ordered(write)) report(piece, "read", write, "wrote");
     sweep.reads[cell] = sweep.after_read(sweep.reads[cell]);
   }
@@ -99,17 +101,17 @@ class LdsRaces::Check {
   void write(const Piece& piece, u64 cell, bool changes_nothing) const {
     const u32 write = sweep.writes[cell];
     const u32 read = sweep.reads[cell];
-    const Way way = way_of(sweep.stamp);
+    const LdsWay way = way_of(sweep.stamp);
     if (write == sweep.stamp || (write ^ shared_bit) == sweep.stamp) return;
     sweep.writes[cell] = sweep.stamp;
-    const bool follows_own_load = way == Way::from_memory && write % 32 == wave.number;
+    const bool follows_own_load = way == LdsWay::from_memory && write % 32 == wave.number;
     if (!is_ordered(write) && !follows_own_load && !(is_atomic(way) && is_atomic(way_of(write)))) {
       // Several waves may well store the same value.
       if (!changes_nothing) return report(piece, "wrote", write, "also wrote");
       races.sharers_.resize(races.writes_.size());
       races.sharers_[cell] = writers_of(write, cell) | 1U << wave.number;
       sweep.writes[cell] |= shared_bit;
-    } else if (way != Way::compare_and_swap && (!is_ordered(read) || has_other_reader(read))) {
+    } else if (way != LdsWay::compare_and_swap && (!is_ordered(read) || has_other_reader(read))) {
       report(piece, "wrote", read, "read");
     }
   }
@@ -120,7 +122,7 @@ class LdsRaces::Check {
     const unsigned other = stamp & wave_bits;
     const bool is_own = other == wave.number;
     if (stamp < sweep.floor) return true;
-    if (way_of(stamp) == Way::from_memory)
+    if (way_of(stamp) == LdsWay::from_memory)
       return time <
              (is_own ? wave.observed->loads.oldest_into_lds() : horizon.loads_into_lds[other]);
     return is_own || time < horizon.accesses[other] ||
@@ -130,7 +132,7 @@ class LdsRaces::Check {
   // The waves that have stored the cell's value, and so cannot read an older one.
   [[nodiscard]] u32 writers_of(u32 stamp, u64 cell) const {
     if ((stamp & shared_bit) != 0) return races.sharers_[cell];
-    return way_of(stamp) == Way::from_memory ? 0 : 1U << (stamp & wave_bits);
+    return way_of(stamp) == LdsWay::from_memory ? 0 : 1U << (stamp & wave_bits);
   }
 
   [[nodiscard]] bool has_other_reader(u32 stamp) const {
@@ -141,7 +143,7 @@ class LdsRaces::Check {
               std::string_view other_did) const {
     const unsigned other_wave = other & wave_bits;
     const bool is_own = other_wave == wave.number;
-    const bool is_load = way_of(other) == Way::from_memory;
+    const bool is_load = way_of(other) == LdsWay::from_memory;
     const bool is_in_flight =
         is_own ? is_load
                : time_of(other) < horizon.signalled[other_wave] && (is_load || !is_ordered(other));

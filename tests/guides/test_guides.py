@@ -1,6 +1,6 @@
 """Runs the console blocks of the README and the guides, a page at a time, and compares what they print.
 
-In the expected text, `...` stands for anything, and so does a time.
+In the expected text, `...` stands for anything, and so does a time. What follows the debugger's prompt is its input.
 """
 
 import os
@@ -14,6 +14,7 @@ from harness import LLVM, WAVEKILN, in_parallel
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(WAVEKILN).parents[1]
+TYPED = re.compile(r"^\(wavekiln\) (.*\n)", re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs/guides").glob("*.md"))]
 
 
@@ -24,7 +25,7 @@ def steps_in(page):
 
 
 def pattern_of(expected):
-    return ".*".join(map(re.escape, re.split(r"\.\.\.\n?|[\d.]+ ms", expected)))
+    return ".*".join(map(re.escape, re.split(r"\.\.\.\n?|[\d.]+ ms", TYPED.sub("", expected))))
 
 
 class Guides(unittest.TestCase):
@@ -41,7 +42,10 @@ class Guides(unittest.TestCase):
             Path(scratch, "build").symlink_to(BUILD)
             for command, expected in steps:
                 shell = ["bash", "-o", "pipefail", "-c", f"exec 2>&1\n{command}"]
-                done = subprocess.run(shell, cwd=scratch, env=environment, capture_output=True, text=True, check=False)
+                typed = "".join(TYPED.findall(expected))
+                done = subprocess.run(
+                    shell, cwd=scratch, env=environment, input=typed, capture_output=True, text=True, check=False
+                )
                 report = f"$ {command}{done.stdout}"
                 printed = done.stdout.replace(" \n", "\n")
                 self.assertTrue(re.fullmatch(pattern_of(expected), printed, re.DOTALL), report)

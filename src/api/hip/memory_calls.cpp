@@ -25,6 +25,8 @@ Reply allocate(Process& process, DeviceState& device, void** address, Size size,
   const Buffer buffer = TRY(
       device.device.allocate(size, kind == Kind::device ? MemoryKind::device : MemoryKind::host));
   process.allocations.add({buffer, kind, device.number, flags});
+  // Those flags ask for memory that is coherent with the host.
+  if (kind == Kind::device && flags != 0) note_open_to_host(buffer.address());
   return give(address, buffer.address());
 }
 

@@ -24,9 +24,9 @@ HIP_API Error hipIpcGetMemHandle(void* out, void* address) {
     const Buffer& buffer = allocation->buffer;
     if (!allocation->shared) {
       process.drain();
+      note_shared(buffer.address(), buffer.size());
       allocation->shared = std::make_shared<emu::SharedPages>(
           TRY(emu::SharedPages::take_over(emu::address_of(buffer.address()), buffer.size())));
-      note_shared(buffer.address(), buffer.size());
       process.allocations.add(*allocation);
     }
     store(out, SharedHandle{allocation->shared->ticket(), allocation->offset_of(address)});

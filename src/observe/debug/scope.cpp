@@ -87,7 +87,7 @@ Value Scope::value_of(llvm::DWARFDie variable) const {
   const bool is_kernel = frame.has_registers ? wave.calls.empty() : false;
   if (is_parameter(variable) && is_kernel && frame.die.isSubprogramDIE()) {
     std::vector<llvm::DWARFDie> parameters;
-    std::ranges::copy_if(frame.die.children(), std::back_inserter(parameters), is_parameter);
+    llvm::copy_if(frame.die.children(), std::back_inserter(parameters), is_parameter);
     const std::vector<Variable> given = arguments();
     if (given.size() != parameters.size()) return value;
     const std::size_t index = std::ranges::find(parameters, variable) - parameters.begin();

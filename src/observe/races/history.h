@@ -11,15 +11,6 @@
 
 namespace wavekiln::observe {
 
-inline constexpr u64 line_bytes = 64;
-
-// The bytes of the line at `line` that lie in the range, a bit each.
-inline u64 bytes_of_line(u64 line, u64 first, u64 end) {
-  const u64 from = std::max(first, line);
-  const u64 to = std::min(end, line + line_bytes);
-  return from < to ? first_lanes(to - from) << (from - line) : 0;
-}
-
 // One wave's access, but for its address.
 struct Stamp {
   static constexpr u32 end_of_time = (1 << 17) - 1;
@@ -38,9 +29,9 @@ struct Stamp {
   u64 bits;
 };
 
-
 class Line {
  public:
+  static constexpr u64 size = 64;
   static constexpr unsigned slot_count = 4;
 
   struct Slot {
@@ -61,6 +52,13 @@ class Line {
   volatile Pair slots_[slot_count];
 };
 
+// The bytes of the line at `line` that lie in the range, a bit each.
+inline u64 bytes_of_line(u64 line, u64 first, u64 end) {
+  const u64 from = std::max(first, line);
+  const u64 to = std::min(end, line + Line::size);
+  return from < to ? first_lanes(to - from) << (from - line) : 0;
+}
+
 class History {
  public:
   // A launch is listed once, with no bytes: the lines have those.
@@ -75,7 +73,7 @@ class History {
       : base(first), size(bytes), lines_(std::move(lines)) {}
 
   [[nodiscard]] Line& line_at(u64 address) const {
-    return reinterpret_cast<Line*>(lines_.data())[address / line_bytes - base / line_bytes];
+    return reinterpret_cast<Line*>(lines_.data())[address / Line::size - base / Line::size];
   }
 
   // Users from before `oldest_serial` are dropped.

@@ -10,10 +10,14 @@ constexpr std::size_t most_known = 64;
 constexpr std::size_t most_verdicts = 8;
 
 std::string_view verb_of(Way way) {
-  constexpr std::array<std::string_view, 8> verbs{
-      "read",  "read at workgroup scope",  "read atomically",  //
-      "wrote", "wrote at workgroup scope", "wrote atomically", "updated atomically",
-      "updated atomically"};
+  constexpr std::array<std::string_view, 8> verbs{"read",
+                                                  "read at workgroup scope",
+                                                  "read atomically",  //
+                                                  "wrote",
+                                                  "wrote at workgroup scope",
+                                                  "wrote atomically",
+                                                  "updated atomically",
+                                                  "updated atomically"};
   return verbs[static_cast<u8>(way)];
 }
 
@@ -42,7 +46,7 @@ class MemoryRaces::Check {
       const u64 same = shared & ~changed_in(touch);
       if (same != 0 && is_write(old.stamp.way())) line.set(index, {old.stamp, old.bytes & ~same});
       shared &= ~same;
-    } else if (const OwnWrite& own = races.own_writes_[touch.line / line_bytes % 64];
+    } else if (const OwnWrite& own = races.own_writes_[touch.line / Line::size % 64];
                own.line == touch.line && own.serial == races.serial_) {
       shared &= ~own.bytes;
     }
@@ -68,7 +72,8 @@ class MemoryRaces::Check {
 
  private:
   [[nodiscard]] bool changes(const Piece& piece) const {
-    return std::memcmp(pointer_to(piece.address), &stored[piece.dword][piece.lane], piece.size) != 0;
+    return std::memcmp(pointer_to(piece.address), &stored[piece.dword][piece.lane], piece.size) !=
+           0;
   }
 
   u64 changed_in(const Touch& touch) {
@@ -184,14 +189,14 @@ MemoryRaces::Known& MemoryRaces::memory_at(u64 address) {
 
 [[gnu::always_inline]] inline void MemoryRaces::add_touches(u64 first, u64 end) {
   while (first < end) {
-    const u64 line = first / line_bytes * line_bytes;
+    const u64 line = first / Line::size * Line::size;
     const u64 bytes = bytes_of_line(line, first, end);
     if (!touches_.empty() && touches_.back().line == line) {
       touches_.back().bytes |= bytes;
     } else {
       touches_.push_back({line, bytes, &memory_at(first)});
     }
-    first = line + line_bytes;
+    first = line + Line::size;
   }
 }
 
@@ -350,7 +355,7 @@ void MemoryRaces::end_access() {
     }
     if (!is_write(use_.way) || !memory.history || stamp_.time() == Stamp::end_of_time) continue;
     record(touch);
-    OwnWrite& own = own_writes_[touch.line / line_bytes % 64];
+    OwnWrite& own = own_writes_[touch.line / Line::size % 64];
     const bool adds = own.line == touch.line && own.serial == serial_;
     own = {touch.line, touch.bytes | (adds ? own.bytes : 0), serial_};
   }

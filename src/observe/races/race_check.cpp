@@ -21,12 +21,12 @@ Finding finding_of(Rule rule, std::string message, std::string_view fix, std::st
 }
 
 Finding race_between(const History::User& user, const Work& other, bool other_writes) {
-  return finding_of(Rule::stream_race,
-                    cat("a ", user.work->kind, user.writes ? " wrote" : " read", " memory that a ",
-                        other.kind, " on another stream ", other_writes ? "wrote" : "read",
-                        ", and nothing orders the two"),
-                    order_the_streams,
-                    cat("by ", to_string(*user.work), "\nthe other access is by ", to_string(other)));
+  return finding_of(
+      Rule::stream_race,
+      cat("a ", user.work->kind, user.writes ? " wrote" : " read", " memory that a ", other.kind,
+          " on another stream ", other_writes ? "wrote" : "read", ", and nothing orders the two"),
+      order_the_streams,
+      cat("by ", to_string(*user.work), "\nthe other access is by ", to_string(other)));
 }
 
 }  // namespace
@@ -180,7 +180,7 @@ void RaceCheck::check_range(const History::User& user) {
 }
 
 void RaceCheck::check_lines(const History::User& user, const History& history, Work& launch) {
-  for (u64 line = user.first / line_bytes * line_bytes; line < user.end; line += line_bytes) {
+  for (u64 line = user.first / Line::size * Line::size; line < user.end; line += Line::size) {
     for (unsigned index = 0; index < Line::slot_count; ++index) {
       const auto [stamp, bytes] = history.line_at(line).get(index);
       const u64 shared = bytes & bytes_of_line(line, user.first, user.end);

@@ -1,5 +1,6 @@
 #include "runtime/backends/emu/emu_backend.h"
 
+#include "observe/races/race_check.h"
 #include "runtime/backends/emu/emu_device.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -95,7 +96,13 @@ void excuse_from_leak_check(const Buffer& buffer) {
   if (const auto allocation = observed(buffer)) allocation->may_outlive_program = true;
 }
 
+void note_open_to_host(const void* address) {
+  if (const auto* observer = observe::Observer::get(); observer != nullptr && observer->races)
+    observer->races->share_with_host(emu::address_of(address));
+}
+
 void note_shared(const void* address, std::size_t size) {
+  note_open_to_host(address);
   if (auto* observer = observe::Observer::get())
     observer->allocations.note_fill(emu::address_of(address), size);
 }

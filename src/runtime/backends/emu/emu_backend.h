@@ -56,6 +56,8 @@ class Emulator {
 // What `run --check` and `compare` have to be told by those who use the emulator.
 bool is_being_observed();
 void excuse_from_leak_check(const Buffer& buffer);
+// The host may touch it, though it is a device's.
+void note_open_to_host(const void* address);
 // Others may write it unseen.
 void note_shared(const void* address, std::size_t size);
 void note_element_type(const Buffer& buffer, std::string_view type);

@@ -2,6 +2,7 @@
 
 #include "diagnose/loader_rules.h"
 #include "diagnose/version_rules.h"
+#include "observe/races/race_check.h"
 #include "runtime/backends/emu/emu_backend.h"
 #include "runtime/backends/emu/emu_module.h"
 #include "runtime/backends/emu/emu_stream.h"
@@ -133,6 +134,9 @@ Result<std::shared_ptr<backend::Memory>> EmuDevice::adopt(emu::DeviceMemory::Cla
   memory->observed = TRY(observer_->allocations.add(machine_.memory().id(),
                                                     emu::address_of(memory->address), size, kind));
   ++observer_->ledger.allocations;
+  if (races() != nullptr && kind == observe::Allocation::Kind::device &&
+      !model().card.shares_host_memory)
+    observe::RaceCheck::keep_from_host(*memory->observed);
   return {memory};
 }
 
@@ -163,6 +167,7 @@ void EmuDevice::drain() {
   for (const auto& weak : queues) {
     if (const auto queue = weak.lock()) queue->drain();
   }
+  if (races() != nullptr) races()->order.tell_host_of_all();
 }
 
 Result<> EmuDevice::synchronize() {

@@ -46,6 +46,10 @@ class EmuDevice final : public backend::Device {
   emu::HostServices& host() { return host_; }
   // Null unless the process is being observed.
   [[nodiscard]] observe::Observer* observer() const { return observer_; }
+  // Null unless it is being checked.
+  [[nodiscard]] observe::RaceCheck* races() const {
+    return observer_ != nullptr ? observer_->races.get() : nullptr;
+  }
   // Null unless the run has to be repeatable.
   [[nodiscard]] Turns* turns() const;
   // Waits for every stream, and leaves any fault to be reported.

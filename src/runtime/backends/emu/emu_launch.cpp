@@ -135,12 +135,13 @@ Result<u64> EmuLaunch::hidden_value(std::string_view kind, emu::Queue& queue) co
   return kind == "hidden_printf_buffer" ? u64{emu::printf_buffer_aperture} << 32 : 0;
 }
 
-Result<> EmuLaunch::run(emu::Launch& launch) const {
+Result<> EmuLaunch::run(emu::Launch& launch, const observe::Submission* submission) const {
   launch.global_sync = global_sync_.get();
   emu::Machine& machine = device_->machine();
   observe::Observer* observer = device_->observer();
   if (observer == nullptr) return machine.run(launch);
-  return observer->run(machine, launch, {thread_, [&] { return device_->host().take_printed(); }});
+  return observer->run(machine, launch,
+                       {thread_, [&] { return device_->host().take_printed(); }, submission});
 }
 
 }  // namespace wavekiln

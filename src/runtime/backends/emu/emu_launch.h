@@ -22,7 +22,7 @@ class EmuLaunch {
   [[nodiscard]] const emu::DispatchPacket& packet() const { return packet_; }
 
   // Once the queue has got to the packet.
-  Result<> run(emu::Launch& launch) const;
+  Result<> run(emu::Launch& launch, const observe::Submission* submission) const;
 
  private:
   struct alignas(64) CacheLine : std::array<std::byte, 64> {};

@@ -15,7 +15,7 @@ namespace {
 struct OwnLaunch final : emu::PacketOwner {
   explicit OwnLaunch(EmuLaunch launch) : prepared(std::move(launch)) {}
   Result<> run(emu::Machine& /*machine*/, emu::Launch& launch) override {
-    return prepared.run(launch);
+    return prepared.run(launch, /*submission=*/nullptr);
   }
 
   EmuLaunch prepared;

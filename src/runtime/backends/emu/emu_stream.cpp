@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "observe/races/race_check.h"
 #include "runtime/backends/emu/emu_launch.h"
 #include "runtime/backends/emu/emu_module.h"
 #include "support/text.h"
@@ -17,11 +18,22 @@ using Clock = std::chrono::steady_clock;
 // A host function that takes longer is taken to be waiting for something.
 constexpr auto long_call = std::chrono::milliseconds(250);
 
+// Those who follow a stream's packets, and the names by which they know it. Either may be null.
+struct Followers {
+  Turns* turns;
+  Turns::Stream stream;
+  observe::RaceCheck* races;
+  unsigned number = races != nullptr ? races->order.add_stream() : 0;
+};
+
 // The owner of one of a stream's packets. In a repeatable run, it waits for its turn.
 class Task : public emu::PacketOwner {
  public:
-  Task(Turns* turns, Turns::Stream stream) : turns_(turns), stream_(stream) {
+  explicit Task(const Followers& followers)
+      : races_(followers.races), turns_(followers.turns), stream_(followers.stream) {
     if (turns_ != nullptr) turns_->add(stream_);
+    if (races_ != nullptr)
+      submission_ = races_->order.submit(followers.number, observe::CallSite::of_caller());
   }
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
@@ -31,6 +43,10 @@ class Task : public emu::PacketOwner {
 
   void begin() override {
     if (turns_ != nullptr) turns_->begin(stream_);
+    if (races_ != nullptr) races_->begin(submission_);
+  }
+  void end(const Result<>& /*outcome*/) override {
+    if (races_ != nullptr) races_->order.end(submission_);
   }
   void note_waiting() override { give_way(); }
 
@@ -40,6 +56,13 @@ class Task : public emu::PacketOwner {
     if (turns_ != nullptr) turns_->give_way(stream_, after);
   }
 
+  [[nodiscard]] const observe::Submission* submission() const {
+    return races_ != nullptr ? &submission_ : nullptr;
+  }
+
+  observe::RaceCheck* races_;
+  observe::Submission submission_;
+
  private:
   Turns* turns_;
   Turns::Stream stream_;
@@ -47,12 +70,12 @@ class Task : public emu::PacketOwner {
 
 class KernelTask final : public Task {
  public:
-  KernelTask(Turns* turns, Turns::Stream stream, EmuLaunch launch)
-      : Task(turns, stream), prepared_(std::move(launch)) {}
+  KernelTask(const Followers& followers, EmuLaunch launch)
+      : Task(followers), prepared_(std::move(launch)) {}
 
   Result<> run(emu::Machine& /*machine*/, emu::Launch& launch) override {
     if (takes_turns()) launch.on_waiting = [this] { give_way(); };
-    return prepared_.run(launch);
+    return prepared_.run(launch, submission());
   }
 
  private:
@@ -61,18 +84,23 @@ class KernelTask final : public Task {
 
 class ReadyTask final : public Task {
  public:
-  ReadyTask(Turns* turns, Turns::Stream stream, ReadyLaunch launch, observe::Observer* observer)
-      : Task(turns, stream), ready_(std::move(launch)), observer_(observer) {}
+  ReadyTask(const Followers& followers, ReadyLaunch launch, observe::Observer* observer)
+      : Task(followers), ready_(std::move(launch)), observer_(observer) {}
 
   Result<> run(emu::Machine& machine, emu::Launch& launch) override {
     if (!ready_.on_begin()) return {};
     if (takes_turns()) launch.on_waiting = [this] { give_way(); };
     launch.global_sync = ready_.global_sync;
     if (observer_ == nullptr) return machine.run(launch);
-    return observer_->run(machine, launch, {thread_, [] { return ""; }});
+    return observer_->run(
+        machine, launch,
+        {thread_, [] { return ""; }, submission(), /*is_ordered_by_stream=*/false});
   }
 
-  void end(const Result<>& outcome) override { ready_.on_end(outcome); }
+  void end(const Result<>& outcome) override {
+    Task::end(outcome);
+    ready_.on_end(outcome);
+  }
 
  private:
   ReadyLaunch ready_;
@@ -80,31 +108,78 @@ class ReadyTask final : public Task {
   pid_t thread_ = gettid();
 };
 
-// A copy, a fill or a function of the program's.
-class HostTask final : public Task {
+// A copy, or with no source a fill.
+class TransferTask final : public Task {
  public:
-  HostTask(Turns* turns, Turns::Stream stream, std::function<void()> work, bool may_wait)
-      : Task(turns, stream), work_(std::move(work)), may_wait_(may_wait) {}
+  TransferTask(const Followers& followers, std::function<void()> work, void* to, const void* from,
+               std::size_t size)
+      : Task(followers),
+        work_(std::move(work)),
+        to_(emu::address_of(to)),
+        from_(emu::address_of(from)),
+        size_(size) {
+    if (races_ != nullptr) races_->expect_copy(submission_, to_, size_);
+  }
 
   Result<> serve(const emu::AgentPacket& /*packet*/) override {
-    if (may_wait_) give_way(long_call);
+    if (races_ != nullptr) races_->check_transfer(submission_, to_, from_, size_);
     work_();
     return {};
   }
 
  private:
   std::function<void()> work_;
-  bool may_wait_;
+  std::uint64_t to_, from_, size_;
 };
 
-// For a barrier packet that sets a signal or waits for one.
-class SignalTask final : public Task {
+// A function of the program's. It may tell the host how far its stream is, and wait for anything.
+class CallTask final : public Task {
  public:
-  SignalTask(Turns* turns, Turns::Stream stream, std::shared_ptr<emu::Signal> signal)
-      : Task(turns, stream), kept_(std::move(signal)) {}
+  CallTask(const Followers& followers, std::function<void()> work)
+      : Task(followers), work_(std::move(work)) {}
+
+  Result<> serve(const emu::AgentPacket& /*packet*/) override {
+    give_way(long_call);
+    if (races_ != nullptr) races_->order.tell_host_of(submission_.ticket.stream);
+    work_();
+    if (races_ != nullptr) races_->order.learn_everything(submission_.ticket.stream);
+    return {};
+  }
 
  private:
-  std::shared_ptr<emu::Signal> kept_;
+  std::function<void()> work_;
+};
+
+// A point in a stream.
+struct Mark : emu::Signal {
+  observe::Clock clock;  // The stream's, once the point is reached.
+};
+
+class RecordTask final : public Task {
+ public:
+  RecordTask(const Followers& followers, std::shared_ptr<Mark> mark)
+      : Task(followers), mark_(std::move(mark)) {}
+
+  void end(const Result<>& /*outcome*/) override {
+    if (races_ != nullptr) mark_->clock = races_->order.end(submission_);
+  }
+
+ private:
+  std::shared_ptr<Mark> mark_;
+};
+
+class WaitTask final : public Task {
+ public:
+  WaitTask(const Followers& followers, std::shared_ptr<Mark> mark)
+      : Task(followers), mark_(std::move(mark)) {}
+
+  void end(const Result<>& outcome) override {
+    if (races_ != nullptr) races_->order.learn(submission_.ticket.stream, mark_->clock);
+    Task::end(outcome);
+  }
+
+ private:
+  std::shared_ptr<Mark> mark_;
 };
 
 class EmuEvent final : public backend::Event {
@@ -112,13 +187,15 @@ class EmuEvent final : public backend::Event {
   explicit EmuEvent(EmuDevice& owner) : owner_(owner) {}
 
   Result<bool> is_reached() override {
-    const bool is_ready = signal->is_reached();
+    const bool is_ready = look();
     TRY(owner_.take_fault());
     return is_ready;
   }
 
   Result<> synchronize() override {
-    TRY(signal->wait());
+    const Result<> waited = signal->wait();
+    std::ignore = look();
+    TRY(waited);
     return owner_.take_fault();
   }
 
@@ -126,7 +203,14 @@ class EmuEvent final : public backend::Event {
     return {signal->time() - static_cast<const EmuEvent&>(start).signal->time()};
   }
 
-  const std::shared_ptr<emu::Signal> signal = std::make_shared<emu::Signal>();
+  // Whether it has been reached, which the host then knows.
+  [[nodiscard]] bool look() const {
+    if (!signal->is_reached()) return false;
+    if (observe::RaceCheck* races = owner_.races()) races->order.tell_host(signal->clock);
+    return true;
+  }
+
+  const std::shared_ptr<Mark> signal = std::make_shared<Mark>();
 
  private:
   EmuDevice& owner_;
@@ -136,7 +220,10 @@ class QueueStream final : public EmuStream {
  public:
   QueueStream(EmuDevice& device, std::shared_ptr<emu::Queue> queue)
       : device_(device), queue_(std::move(queue)) {}
-  ~QueueStream() override { queue_->drain(); }
+  ~QueueStream() override {
+    queue_->drain();
+    if (followers_.races != nullptr) followers_.races->order.remove_stream(followers_.number);
+  }
 
   Result<> launch(const backend::Kernel& kernel, const LaunchConfig& config,
                   std::span<const Argument> arguments) override {
@@ -161,49 +248,53 @@ class QueueStream final : public EmuStream {
   Result<> copy(void* to, const void* from, std::size_t size) override {
     TRY(check_stays_inside(to, size));
     TRY(check_stays_inside(from, size));
-    return change_memory([=, observer = device_.observer()] {
+    const auto work = [=, observer = device_.observer()] {
       if (observer != nullptr)
         observer->allocations.note_copy(emu::address_of(to), emu::address_of(from), size);
       std::memmove(to, from, size);
-    });
+    };
+    return change_memory<TransferTask>(work, to, from, size);
   }
 
   Result<> fill(void* to, std::size_t size, ByteView pattern) override {
     std::array<std::byte, 64> block{};
     for (std::size_t at = 0; at < block.size(); ++at) block[at] = pattern[at % pattern.size()];
-    return change_memory([=, observer = device_.observer()] {
+    const auto work = [=, observer = device_.observer()] {
       if (observer != nullptr) observer->allocations.note_fill(emu::address_of(to), size);
       auto* bytes = static_cast<std::byte*>(to);
       const std::size_t whole = size - size % block.size();
       for (std::size_t at = 0; at < whole; at += block.size()) store(bytes + at, block);
       std::memcpy(bytes + whole, block.data(), size - whole);
-    });
+    };
+    return change_memory<TransferTask>(work, to, nullptr, size);
   }
 
   Result<> call(std::function<void()> function) override {
-    return change_memory(std::move(function), /*may_wait=*/true);
+    return change_memory<CallTask>(std::move(function));
   }
 
   Result<std::shared_ptr<backend::Event>> record() override {
     const auto event = std::make_shared<EmuEvent>(device_);
-    TRY(submit<SignalTask>(emu::BarrierPacket{.completion_signal = event->signal->handle()},
+    TRY(submit<RecordTask>(emu::BarrierPacket{.completion_signal = event->signal->handle()},
                            event->signal));
     return {event};
   }
 
   Result<> wait(const backend::Event& event) override {
     const auto& signal = static_cast<const EmuEvent&>(event).signal;
-    return submit<SignalTask>(emu::BarrierPacket{.dependencies = {signal->handle()}}, signal);
+    return submit<WaitTask>(emu::BarrierPacket{.dependencies = {signal->handle()}}, signal);
   }
 
   Result<bool> is_idle() override {
     const bool is_idle = queue_->is_idle();
+    if (is_idle) tell_host();
     TRY(device_.take_fault());
     return is_idle;
   }
 
   Result<> synchronize() override {
     queue_->drain();
+    tell_host();
     return device_.take_fault();
   }
 
@@ -211,22 +302,27 @@ class QueueStream final : public EmuStream {
   template <class Owner, class... Arguments>
   Result<> submit(const auto& packet, Arguments&&... arguments) {
     return queue_->submit(
-        packet, std::make_unique<Owner>(turns_, this, std::forward<Arguments>(arguments)...));
+        packet, std::make_unique<Owner>(followers_, std::forward<Arguments>(arguments)...));
+  }
+
+  void tell_host() const {
+    if (followers_.races != nullptr) followers_.races->order.tell_host_of(followers_.number);
   }
 
   // What is recorded must not depend on how far the host has got meanwhile.
   void wait_if_recording() const {
     const observe::Observer* observer = device_.observer();
-    if (observer != nullptr && observer->options.records) turns_->wait_for_all();
+    if (observer != nullptr && observer->options.records) followers_.turns->wait_for_all();
   }
 
   // A stalled kernel may be waiting for that.
-  Result<> change_memory(auto work, bool may_wait = false) {
+  template <class Owner>
+  Result<> change_memory(auto work, auto... arguments) {
     auto noted = [this, work = std::move(work)] {
       work();
       device_.machine().note_activity();
     };
-    return submit<HostTask>(emu::AgentPacket{}, std::move(noted), may_wait);
+    return submit<Owner>(emu::AgentPacket{}, std::move(noted), arguments...);
   }
 
   Result<> check_stays_inside(const void* start, std::size_t size) const {
@@ -241,13 +337,13 @@ class QueueStream final : public EmuStream {
 
   EmuDevice& device_;
   std::shared_ptr<emu::Queue> queue_;
-  Turns* turns_ = device_.turns();
+  Followers followers_{device_.turns(), this, device_.races()};
 };
 
 }  // namespace
 
 bool Emulator::has_reached(const Event& event) {
-  return static_cast<const EmuEvent&>(*event.event_).signal->is_reached();
+  return static_cast<const EmuEvent&>(*event.event_).look();
 }
 
 std::shared_ptr<EmuStream> make_emu_stream(EmuDevice& device, std::shared_ptr<emu::Queue> queue) {
