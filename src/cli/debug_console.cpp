@@ -175,10 +175,10 @@ Result<std::string> DebugConsole::execute(std::string_view text) {
 }
 
 DebugConsole::Reply DebugConsole::ask(const Line& line) {
-  const json::Object answer =
-      TRY(debuggee_.ask(json::Object{{"command", line.command == "where" ? "backtrace" : line.command},
-                         {"format", as_utf8(line.format)},
-                         {"argument", as_utf8(line.argument)}}));
+  const json::Object answer = TRY(
+      debuggee_.ask(json::Object{{"command", line.command == "where" ? "backtrace" : line.command},
+                                 {"format", as_utf8(line.format)},
+                                 {"argument", as_utf8(line.argument)}}));
   return text_in(answer, line.command == "print" ? "value" : "text");
 }
 
@@ -188,8 +188,8 @@ DebugConsole::Reply DebugConsole::move(const Line& line) {
   const unsigned count = is_counted ? parse_number<unsigned>(line.argument).value_or(0) : 1;
   if (count == 0)
     return debug_error(cat(quote(line.argument), " is no count"), "give one from 1 up");
-  TRY(debuggee_.move(
-      {{"command", line.command}, {"argument", as_utf8(line.argument)}, {"count", count}}));
+  TRY(debuggee_.move(json::Object{
+      {"command", line.command}, {"argument", as_utf8(line.argument)}, {"count", count}}));
   return std::string();
 }
 
@@ -232,8 +232,8 @@ DebugConsole::Reply DebugConsole::add_breakpoint(const Line& line) {
                          "faults and findings always stop the program");
     breakpoint = {.is_at_end = line.argument == "end"};
   } else if (breakpoint.location.empty()) {
-    const json::Object here =
-        TRY(debuggee_.ask(json::Object{{"command", "print"}, {"argument", "$pc"}, {"format", "x"}}));
+    const json::Object here = TRY(
+        debuggee_.ask(json::Object{{"command", "print"}, {"argument", "$pc"}, {"format", "x"}}));
     breakpoint.location = '*' + text_in(here, "value");
   }
   breakpoint.is_temporary = line.command == "tbreak";
@@ -245,7 +245,8 @@ DebugConsole::Reply DebugConsole::add_watchpoint(const Line& line) {
   const Breakpoint watchpoint{
       .location = expression.str(),
       .condition = condition.str(),
-      .watch = TRY(debuggee_.ask(json::Object{{"command", "watch"}, {"argument", as_utf8(expression)}})),
+      .watch =
+          TRY(debuggee_.ask(json::Object{{"command", "watch"}, {"argument", as_utf8(expression)}})),
       .is_placed = true};
   return describe(TRY(debuggee_.add(watchpoint)), watchpoint);
 }

@@ -93,7 +93,8 @@ Result<json::Object> add_cause(RunDifference& difference, const std::array<Recor
   const std::optional<Parting> parting = observe::find_first_parting(flows);
   if (!parting) return give_up("the workgroup that stores it does the same in both runs");
   add_detail(difference.diagnostic, to_string(*parting, runs));
-  difference.diagnostic.fix = "correct that instruction, or allow for rounding with --tolerance";
+  std::string& fix = difference.diagnostic.fix;
+  fix = replace_all(fix, "find the instruction with --trace", "correct that instruction");
   return to_json(*parting);
 }
 

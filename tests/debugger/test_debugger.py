@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import WAVEKILN, in_parallel, run
+from harness import CLANG, WAVEKILN, in_parallel, run
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -125,7 +125,7 @@ class Debugger(unittest.TestCase):
             ("run", "Stopped at a finding, out-of-bounds", f"{place('stores')}, workgroup (2, 0, 0), wave 1, lane 63"),
             ("print index", "= 383\n"),
             "reverse-stepi 3",
-            ("continue", "1 finding: out-of-bounds", "exited with status 1"),
+            ("continue", "1 finding: 1 out-of-bounds", "exited with status 1"),
             options=["--check"],
             arguments=["short"],
         )
@@ -149,7 +149,7 @@ class Debugger(unittest.TestCase):
 
     def test_a_kernel_in_assembly(self):
         code = self.folder / "tiles.hsaco"
-        run(WAVEKILN, "build", HERE / "tiles.s", "-g", "-o", code)
+        run(CLANG, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-g", HERE / "tiles.s", "-o", code)
         self.converse(
             [code, "--grid", 1, "--block", 64],
             "break multiplied",

@@ -39,4 +39,4 @@ amdhsa.kernels:
     .sgpr_count: 12
     .vgpr_count: 12
     .max_flat_workgroup_size: 64
-	.end_amdgpu_metadata
+.end_amdgpu_metadata

@@ -14,7 +14,9 @@ namespace wavekiln::observe {
 // One wave's access, but for its address.
 struct Stamp {
   static constexpr u32 end_of_time = (1 << 17) - 1;
-  static constexpr u16 unknown_site = (1 << 12) - 1;
+  static constexpr u16 unknown_site = (1 << 11) - 1;
+  // Of a write: other waves have stored the same value.
+  static constexpr u64 shared_bit = 1 << 14;
 
   static Stamp of(u64 serial, u32 time, const MemoryUse& use) {
     return {serial << 32 | time << 15 | u32{use.site} << 3 | static_cast<u32>(use.way)};
@@ -23,7 +25,7 @@ struct Stamp {
   // Only the low half is kept, which is enough near a serial that is known.
   [[nodiscard]] u64 serial(u64 near) const { return near + static_cast<i32>((bits >> 32) - near); }
   [[nodiscard]] u32 time() const { return bit_field(bits, 15, 17); }
-  [[nodiscard]] u16 site() const { return bit_field(bits, 3, 12); }
+  [[nodiscard]] u16 site() const { return bit_field(bits, 3, 11); }
   [[nodiscard]] Way way() const { return static_cast<Way>(bits % 8); }
 
   u64 bits;

@@ -34,19 +34,25 @@ class MemoryRaces::Check {
   std::optional<bool> is_silent{};  // Whether it stores only what is there already.
   bool has_reported = false;
 
-  void against(const Touch& touch, Line& line, unsigned index, Line::Slot old) {
+  void against(Touch& touch, Line& line, unsigned index, Line::Slot old) {
     const Way way = races.use_.way;
     const u64 serial = old.stamp.serial(races.serial_);
     if (are_compatible(old.stamp.way(), way, races.is_own(serial), races.processor_)) return;
     const Lack lack = races.lack_since(old.stamp);
     if (lack == Lack::nothing) return;
+    const bool is_shared = (old.stamp.bits & Stamp::shared_bit) != 0;
     u64 shared = old.bytes & touch.bytes;
     if (is_write(way)) {
       // Waves that store the same value do not race, and each may read it back.
       const u64 same = shared & ~changed_in(touch);
-      if (same != 0 && is_write(old.stamp.way())) line.set(index, {old.stamp, old.bytes & ~same});
+      if (same != 0 && is_write(old.stamp.way())) {
+        if (!is_shared) line.set(index, {{old.stamp.bits | Stamp::shared_bit}, old.bytes});
+        touch.bytes &= ~same;
+      }
       shared &= ~same;
-    } else if (const OwnWrite& own = races.own_writes_[touch.line / Line::size % 64];
+    } else if (is_shared) {
+      return;
+    } else if (const OwnWrite& own = races.own_write_in(touch.line);
                own.line == touch.line && own.serial == races.serial_) {
       shared &= ~own.bytes;
     }
@@ -284,8 +290,10 @@ MemoryRaces::Lack MemoryRaces::lack_since(Stamp old) {
       // Many workgroups read the same bytes, and their threads must not fight over the line.
       if (!writes && is_other_group && old.way() == use_.way && (touch.bytes & ~bytes) == 0) return;
       const bool is_covered = (bytes & ~touch.bytes) == 0 && (writes || !is_write(old.way()));
-      if (is_covered && (serial < work_.floor || serial == serial_ ||
-                         (writes && old.way() == use_.way) || lack_since(old) == Lack::nothing)) {
+      // It must race with whatever the old one would.
+      const bool is_as_strict = use_.way == old.way() || use_.way == Way::write;
+      if (is_covered && (serial < work_.floor ||
+                         (is_as_strict && (writes || lack_since(old) == Lack::nothing)))) {
         worth = superseded;
       } else if (serial < work_.floor) {
         worth = is_write(old.way()) ? earlier_write : earlier_read;
@@ -313,7 +321,7 @@ void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& us
 
   const bool writes = is_write(use.way);
   Check check{*this, wave, site, footprint, stored};
-  for (const Touch& touch : touches_) {
+  for (Touch& touch : touches_) {
     Known& memory = *touch.memory;
     if (!memory.history) continue;
     if (memory.user_count != memory.history->user_count) refresh(memory);
@@ -354,8 +362,8 @@ void MemoryRaces::end_access() {
       if (!is_private && !work_.has_listened) work_.has_listened = true;
     }
     if (!is_write(use_.way) || !memory.history || stamp_.time() == Stamp::end_of_time) continue;
-    record(touch);
-    OwnWrite& own = own_writes_[touch.line / Line::size % 64];
+    if (touch.bytes != 0) record(touch);
+    OwnWrite& own = own_write_in(touch.line);
     const bool adds = own.line == touch.line && own.serial == serial_;
     own = {touch.line, touch.bytes | (adds ? own.bytes : 0), serial_};
   }

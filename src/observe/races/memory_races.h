@@ -2,8 +2,8 @@
 //
 // Each workgroup has a logical clock, as Lamport defined it, and stamps its accesses with the time.
 // A barrier orders the workgroup's own earlier accesses. An atomic or volatile write *signals*: it
-// leaves at its address the *news* of what the workgroup has done or heard of. An atomic or volatile
-// read *listens*, and takes that news in.
+// leaves at its address the *news* of what the workgroup has done or heard of. An atomic or
+// volatile read *listens*, and takes that news in.
 //
 //   workgroup 0                              workgroup 1
 //   data = 5         at time 0
@@ -67,6 +67,12 @@ class MemoryRaces {
     Known* memory;
   };
 
+  // Two threads may store the same value at once, each unaware of the other. So a wave remembers
+  // its latest writes, which it may read back.
+  struct OwnWrite {
+    u64 line, bytes, serial;
+  };
+
   // What is missing between an earlier access and this one.
   enum class Lack : u8 { nothing, barrier, order, release, acquire, stream_order };
 
@@ -83,6 +89,9 @@ class MemoryRaces {
   [[nodiscard]] bool is_earlier_work(u64 serial);
   [[nodiscard]] Lack lack_since(Stamp old);
   void record(const Touch& touch);
+  OwnWrite& own_write_in(u64 line) {
+    return own_writes_[(line / Line::size + 7 * serial_) % own_writes_.size()];
+  }
   [[nodiscard]] bool is_own(u64 serial) const {
     return serial - first_serial_ < work_.waves_per_group;
   }
@@ -105,11 +114,7 @@ class MemoryRaces {
   News heard_, acquired_;
   bool has_met_all_ = false;
   std::array<u32, 32> first_open_store_{};  // By wave: the time of one that it has not waited for.
-  // Its latest writes, which other threads cannot push out as they can from a line.
-  struct OwnWrite {
-    u64 line, bytes, serial;
-  };
-  std::array<OwnWrite, 64> own_writes_{};
+  std::array<OwnWrite, 128> own_writes_{};
 
   // Of the access.
   MemoryUse use_;

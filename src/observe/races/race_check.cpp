@@ -87,7 +87,10 @@ Histories::Found RaceCheck::history_at(u64 address) {
 }
 
 void RaceCheck::keep_from_host(const Allocation& allocation) {
-  host_guard::hide(allocation.base, align_up(allocation.size, page_bytes));
+  // Each takes one more of the mappings that Linux allows a process.
+  constexpr std::size_t most_hidden = 8192;
+  if (AddressSpace::of_process().allocation_count() <= most_hidden)
+    host_guard::hide(allocation.base, align_up(allocation.size, page_bytes));
 }
 
 void RaceCheck::share_with_host(u64 address) {
