@@ -17,3 +17,6 @@ target_link_libraries(bench-warm-build PRIVATE wavekiln::wavekiln)
 
 add_executable(bench-launch launch.cpp)
 target_link_libraries(bench-launch PRIVATE wavekiln::wavekiln wavekiln_mlir ${CMAKE_DL_LIBS})
+
+add_executable(bench-recorded-path recorded_path.cpp)
+target_link_libraries(bench-recorded-path PRIVATE wavekiln_timing)

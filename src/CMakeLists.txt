@@ -9,7 +9,7 @@ foreach(folder
     isa
     diagnose
     emu
-    observe)
+    observe observe/timing)
   add_subdirectory(${folder})
 endforeach()
 
@@ -20,6 +20,7 @@ endif()
 foreach(folder
     build/compile build/cc build/mlir
     edit/disasm edit/inspect edit/patch edit/annotate edit/repair
+    observe/profile
     runtime/hip_abi runtime/core runtime/backends
     api/auditor api/c api/hip api/hsa api/mlir api/redirect api/smi api/swap
     cli)
