@@ -22,12 +22,12 @@ void fill_randomly(Array& array, unsigned seed) {
   std::mt19937_64 random(seed);
   // No more bits than the type has, so that none rounds up to 1.
   const int bits = array.type->size == 2 ? 11 : 24;
-  for (std::size_t index = 0; index < array.count(); ++index) {
+  const double unit = std::ldexp(1.0, -bits);
+  for (std::size_t index = 0, count = array.count(); index < count; ++index) {
     const std::uint64_t value = random();
-    array.type->set(array.at(index),
-                    array.type->is_float
-                        ? std::ldexp(static_cast<long double>(value >> (64 - bits)), -bits)
-                        : value);
+    array.type->set(array.at(index), array.type->is_float
+                                         ? static_cast<double>(value >> (64 - bits)) * unit
+                                         : static_cast<long double>(value));
   }
 }
 
@@ -46,14 +46,15 @@ Result<> fill(Array& array, std::string_view contents, std::string_view whole, u
     return bad_argument(
         whole, cat("it gives ", items.size(), " values for ", count_of(array.count(), "element")));
   }
-  for (std::size_t index = 0; index < array.count(); ++index) {
-    if (index >= items.size()) {
-      std::copy_n(array.at(0), array.type->size, array.at(index));
-    } else if (!array.type->parse(trim(items[index]), array.at(index))) {
+  for (std::size_t index = 0; index < std::min(items.size(), array.count()); ++index) {
+    if (!array.type->parse(trim(items[index]), array.at(index))) {
       return bad_argument(whole,
                           cat(quote(items[index]), " is not a value of type ", array.type->name));
     }
   }
+  Bytes& bytes = array.bytes;
+  for (std::size_t done = items.size() * array.type->size; done < bytes.size(); done *= 2)
+    std::copy_n(bytes.data(), std::min(done, bytes.size() - done), bytes.data() + done);
   return {};
 }
 
