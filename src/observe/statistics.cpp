@@ -8,26 +8,6 @@ void keep_distinct(std::vector<u64>& values) {
   values.erase(std::ranges::unique(values).begin(), values.end());
 }
 
-// In a cycle, LDS serves as many neighbouring lanes as could fill its banks. A bank gives one
-// dword, to any number of them.
-void count_cycles(Counts& counts, const std::vector<Piece>& pieces, unsigned dwords,
-                  unsigned banks) {
-  const unsigned lanes_per_cycle = banks / std::bit_ceil(dwords);
-  std::vector<u64> wanted;
-  for (auto piece = pieces.begin(); piece != pieces.end();) {
-    wanted.clear();
-    for (const unsigned turn = piece->lane / lanes_per_cycle;
-         piece != pieces.end() && piece->lane / lanes_per_cycle == turn; ++piece) {
-      wanted.push_back(piece->address / 4);
-    }
-    keep_distinct(wanted);
-    std::array<u8, 64> in_bank{};
-    for (const u64 dword : wanted) ++in_bank[dword % banks];
-    counts.lds_cycles += std::ranges::max(in_bank);
-    ++counts.least_lds_cycles;
-  }
-}
-
 void count_lines(Counts& counts, const std::vector<Piece>& pieces) {
   std::vector<u64> starts;
   std::vector<u64> lines;
@@ -45,15 +25,42 @@ void count_lines(Counts& counts, const std::vector<Piece>& pieces) {
 
 }  // namespace
 
+LaneAddresses::LaneAddresses(const Wave& wave, const Footprint& footprint)
+    : lanes(footprint.lanes), bytes(footprint.bytes) {
+  const Access& access = wave.access;
+  if (access.pattern == Access::Pattern::irregular) lanes &= access.in_range[0];
+  if (access.pattern == Access::Pattern::irregular ||
+      access.pattern == Access::Pattern::scattered) {
+    of = access.address;
+    return;
+  }
+  const u64 stride = footprint.piece(1, 0).address - address_of(access.first);
+  for (unsigned lane = 0; lane < row_lanes; ++lane)
+    of[lane] = address_of(access.first) + lane * stride;
+}
+
+timing::LdsCycles lds_cycles_of(const Wave& wave, const LaneAddresses& addresses, bool is_store) {
+  timing::LdsAccess access{.dwords = static_cast<unsigned>(divide_up(addresses.bytes, 4)),
+                           .is_store = is_store};
+  for (unsigned lane = 0; lane < row_lanes; ++lane) {
+    const u64 offset = addresses.of[lane] - wave.memory.lds.base;
+    access.lanes |= LaneMask{offset < wave.memory.lds.size} << lane;
+    access.addresses[lane] = offset;
+  }
+  access.lanes &= addresses.lanes;
+  return access.lanes != 0 ? timing::lds_cycles(access, *wave.shared.processor)
+                           : timing::LdsCycles{};
+}
+
 void count_access(const Wave& wave, const Site& site, const Footprint& footprint) {
-  std::vector<Piece> in_lds;
+  const auto [taken, least] =
+      lds_cycles_of(wave, {wave, footprint}, site.info.touch != Touch::load);
+  site.counts.lds_cycles += taken;
+  site.counts.least_lds_cycles += least;
   std::vector<Piece> in_memory;
   footprint.for_each_piece([&](const Piece& piece) {
-    if (piece.is_in_range)
-      (wave.memory.lds.holds(piece.address, 1) ? in_lds : in_memory).push_back(piece);
+    if (piece.is_in_range && !wave.memory.lds.holds(piece.address, 1)) in_memory.push_back(piece);
   });
-  count_cycles(site.counts, in_lds, footprint.dwords(),
-               wave.shared.processor->family == Family::cdna4 ? 64 : 32);
   if (!in_memory.empty()) count_lines(site.counts, in_memory);
 }
 

@@ -16,6 +16,7 @@ constexpr double wave_start_cycles = 4;
 constexpr double lds_queue_cycles = 64;
 constexpr double address_queue_cycles = 128;
 // A wave stays with an instruction until its operands have left the SIMD, at these rates.
+constexpr double bus_bytes_per_cycle = 64;
 constexpr double lds_store_bytes_per_cycle = 40;
 constexpr double load_bytes_per_cycle = 85;
 constexpr double store_bytes_per_cycle = 51;
@@ -124,7 +125,7 @@ class ComputeUnit {
   void stall(WaveState& wave, const Event& until) {
     const double cycles = until.time - wave.resumes;
     if (cycles <= 0) return;
-    const std::uint32_t instruction = wave.path->steps[wave.step];
+    const std::uint32_t instruction = wave.instruction();
     InstructionUsage& usage = result_.instructions[instruction];
     usage.stalls[until.cause] += cycles;
     if (until.instruction != no_instruction && cycles > usage.longest_wait) {
@@ -140,7 +141,7 @@ class ComputeUnit {
 
   // Finds out when the wave's next instruction has its operands, and room on its counter.
   void prepare(WaveState& wave) {
-    const Cost& cost = costs_[wave.path->steps[wave.step]];
+    const Cost& cost = costs_[wave.instruction()];
     if (wave.last_result > wave.resumes) {
       Event latest;
       for (const isa::Registers& registers : cost.reads) {
@@ -158,7 +159,7 @@ class ComputeUnit {
   }
 
   void issue(WaveState& wave, Simd& simd, double now) {
-    const std::uint32_t instruction = wave.path->steps[wave.step];
+    const std::uint32_t instruction = wave.instruction();
     const Cost& cost = costs_[instruction];
     now_ = now;
     stall(wave, {now, stall_for_pipe[static_cast<std::size_t>(cost.pipe)]});
@@ -187,12 +188,12 @@ class ComputeUnit {
       case Action::barrier: ++wave.barriers_signalled; [[fallthrough]];
       case Action::wait_at_barrier:
         // A path that was cut short may end here.
-        if (wave.step + 1 == wave.path->steps.size()) break;
+        if (wave.is_at_last_step()) break;
         wave.is_at_barrier = true;
         wave.ready = never;
         return release_barrier(*wave.group);
     }
-    if (wave.step + 1 == wave.path->steps.size()) return end(wave, simd);
+    if (wave.is_at_last_step()) return end(wave, simd);
     ++wave.step;
     prepare(wave);
   }
@@ -210,7 +211,7 @@ class ComputeUnit {
     wave.last_result = std::max(wave.last_result, done);
     for (const isa::Registers& registers : cost.writes) {
       std::fill_n(&wave.results[registers.first], registers.count, done);
-      std::fill_n(&wave.producers[registers.first], registers.count, wave.path->steps[wave.step]);
+      std::fill_n(&wave.producers[registers.first], registers.count, wave.instruction());
     }
   }
 
@@ -228,35 +229,54 @@ class ComputeUnit {
                                         number / sample_.groups.size() << 48,
                                         number < groups_.size()};
     wave.line += access.lines;
-    const bool is_store = cost.touch == isa::Touch::store;
-    const double bytes = access.bytes / halves_;
-    Event done{.instruction = wave.path->steps[wave.step]};
-    InstructionUsage& usage = result_.instructions[done.instruction];
-
+    Event done;
     if (cost.action == Action::scalar_memory) {
-      done.time = memory_.load_scalar(request, now_);
-      done.cause = Stall::scalar_load;
+      done = {memory_.load_scalar(request, now_), Stall::scalar_load};
     } else if (cost.action == Action::lds || access.is_in_lds) {
-      // Addresses take two cycles to get there, and so does each dword that the lanes store.
-      const double sending = 2 + (is_store ? access.bytes / 128.0 : 0);
-      const double cycles = std::max<double>(access.cycles, sending) / halves_;
-      const double served = lds_.serve(now_, cycles);
-      usage.access_cycles += cycles;
-      usage.excess_cycles += cycles - std::max<double>(access.least_cycles, sending) / halves_;
-      done.time = served + pipes_.lds_latency;
-      done.cause = Stall::lds;
-      const double sent = now_ + (is_store ? bytes / lds_store_bytes_per_cycle : 0);
-      stall(wave, {std::max(sent, served - cycles - lds_queue_cycles), Stall::lds_unit});
+      done = {use_lds(wave, request), Stall::lds};
     } else {
-      const MemorySystem::Reply reply = memory_.access(request, now_);
-      usage.access_cycles += access.cycles / halves_;
-      usage.excess_cycles += (access.cycles - access.least_cycles) / halves_;
-      done.time = reply.done;
-      done.cause = is_store ? Stall::store : Stall::load;
-      const double sent = now_ + bytes / (is_store ? store_bytes_per_cycle : load_bytes_per_cycle);
-      stall(wave, {std::max(sent, reply.accepted - address_queue_cycles), Stall::address_unit});
+      done = {use_memory(wave, request),
+              cost.touch == isa::Touch::store ? Stall::store : Stall::load};
     }
+    done.instruction = wave.instruction();
     if (cost.counter) wave.counters[*cost.counter].add(done);
+  }
+
+  // Two SIMDs share the bus by which addresses and data leave. Gives the time when these start to.
+  double send(WaveState& wave, double cycles, Stall cause) {
+    const double start = buses_[wave.simd / 2].serve(now_, cycles) - cycles;
+    stall(wave, {start + cycles, cause});
+    return start;
+  }
+
+  double use_lds(WaveState& wave, const MemorySystem::Request& request) {
+    const Access& access = request.access;
+    const double stored = request.touch > isa::Touch::load ? access.bytes / halves_ : 0;
+    const double sending =
+        std::max(pipes_.issue + stored / bus_bytes_per_cycle, stored / lds_store_bytes_per_cycle);
+    const double least = std::max(access.least_cycles / halves_, sending / 2);
+    const double cycles = std::max(access.cycles / halves_, least);
+    const double served = lds_.serve(send(wave, sending, Stall::lds_unit), cycles);
+    stall(wave, {served - cycles - lds_queue_cycles, Stall::lds_unit});
+    InstructionUsage& usage = result_.instructions[wave.instruction()];
+    usage.access_cycles += cycles;
+    usage.excess_cycles += cycles - least;
+    return served + pipes_.lds_latency;
+  }
+
+  double use_memory(WaveState& wave, const MemorySystem::Request& request) {
+    const Access& access = request.access;
+    const double sent = send(wave, pipes_.issue, Stall::address_unit);
+    const MemorySystem::Reply reply = memory_.access(request, sent);
+    const double rate =
+        request.touch == isa::Touch::store ? store_bytes_per_cycle : load_bytes_per_cycle;
+    stall(wave,
+          {std::max(sent + access.bytes / halves_ / rate, reply.accepted - address_queue_cycles),
+           Stall::address_unit});
+    InstructionUsage& usage = result_.instructions[wave.instruction()];
+    usage.access_cycles += access.cycles / halves_;
+    usage.excess_cycles += (access.cycles - access.least_cycles) / halves_;
+    return reply.done;
   }
 
   // A barrier does not wait for waves that have ended.
@@ -298,6 +318,7 @@ class ComputeUnit {
 
   std::vector<GroupState> groups_;
   std::array<Simd, simd_count> simds_;
+  std::array<Server, simd_count / 2> buses_;
   Server lds_;
   Server dispatcher_;
   MemorySystem memory_;

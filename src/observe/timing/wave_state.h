@@ -55,6 +55,9 @@ struct WaveState {
   std::array<double, isa::reg::count> results{};
   double last_result = 0;
   std::array<std::uint32_t, isa::reg::count> producers{};
+
+  [[nodiscard]] std::uint32_t instruction() const { return path->steps[step]; }
+  [[nodiscard]] bool is_at_last_step() const { return step + 1 == path->steps.size(); }
 };
 
 struct GroupState {
