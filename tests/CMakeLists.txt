@@ -76,7 +76,8 @@ wavekiln_test(hsa
 set_tests_properties(hsa PROPERTIES FIXTURES_REQUIRED kernels
   WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/hip")
 
-foreach(suite assembly checkers code_rules debugger races isa progressions differential programs editing guides)
+foreach(suite assembly checkers code_rules debugger races isa progressions differential programs editing guides
+              profile)
   wavekiln_test(${suite}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${suite}/test_${suite}.py"
     ENVIRONMENT "ISA_COVERAGE=$<TARGET_FILE:wavekiln-isa-coverage>")

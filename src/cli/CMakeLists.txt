@@ -4,10 +4,10 @@ wavekiln_module(cli
           findings.cpp generate.cpp inspect.cpp inspection_text.cpp kernel_argument.cpp launch.cpp
           npy.cpp observe_flags.cpp observed_run.cpp parser.cpp patch.cpp replace.cpp run.cpp
           run_comparison.cpp run_environment.cpp run_history.cpp run_mlir.cpp statistics_text.cpp
-          examination_text.cpp sarif.cpp source_flags.cpp supervise.cpp
+          examination_text.cpp profile_output.cpp sarif.cpp source_flags.cpp supervise.cpp
           debug.cpp debug_adapter.cpp debug_console.cpp debuggee.cpp difference_cause.cpp
   EXPOSES support
-  USES annotate repair backend_emu backends observe compile container diagnose inspect nvidia patch api_swap
+  USES annotate repair backend_emu backends observe compile container diagnose inspect nvidia patch profile api_swap
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.

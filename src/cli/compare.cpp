@@ -6,6 +6,7 @@
 #include "cli/difference_cause.h"
 #include "cli/findings.h"
 #include "cli/observe_flags.h"
+#include "cli/profile_output.h"
 #include "cli/run_comparison.h"
 #include "cli/run_mlir.h"
 #include "diagnose/finding.h"
@@ -80,6 +81,8 @@ class Compare final : public Command {
          {"--type", "TYPE", &type_, "Of elements whose own type is not known: f32, f16, i8, ..."},
          {"--tolerance", "T", &tolerance_,
           "Let floats differ by T * max(1, |A's|) (default: they have the same bits)"},
+         {"--profile", "", &flags_.profile, "Also predict which is faster on a card, and why"},
+         {"--cold", "", &flags_.cold, "Predict for data that is in no cache at first"},
          {"--stdin", "FILE", &input_file_, "What both read (default: nothing)"},
          {"--budget", "N", &flags_.budget, "Stop a kernel when one wave has run N instructions"},
          {"--no-cause", "", &skips_cause_, "Do not run them again to find the instruction"},
@@ -160,6 +163,7 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
                         "nothing-to-compare", "neither program launched a kernel on the emulator",
                         "give their arguments after --", finishes[0].errors};
     }
+    if (flags_.profile) TRY(speeds_.add(runs_));
     total_.launches += comparison.launches;
     total_.kernels.merge(comparison.kernels);
     total_.difference = comparison.difference ? comparison.difference : compare_endings(finishes);
@@ -210,9 +214,9 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
       if (difference) findings.push_back(to_json(*difference));
       if (!cause_.empty())
         findings.back().getAsObject()->try_emplace("cause", json::Object(cause_));
-      print(llvm::formatv("{0:2}", json::Value(json::Object{{"findings", std::move(findings)},
-                                                            {"launches", launches}}))
-                .str());
+      json::Object whole{{"findings", std::move(findings)}, {"launches", launches}};
+      if (flags_.profile) whole["profiles"] = json::Array(speeds_.verdicts);
+      print(llvm::formatv("{0:2}", json::Value(std::move(whole))).str());
     } else if (difference) {
       print(difference->diagnostic.to_string());
     } else {
@@ -221,6 +225,7 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
                 tolerance_ > 0 ? ", within the tolerance" : "",
                 devices.size() > 1 ? cat(", on ", join(devices)) : ""));
     }
+    if (!json_) print_part(speeds_.text);
     return difference ? reported_failure() : Result<>();
   }
 
@@ -228,6 +233,7 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
   std::array<std::string, 2> paths_;
   std::string input_;
   RunComparison total_;
+  SpeedComparison speeds_;
   std::string device_, type_, input_file_;
   double tolerance_ = 0;
   ObserveFlags flags_;

@@ -85,6 +85,8 @@ class Launch final : public Command {
              "Let --expect differ by T * max(1, |expected|) (default 0)"},
             {"--repeat", "N", &repeat_,
              "Run N times from the same inputs, and give the median time"},
+            {"--profile-only", "", &observe_.profile_only,
+             "Like --profile, but run only a sample of the grid, and give no results"},
         },
         cat(kernel_argument_help, R"(
 
@@ -104,6 +106,10 @@ Examples:
     }
     if (tolerance_ > 0 && expectations_.empty())
       return needs_other_option("--tolerance", "--expect");
+    if (observe_.profile_only && !(prints_.empty() && saves_.empty() && expectations_.empty())) {
+      return usage_error("--profile-only gives no results for --print, --save or --expect",
+                         "use --profile, which runs the whole grid");
+    }
     const LaunchConfig config{TRY(parse_size("--grid", grid_)), TRY(parse_size("--block", block_)),
                               static_cast<std::uint32_t>(dynamic_lds_)};
     for (const std::string& text : argument_texts_) {
@@ -129,6 +135,7 @@ Examples:
       expected.push_back(TRY(expected_values(expectation)));
 
     const Seconds time = TRY(execute(device, kernel, config));
+    if (observe_.profile_only) return {};
     print(cat(quote(kernel.info().name), " ran on ", device.info().id, " in ", milliseconds(time),
               repeat_ > 1 ? cat(" (median of ", repeat_, ')') : ""));
     for (const Request& request : prints)

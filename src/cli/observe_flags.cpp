@@ -49,8 +49,13 @@ void ObserveFlags::describe(std::vector<Option>& options) {
         "Leave out the findings that an earlier --report listed"},
        {"--sarif", "FILE", &sarif_file, "Write the findings as SARIF"},
        {"--stats", "", &stats, "Count instructions, active lanes, bank conflicts and memory lines"},
-       {"--json", "", &json, "Print findings and statistics as JSON, and all else to stderr"},
-       {"--report", "FILE", &report_file, "Write that JSON to a file"},
+       {"--profile", "", &profile, "Predict each kernel's time on a card, and what limits it"},
+       {"--cold", "", &cold, "Predict for data that is in no cache at first"},
+       {"--timeline", "FILE", &timeline_file, "Write the predicted timeline for Perfetto"},
+       {"--json", "", &json,
+        "Print findings, statistics and profiles as JSON, and all else to stderr"},
+       {"--report", "FILE", &report_file,
+        "Write that JSON to a file, or to FILE.html the profile as a page"},
        {"--trace", "", &trace, "Show each instruction with the registers that it wrote"},
        {"--trace-file", "FILE", &trace_file, "Trace to a file, and not to stderr"},
        {"--trace-kernel", "NAME", &trace_kernel, "Trace only this kernel"},
@@ -70,8 +75,11 @@ Result<observe::Options> ObserveFlags::parse() const {
   if (!ignored.empty() && !check) return needs_other_option("--ignore", "--check");
   if (!baseline_file.empty() && !check) return needs_other_option("--baseline", "--check");
   if (!sarif_file.empty() && !check) return needs_other_option("--sarif", "--check");
-  if ((json || !report_file.empty()) && !check && !stats)
-    return needs_other_option(json ? "--json" : "--report", "--check or --stats");
+  if ((json || !report_file.empty()) && !check && !stats && !profiles())
+    return needs_other_option(json ? "--json" : "--report", "--check, --stats or --profile");
+  if (cold && !profiles()) return needs_other_option("--cold", "--profile");
+  if (!timeline_file.empty() && !profiles()) return needs_other_option("--timeline", "--profile");
+  if (wants_page() && !profiles()) return needs_other_option("--report FILE.html", "--profile");
   if (!trace_range.empty() && !observe::CodeRange::parse(trace_range))
     return usage_error(cat("--trace-range is ", quote(trace_range)),
                        "write 0x40-0x80, or kernel.hip:10-14");
@@ -85,6 +93,9 @@ Result<observe::Options> ObserveFlags::parse() const {
       .checks = check,
       .ignored = join(ignored, "\n"),
       .counts = stats,
+      .profiles = profiles(),
+      .runs_only_sample = profile_only,
+      .has_cold_caches = cold,
       .traces = trace || !cat(trace_file, trace_kernel, trace_group, trace_wave, trace_lane,
                               trace_range, trace_as)
                               .empty(),
@@ -104,7 +115,7 @@ Result<> check_is_emulator(std::string_view device) {
   for (const std::string_view id : split(device, ',')) {
     if (!id.starts_with("hip") && !id.starts_with("cuda")) continue;
     return usage_error(
-        cat("only the emulator can check, trace or count, and ", quote(id), " is a card"),
+        cat("only the emulator can check, trace, count or profile, and ", quote(id), " is a card"),
         "leave --device out, or name one such as emu:gfx942");
   }
   return {};

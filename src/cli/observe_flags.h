@@ -12,6 +12,10 @@ struct ObserveFlags {
   std::string baseline_file;
   std::string sarif_file;
   bool stats = false;
+  bool profile = false;
+  bool profile_only = false;  // Only `launch` has this option.
+  bool cold = false;
+  std::string timeline_file;
   bool json = false;
   std::string report_file;
   bool trace = false;
@@ -22,9 +26,12 @@ struct ObserveFlags {
   bool operator==(const ObserveFlags&) const = default;
   [[nodiscard]] bool any() const { return *this != ObserveFlags(); }
 
+  [[nodiscard]] bool profiles() const { return profile || profile_only; }
+  [[nodiscard]] bool wants_page() const { return report_file.ends_with(".html"); }
+
   void describe(std::vector<Option>& options);
   [[nodiscard]] std::vector<std::string> outputs() const {
-    return {trace_file, report_file, sarif_file};
+    return {trace_file, report_file, sarif_file, timeline_file};
   }
   // All but the folder and the baseline.
   [[nodiscard]] Result<observe::Options> parse() const;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cli/findings.h"
+#include "cli/profile_output.h"
 #include "cli/sarif.h"
 #include "cli/statistics_text.h"
 #include "cli/supervise.h"
@@ -71,7 +72,7 @@ std::optional<Diagnostic> shortfall(const Options& options, const Results& resul
         cat(totals.queued - totals.finished, " of ", totals.queued, " launches did not finish"),
         "make the program wait for the device before it calls _exit or exec");
   }
-  if (options.counts && totals.reported_finished != totals.finished) {
+  if ((options.counts || options.profiles) && totals.reported_finished != totals.finished) {
     return unwatched("a process ended without writing its statistics",
                      "end it with exit, and not with _exit or exec");
   }
@@ -109,6 +110,8 @@ Result<int> conclude(const ObserveFlags& flags, const Options& options, const st
     for (const json::Value& kernel : results.kernels)
       report(statistics_text(*kernel.getAsObject()));
   }
+  if (!flags.stats) results.kernels.clear();
+  if (flags.profiles()) TRY(give_profiles(flags, options.folder, subject, results.kernels));
   if (options.traces && results.totals.has_traced == 0) {
     report(Diagnostic{.rule = "nothing-traced",
                       .message = "no wave that ran was to be traced",
@@ -134,10 +137,10 @@ Result<int> conclude(const ObserveFlags& flags, const Options& options, const st
   if (!flags.sarif_file.empty())
     TRY(write_file(flags.sarif_file, as_bytes(as_sarif(results.findings, subject))));
   json::Object whole{{"findings", std::move(results.findings)}};
-  if (flags.stats) whole["kernels"] = std::move(results.kernels);
+  if (flags.stats || flags.profiles()) whole["kernels"] = std::move(results.kernels);
   const std::string text = llvm::formatv("{0:2}\n", json::Value(std::move(whole)));
   if (flags.json) print_part(text);
-  if (!flags.report_file.empty()) TRY(write_file(flags.report_file, as_bytes(text)));
+  if (!flags.report_file.empty() && !flags.wants_page()) TRY(write_file(flags.report_file, as_bytes(text)));
   return status;
 }
 
@@ -153,11 +156,17 @@ Result<Options> joined(Options own, const Options& outer) {
   }
   own.checks |= outer.checks;
   own.counts |= outer.counts;
+  own.profiles |= outer.profiles;
+  own.has_cold_caches |= outer.has_cold_caches;
   if (!own.seed) own.seed = outer.seed;
   if (outer.budget) own.budget = std::min(own.budget.value_or(UINT64_MAX), *outer.budget);
   if (outer.traces && own.traces)
     return usage_error("this run is being traced already", "leave out one --trace");
   if (outer.traces) own.trace_like(outer);
+  if (own.runs_only_sample && (own.checks || own.counts || own.traces)) {
+    return usage_error("--profile-only runs a part of the grid, so it cannot check, count or trace",
+                       "use --profile");
+  }
   return own;
 }
 
@@ -178,7 +187,7 @@ Result<> go_on_observed(const ObserveFlags& flags, const std::string& subject) {
   // Better to hear of a bad path now than after the run.
   if (!flags.baseline_file.empty())
     TRY(refuse_to_overwrite(std::array{flags.baseline_file}, flags.outputs()));
-  for (const std::string& file : {flags.report_file, flags.sarif_file}) {
+  for (const std::string& file : {flags.report_file, flags.sarif_file, flags.timeline_file}) {
     if (!file.empty() && !is_stream(file)) TRY(OutputFile::create(file));
   }
   if (!flags.trace_file.empty()) TRY(write_file(flags.trace_file, as_bytes(observe::trace_header)));

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringMap.h>
 
 #include "observe/profile/advice.h"
+#include "observe/profile/comparison.h"
 #include "observe/profile/page.h"
 #include "observe/profile/pictures.h"
 #include "observe/profile/text.h"
@@ -59,6 +60,20 @@ Result<> give_profiles(const ObserveFlags& flags, const std::string& folder,
     TRY(write_file(flags.report_file, as_bytes(profile::profile_page(profiles, subject))));
   if (!flags.timeline_file.empty())
     TRY(write_file(flags.timeline_file, as_bytes(profile::trace_events(profiles))));
+  return {};
+}
+
+Result<> SpeedComparison::add(const std::array<RecordedRun, 2>& runs) {
+  std::array<profile::ProfiledRun, 2> profiled;
+  for (const unsigned side : {0, 1}) {
+    profiled[side] = {runs[side].name, TRY(profile::read_profiles(runs[side].folder))};
+    if (!profiled[side].kernels.empty()) continue;
+    text += cat("there is no time to compare, since ", quote(runs[side].name),
+                " finished no launch\n");
+    return {};
+  }
+  text += profile::comparison_text(profiled) + '\n';
+  verdicts.push_back(profile::comparison_as_json(profiled));
   return {};
 }
 

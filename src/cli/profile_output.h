@@ -3,6 +3,7 @@
 #include <llvm/Support/JSON.h>
 
 #include "cli/observe_flags.h"
+#include "cli/run_comparison.h"
 
 namespace wavekiln::cli {
 
@@ -10,5 +11,13 @@ namespace wavekiln::cli {
 // adds them to the JSON report's `kernels`, which may have statistics already.
 Result<> give_profiles(const ObserveFlags& flags, const std::string& folder,
                        const std::string& subject, llvm::json::Array& kernels);
+
+// What `compare --profile` says, for each device in turn.
+struct SpeedComparison {
+  std::string text;
+  llvm::json::Array verdicts;
+
+  Result<> add(const std::array<RecordedRun, 2>& runs);
+};
 
 }  // namespace wavekiln::cli

@@ -3,6 +3,7 @@ wavekiln_module(observe
           findings.cpp footprint.cpp group.cpp harms.cpp lds_races.cpp ledger.cpp observer.cpp options.cpp
           pending_loads.cpp probes.cpp propagation.cpp recorder.cpp recording.cpp report.cpp site.cpp
           statistics.cpp trace.cpp
+          profiler.cpp sample_recorder.cpp
           cause/data_flow.cpp cause/first_parting.cpp cause/flow_recorder.cpp cause/matching.cpp
           debug/breakpoints.cpp debug/channel.cpp debug/debug_info.cpp debug/expression.cpp
           debug/location.cpp debug/navigator.cpp debug/operators.cpp debug/scope.cpp debug/session.cpp
@@ -11,6 +12,6 @@ wavekiln_module(observe
           races/memory_races.cpp races/race_check.cpp races/race_probes.cpp races/stream_order.cpp
           replay/journal.cpp replay/timeline.cpp
   EXPOSES emu_dispatch emu_lower
-  USES diagnose emu_matrix
+  USES diagnose emu_matrix profile
   LLVM DebugInfoDWARF Object Support
   LINKS ${CMAKE_DL_LIBS})

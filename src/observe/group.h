@@ -13,7 +13,8 @@
 
 namespace wavekiln::observe {
 class Group;
-}
+struct WaveRecord;
+}  // namespace wavekiln::observe
 
 struct wavekiln::emu::ObservedWave {
   observe::Group* group = nullptr;
@@ -25,6 +26,7 @@ struct wavekiln::emu::ObservedWave {
   observe::PendingLoads loads;
   observe::Spending spending;
   observe::RecentSites recent;
+  observe::WaveRecord* record = nullptr;  // If the profiler wants to see this wave.
 };
 
 namespace wavekiln::observe {

@@ -71,9 +71,10 @@ Observer::Observer(Options wanted, std::string stem)
       stem_(std::move(stem)),
       fork_depth_(fork_depth()) {}
 
-void Observer::adapt(Machine::Settings& settings) {
-  settings.observe = [this](const KernelMetadata& kernel) {
-    return follows(kernel) ? Timeline::follow(probes_for(kernel)) : probes_for(kernel);
+void Observer::adapt(Machine::Settings& settings, std::string_view card) {
+  settings.observe = [this, card](const KernelMetadata& kernel) {
+    auto probes = profiler_.watch(kernel, card, probes_for(kernel));
+    return follows(kernel) ? Timeline::follow(std::move(probes)) : std::move(probes);
   };
   if (options.checks) settings.placement = Placement::apart;
   if (!options.is_repeatable()) return;
@@ -83,7 +84,7 @@ void Observer::adapt(Machine::Settings& settings) {
 
 std::unique_ptr<KernelObserver> Observer::probes_for(const KernelMetadata& kernel) {
   if (kernel.belongs_to_runtime()) return options.checks ? mark_stores_only(allocations) : nullptr;
-  if (!options.checks && !options.counts && !options.seed && !options.budget &&
+  if (!options.checks && !options.counts && !options.profiles && !options.seed && !options.budget &&
       !trace.wants(kernel.name)) {
     return nullptr;
   }
@@ -107,7 +108,7 @@ Result<> Observer::run_once(Machine& machine, const Launch& launch, const HostSi
 
 Result<> Observer::run_followed(Machine& machine, Launch& launch, const HostSide& host, u64 number) {
   Timeline timeline(machine.memory(), launch, [&] { return run_once(machine, launch, host); });
-  timeline.may_rewind = !options.traces && !options.counts;
+  timeline.may_rewind = !options.traces && !options.counts && !options.profiles;
   if (!options.debugger.empty()) return debug_launch(timeline, findings, options.debugger);
   const std::optional<FlowRequest> request = FlowRequest::parse(options.flow_request);
   if (!request || request->launch != number) return run_once(machine, launch, host);
@@ -121,7 +122,9 @@ Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {
   trace.begin_launch(launch, number);
   const Recorder::Subject subject{launch, number, host, allocations};
   if (options.records) TRY(recorder_.record(subject, nullptr));
-  Result<> ran = follows(launch.kernel().metadata) ? run_followed(machine, launch, host, number) : run_once(machine, launch, host);
+  Result<> ran = profiler_.profile(machine, launch, [&] {
+    return follows(launch.kernel().metadata) ? run_followed(machine, launch, host, number) : run_once(machine, launch, host);
+  });
   if (options.records) TRY(recorder_.record(subject, &ran));
   TRY(trace.flush());
   if (ran) ++ledger.finished;
@@ -162,8 +165,9 @@ void Observer::save() {
   const std::scoped_lock lock(mutex_);
   const u64 found = ledger.findings;
   const u64 finished = ledger.finished;
-  const Result<> saved =
+  Result<> saved =
       write_file(cat(stem_, report_suffix), as_bytes(report_as_json(findings, counted_)));
+  if (saved) saved = profiler_.save(stem_);
   if (!saved) return void(std::fprintf(stderr, "%s\n", saved.error().to_string().c_str()));
   ledger.reported_findings = found;
   ledger.reported_finished = finished;

@@ -5,6 +5,7 @@
 #include "observe/allocations.h"
 #include "observe/ledger.h"
 #include "observe/options.h"
+#include "observe/profiler.h"
 #include "observe/recorder.h"
 #include "observe/trace.h"
 
@@ -17,7 +18,8 @@ class Observer {
   // Null if nothing was asked for. It is never destroyed, since programs call HIP during exit.
   static Observer* get();
 
-  void adapt(Machine::Settings& settings);
+  // The card's name is empty if the device is only a target.
+  void adapt(Machine::Settings& settings, std::string_view card);
   // In place of Machine::run.
   Result<> run(Machine& machine, Launch& launch, const HostSide& host);
   // For a copy, fill or free that the host was refused.
@@ -47,6 +49,7 @@ class Observer {
   void save();
 
   Recorder recorder_;
+  Profiler profiler_{options};
   std::string stem_;  // Of this process's files.
   unsigned fork_depth_;
   std::atomic<u64> launches_ = 0;

@@ -19,6 +19,9 @@ void for_each_option(auto& options, auto visit) {
   visit("WAVEKILN_OBSERVE_IGNORED", options.ignored);
   visit("WAVEKILN_OBSERVE_BASELINE", options.baseline_file);
   visit("WAVEKILN_OBSERVE_COUNTS", options.counts);
+  visit("WAVEKILN_OBSERVE_PROFILES", options.profiles);
+  visit("WAVEKILN_OBSERVE_ONLY_SAMPLE", options.runs_only_sample);
+  visit("WAVEKILN_OBSERVE_COLD", options.has_cold_caches);
   visit("WAVEKILN_OBSERVE_RECORDS", options.records);
   visit("WAVEKILN_OBSERVE_TRACES", options.traces);
   visit("WAVEKILN_OBSERVE_TRACE_FILE", options.trace_file);

@@ -18,6 +18,9 @@ struct Options {
   std::string ignored;  // What each --ignore says, a line each.
   std::string baseline_file;
   bool counts = false;
+  bool profiles = false;
+  bool runs_only_sample = false;  // Of each grid, so there are no results.
+  bool has_cold_caches = false;
   bool records = false;
   bool traces = false;
   std::string trace_file;  // If empty, stderr.

@@ -132,7 +132,7 @@ class Profiler::Probes final : public KernelObserver {
   std::unique_ptr<KernelObserver> others_;
 };
 
-std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& metadata, std::string card,
+std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& metadata, std::string_view card,
                                                 std::unique_ptr<KernelObserver> others) {
   if (!options_.profiles) return others;
   const std::scoped_lock lock(mutex_);
@@ -141,7 +141,7 @@ std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& metadata, 
   Kernel& kernel = *kernels_.emplace_back(std::make_shared<Kernel>());
   kernel.result.kernel = metadata.name;
   kernel.result.is_card_assumed = card.empty();
-  kernel.card_name = std::move(card);
+  kernel.card_name = card;
   by_metadata_[&metadata] = &kernel;
   return std::make_unique<Probes>(kernel, std::move(others));
 }

@@ -28,7 +28,8 @@ struct Probed {
   u32 index;
   bool has_access;
   bool is_scalar;
-  bool may_poll;
+  bool is_coherent;  // It sees what other workgroups write.
+  bool may_poll;     // And repeating it has no effect.
 };
 
 bool is_early(const WaveRecord& record) {
@@ -118,32 +119,35 @@ unsigned coalesce(const Footprint& footprint, const LaneAddresses& addresses, co
   return segments.size();
 }
 
-// How often a wave polls depends on the emulator's threads, so only its last turn is kept.
+void count_repeats(WaveRecord& record, const Probed& probed, u64 address) {
+  const std::pair access{probed.index, address};
+  const bool is_same = std::exchange(record.last_instruction_and_address, access) == access;
+  record.repeats = is_same && probed.is_coherent ? record.repeats + 1 : 0;
+  SampleRecorder& recorder = *record.group->recorder;
+  if (record.repeats == most_polls && recorder.runs_only_sample) recorder.is_stuck = true;
+}
+
+// How often a wave polls depends on the emulator's threads, so only one turn is kept.
 void drop_repeated_poll(WaveRecord& record, const Probed& probed) {
   timing::Path& path = record.path;
-  const bool polls = probed.may_poll && path.accesses.back().lines == 1;
-  const u32 before = std::exchange(record.polling_instruction, polls ? probed.index : UINT32_MAX);
-  if (!polls) return;
-  if (std::exchange(record.polled_line, path.lines.back()) != path.lines.back() ||
-      before != probed.index || path.accesses.end()[-2].is_in_lds) {
-    return;
-  }
   const auto previous = std::find(path.steps.rbegin() + 1, path.steps.rend(), probed.index);
   const std::size_t turn = previous - path.steps.rbegin();
-  if (turn > longest_polling_loop || path.accesses.end()[-2].lines != 1) return;
+  // An access with no active lanes may have come in between.
+  const bool is_only_access = path.accesses.end()[-2].lines != 0;
+  if (turn > longest_polling_loop || !is_only_access) return;
   path.steps.resize(path.steps.size() - turn);
   record.steps -= turn;
+  path.lines.resize(path.lines.size() - path.accesses.back().lines);
   path.accesses.pop_back();
-  path.lines.pop_back();
-  SampleRecorder& recorder = *record.group->recorder;
-  if (++record.polls == most_polls && recorder.runs_only_sample) recorder.is_stuck = true;
 }
 
 // It follows a locator, and has that one's size and direction.
 void note_access(Wave& wave, const Step& step) {
   WaveRecord* record = wave.observed->record;
-  if (record == nullptr || (!record->is_in_path && !is_early(*record))) return;
   const auto& probed = step.data_as<Probed>();
+  if (record == nullptr) return;
+  const bool is_wanted = record->is_in_path || is_early(*record);
+  if (!is_wanted && !probed.is_coherent) return;
   const Footprint footprint(wave, step.bytes != 0 ? step.bytes : wave.access.element_bytes,
                             probed.is_scalar);
   const LaneAddresses addresses(wave, footprint);
@@ -151,6 +155,8 @@ void note_access(Wave& wave, const Step& step) {
   const unsigned bytes = lanes * footprint.bytes;
   if (bytes == 0) return;
   const u64 first = addresses.of[first_lane(addresses.lanes)];
+  count_repeats(*record, probed, first);
+  if (!is_wanted) return;
 
   timing::Access unwanted;
   timing::Access& access = record->is_in_path ? record->path.accesses.back() : unwanted;
@@ -179,7 +185,8 @@ void note_access(Wave& wave, const Step& step) {
   access.bytes += bytes;
   access.cycles += std::max(segments, least);
   access.least_cycles += least;
-  if (record->is_in_path) drop_repeated_poll(*record, probed);
+  if (record->is_in_path && record->repeats > 0 && probed.may_poll)
+    drop_repeated_poll(*record, probed);
 }
 
 Diagnostic waits_in_vain(const Launch& launch) {
@@ -213,8 +220,9 @@ void SampleRecorder::add_probes(Lowered& lowered, Keepsakes& data, u32 index,
   const bool may_poll = cost.touch == isa::Touch::compare_and_swap ||
                         (cost.touch == isa::Touch::load && lowered.instruction &&
                          lowered.instruction->bits(Field::cpol) != 0);
-  const Probed* probed = data.keep(
-      Probed{index, cost.has_access(), cost.action == timing::Action::scalar_memory, may_poll});
+  const Probed* probed =
+      data.keep(Probed{index, cost.has_access(), cost.action == timing::Action::scalar_memory,
+                       may_poll || cost.touch > isa::Touch::store, may_poll});
   std::vector<MicroOp>& ops = lowered.ops;
   for (auto op = ops.begin(); op != ops.end(); ++op) {
     if (!op->is(OpKind::locate) || !cost.has_access()) continue;

@@ -22,10 +22,10 @@ struct WaveRecord {
   unsigned accesses = 0;
   std::vector<u64> first_lines;
 
-  // The last coherent read, which may be a turn of a loop that waits for another workgroup.
-  u32 polling_instruction = UINT32_MAX;
-  u64 polled_line = 0;
-  u64 polls = 0;
+  // The last access, and how often it has come again with no other in between. Such a loop may be
+  // waiting for another workgroup.
+  std::pair<u32, u64> last_instruction_and_address{};
+  u64 repeats = 0;
 };
 
 class SampleRecorder;

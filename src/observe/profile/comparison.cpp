@@ -35,11 +35,11 @@ struct Breakdown {
 
   // A kernel's time is divided as the time of its waves is.
   void add(const KernelProfile& kernel, unsigned side) {
-    const double per_cycle = kernel.microseconds() / kernel.cycles;
+    const double per_cycle = kernel.microseconds / kernel.cycles;
     const double running = (kernel.cycles - kernel.launch_cycles) * per_cycle;
     const double per_wave_cycle = running / kernel.wave_cycles();
     const timing::Stalls stalls = kernel.stalls();
-    by_kernel[printable(demangled(kernel.kernel))][side] += kernel.microseconds();
+    by_kernel[printable(demangled(kernel.kernel))][side] += kernel.microseconds;
     by_cause["launching"][side] += kernel.launch_cycles * per_cycle;
     by_cause["issuing instructions"][side] += running - stalls.total() * per_wave_cycle;
     for (std::size_t cause = 0; cause < stalls.values.size(); ++cause) {
@@ -90,7 +90,7 @@ json::Object to_json(const Shares& shares) {
 
 double ProfiledRun::microseconds() const {
   double sum = 0;
-  for (const KernelProfile& kernel : kernels) sum += kernel.microseconds();
+  for (const KernelProfile& kernel : kernels) sum += kernel.microseconds;
   return sum;
 }
 

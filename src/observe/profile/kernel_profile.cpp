@@ -194,7 +194,7 @@ json::Object KernelProfile::to_json() const {
                    {"validated", points > 0},
                    {"median_error_percent", points > 0 ? json::Value(error) : nullptr}};
   object["cycles"] = whole(cycles);
-  object["microseconds"] = to_thousandths(microseconds());
+  object["microseconds"] = to_thousandths(microseconds);
   object["limit"] = limit();
   object["busy"] = std::move(units);
   object["waves_per_simd"] = waves_per_simd;

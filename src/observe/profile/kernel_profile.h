@@ -49,7 +49,6 @@ struct KernelProfile : timing::Totals {
   std::string occupancy_limit;  // One of Occupancy's, or "grid".
   timing::Timeline timeline;
 
-  [[nodiscard]] double microseconds() const { return cycles / card->card().clock_mhz; }
   // The part of the time between the launch's first wave and its last.
   [[nodiscard]] double busy_part(Unit unit) const { return busy[unit] / (cycles - launch_cycles); }
   [[nodiscard]] timing::Stalls stalls() const;

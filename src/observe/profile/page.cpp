@@ -197,7 +197,7 @@ class Section {
 std::string profile_page(std::span<const KernelProfile> kernels, const std::string& subject) {
   std::vector<const KernelProfile*> by_time;
   for (const KernelProfile& kernel : kernels) by_time.push_back(&kernel);
-  std::ranges::sort(by_time, {}, [](const KernelProfile* it) { return -it->microseconds(); });
+  std::ranges::sort(by_time, {}, [](const KernelProfile* it) { return -it->microseconds; });
 
   const std::string title = cat("Predicted profile of ", subject);
   std::string rows;
@@ -210,7 +210,7 @@ std::string profile_page(std::span<const KernelProfile> kernels, const std::stri
       sections += Section(kernel, number).html();
     }
     rows +=
-        cat("<tr>", number_cell(duration(kernel.microseconds())), number_cell(cat(kernel.launches)),
+        cat("<tr>", number_cell(duration(kernel.microseconds)), number_cell(cat(kernel.launches)),
             element("td", words_for_limit(kernel.limit())), "<td>", name, "</td></tr>\n");
   }
   return cat(head, element("title", title), element("h1", title),

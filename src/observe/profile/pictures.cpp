@@ -98,7 +98,7 @@ std::string_view colour_of(Stall cause) {
 std::string roofline_picture(const KernelProfile& kernel) {
   if (kernel.operations <= 0) return "<p>The kernel does no float or matrix arithmetic.</p>";
   const double hertz = kernel.card->card().clock_mhz * 1e6;
-  const double reached = kernel.operations / kernel.cycles * hertz / 1e12;
+  const double reached = kernel.operations / kernel.microseconds / 1e6;
   const double peak = kernel.operations / kernel.cycles_at_peak * hertz / 1e12;
   const double bandwidth = kernel.card->bandwidth.memory_terabytes;
   const double intensity = kernel.operations / std::max(kernel.bytes_touched, 1.0);

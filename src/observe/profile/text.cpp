@@ -105,8 +105,12 @@ std::string caveat(const KernelProfile& kernel) {
 
 std::vector<std::string> summary(const KernelProfile& kernel) {
   const unsigned units = kernel.card->compute_units();
-  return {cat("predicted time: ", duration(kernel.microseconds()), ", ",
+  const auto clock_mhz = std::llround(kernel.cycles / kernel.microseconds);
+  return {cat("predicted time: ", duration(kernel.microseconds), ", ",
               count_of(std::llround(kernel.cycles), "cycle"),
+              clock_mhz < kernel.card->card().clock_mhz
+                  ? cat(" of a clock that the power limit holds to ", clock_mhz, " MHz")
+                  : "",
               kernel.launches > 1 ? cat(", for ", kernel.launches, " launches together") : ""),
           cat("limit: ", words_for_limit(kernel.limit())),
           cat("occupancy: ", llvm::formatv("{0:F1}", kernel.waves_per_simd).str(),

@@ -31,15 +31,15 @@ constexpr MatrixRates rdna4_matrix {0,  0,  0,   256, 512,  1024};
 constexpr CardTiming cards[] = {
     //                                 latency: scalar, L1 to L3, memory  bandwidth      line launch
     // Latencies [mgpusim], the rest [estimate].
-    {"mi300x",    cdna3, cdna3_matrix, {60, 120, 220, 460, 700},          {39, 6.0, 4.3},  128, 1.8},
+    {"mi300x",    cdna3, cdna3_matrix, {60, 120, 220, 460, 700},          {39, 6.0, 4.3},  128, {1.8, 0, 5.1}},
     // The MI300X's, with six dies for eight [estimate].
-    {"mi300a",    cdna3, cdna3_matrix, {60, 120, 220, 460, 700},          {39, 4.5, 3.7},  128, 1.8},
+    {"mi300a",    cdna3, cdna3_matrix, {60, 120, 220, 460, 700},          {39, 4.5, 3.7},  128, {1.8, 0, 5.1}},
     // [rocjitsu]
-    {"mi355x",    cdna4, cdna4_matrix, {60, 120, 215, 540, 895},          {39, 6.5, 6.5},  128, 1.8},
+    {"mi355x",    cdna4, cdna4_matrix, {60, 120, 215, 540, 895},          {39, 6.5, 6.5},  128, {1.8, 0, 5.1}},
     // Four fifths of the bandwidth of memory in [sheet], the rest [estimate].
-    {"mi210",     cdna2, cdna2_matrix, {60, 120, 220, 0,   600},          {32, 0,   1.3},  64,  1.8},
-    {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 600},          {48, 2.3, 0.77}, 128, 1.8},
-    {"rx9070xt",  rdna,  rdna4_matrix, {40, 80,  220, 450, 700},          {64, 2.0, 0.52}, 128, 1.8},
+    {"mi210",     cdna2, cdna2_matrix, {60, 120, 220, 0,   600},          {32, 0,   1.3},  64, {1.8, 0, 5.1}},
+    {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 600},          {48, 2.3, 0.77}, 128, {1.8, 0, 5.1}},
+    {"rx9070xt",  rdna,  rdna4_matrix, {40, 80,  220, 450, 700},          {64, 2.0, 0.52}, 128, {1.8, 0, 5.1}},
 };
 // clang-format on
 

@@ -30,9 +30,22 @@ struct Latencies {
 };
 
 struct Bandwidths {
-  double l2_bytes_per_cycle;  // For each compute unit.
+  double l2_bytes_per_cycle;  // For each compute unit, when all of them ask.
   double l3_terabytes;        // For each second, as is the next.
   double memory_terabytes;
+};
+
+struct LaunchTiming {
+  double microseconds;          // For a kernel that does nothing.
+  double cycles_per_code_byte;  // Each launch fetches the code that it runs.
+  double group_cycles;          // A die starts one workgroup in this time.
+};
+
+// Matrix instructions draw so much power that the clock falls. Time grows by `growth` times the
+// part by which the card's matrix pipes are busier than `from_busy`.
+struct PowerLimit {
+  double from_busy = 1;
+  double growth = 0;
 };
 
 // Against times measured on the card, of kernels that took no part in choosing its parameters.
@@ -48,7 +61,8 @@ struct CardTiming {
   Latencies latency;
   Bandwidths bandwidth;
   unsigned line_bytes;
-  double launch_microseconds;  // What a kernel that does nothing takes.
+  LaunchTiming launch;
+  PowerLimit power{};
   Accuracy accuracy{};
 
   [[nodiscard]] const Card& card() const;

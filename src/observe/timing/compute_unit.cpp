@@ -58,6 +58,8 @@ class ComputeUnit {
         halves_(card.halves()),
         wave_start_interval_(wave_start_cycles *
                              std::max(plan.active_units / card.card().shader_engines, 1.0)),
+        group_start_interval_(card.launch.group_cycles *
+                              std::max(plan.active_units / card.card().dies, 1.0)),
         costs_(costs),
         sample_(sample),
         group_count_(groups),
@@ -88,7 +90,8 @@ class ComputeUnit {
   void start(GroupState& group, double now) {
     if (started_ == group_count_) return;
     const GroupPaths& paths = sample_.groups[started_ % sample_.groups.size()];
-    const double cycles = wave_start_interval_ * static_cast<double>(paths.size());
+    const double cycles =
+        std::max(wave_start_interval_ * static_cast<double>(paths.size()), group_start_interval_);
     const double time = dispatcher_.serve(now, cycles) - cycles;
     group.number = started_++;
     group.running = 0;
@@ -310,7 +313,9 @@ class ComputeUnit {
 
   const PipeTiming pipes_;
   const double halves_;
+  // For this compute unit, which takes turns with the others.
   const double wave_start_interval_;
+  const double group_start_interval_;
   isa::PerCounter<unsigned> capacities_;
   std::span<const Cost> costs_;
   const Sample& sample_;

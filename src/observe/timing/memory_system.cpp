@@ -9,6 +9,8 @@ namespace {
 
 // Between two atomics on one line. MGPUSim's sweep of an MI300X gives 9.5 ns.
 constexpr double atomic_cycles = 20;
+// The most that L2 gives to one L1, when it has no others to serve.
+constexpr double link_bytes_per_cycle = 64;
 constexpr double never = -1e300;
 
 }  // namespace
@@ -33,6 +35,9 @@ MemorySystem::MemorySystem(const CardTiming& card, const GridPlan& plan, const S
       active_units_(plan.active_units),
       units_per_die_(std::max(plan.active_units / card.card().dies, 1.0)),
       l2_bytes_(card.card().cache_kib[1] * 1024.0),
+      l2_cycles_per_byte_(
+          std::max(1 / (link_bytes_per_cycle * halves_),
+                   active_units_ / card.compute_units() / card.bandwidth.l2_bytes_per_cycle)),
       returns_in_order_(card.processor().family != Family::rdna4),
       lines_(std::make_unique<Lines>()),
       arrivals_(card.halves() * card.card().cache_kib[0] * 1024 / card.line_bytes) {
@@ -62,7 +67,7 @@ double MemorySystem::go_beyond_l2(double bytes, double now) {
 }
 
 double MemorySystem::fetch(Line& line, double share, bool is_in_step, double now) {
-  const double sent = l2_link_.serve(now, card_.line_bytes / card_.bandwidth.l2_bytes_per_cycle);
+  const double sent = l2_link_.serve(now, card_.line_bytes * l2_cycles_per_byte_);
   const double near = card_.latency.l2;
   if (put_in_l2(line, share) || home_ == Home::l2) return std::max(sent + near, line.arrival);
   const double latency = near + (far_latency_ - near) * (is_in_step ? 1 : share);
@@ -80,7 +85,7 @@ double MemorySystem::load(Line& line, double share, bool is_in_step, double now)
 
 // L1 writes through. L2 writes a line back once, however many stores have filled it.
 double MemorySystem::store(Line& line, double share, double bytes, double now) {
-  double done = l2_link_.serve(now, bytes / card_.bandwidth.l2_bytes_per_cycle);
+  double done = l2_link_.serve(now, bytes * l2_cycles_per_byte_);
   const bool was_there = put_in_l2(line, share);
   if (!std::exchange(line.is_written, true) || !was_there)
     done = std::max(done, go_beyond_l2(card_.line_bytes * share, now));

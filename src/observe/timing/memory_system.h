@@ -69,6 +69,7 @@ class MemorySystem {
   double active_units_;
   double units_per_die_;
   double l2_bytes_;
+  double l2_cycles_per_byte_;
   double far_latency_;
   double far_cycles_per_byte_;
   bool returns_in_order_;

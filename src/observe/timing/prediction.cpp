@@ -58,9 +58,27 @@ Home home_of(const Footprint& footprint, const Card& card, Caches caches) {
   return footprint.of_card <= card.cache_kib[2] * 1024.0 ? Home::l3 : Home::memory;
 }
 
+double launch_cycles(const CardTiming& card, std::span<const Cost> costs, const Replay& part) {
+  double code_bytes = 0;
+  for (std::size_t index = 0; index < costs.size(); ++index) {
+    if (part.instructions[index].executions > 0)
+      code_bytes += costs[index].next_address - costs[index].address;
+  }
+  return card.launch.microseconds * card.card().clock_mhz +
+         code_bytes * card.launch.cycles_per_code_byte;
+}
+
+double microseconds(const CardTiming& card, const GridPlan& plan, const Totals& launch) {
+  const double matrix_busy =
+      launch.busy[Unit::matrix] / launch.cycles * plan.active_units / card.compute_units();
+  const double slowdown = 1 + card.power.growth * std::max(matrix_busy - card.power.from_busy, 0.0);
+  return launch.cycles * slowdown / card.card().clock_mhz;
+}
+
 }  // namespace
 
 void Prediction::add(const Prediction& other) {
+  microseconds += other.microseconds;
   cycles += other.cycles;
   launch_cycles += other.launch_cycles;
   busy.add(other.busy);
@@ -83,9 +101,10 @@ LaunchPrediction predict(const CardTiming& card, std::span<const Cost> costs, co
   const double to_grid = to_unit * plan.active_units;
 
   LaunchPrediction whole;
-  whole.launch_cycles = card.launch_microseconds * card.card().clock_mhz;
+  whole.launch_cycles = launch_cycles(card, costs, part);
   whole.cycles = whole.launch_cycles + part.cycles * to_unit;
   whole.busy.add(part.busy, to_unit);
+  whole.microseconds = microseconds(card, plan, whole);
   whole.instructions.resize(costs.size());
   const double simds = 4.0 * card.compute_units();
   for (std::size_t index = 0; index < costs.size(); ++index) {

@@ -7,7 +7,8 @@ namespace wavekiln::timing {
 
 struct Totals {
   double cycles = 0;         // From the start of the launch to its end.
-  double launch_cycles = 0;  // The part of those in which no wave runs.
+  double launch_cycles = 0;  // The part of those that goes to starting, and to fetching code.
+  double microseconds = 0;   // The clock may fall below the advertised one.
   Busy busy;                 // Of a compute unit that gets the most workgroups.
   // The rest is for the whole grid.
   double operations = 0;
