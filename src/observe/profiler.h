@@ -15,7 +15,7 @@ class Profiler {
 
   // Adds its probes to those of `others`, which must give each wave its Wave::observed. The card's
   // name is empty if the device is only a target.
-  std::unique_ptr<emu::KernelObserver> watch(const emu::KernelMetadata& kernel, std::string_view card,
+  std::unique_ptr<emu::KernelObserver> watch(const KernelMetadata& kernel, std::string_view card,
                                              std::unique_ptr<emu::KernelObserver> others);
 
   // `run` runs the launch to its end.
@@ -32,7 +32,7 @@ class Profiler {
   const Options& options_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Kernel>> kernels_;
-  std::map<const emu::KernelMetadata*, Kernel*> by_metadata_;
+  std::map<const KernelMetadata*, Kernel*> by_metadata_;
 };
 
 }  // namespace wavekiln::observe
