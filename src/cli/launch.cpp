@@ -249,6 +249,7 @@ Examples:
       const Event stop = TRY(stream.record());
       times.push_back(TRY(stop.since(start)));
     }
+    if (observe_.profile_only) buffers.clear();
     for (const auto& [buffer, bytes] : buffers) TRY(buffer.read_bytes(*bytes));
     std::ranges::sort(times);
     return times[times.size() / 2];

@@ -13,7 +13,7 @@ namespace wavekiln::observe {
 namespace {
 
 // Steps and lines, for all the paths of a launch. What follows is taken to go on in the same way.
-constexpr u64 room_in_sample = 12'000'000;
+constexpr u64 room_in_sample = 4'000'000;
 // A wave's first accesses are this many, within this many instructions.
 constexpr unsigned first_accesses = 48;
 constexpr u64 first_steps = 2000;
@@ -21,7 +21,7 @@ constexpr std::size_t longest_polling_loop = 32;
 constexpr u64 most_polls = 2'000'000;
 
 // The emulator puts these where it likes, and uses one workgroup's scratch again for the next.
-constexpr u64 arguments_base = 4096;
+constexpr u64 arguments_base = timing::arguments_end / 256;
 constexpr u64 scratch_base = u64{1} << 47;
 
 struct Probed {

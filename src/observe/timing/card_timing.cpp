@@ -10,12 +10,13 @@ namespace {
 // The sources, which docs/profiling.md cites in full:
 //   [sheet]     AMD's data sheets and instruction set manuals.
 //   [rocjitsu]  Microbenchmarks of an MI355X, published with a fork of rocjitsu.
-//   [mgpusim]   MGPUSim's sweeps of cache latency on an MI300X.
-//   [estimate]  Carried over from the nearest card that was measured.
+//   [mgpusim]   MGPUSim's sweeps of cache latency and of short loops on an MI300X.
+//   [fitted]    Chosen to fit measured times of kernels, none of which is used for `accuracy`.
+//   [estimate]  Carried over from the nearest card that was measured, or a guess.
 
 // clang-format off
 //                            issue simple vector wide f64 trans result taken not LDS
-constexpr PipeTiming cdna2   {4,    4,     4,     4,   4,  16,   4,     22,   8,  64};  // [sheet], [estimate]
+constexpr PipeTiming cdna2   {4,    4,     4,     4,   4,  16,   4,     20,   8,  64};  // [sheet], [mgpusim], [estimate]
 constexpr PipeTiming cdna3 = cdna2;
 constexpr PipeTiming cdna4   {4,    2,     4,     4,   4,  8,    4,     22,   8,  56};  // [rocjitsu]
 constexpr PipeTiming rdna    {1,    1,     1,     4,   32, 4,    5,     22,   2,  40};  // [sheet], [estimate]
@@ -27,19 +28,24 @@ constexpr MatrixRates cdna4_matrix {16, 32, 0,   512, 1024, 2048};
 constexpr MatrixRates rdna3_matrix {0,  0,  0,   128, 128,  256};
 constexpr MatrixRates rdna4_matrix {0,  0,  0,   256, 512,  1024};
 
+// The time of a launch and the pace of workgroups [rocjitsu], and the fetching of code [fitted].
+constexpr LaunchTiming launch {1.8, 0.3, 5.1};
+// [fitted] on the MI355X, and an [estimate] for the MI300s.
+constexpr PowerLimit power {0.3, 0.8};
+
 // Of two cards with one instruction set, the first is the usual one.
 constexpr CardTiming cards[] = {
-    //                                 latency: scalar, L1 to L3, memory  bandwidth      line launch
-    // Latencies [mgpusim], the rest [estimate].
-    {"mi300x",    cdna3, cdna3_matrix, {60, 120, 220, 460, 700},          {39, 6.0, 4.3},  128, {1.8, 0, 5.1}},
-    // The MI300X's, with six dies for eight [estimate].
-    {"mi300a",    cdna3, cdna3_matrix, {60, 120, 220, 460, 700},          {39, 4.5, 3.7},  128, {1.8, 0, 5.1}},
-    // [rocjitsu]
-    {"mi355x",    cdna4, cdna4_matrix, {60, 120, 215, 540, 895},          {39, 6.5, 6.5},  128, {1.8, 0, 5.1}},
-    // Four fifths of the bandwidth of memory in [sheet], the rest [estimate].
-    {"mi210",     cdna2, cdna2_matrix, {60, 120, 220, 0,   600},          {32, 0,   1.3},  64, {1.8, 0, 5.1}},
-    {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 600},          {48, 2.3, 0.77}, 128, {1.8, 0, 5.1}},
-    {"rx9070xt",  rdna,  rdna4_matrix, {40, 80,  220, 450, 700},          {64, 2.0, 0.52}, 128, {1.8, 0, 5.1}},
+    //                                 latency: scalar, L1 to L3, memory  bandwidth   line
+    // The caches' latencies [mgpusim], bandwidth beyond L2 [fitted], the rest [estimate].
+    {"mi300x",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 5.2, 4.8},  128, launch, power},
+    // The MI300X's, with a tenth less bandwidth for its fewer dies [estimate].
+    {"mi300a",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 4.7, 4.3},  128, launch, power},
+    // The latencies of L2 and L3 [rocjitsu], that of memory and the bandwidths [fitted].
+    {"mi355x",    cdna4, cdna4_matrix, {68, 120, 215, 540, 1100},  {32, 7.5, 7.5},  128, launch, power},
+    // Nine tenths of the bandwidth of memory in [sheet], the rest [estimate].
+    {"mi210",     cdna2, cdna2_matrix, {68, 120, 220, 0,   700},   {32, 0,   1.47}, 64,  launch},
+    {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 700},   {48, 2.3, 0.86}, 128, launch},
+    {"rx9070xt",  rdna,  rdna4_matrix, {40, 80,  220, 450, 800},   {64, 2.0, 0.58}, 128, launch},
 };
 // clang-format on
 

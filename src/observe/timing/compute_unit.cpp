@@ -12,6 +12,8 @@ constexpr double never = std::numeric_limits<double>::infinity();
 constexpr unsigned simd_count = 4;
 // A shader engine starts one wave in this time.
 constexpr double wave_start_cycles = 4;
+// From the end of a workgroup to the start of the one that takes its place. It was fitted.
+constexpr double group_change_cycles = 200;
 // A wave goes on while its request has at most this many cycles of others before it.
 constexpr double lds_queue_cycles = 64;
 constexpr double address_queue_cycles = 128;
@@ -273,9 +275,8 @@ class ComputeUnit {
     const MemorySystem::Reply reply = memory_.access(request, sent);
     const double rate =
         request.touch == isa::Touch::store ? store_bytes_per_cycle : load_bytes_per_cycle;
-    stall(wave,
-          {std::max(sent + access.bytes / halves_ / rate, reply.accepted - address_queue_cycles),
-           Stall::address_unit});
+    stall(wave, {sent + access.bytes / halves_ / rate, Stall::address_unit});
+    stall(wave, {reply.accepted - address_queue_cycles, reply.delay});
     InstructionUsage& usage = result_.instructions[wave.instruction()];
     usage.access_cycles += access.cycles / halves_;
     usage.excess_cycles += (access.cycles - access.least_cycles) / halves_;
@@ -308,7 +309,7 @@ class ComputeUnit {
     group.end = std::max(group.end, wave.resumes);
     result_.cycles = std::max(result_.cycles, group.end);
     if (--group.running > 0) return release_barrier(group);
-    start(group, group.end);
+    start(group, group.end + group_change_cycles);
   }
 
   const PipeTiming pipes_;

@@ -11,6 +11,10 @@ namespace {
 constexpr double atomic_cycles = 20;
 // The most that L2 gives to one L1, when it has no others to serve.
 constexpr double link_bytes_per_cycle = 64;
+// These two were fitted. Other compute units' requests make latency grow by this part at full load.
+constexpr double queueing = 0.4;
+// Beyond L2, writing a line takes as long as reading this many.
+constexpr double write_cost = 1.5;
 constexpr double never = -1e300;
 
 }  // namespace
@@ -61,17 +65,19 @@ bool MemorySystem::put_in_l2(Line& line, double share) {
   return was_there;
 }
 
-double MemorySystem::go_beyond_l2(double bytes, double now) {
+double MemorySystem::go_beyond_l2(double bytes, double cost, double now) {
   bytes_beyond_l2_ += bytes;
-  return far_link_.serve(now, bytes * far_cycles_per_byte_);
+  return far_link_.serve(now, bytes * cost * far_cycles_per_byte_);
 }
 
 double MemorySystem::fetch(Line& line, double share, bool is_in_step, double now) {
   const double sent = l2_link_.serve(now, card_.line_bytes * l2_cycles_per_byte_);
   const double near = card_.latency.l2;
   if (put_in_l2(line, share) || home_ == Home::l2) return std::max(sent + near, line.arrival);
-  const double latency = near + (far_latency_ - near) * (is_in_step ? 1 : share);
-  return std::max(sent, go_beyond_l2(card_.line_bytes * share, now)) + latency;
+  const double load = std::min(far_link_.busy / (now + far_latency_), 1.0);
+  const double far = far_latency_ * (1 + queueing * load);
+  const double latency = near + (far - near) * (is_in_step ? 1 : share);
+  return std::max(sent, go_beyond_l2(card_.line_bytes * share, 1, now)) + latency;
 }
 
 double MemorySystem::load(Line& line, double share, bool is_in_step, double now) {
@@ -79,7 +85,7 @@ double MemorySystem::load(Line& line, double share, bool is_in_step, double now)
   if (fills - std::exchange(line.l1_use, fills) < static_cast<double>(arrivals_.size()))
     return std::max(now + card_.latency.l1, line.arrival);
   double& room = arrivals_[l1_fills_++ % arrivals_.size()];
-  address_unit_.free_at = std::max(address_unit_.free_at, room);
+  if (room > address_unit_.free_at) l1_full_until_ = address_unit_.free_at = room;
   return room = line.arrival = fetch(line, share, is_in_step, std::max(now, room));
 }
 
@@ -88,7 +94,7 @@ double MemorySystem::store(Line& line, double share, double bytes, double now) {
   double done = l2_link_.serve(now, bytes * l2_cycles_per_byte_);
   const bool was_there = put_in_l2(line, share);
   if (!std::exchange(line.is_written, true) || !was_there)
-    done = std::max(done, go_beyond_l2(card_.line_bytes * share, now));
+    done = std::max(done, go_beyond_l2(card_.line_bytes * share, write_cost, now));
   return done + card_.latency.l2;
 }
 
@@ -103,6 +109,7 @@ double MemorySystem::update(Line& line, double share, double bytes, double now) 
 MemorySystem::Reply MemorySystem::access(const Request& request, double now) {
   const Access& access = request.access;
   const double accepted = std::max(now, address_unit_.free_at);
+  const Stall delay = l1_full_until_ > now ? Stall::load : Stall::address_unit;
   const double sent = address_unit_.serve(now, std::max<double>(access.cycles, 4) / halves_);
   double done = sent + card_.latency.l1;
   const double share = access.lines > 0 ? share_of(request.lines[0]) : 1;
@@ -122,7 +129,7 @@ MemorySystem::Reply MemorySystem::access(const Request& request, double now) {
   // A hit waits behind the misses before it, even those of other waves.
   if (returns_in_order_ && request.touch == isa::Touch::load)
     done = last_return_ = std::max(done, last_return_);
-  return {accepted, done};
+  return {accepted, delay, done};
 }
 
 // The scalar cache has lines of its own, which are told apart by an odd address. It is taken to
@@ -132,7 +139,8 @@ double MemorySystem::load_scalar(const Request& request, double now) {
   for (const std::uint64_t address : std::span(request.lines, request.access.lines)) {
     Line& line = (*lines_)[address + 1];
     if (l2_filled_bytes_ - line.l2_use >= l2_bytes_) {
-      const bool is_near = home_ == Home::l2 || !request.is_in_step;
+      // The host has just written the arguments.
+      const bool is_near = (home_ == Home::l2 && address >= arguments_end) || !request.is_in_step;
       line.arrival = now + (is_near ? card_.latency.l2 : far_latency_);
     }
     put_in_l2(line, share_of(address));

@@ -40,6 +40,7 @@ class MemorySystem {
   };
   struct Reply {
     double accepted;  // By the address unit.
+    Stall delay;      // What kept it from being accepted at once.
     double done;
   };
 
@@ -59,7 +60,7 @@ class MemorySystem {
   double update(Line& line, double share, double bytes, double now);
   // Says whether it was there already.
   bool put_in_l2(Line& line, double share);
-  double go_beyond_l2(double bytes, double now);
+  double go_beyond_l2(double bytes, double cost, double now);
   [[nodiscard]] double share_of(std::uint64_t line) const;
 
   const CardTiming& card_;
@@ -80,6 +81,7 @@ class MemorySystem {
   std::vector<double> arrivals_;
   std::uint64_t l1_fills_ = 0;
   double l2_filled_bytes_ = 0;
+  double l1_full_until_ = 0;
   double last_return_ = 0;
   double bytes_beyond_l2_ = 0;
 };

@@ -11,6 +11,9 @@ namespace wavekiln::timing {
 // The address unit handles this many neighbouring bytes in a cycle.
 inline constexpr unsigned segment_bytes = 64;
 
+// In a path, the kernel's arguments are the only memory below this address.
+inline constexpr std::uint64_t arguments_end = 1 << 20;
+
 // One execution of an instruction for which Cost::has_access() holds.
 struct Access {
   std::uint16_t lines = 0;  // How many of Path::lines are its own.
