@@ -1,5 +1,5 @@
-// Gives the timing model a path that a card's trace has recorded, and prints the stall that it
-// predicts for one execution of each instruction. Such a trace has code and counts, but no data.
+// Gives the timing model a path that a card's trace has recorded. Such a trace has code and counts,
+// but no data. For one execution of each instruction, it prints the trace's columns Stall and Idle.
 //
 //   bench-recorded-path CARD CODE COUNTS WAVES GROUPS
 //
@@ -57,6 +57,21 @@ Result<RecordedCode> read_code(ByteView bytes, std::istream& counts, const timin
   return code;
 }
 
+// A trace calls a wave idle after a branch and while it lacks an operand, and stalled for all the
+// time of an instruction that uses no unit.
+void print_as_in_trace(const timing::InstructionUsage& usage, const timing::Cost& cost,
+                       const timing::CardTiming& card, const std::string& text) {
+  using enum timing::Stall;
+  const bool uses_unit =
+      cost.pipe != timing::Pipe::none || cost.has_access() || cost.action == timing::Action::branch;
+  const double idle_cycles =
+      usage.stalls[branch] + (cost.pipe == timing::Pipe::matrix ? 0 : usage.stalls[dependency]);
+  const double stall_cycles =
+      usage.stalls.total() - idle_cycles + (uses_unit ? 0 : usage.executions * card.pipes.issue);
+  const double times = std::max(usage.executions, 1.0);
+  std::printf("%.2f\t%.2f\t%s\n", stall_cycles / times, idle_cycles / times, text.c_str());
+}
+
 Result<> print_stalls(std::span<char* const> words) {
   if (words.size() != 5) return bad_input("it takes five arguments");
   const timing::CardTiming& card =
@@ -80,11 +95,8 @@ Result<> print_stalls(std::span<char* const> words) {
                               card);
   // With no buffers known, a warm launch finds all its lines in L2.
   const auto predicted = predict(card, code.costs, plan, sample, timing::Caches::warm);
-  for (std::size_t index = 0; index < code.texts.size(); ++index) {
-    const timing::InstructionUsage& usage = predicted.instructions[index];
-    std::printf("%.2f\t%s\n", usage.executions > 0 ? usage.stalls.total() / usage.executions : 0,
-                code.texts[index].c_str());
-  }
+  for (std::size_t index = 0; index < code.texts.size(); ++index)
+    print_as_in_trace(predicted.instructions[index], code.costs[index], card, code.texts[index]);
   return {};
 }
 

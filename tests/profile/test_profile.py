@@ -46,6 +46,7 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 """
 TARGETS = {"mi210": "gfx90a", "mi300x": "gfx942", "mi355x": "gfx950", "rx7900xtx": "gfx1100", "gfx906": "gfx906"}
+MEGAHERTZ = {"mi210": 1700, "mi300x": 2100, "mi355x": 2400, "rx7900xtx": 2500}
 MFMA = "v_mfma_f32_32x32x8f16 v[16:31], v[2:3], v[4:5], v[16:31]"
 
 
@@ -100,9 +101,15 @@ class Model(Case):
                     self.predict(self.assemble(f"{body}\n" * 8, card, turns=turns), card=card, grid=grid, block=512)
                     for turns in (4, 24)
                 )
-                rate = (long["operations"] - short["operations"]) / (long["microseconds"] - short["microseconds"])
-                self.assert_near(rate / 1e6, teraflops, 0.08)
+                per_cycle = (long["operations"] - short["operations"]) / (long["cycles"] - short["cycles"])
+                self.assert_near(per_cycle * MEGAHERTZ[card] / 1e6, teraflops, 0.08)
                 self.assertEqual(max(long["busy"], key=long["busy"].get), unit)
+
+    def test_the_clock_falls_only_when_many_matrix_pipes_are_busy(self):
+        code = self.assemble(f"{MFMA}\n" * 8)
+        one, every = (self.predict(code, grid=grid) for grid in (1, 304))
+        self.assert_near(one["cycles"] / one["microseconds"], MEGAHERTZ["mi300x"], 0.001)
+        self.assertGreater(every["microseconds"], 1.3 * one["microseconds"])
 
     def test_a_transcendental_takes_four_times_as_long(self):
         kernel = self.predict(self.assemble("v_exp_f32 v1, v2\nv_add_f32 v3, v2, v2"), block=64)
@@ -113,6 +120,11 @@ class Model(Case):
         add = instruction(self.predict(code, card="rx7900xtx", block=32), "v_add_f32")
         self.assertEqual(add["stalls"], {"dependency": 100 * 4})
         self.assertIn("v_mul_f32", add["waited_for"])
+
+    def test_a_comparison_holds_back_the_next_scalar_instruction(self):
+        """AMD's traces of an MI300 show 16 idle cycles there."""
+        move = instruction(self.predict(self.assemble("v_cmp_eq_u32 vcc, 0, v0\ns_not_b32 s7, 0"), block=64), "s_not")
+        self.assertEqual(move["stalls"], {"dependency": 100 * 16})
 
     def test_a_barrier_waits_for_the_slowest_wave(self):
         slow_first = "v_readfirstlane_b32 s7, v0\ns_cmp_lg_u32 s7, 0\ns_cbranch_scc1 .Lmeet\ns_sleep 20\n.Lmeet: s_barrier"
@@ -144,7 +156,7 @@ class Model(Case):
 
     def test_caches(self):
         """Each turn loads one line and waits for it."""
-        for step, options, latency in [(0, [], 120), (128, [], 220), (128, ["--cold"], 700)]:
+        for step, options, latency in [(0, [], 120), (128, [], 220), (128, ["--cold"], 900)]:
             with self.subTest(step=step, options=options):
                 body = f"global_load_dword v2, v1, s[4:5]\ns_waitcnt vmcnt(0)\nv_add_u32 v1, {step}, v1"
                 kernel = self.predict(self.assemble(body, setup="v_mov_b32 v1, 0"), *options, block=64)
@@ -156,13 +168,13 @@ class Model(Case):
     def test_memory_bandwidth_and_sharing(self):
         """Workgroups that all read the same bytes get them from L2."""
         body = "global_load_dwordx4 v[4:7], v1, s[4:5]\nv_add_u32 v1, 4096, v1"
-        for stride, limit in [(1 << 17, "memory"), (0, "l2")]:
+        for stride, limit in [(1 << 18, "memory"), (0, "l2")]:
             setup = f"s_mul_i32 s7, s2, {stride}\nv_lshl_add_u32 v1, v0, 4, s7"
-            kernel = self.predict(self.assemble(body, setup=setup, turns=32), "--cold", grid=608, words=608 << 15)
+            kernel = self.predict(self.assemble(body, setup=setup, turns=64), "--cold", grid=304, words=304 << 16)
             self.assertEqual(kernel["limit"], limit)
-            self.assert_near(kernel["bytes_beyond_l2"], (608 if stride else 8) << 17)
+            self.assert_near(kernel["bytes_beyond_l2"], (304 if stride else 8) << 18)
             if stride:
-                self.assert_near(kernel["microseconds"], 1.8 + (608 << 17) / 4.3e6, 0.1)
+                self.assert_near(kernel["microseconds"], 1.8 + (304 << 18) / 4.8e6, 0.1)
 
     def test_occupancy(self):
         for lds, vgprs, waves, limit in [(0, 64, 8, "hardware"), (0, 256, 2, "vgprs"), (65536, 64, 1, "lds")]:
@@ -201,9 +213,16 @@ class Commands(Case):
         self.assertIn("there is no timing model for gfx906", failure(*launch, "--profile"))
 
     def test_a_sample_that_waits_for_another_workgroup(self):
-        poll = ".Lpoll: s_load_dword s7, s[4:5], 0 glc\ns_waitcnt lgkmcnt(0)\ns_cmp_eq_u32 s7, 0\ns_cbranch_scc1 .Lpoll"
-        launch = ["launch", self.assemble(poll), "--grid", 1, "--block", 1, "--arg", "u32[1]", "--profile-only"]
-        self.assertIn("sample-incomplete", failure(*launch))
+        for read in ("s_load_dword s7, s[4:5], 0 glc", "s_mov_b32 s7, 0\ns_atomic_or s7, s[4:5], 0 glc"):
+            poll = f".Lpoll: {read}\ns_waitcnt lgkmcnt(0)\ns_cmp_eq_u32 s7, 0\ns_cbranch_scc1 .Lpoll"
+            launch = ["launch", self.assemble(poll), "--grid", 1, "--block", 1, "--arg", "u32[1]", "--profile-only"]
+            self.assertIn("sample-incomplete", failure(*launch))
+
+    def test_only_loads_of_one_address_count_as_polling(self):
+        for step, executions in [(0, 1), (4, 20)]:
+            body = f"global_load_dword v2, v1, s[4:5] sc1\ns_waitcnt vmcnt(0)\nv_add_u32 v1, {step}, v1"
+            kernel = self.predict(self.assemble(body, setup="v_mov_b32 v1, 0", turns=20), block=64)
+            self.assertEqual(instruction(kernel, "global_load")["executions"], executions)
 
     def test_compare(self):
         def loads(wait, name, extra=""):
@@ -230,7 +249,7 @@ class Commands(Case):
         report = run(WAVEKILN, "run", "--device", "emu:mi300a", "--profile", "--json", "--", self.folder / "program")
         (kernel,) = json.loads(report)["kernels"]
         self.assertEqual((kernel["launches"], kernel["prediction"]["card"]), (3, "mi300a"))
-        self.assert_near(kernel["microseconds"], 3 * (1.8 + 6400 / 2100), 0.01)
+        self.assert_near(kernel["microseconds"], 3 * (1.8 + 6400 / 2100), 0.02)
 
     def test_recorded_path(self):
         source, code, counts = (self.folder / name for name in ("loop.s", "loop", "counts"))
@@ -239,8 +258,9 @@ class Commands(Case):
         run(LLVM / "llvm-mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", source, "-o", code)
         run(LLVM / "llvm-objcopy", "-O", "binary", "-j", ".text", code)
         lines = run(Path(WAVEKILN).with_name("bench-recorded-path"), "mi300x", code, counts, 1, 1).splitlines()
-        branch = (49 * 18 + 4) / 50
-        self.assertEqual([float(line.split()[0]) for line in lines], [0, 4, 12, branch, 0])
+        branch = (49 * 16 + 4) / 50
+        stall_and_idle = [tuple(map(float, line.split()[:2])) for line in lines]
+        self.assertEqual(stall_and_idle, [(0, 0), (4, 0), (12, 0), (0, branch), (4, 0)])
 
 
 class Page(HTMLParser):

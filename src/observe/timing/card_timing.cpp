@@ -11,15 +11,16 @@ namespace {
 //   [sheet]     AMD's data sheets and instruction set manuals.
 //   [rocjitsu]  Microbenchmarks of an MI355X, published with a fork of rocjitsu.
 //   [mgpusim]   MGPUSim's sweeps of cache latency and of short loops on an MI300X.
+//   [traces]    AMD's traces of single waves.
 //   [fitted]    Chosen to fit measured times of kernels, none of which is used for `accuracy`.
 //   [estimate]  Carried over from the nearest card that was measured, or a guess.
 
 // clang-format off
-//                            issue simple vector wide f64 trans result taken not LDS
-constexpr PipeTiming cdna2   {4,    4,     4,     4,   4,  16,   4,     20,   8,  64};  // [sheet], [mgpusim], [estimate]
+//                            issue simple vector wide f64 trans result scalar taken not LDS
+constexpr PipeTiming cdna2   {4,    4,     4,     4,   4,  16,   4,     20,    20,   8,  64};  // [sheet], [traces], [mgpusim]
 constexpr PipeTiming cdna3 = cdna2;
-constexpr PipeTiming cdna4   {4,    2,     4,     4,   4,  8,    4,     22,   8,  56};  // [rocjitsu]
-constexpr PipeTiming rdna    {1,    1,     1,     4,   32, 4,    5,     22,   2,  40};  // [sheet], [estimate]
+constexpr PipeTiming cdna4   {4,    2,     4,     4,   4,  8,    4,     20,    22,   8,  56};  // [rocjitsu], [traces]
+constexpr PipeTiming rdna    {1,    1,     1,     4,   32, 4,    5,     17,    22,   2,  40};  // [sheet], [traces], [estimate]
 
 // [sheet]                          f64 f32 xf32 16   8     4 bits
 constexpr MatrixRates cdna2_matrix {32, 32, 0,   128, 128,  0};

@@ -15,6 +15,9 @@ struct PipeTiming {
   unsigned double_precision;
   unsigned transcendental;
   unsigned result;  // Until a dependent vector instruction can issue.
+  // From a vector instruction that writes a scalar register to the wave's next scalar instruction,
+  // whether that reads it or not.
+  unsigned to_scalar;
   unsigned branch_taken;
   unsigned branch_not_taken;
   unsigned lds_latency;

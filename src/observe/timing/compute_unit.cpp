@@ -157,6 +157,7 @@ class ComputeUnit {
       }
       stall(wave, latest);
     }
+    if (cost.pipe == Pipe::scalar || cost.action == Action::branch) stall(wave, wave.scalars_held);
     if (cost.counter)
       stall(wave, wave.counters[*cost.counter].until(capacities_[*cost.counter] - 1));
     wave.ready = wave.resumes;
@@ -211,6 +212,8 @@ class ComputeUnit {
     if (cost.pipe == Pipe::matrix) simd.free(Pipe::vector) = now_ + cost.vector_cycles;
     simd.free(Pipe::matrix) = std::max(simd.free(Pipe::matrix), simd.free(Pipe::vector));
 
+    if (cost.holds_scalars)
+      wave.scalars_held = {now_ + pipes_.to_scalar, Stall::dependency, wave.instruction()};
     const double done = now_ + cost.result_cycles;
     if (done <= wave.resumes) return;
     wave.last_result = std::max(wave.last_result, done);

@@ -93,6 +93,7 @@ void price_vector(Cost& cost, const isa::Instruction& instruction, const CardTim
   if (instruction.has(Flag::is_wide_multiply)) cycles = pipes.wide_multiply;
   if (is_double) cycles = pipes.double_precision;
   cost.pipe = Pipe::vector;
+  cost.holds_scalars = !std::ranges::all_of(cost.writes, &isa::Registers::is_vector);
   if (instruction.info().group == isa::Group::transcendental) {
     cycles = is_double ? std::max(pipes.double_precision, 2 * pipes.transcendental)
                        : pipes.transcendental;

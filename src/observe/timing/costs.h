@@ -41,6 +41,7 @@ struct Cost {
   Pipe pipe = Pipe::none;
   Action action = Action::none;
   isa::Touch touch;
+  bool holds_scalars = false;  // See PipeTiming::to_scalar.
   unsigned pipe_cycles = 0;
   unsigned vector_cycles = 0;  // For which a matrix instruction keeps the vector pipe too.
   unsigned result_cycles = 0;

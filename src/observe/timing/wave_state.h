@@ -54,6 +54,7 @@ struct WaveState {
   // When each register gets its result, the latest of those times, and from which instructions.
   std::array<double, isa::reg::count> results{};
   double last_result = 0;
+  Event scalars_held;
   std::array<std::uint32_t, isa::reg::count> producers{};
 
   [[nodiscard]] std::uint32_t instruction() const { return path->steps[step]; }
