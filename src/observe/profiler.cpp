@@ -91,8 +91,8 @@ struct Profiler::Kernel {
 
 class Profiler::Probes final : public KernelObserver {
  public:
-  Probes(Kernel& kernel, std::unique_ptr<KernelObserver> others)
-      : kernel_(kernel), others_(std::move(others)) {}
+  Probes(Profiler& profiler, Kernel& kernel, std::unique_ptr<KernelObserver> others)
+      : profiler_(profiler), kernel_(kernel), others_(std::move(others)) {}
 
   void add_probes(Block& block, const CodeMap& code) override {
     others_->add_probes(block, code);
@@ -119,7 +119,11 @@ class Profiler::Probes final : public KernelObserver {
     }
   }
 
-  void note_launch(const Launch& launch) override { others_->note_launch(launch); }
+  void note_launch(const Launch& launch) override {
+    others_->note_launch(launch);
+    const std::scoped_lock lock(profiler_.mutex_);
+    profiler_.announced_[&launch] = &kernel_;
+  }
 
   std::unique_ptr<GroupObserver> observe(const Launch& launch, std::span<Wave> waves) override {
     auto others = others_->observe(launch, waves);
@@ -128,32 +132,30 @@ class Profiler::Probes final : public KernelObserver {
   }
 
  private:
+  Profiler& profiler_;
   Kernel& kernel_;
   std::unique_ptr<KernelObserver> others_;
 };
 
 std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& metadata, std::string_view card,
                                                 std::unique_ptr<KernelObserver> others) {
-  if (!options_.profiles) return others;
+  if (!options_.profiles || metadata.belongs_to_runtime()) return others;
   const std::scoped_lock lock(mutex_);
-  by_metadata_.erase(&metadata);
-  if (metadata.belongs_to_runtime()) return others;
   Kernel& kernel = *kernels_.emplace_back(std::make_shared<Kernel>());
   kernel.result.kernel = metadata.name;
   kernel.result.is_card_assumed = card.empty();
   kernel.card_name = card;
-  by_metadata_[&metadata] = &kernel;
-  return std::make_unique<Probes>(kernel, std::move(others));
+  return std::make_unique<Probes>(*this, kernel, std::move(others));
 }
 
 Result<> Profiler::profile(Machine& machine, const Launch& launch,
                            const std::function<Result<>()>& run) {
   if (!options_.profiles) return run();
   std::unique_lock finding(mutex_);
-  const auto found = by_metadata_.find(&launch.kernel().metadata);
-  Kernel* kernel = found != by_metadata_.end() ? found->second : nullptr;
+  const auto announced = announced_.extract(&launch);
   finding.unlock();
-  if (kernel == nullptr) return run();
+  if (announced.empty()) return run();
+  Kernel* kernel = announced.mapped();
 
   const timing::CardTiming& card =
       *TRY(timing::card_timing(kernel->card_name, launch.kernel().image.processor()));

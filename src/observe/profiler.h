@@ -18,7 +18,7 @@ class Profiler {
   std::unique_ptr<emu::KernelObserver> watch(const KernelMetadata& kernel, std::string_view card,
                                              std::unique_ptr<emu::KernelObserver> others);
 
-  // `run` runs the launch to its end.
+  // It follows KernelObserver::note_launch. `run` runs the launch to its end.
   Result<> profile(emu::Machine& machine, const emu::Launch& launch,
                    const std::function<Result<>()>& run);
 
@@ -32,7 +32,7 @@ class Profiler {
   const Options& options_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Kernel>> kernels_;
-  std::map<const KernelMetadata*, Kernel*> by_metadata_;
+  std::map<const emu::Launch*, Kernel*> announced_;  // By note_launch, until they start.
 };
 
 }  // namespace wavekiln::observe

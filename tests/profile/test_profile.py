@@ -239,15 +239,18 @@ class Commands(Case):
         close = loads("", "close", "s_nop 0")
         self.assertIn("too close to call", run(WAVEKILN, "compare", "--profile", together, close, *launch).decode())
 
-    def test_run_sums_launches(self):
+    def test_run_sums_the_launches_on_each_device(self):
         source = self.folder / "program.hip"
         source.write_text(
             "#include <hip/hip_runtime.h>\n__global__ void nap() { __builtin_amdgcn_s_sleep(100); }\n"
-            "int main() { for (int n = 0; n < 3; ++n) nap<<<1, 64>>>(); return hipDeviceSynchronize(); }\n"
+            "int main() { for (int device : {0, 1, 0, 0}) {\n"
+            "  (void)hipSetDevice(device); nap<<<1, 64>>>(); (void)hipDeviceSynchronize(); } }\n"
         )
         run(WAVEKILN, "cc", "-O1", "--offload-arch=gfx942", source, "-o", self.folder / "program")
-        report = run(WAVEKILN, "run", "--device", "emu:mi300a", "--profile", "--json", "--", self.folder / "program")
-        (kernel,) = json.loads(report)["kernels"]
+        devices = ["--device=emu:mi300a", "--device=emu:mi300x"]
+        report = run(WAVEKILN, "run", *devices, "--profile", "--json", "--", self.folder / "program")
+        kernel, other = json.loads(report)["kernels"]
+        self.assertEqual((other["launches"], other["prediction"]["card"]), (1, "mi300x"))
         self.assertEqual((kernel["launches"], kernel["prediction"]["card"]), (3, "mi300a"))
         self.assert_near(kernel["microseconds"], 3 * (1.8 + 6400 / 2100), 0.02)
 

@@ -183,7 +183,7 @@ json::Object KernelProfile::to_json() const {
     units[std::string(timing::unit_names[unit])] =
         to_thousandths(busy_part(static_cast<Unit>(unit)));
 
-  const auto [points, error] = card->accuracy;
+  const auto [points, error, kernels] = card->accuracy;
   json::Object object = stalls_as_json(stalls());
   object["kernel"] = as_utf8(kernel);
   object["launches"] = launches;

@@ -74,7 +74,7 @@ std::string_view words_for(Stall cause) {
 std::string_view words_for(Unit unit) {
   constexpr std::array<std::string_view, timing::unit_names.size()> words{
       "vector unit",  "matrix unit",  "transcendental unit", "scalar unit",   "LDS",
-      "address unit", "L2 bandwidth", "memory bandwidth",    "starting waves"};
+      "address unit", "L2 bandwidth", "memory bandwidth",    "dispatcher"};
   return words.at(static_cast<std::size_t>(unit));
 }
 
@@ -95,12 +95,12 @@ std::string words_for(const Instruction& instruction) {
 }
 
 std::string caveat(const KernelProfile& kernel) {
-  const auto [points, error] = kernel.card->accuracy;
+  const auto [points, error, kernels] = kernel.card->accuracy;
   return cat("This is a prediction for the ", kernel.card->card().product,
              kernel.is_card_assumed ? ", the usual card for this target. " : ". ",
              points == 0
                  ? "The model has not been validated for that card."
-                 : cat("Its median error on ", points, " measured times was ", error, "%."));
+                 : cat("Its median error on ", points, " measured times of ", kernels, " was ", error, "%."));
 }
 
 std::vector<std::string> summary(const KernelProfile& kernel) {

@@ -38,11 +38,14 @@ constexpr PowerLimit power {0.3, 0.8};
 constexpr CardTiming cards[] = {
     //                                 latency: scalar, L1 to L3, memory  bandwidth   line
     // The caches' latencies [mgpusim], bandwidth beyond L2 [fitted], the rest [estimate].
-    {"mi300x",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 5.2, 4.8},  128, launch, power},
+    {"mi300x",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 5.2, 4.8},  128, launch, power,
+     {30, 5, "int8 GEMMs"}},
     // The MI300X's, with a tenth less bandwidth for its fewer dies [estimate].
-    {"mi300a",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 4.7, 4.3},  128, launch, power},
+    {"mi300a",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 4.7, 4.3},  128, launch, power,
+     {162, 14, "14 HIP programs"}},
     // The latencies of L2 and L3 [rocjitsu], that of memory and the bandwidths [fitted].
-    {"mi355x",    cdna4, cdna4_matrix, {68, 120, 215, 540, 1100},  {32, 7.5, 7.5},  128, launch, power},
+    {"mi355x",    cdna4, cdna4_matrix, {68, 120, 215, 540, 1100},  {32, 7.5, 7.5},  128, launch, power,
+     {368, 9, "FP8 GEMMs"}},
     // Nine tenths of the bandwidth of memory in [sheet], the rest [estimate].
     {"mi210",     cdna2, cdna2_matrix, {68, 120, 220, 0,   700},   {32, 0,   1.47}, 64,  launch},
     {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 700},   {48, 2.3, 0.86}, 128, launch},

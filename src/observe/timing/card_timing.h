@@ -55,6 +55,7 @@ struct PowerLimit {
 struct Accuracy {
   unsigned points = 0;  // None if the card has not been validated.
   unsigned median_error_percent = 0;
+  std::string_view kernels{};  // What was timed.
 };
 
 struct CardTiming {
