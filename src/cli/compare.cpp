@@ -168,6 +168,7 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
     total_.kernels.merge(comparison.kernels);
     total_.difference = comparison.difference ? comparison.difference : compare_endings(finishes);
     if (total_.difference && !skips_cause_) {
+      options.profiles = false;
       cause_ = TRY(add_cause(*total_.difference, runs_, options, [&](unsigned side) -> Result<> {
         TRY(run_captured(TRY(command_for(paths_[side], device)), input_));
         return {};

@@ -147,7 +147,7 @@ Result<int> conclude(const ObserveFlags& flags, const Options& options, const st
 // The command that started this one has to get what it asked for too.
 Result<Options> joined(Options own, const Options& outer) {
   if (outer.records) {
-    return usage_error("a run that `compare` has started cannot also be checked, traced or counted",
+    return usage_error("a run that `compare` has started cannot also be checked, traced, counted or profiled",
                        "do that with a command of its own");
   }
   if (outer.checks && !own.checks) {
@@ -163,8 +163,8 @@ Result<Options> joined(Options own, const Options& outer) {
   if (outer.traces && own.traces)
     return usage_error("this run is being traced already", "leave out one --trace");
   if (outer.traces) own.trace_like(outer);
-  if (own.runs_only_sample && (own.checks || own.counts || own.traces)) {
-    return usage_error("--profile-only runs a part of the grid, so it cannot check, count or trace",
+  if (own.runs_only_sample && (own.checks || own.counts || own.traces || !outer.debugger.empty())) {
+    return usage_error("--profile-only runs a part of the grid, so it cannot check, count, trace or debug",
                        "use --profile");
   }
   return own;

@@ -54,7 +54,7 @@ class Adviser {
     consider_wait(Stall::lds, "Read LDS earlier, and several values before each wait");
     consider_wait(Stall::barrier, "Do more work between barriers, or use two buffers and drop one");
     consider_wait(Stall::dependency, "Interleave independent chains of arithmetic");
-    consider_wait(Stall::branch, "Unroll the loop");
+    consider_wait(Stall::branch, "Branch less: unroll loops, and choose values without an if");
     consider_occupancy();
     // Halving a unit's work gains only as far as that unit was the limit.
     const double busy = kernel_.busy_part(busiest_);
