@@ -41,7 +41,8 @@ extern "C" __global__ __launch_bounds__(256) void gemm(const float* a, const flo
     __syncthreads();
     for (unsigned k = 0; k < 16; ++k) {
       for (unsigned i = 0; i < side; ++i) {
-        for (unsigned j = 0; j < side; ++j) sums[i][j] += a_tile[y + 16 * i][k] * b_tile[k][x + 16 * j];
+        for (unsigned j = 0; j < side; ++j)
+          sums[i][j] += a_tile[y + 16 * i][k] * b_tile[k][x + 16 * j];
       }
     }
     __syncthreads();

@@ -140,15 +140,17 @@ Result<int> conclude(const ObserveFlags& flags, const Options& options, const st
   if (flags.stats || flags.profiles()) whole["kernels"] = std::move(results.kernels);
   const std::string text = llvm::formatv("{0:2}\n", json::Value(std::move(whole)));
   if (flags.json) print_part(text);
-  if (!flags.report_file.empty() && !flags.wants_page()) TRY(write_file(flags.report_file, as_bytes(text)));
+  if (!flags.report_file.empty() && !flags.wants_page())
+    TRY(write_file(flags.report_file, as_bytes(text)));
   return status;
 }
 
 // The command that started this one has to get what it asked for too.
 Result<Options> joined(Options own, const Options& outer) {
   if (outer.records) {
-    return usage_error("a run that `compare` has started cannot also be checked, traced, counted or profiled",
-                       "do that with a command of its own");
+    return usage_error(
+        "a run that `compare` has started cannot also be checked, traced, counted or profiled",
+        "do that with a command of its own");
   }
   if (outer.checks && !own.checks) {
     own.ignored = outer.ignored;
@@ -164,8 +166,9 @@ Result<Options> joined(Options own, const Options& outer) {
     return usage_error("this run is being traced already", "leave out one --trace");
   if (outer.traces) own.trace_like(outer);
   if (own.runs_only_sample && (own.checks || own.counts || own.traces || !outer.debugger.empty())) {
-    return usage_error("--profile-only runs a part of the grid, so it cannot check, count, trace or debug",
-                       "use --profile");
+    return usage_error(
+        "--profile-only runs a part of the grid, so it cannot check, count, trace or debug",
+        "use --profile");
   }
   return own;
 }

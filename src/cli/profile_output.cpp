@@ -68,8 +68,8 @@ Result<> SpeedComparison::add(const std::array<RecordedRun, 2>& runs) {
   for (const unsigned side : {0, 1}) {
     profiled[side] = {runs[side].name, TRY(profile::read_profiles(runs[side].folder))};
     if (!profiled[side].kernels.empty()) continue;
-    text += cat("there is no time to compare, since ", quote(runs[side].name),
-                " finished no launch\n");
+    text +=
+        cat("there is no time to compare, since ", quote(runs[side].name), " finished no launch\n");
     return {};
   }
   text += profile::comparison_text(profiled) + '\n';

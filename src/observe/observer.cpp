@@ -106,7 +106,8 @@ Result<> Observer::run_once(Machine& machine, const Launch& launch, const HostSi
                     [&] { return machine.run(launch); });
 }
 
-Result<> Observer::run_followed(Machine& machine, Launch& launch, const HostSide& host, u64 number) {
+Result<> Observer::run_followed(Machine& machine, Launch& launch, const HostSide& host,
+                                u64 number) {
   Timeline timeline(machine.memory(), launch, [&] { return run_once(machine, launch, host); });
   timeline.may_rewind = !options.traces && !options.counts && !options.profiles;
   if (!options.debugger.empty()) return debug_launch(timeline, findings, options.debugger);
@@ -123,7 +124,8 @@ Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {
   const Recorder::Subject subject{launch, number, host, allocations};
   if (options.records) TRY(recorder_.record(subject, nullptr));
   Result<> ran = profiler_.profile(machine, launch, [&] {
-    return follows(launch.kernel().metadata) ? run_followed(machine, launch, host, number) : run_once(machine, launch, host);
+    return follows(launch.kernel().metadata) ? run_followed(machine, launch, host, number)
+                                             : run_once(machine, launch, host);
   });
   if (options.records) TRY(recorder_.record(subject, &ran));
   TRY(trace.flush());

@@ -137,7 +137,8 @@ class Profiler::Probes final : public KernelObserver {
   std::unique_ptr<KernelObserver> others_;
 };
 
-std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& metadata, std::string_view card,
+std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& metadata,
+                                                std::string_view card,
                                                 std::unique_ptr<KernelObserver> others) {
   if (!options_.profiles || metadata.belongs_to_runtime()) return others;
   const std::scoped_lock lock(mutex_);

@@ -127,7 +127,9 @@ class Model(Case):
         self.assertEqual(move["stalls"], {"dependency": 100 * 16})
 
     def test_a_barrier_waits_for_the_slowest_wave(self):
-        slow_first = "v_readfirstlane_b32 s7, v0\ns_cmp_lg_u32 s7, 0\ns_cbranch_scc1 .Lmeet\ns_sleep 20\n.Lmeet: s_barrier"
+        slow_first = (
+            "v_readfirstlane_b32 s7, v0\ns_cmp_lg_u32 s7, 0\ns_cbranch_scc1 .Lm\ns_sleep 20\n.Lm: s_barrier"
+        )
         barrier = instruction(self.predict(self.assemble(slow_first)), "s_barrier")
         self.assert_near(barrier["stalls"]["barrier"], 3 * 100 * 20 * 64)
 
@@ -232,7 +234,9 @@ class Commands(Case):
         together, serial = loads("", "together"), loads("s_waitcnt vmcnt(0)", "serial")
         launch = ["--", "--grid", 1, "--block", 64, "--arg", "u32[4096]"]
         text = run(WAVEKILN, "compare", "--profile", serial, together, *launch).decode()
-        self.assertRegex(text, r"the runs agree.*\n'.*together.hsaco' is [3-7]\.\d\d times as fast.*\n  This is a prediction")
+        self.assertRegex(
+            text, r"the runs agree.*\n'.*together.hsaco' is [3-7]\.\d\d times as fast.*\n  This is a prediction"
+        )
         self.assertRegex(text, r"time spent, in µs\n.* -[\d.]+  waiting for loads\n")
         (times,) = json.loads(run(WAVEKILN, "compare", "--profile", "--json", together, serial, *launch))["profiles"]
         self.assertEqual(times["faster"], "A")
@@ -291,7 +295,18 @@ class Pictures(Case):
             f"  p[__builtin_amdgcn_workitem_id_x()] *= 3;  // {self.COMMENT}\n}}\n"
         )
         bitcode = self.folder / "k.bc"
-        run(LLVM / "clang", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-g", "-emit-llvm", "-c", source, "-o", bitcode)
+        run(
+            LLVM / "clang",
+            "--target=amdgcn-amd-amdhsa",
+            "-nogpulib",
+            "-O2",
+            "-g",
+            "-emit-llvm",
+            "-c",
+            source,
+            "-o",
+            bitcode,
+        )
         kernel = self.predict(build(bitcode, "gfx942"), "--report", page, "--timeline", timeline)
         self.assertEqual(max(kernel["source_lines"], key=lambda line: line["stalls"].get("load", 0))["line"], 3)
 

@@ -73,7 +73,7 @@ std::string_view words_for(Stall cause) {
 
 std::string_view words_for(Unit unit) {
   constexpr std::array<std::string_view, timing::unit_names.size()> words{
-      "vector unit",  "matrix unit",  "transcendental unit", "scalar unit",   "LDS",
+      "vector unit",  "matrix unit",  "transcendental unit", "scalar unit", "LDS",
       "address unit", "L2 bandwidth", "memory bandwidth",    "dispatcher"};
   return words.at(static_cast<std::size_t>(unit));
 }
@@ -98,9 +98,9 @@ std::string caveat(const KernelProfile& kernel) {
   const auto [points, error, kernels] = kernel.card->accuracy;
   return cat("This is a prediction for the ", kernel.card->card().product,
              kernel.is_card_assumed ? ", the usual card for this target. " : ". ",
-             points == 0
-                 ? "The model has not been validated for that card."
-                 : cat("Its median error on ", points, " measured times of ", kernels, " was ", error, "%."));
+             points == 0 ? "The model has not been validated for that card."
+                         : cat("Its median error on ", points, " measured times of ", kernels,
+                               " was ", error, "%."));
 }
 
 std::vector<std::string> summary(const KernelProfile& kernel) {

@@ -44,7 +44,8 @@ Result<Emulator> Emulator::open(std::string_view model, FaultHandler on_fault) {
     if (!fixed->processor().is_emulated()) return not_emulated({&fixed->target, 1});
   }
   emu::Machine::Settings settings = TRY(settings_for(fixed));
-  if (auto* observer = observe::Observer::get()) observer->adapt(settings, fixed ? fixed->card.name : "");
+  if (auto* observer = observe::Observer::get())
+    observer->adapt(settings, fixed ? fixed->card.name : "");
   return Emulator(
       backend::left_alone_after_fork(std::make_shared<EmuDevice>(fixed, settings, on_fault)));
 }
