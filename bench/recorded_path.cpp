@@ -103,8 +103,10 @@ Result<> print_stalls(std::span<char* const> words) {
 }  // namespace
 }  // namespace wavekiln
 
-int main(int count, char** words) {
-  const wavekiln::Result<> done = wavekiln::print_stalls({words + 1, words + count});
-  if (!done) std::fprintf(stderr, "%s\n", done.error().to_string().c_str());
-  return done ? 0 : 2;
+int main(int count, char** words) try {
+  wavekiln::print_stalls({words + 1, words + count}).value();
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }

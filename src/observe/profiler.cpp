@@ -137,16 +137,15 @@ class Profiler::Probes final : public KernelObserver {
   std::unique_ptr<KernelObserver> others_;
 };
 
-std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& metadata,
-                                                std::string_view card,
+std::unique_ptr<KernelObserver> Profiler::watch(const KernelMetadata& kernel, std::string_view card,
                                                 std::unique_ptr<KernelObserver> others) {
-  if (!options_.profiles || metadata.belongs_to_runtime()) return others;
+  if (!options_.profiles || kernel.belongs_to_runtime()) return others;
   const std::scoped_lock lock(mutex_);
-  Kernel& kernel = *kernels_.emplace_back(std::make_shared<Kernel>());
-  kernel.result.kernel = metadata.name;
-  kernel.result.is_card_assumed = card.empty();
-  kernel.card_name = card;
-  return std::make_unique<Probes>(*this, kernel, std::move(others));
+  Kernel& watched = *kernels_.emplace_back(std::make_shared<Kernel>());
+  watched.result.kernel = kernel.name;
+  watched.result.is_card_assumed = card.empty();
+  watched.card_name = card;
+  return std::make_unique<Probes>(*this, watched, std::move(others));
 }
 
 Result<> Profiler::profile(Machine& machine, const Launch& launch,

@@ -41,9 +41,9 @@ struct GroupRecord {
 
 class SampleRecorder {
  public:
-  // With `runs_only_sample`, waves are stopped as soon as nothing more is wanted of them.
-  SampleRecorder(const Launch& launch, const timing::GridPlan& plan, const timing::CardTiming& card,
-                 bool runs_only_sample);
+  // With `only_sample`, waves are stopped as soon as nothing more is wanted of them.
+  SampleRecorder(const Launch& launch, const timing::GridPlan& grid, const timing::CardTiming& card,
+                 bool only_sample);
 
   // Puts the probes for one instruction among its micro-ops.
   static void add_probes(Lowered& lowered, Keepsakes& data, u32 index, const timing::Cost& cost);

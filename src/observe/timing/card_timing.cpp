@@ -17,8 +17,8 @@ namespace {
 
 // clang-format off
 //                            issue simple vector wide f64 trans result scalar taken not LDS
-constexpr PipeTiming cdna2   {4,    4,     4,     4,   4,  16,   4,     20,    20,   8,  64};  // [sheet], [traces], [mgpusim]
-constexpr PipeTiming cdna3 = cdna2;
+constexpr PipeTiming cdna3   {4,    4,     4,     4,   4,  16,   4,     20,    20,   8,  64};  // [sheet], [traces], [mgpusim]
+constexpr PipeTiming cdna2 = cdna3;  // [estimate]
 constexpr PipeTiming cdna4   {4,    2,     4,     4,   4,  8,    4,     20,    22,   8,  56};  // [rocjitsu], [traces]
 constexpr PipeTiming rdna    {1,    1,     1,     4,   32, 4,    5,     17,    22,   2,  40};  // [sheet], [traces], [estimate]
 
