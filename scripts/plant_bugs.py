@@ -82,6 +82,12 @@ def rename(lines: list[str], chance: random.Random) -> list[str]:
         taken = set(new.values())
         start = next(at for at in range(run[0] % 4, 1024, 4) if taken.isdisjoint(range(at, at + len(run))))
         new |= {number: start + offset for offset, number in enumerate(run)}
+    # Some instructions reach only 128 registers. With no room for gaps, runs of the same shape change places.
+    if max(new.values()) >= 128:
+        for shape in sorted({(len(run), run[0] % 4, run[-1] // 128) for run in runs[1:]}):
+            alike = [run for run in runs[1:] if (len(run), run[0] % 4, run[-1] // 128) == shape]
+            for run, other in zip(alike, chance.sample(alike, len(alike)), strict=True):
+                new |= dict(zip(run, other, strict=True))
 
     def renamed(found: re.Match[str]) -> str:
         return re.sub(r"\d+", lambda number: str(new[int(number[0])]), found[0])

@@ -12,6 +12,7 @@ void History::add(const User& user, u64 oldest_serial) {
   if (const u64 era = user.work->first_serial >> 30; era > std::exchange(era_, era))
     lines_.discard();
   while (!users_.empty() && users_.front().work->first_serial < oldest_serial) users_.pop_front();
+  if (user.writes) note_writer(*user.work);
   users_.push_back(user);
   ++user_count;
 }

@@ -80,12 +80,18 @@ class History {
 
   // Users from before `oldest_serial` are dropped.
   void add(const User& user, u64 oldest_serial);
+  void note_writer(const Work& work) {
+    for (u64 old = latest_writer;
+         old < work.first_serial && !latest_writer.compare_exchange_weak(old, work.first_serial);)
+      continue;
+  }
   // The users that nothing orders with that one.
   [[nodiscard]] std::vector<User> users_beside(const Work& work) const;
 
   const u64 base;
   const u64 size;
   std::atomic<u64> user_count = 0;
+  std::atomic<u64> latest_writer = 0;  // Its first serial.
   std::atomic<bool> is_shared_with_host = false;
 
  private:

@@ -33,13 +33,11 @@ Scope scope_of(const isa::Instruction& instruction, const Processor& processor) 
   return has_scope_bits(processor) && !is_scalar ? by(sc1, glc) : by(glc, 0);
 }
 
-}  // namespace
-
-MemoryUse memory_use_of(const isa::Instruction& instruction, const Processor& processor) {
+MemoryUse without_rivals(const isa::Instruction& instruction, const Processor& processor) {
   const isa::OpcodeInfo& info = instruction.info();
   if (info.is_atomic()) {
     const bool gives_old = (instruction.bits(isa::Field::cpol) & glc) != 0;
-    const Way way = info.touch == isa::Touch::compare_and_swap         ? Way::compare_and_swap
+    const Way way = info.touch == isa::Touch::compare_and_swap        ? Way::compare_and_swap
                     : gives_old || info.touch == isa::Touch::exchange ? Way::atomic_write
                                                                       : Way::accumulate;
     return {.way = way, .signals = true, .listens = gives_old};
@@ -51,6 +49,17 @@ MemoryUse memory_use_of(const isa::Instruction& instruction, const Processor& pr
   if (!info.is_per_lane()) return {.way = Way::atomic_write, .signals = true};
   return {.way = static_cast<Way>(static_cast<unsigned>(Way::write) + scope),
           .signals = scope != 0 || !marks_atomic_stores(processor)};
+}
+
+}  // namespace
+
+MemoryUse memory_use_of(const isa::Instruction& instruction, const Processor& processor) {
+  MemoryUse use = without_rivals(instruction, processor);
+  for (unsigned other = 0; other <= static_cast<unsigned>(Way::compare_and_swap); ++other) {
+    if (!are_compatible(use.way, static_cast<Way>(other), /*are_neighbours=*/false, processor))
+      use.rivals |= 1U << other;
+  }
+  return use;
 }
 
 bool are_compatible(Way one, Way other, bool are_neighbours, const Processor& processor) {

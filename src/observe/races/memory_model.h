@@ -27,6 +27,11 @@ struct MemoryUse {
   bool signals = false;  // Other waves may be waiting for it.
   bool listens = false;  // It may be waiting for them.
   emu::u16 site = 0;     // In the kernel's AccessSites.
+  emu::u8 rivals = 0;    // A bit for each way with which it may race.
+
+  [[nodiscard]] bool may_race_with(Way other) const {
+    return (rivals >> static_cast<unsigned>(other) & 1) != 0;
+  }
 };
 
 MemoryUse memory_use_of(const isa::Instruction& instruction, const Processor& processor);

@@ -34,7 +34,7 @@ class MemoryRaces::Check {
   std::optional<bool> is_silent{};  // Whether it stores only what is there already.
   bool has_reported = false;
 
-  void against(Touch& touch, Line& line, unsigned index, Line::Slot old) {
+  [[gnu::noinline]] void against(Touch& touch, Line& line, unsigned index, Line::Slot old) {
     const Way way = races.use_.way;
     const u64 serial = old.stamp.serial(races.serial_);
     if (are_compatible(old.stamp.way(), way, races.is_own(serial), races.processor_)) return;
@@ -59,7 +59,7 @@ class MemoryRaces::Check {
     if (shared != 0) report(touch.line + std::countr_zero(shared), old.stamp, lack);
   }
 
-  void against(const Touch& touch, const History::User& transfer) {
+  [[gnu::noinline]] void against(const Touch& touch, const History::User& transfer) {
     const Way way = races.use_.way;
     const u64 shared = touch.bytes & bytes_of_line(touch.line, transfer.first, transfer.end);
     if (shared == 0 || !(is_write(way) || transfer.writes) || races.work_.has_listened) return;
@@ -183,64 +183,74 @@ void MemoryRaces::refresh(Known& memory) const {
   std::erase_if(memory.transfers, [](const History::User& user) { return user.first == user.end; });
 }
 
-MemoryRaces::Known& MemoryRaces::memory_at(u64 address) {
-  if (latest_ != nullptr && latest_->region.holds(address, 1)) return *latest_;
+MemoryRaces::Known& MemoryRaces::look_up(u64 address) {
   for (Known& memory : known_) {
-    if (memory.region.holds(address, 1)) return *(latest_ = &memory);
+    if (memory.region.holds(address, 1)) return memory;
   }
-  latest_ = &known_.emplace_back(Known{process_.history_at(address)});
-  if (latest_->history) latest_->history->add({running_.work}, process_.order.oldest_serial());
-  return *latest_;
+  Known& memory = known_.emplace_back(Known{process_.history_at(address)});
+  if (memory.history) memory.history->add({running_.work}, process_.order.oldest_serial());
+  return memory;
 }
 
-[[gnu::always_inline]] inline void MemoryRaces::add_touches(u64 first, u64 end) {
-  while (first < end) {
-    const u64 line = first / Line::size * Line::size;
-    const u64 bytes = bytes_of_line(line, first, end);
-    if (!touches_.empty() && touches_.back().line == line) {
-      touches_.back().bytes |= bytes;
-    } else {
-      touches_.push_back({line, bytes, &memory_at(first)});
-    }
-    first = line + Line::size;
-  }
+[[gnu::always_inline]] inline MemoryRaces::Known& MemoryRaces::memory_at(u64 address) {
+  Known*& latest = *latest_;
+  if (latest == nullptr || address - latest->region.base >= latest->region.size) [[unlikely]]
+    latest = &look_up(address);
+  return *latest;
 }
 
-void MemoryRaces::find_touches(const Wave& wave, const Footprint& footprint) {
-  touches_.clear();
-  if (known_.size() > most_known) {
-    known_.clear();
-    latest_ = nullptr;
+[[gnu::always_inline]] inline void MemoryRaces::add_touch(u64 address, u64 bytes) {
+  const u64 line = address / Line::size * Line::size;
+  u8& index = touch_indices_[line / Line::size * 0x9e37'79b9'7f4a'7c15 >> 56];
+  if (index < touch_count_ && touches_[index].line == line) {
+    touches_[index].bytes |= bytes;
+    return;
   }
-  const WaveMemory& own = wave.memory;
-  const u64 any = footprint.piece(first_lane(footprint.lanes), 0).address;
-  for (const Region* other : {&own.arguments, &own.scratch, &own.lds, &own.queue}) {
-    if (other->holds(any, 1)) return;
-  }
+  Known& memory = memory_at(address);
+  if (memory.history) __builtin_prefetch(&memory.history->line_at(line), /*rw=*/1);
+  index = touch_count_;
+  touches_[touch_count_++] = {line, bytes, &memory, no_slot};
+}
 
-  // Neighbouring lanes mostly have neighbouring or equal addresses.
-  u64 first = 0;
-  u64 end = 0;
-  const auto add = [&](u64 address, u64 size) {
-    if (address - first > end - first) {
-      add_touches(first, end);
-      first = end = address;
-    }
-    end = std::max(end, address + size);
-  };
+[[gnu::always_inline]] inline void MemoryRaces::add_touches(u64 address, u64 size) {
+  for (u64 room = Line::size - address % Line::size; size > room; room = Line::size) {
+    add_touch(address, all_lanes << address % Line::size);
+    address += room;
+    size -= room;
+  }
+  add_touch(address, all_lanes >> (Line::size - size) << address % Line::size);
+}
+
+void MemoryRaces::find_touches(const Wave& wave, const Footprint& footprint, u64 first) {
   switch (wave.access.pattern) {
-    case Access::Pattern::uniform: add(any, footprint.bytes); break;
-    case Access::Pattern::contiguous: add(any, u64{footprint.bytes} * wave.lane_count()); break;
+    case Access::Pattern::uniform: return add_touches(first, footprint.bytes);
+    case Access::Pattern::contiguous:
+      return add_touches(first, u64{footprint.bytes} * wave.lane_count());
     case Access::Pattern::scattered:
-      for_each_lane_in(footprint.lanes,
-                       [&](unsigned lane) { add(wave.access.address[lane], footprint.bytes); });
-      break;
+      for (LaneMask left = footprint.lanes; left != 0; left &= left - 1)
+        add_touches(wave.access.address[first_lane(left)], footprint.bytes);
+      return;
     default:
       footprint.for_each_piece([&](const Piece& piece) {
-        if (piece.is_in_range) add(piece.address, piece.size);
+        if (piece.is_in_range) add_touches(piece.address, piece.size);
       });
   }
-  add_touches(first, end);
+}
+
+// A read of a buffer that nothing is writing cannot race yet. It is remembered only for the sake of
+// writes to come, and since most buffers never get one, a sample has to do after a while.
+bool MemoryRaces::may_pass_over(const Footprint& footprint, u64 first) {
+  constexpr u64 always_remembered = 1024;
+  constexpr u64 sample_period = 31;
+  if (!footprint.has_runs()) return false;
+  Known& memory = memory_at(first);
+  const History* history = memory.history.get();
+  if (history != nullptr) {
+    if (history->latest_writer >= work_.floor) return false;
+    if (++memory.reads <= always_remembered || memory.reads % sample_period == 0) return false;
+  }
+  const Extent extent = footprint.extent();
+  return memory.region.holds(extent.first, extent.end - extent.first);
 }
 
 bool MemoryRaces::is_earlier_work(u64 serial) {
@@ -273,44 +283,77 @@ MemoryRaces::Lack MemoryRaces::lack_since(Stamp old) {
   return use_.way >= Way::atomic_read || is_released_by(acquired_) ? Lack::nothing : Lack::acquire;
 }
 
-// Takes the slot whose loss matters least.
-[[gnu::always_inline]] inline void MemoryRaces::record(const Touch& touch) {
-  enum Worth : u8 { needed, own_read, earlier_write, earlier_read, free, superseded };
+// Checks the access against the line, and chooses the slot whose loss matters least.
+[[gnu::always_inline]] inline void MemoryRaces::visit(Touch& touch, Check& check) {
+  enum Worth : u8 { needed, read_here, earlier_write, earlier_read, free, superseded, same };
   Line& line = touch.memory->history->line_at(touch.line);
-  const bool writes = is_write(use_.way);
-  unsigned chosen = serial_ % Line::slot_count;
+  const Way way = use_.way;
+  const u64 serial = serial_;
+  const u64 floor = work_.floor;
+  const u64 bytes = touch.bytes;
+  unsigned chosen = is_write(way) ? serial % Line::slot_count : no_slot;
   Worth best = needed;
   for (unsigned index = 0; index < Line::slot_count; ++index) {
-    const auto [old, bytes] = line.get(index);
-    if (old.bits == stamp_.bits) return line.set(index, {stamp_, bytes | touch.bytes});
-    Worth worth = free;
-    if (bytes != 0) {
-      const u64 serial = old.serial(serial_);
-      const bool is_other_group = work_.has(serial) && !is_own(serial);
-      // Many workgroups read the same bytes, and their threads must not fight over the line.
-      if (!writes && is_other_group && old.way() == use_.way && (touch.bytes & ~bytes) == 0) return;
-      const bool is_covered = (bytes & ~touch.bytes) == 0 && (writes || !is_write(old.way()));
-      // It must race with whatever the old one would.
-      const bool is_as_strict = use_.way == old.way() || use_.way == Way::write;
-      if (is_covered && (serial < work_.floor ||
-                         (is_as_strict && (writes || lack_since(old) == Lack::nothing)))) {
+    const Line::Slot old = line.get(index);
+    const u64 old_serial = old.stamp.serial(serial);
+    const Way old_way = old.stamp.way();
+    const bool is_covered = (old.bytes & ~bytes) == 0;
+    Worth worth = needed;
+    if (old.bytes == 0) {
+      worth = free;
+    } else if (old_serial < floor) {
+      const Worth kept = is_write(old_way) ? earlier_write : earlier_read;
+      worth = is_covered && (is_write(way) || !is_write(old_way)) ? superseded : kept;
+    } else if (old.stamp.bits == stamp_.bits) {
+      worth = same;
+    } else if ((old.bytes & bytes) == 0) {
+      worth = !is_write(old_way) && (is_write(way) || is_own(old_serial)) ? read_here : needed;
+    } else {
+      if (use_.may_race_with(old_way) && old_serial != serial)
+        check.against(touch, line, index, old);
+      // A successor has to race with whatever the old one would.
+      const bool is_as_strict = way == old_way || way == Way::write;
+      if (is_covered && is_as_strict && (is_write(way) || lack_since(old.stamp) == Lack::nothing)) {
         worth = superseded;
-      } else if (serial < work_.floor) {
-        worth = is_write(old.way()) ? earlier_write : earlier_read;
-      } else {
-        worth = !is_write(old.way()) && (writes || is_own(serial)) ? own_read : needed;
+      } else if (!is_write(way) && way == old_way && (bytes & ~old.bytes) == 0 &&
+                 work_.has(old_serial) && !is_own(old_serial)) {
+        // Many workgroups read the same bytes, and their threads must not fight over the line.
+        best = same;
+        chosen = no_slot;
       }
     }
     if (worth > best) chosen = index;
     best = std::max(best, worth);
   }
-  if (writes || best != needed) line.set(chosen, {stamp_, touch.bytes});
+  touch.slot = stamp_.time() != Stamp::end_of_time ? chosen : no_slot;
+}
+
+[[gnu::always_inline]] inline void MemoryRaces::record(const Touch& touch) {
+  if (touch.slot == no_slot || touch.bytes == 0) return;
+  Line& line = touch.memory->history->line_at(touch.line);
+  const Line::Slot old = line.get(touch.slot);
+  line.set(touch.slot, {stamp_, touch.bytes | (old.stamp.bits == stamp_.bits ? old.bytes : 0)});
 }
 
 void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& use,
                          const Footprint& footprint, const Lanes* stored) {
-  find_touches(wave, footprint);
-  if (touches_.empty()) return;
+  touch_count_ = 0;
+  const bool has_one_start = wave.access.pattern <= Access::Pattern::interleaved;
+  const u64 first = has_one_start ? address_of(wave.access.first)
+                                  : wave.access.address[first_lane(footprint.lanes)];
+  const WaveMemory& own = wave.memory;
+  if (own.arguments.holds(first, 1) || own.scratch.holds(first, 1) || own.lds.holds(first, 1) ||
+      own.queue.holds(first, 1)) {
+    return;
+  }
+  if (known_.size() > most_known) {
+    known_.clear();
+    recent_ = {};
+  }
+  latest_ = &recent_[use.site % recent_.size()];
+  if (use.way == Way::read && may_pass_over(footprint, first)) return;
+  find_touches(wave, footprint, first);
+
   if (wave.turn.barriers_awaited > barriers_) {
     barriers_ = wave.turn.barriers_awaited;
     order_waves();
@@ -321,24 +364,22 @@ void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& us
 
   const bool writes = is_write(use.way);
   Check check{*this, wave, site, footprint, stored};
-  for (Touch& touch : touches_) {
+  const Known* prepared = nullptr;
+  for (Touch& touch : touches()) {
     Known& memory = *touch.memory;
     if (!memory.history) continue;
-    if (memory.user_count != memory.history->user_count) refresh(memory);
-    for (const History::User& transfer : memory.transfers) check.against(touch, transfer);
-    Line& line = memory.history->line_at(touch.line);
-    for (unsigned index = 0; index < Line::slot_count; ++index) {
-      const Line::Slot old = line.get(index);
-      if ((old.bytes & touch.bytes) == 0 || !(writes || is_write(old.stamp.way()))) continue;
-      const u64 serial = old.stamp.serial(serial_);
-      if (serial >= work_.floor && serial != serial_) check.against(touch, line, index, old);
+    if (std::exchange(prepared, &memory) != &memory) {
+      if (writes) memory.history->note_writer(work_);
+      if (memory.user_count != memory.history->user_count) refresh(memory);
     }
-    if (!writes && stamp_.time() != Stamp::end_of_time) record(touch);
+    for (const History::User& transfer : memory.transfers) check.against(touch, transfer);
+    visit(touch, check);
+    if (!writes) record(touch);
   }
 
   if (use.signals) {
     const News news = news_from(wave);
-    for (const Touch& touch : touches_) {
+    for (const Touch& touch : touches()) {
       running_.signals.leave(touch.line, news);
       if (touch.memory->history && touch.memory->history->is_shared_with_host)
         process_.tell_host_of(work_);
@@ -347,12 +388,11 @@ void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& us
   u32& first_open = first_open_store_[wave.number];
   if (use.way == Way::write || use.way == Way::group_write)
     first_open = std::min(first_open, stamp_.time());
-  if (!writes && !use.listens) touches_.clear();
 }
 
 // A write is recorded only now, so that a thread which finds it in a line finds its value too.
 void MemoryRaces::end_access() {
-  for (const Touch& touch : touches_) {
+  for (const Touch& touch : touches()) {
     Known& memory = *touch.memory;
     if (use_.listens) {
       hear(running_.signals.at(touch.line));
@@ -361,13 +401,13 @@ void MemoryRaces::end_access() {
           memory.history && !memory.has_others && !memory.history->is_shared_with_host;
       if (!is_private && !work_.has_listened) work_.has_listened = true;
     }
-    if (!is_write(use_.way) || !memory.history || stamp_.time() == Stamp::end_of_time) continue;
-    if (touch.bytes != 0) record(touch);
+    if (!is_write(use_.way)) continue;
+    record(touch);
     OwnWrite& own = own_write_in(touch.line);
     const bool adds = own.line == touch.line && own.serial == serial_;
     own = {touch.line, touch.bytes | (adds ? own.bytes : 0), serial_};
   }
-  touches_.clear();
+  touch_count_ = 0;
 }
 
 }  // namespace wavekiln::observe

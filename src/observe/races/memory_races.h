@@ -52,10 +52,12 @@ class MemoryRaces {
 
  private:
   static constexpr u32 no_time = UINT32_MAX;
+  static constexpr unsigned no_slot = Line::slot_count;
 
   // What this thread knows of some memory.
   struct Known : Histories::Found {
     u64 user_count = 0;
+    u64 reads = 0;
     bool has_others = false;  // Work that is not in order with this launch has used it.
     std::vector<History::User> transfers{};
   };
@@ -65,6 +67,7 @@ class MemoryRaces {
     u64 line;
     u64 bytes;
     Known* memory;
+    unsigned slot;  // In which it is to be recorded.
   };
 
   // Two threads may store the same value at once, each unaware of the other. So a wave remembers
@@ -82,12 +85,17 @@ class MemoryRaces {
   News news_from(const Wave& wave);
   void hear(const News& news);
 
-  void find_touches(const Wave& wave, const Footprint& footprint);
-  void add_touches(u64 first, u64 end);
+  bool may_pass_over(const Footprint& footprint, u64 first);
+  void find_touches(const Wave& wave, const Footprint& footprint, u64 first);
+  void add_touches(u64 address, u64 size);
+  void add_touch(u64 address, u64 bytes);
+  std::span<Touch> touches() { return std::span(touches_).first(touch_count_); }
+  Known& look_up(u64 address);
   Known& memory_at(u64 address);
   void refresh(Known& memory) const;
   [[nodiscard]] bool is_earlier_work(u64 serial);
   [[nodiscard]] Lack lack_since(Stamp old);
+  void visit(Touch& touch, Check& check);
   void record(const Touch& touch);
   OwnWrite& own_write_in(u64 line) {
     return own_writes_[(line / Line::size + 7 * serial_) % own_writes_.size()];
@@ -102,7 +110,7 @@ class MemoryRaces {
   const Processor& processor_;
 
   std::deque<Known> known_;
-  Known* latest_ = nullptr;
+  std::array<Known*, 32> recent_{};                              // By instruction.
   std::deque<std::pair<std::shared_ptr<Work>, bool>> verdicts_;  // Whether each is in order.
 
   // Of the workgroup.
@@ -120,7 +128,11 @@ class MemoryRaces {
   MemoryUse use_;
   u64 serial_ = 0;
   Stamp stamp_{};
-  std::vector<Touch> touches_;
+  Known** latest_ = nullptr;
+  // A lane moves at most four dwords, each of which may lie in two lines.
+  std::array<Touch, std::size_t{8} * row_lanes> touches_;
+  unsigned touch_count_ = 0;
+  std::array<u8, 256> touch_indices_{};  // By a hash of the line: where it may be already.
 };
 
 }  // namespace wavekiln::observe
