@@ -67,7 +67,7 @@ def numbers_of(first: str | None, low: str | None, high: str | None) -> range:
 
 
 def rename(lines: list[str], chance: random.Random) -> list[str]:
-    """Shuffles the runs of VGPRs that some operand names together. The first run holds the work-item's id, and stays."""
+    """Shuffles the runs of VGPRs that some operand names together. The first has the work-item's id, and stays."""
     named = [numbers_of(*found.groups()) for line in lines if INSTRUCTION.match(line) for found in VGPRS.finditer(line)]
     joined = {number for numbers in named for number in numbers[1:]}
     runs: list[list[int]] = []
@@ -136,7 +136,9 @@ def wrong_register(line: str, lines: list[str], chance: random.Random) -> str:
         return name[0], len(registers_in(name))
 
     names = sorted({found[0] for other in lines if INSTRUCTION.match(other) for found in REGISTERS.finditer(other)})
-    return replace_one(REGISTERS, line, chance, lambda old: chance.choice([it for it in names if shape(it) == shape(old)]))
+    return replace_one(
+        REGISTERS, line, chance, lambda old: chance.choice([name for name in names if shape(name) == shape(old)])
+    )
 
 
 def wrong_constant(line: str, _lines: list[str], chance: random.Random) -> str:

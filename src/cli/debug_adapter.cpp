@@ -382,7 +382,7 @@ class Adapter {
     json::Object request = handle(number_in(arguments_, "frameId"));
     request["command"] = "print";
     request["argument"] = text;
-    const Body value = debuggee_.ask(request);
+    Body value = debuggee_.ask(request);
     if (value) {
       json::Object result = with_reference(value.value(), request);
       result["result"] = text_in(result, "value");

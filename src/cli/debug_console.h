@@ -10,7 +10,7 @@ class DebugConsole {
   explicit DebugConsole(Debuggee& debuggee) : debuggee_(debuggee) {}
 
   // Gives what is to be printed. It may leave the program running.
-  Result<std::string> execute(std::string_view line);
+  Result<std::string> execute(std::string_view text);
   // What `display` has asked to see at each stop.
   std::string displays();
   static std::string help();

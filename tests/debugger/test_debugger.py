@@ -1,4 +1,7 @@
-"""`wavekiln debug`, by its commands and by an editor's protocol. The expected values follow from subject.hip."""
+"""`wavekiln debug`, by its commands and by an editor's protocol, and the cause that `compare` finds.
+
+The expected values follow from subject.hip.
+"""
 
 import os
 import pty
@@ -47,7 +50,9 @@ class Debugger(unittest.TestCase):
         steps = [(step,) if isinstance(step, str) else step for step in steps]
         typed = "".join(f"{command}\n" for command, *_ in steps)
         command = [WAVEKILN, "debug", *map(str, arguments)]
-        done = subprocess.run(command, input=typed, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        done = subprocess.run(
+            command, input=typed, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+        )
         self.assertEqual(done.returncode, 0, done.stdout)
         rest = done.stdout
         for command, *texts in steps:
@@ -169,6 +174,12 @@ class Debugger(unittest.TestCase):
             ("continue", "error[", "global_store_dword"),
             ("print $v[8:9]", "= 16\n"),
         )
+
+    def test_compare_names_planted_bugs(self):
+        gemm = self.folder / "gemm"
+        run(WAVEKILN, "cc", "--offload-arch=gfx942", "-O3", ROOT / "examples/tune_gemm/gemm.hip", "-o", gemm)
+        path = os.pathsep.join([str(Path(WAVEKILN).parent), os.environ["PATH"]])
+        run(ROOT / "scripts/plant_bugs.py", "--count", 4, "--least", 3, gemm, PATH=path)
 
     def test_an_mlir_program(self):
         self.converse(

@@ -6,8 +6,8 @@
 // leaves only itself and what depends on it unmatched:
 //
 //   A: v_add_u32 v1, 4, v0      B: v_mul_u32 v8, v0, v0    matched
-//      v_mul_u32 v2, v0, v0        v_add_u32 v7, 8, v0     unmatched, from matched inputs: the
-//      cause v_xor_b32 v3, v1, v2        v_xor_b32 v9, v7, v8    unmatched, from an unmatched input
+//      v_mul_u32 v2, v0, v0        v_add_u32 v7, 8, v0     unmatched: the cause
+//      v_xor_b32 v3, v1, v2        v_xor_b32 v9, v7, v8    unmatched, from an unmatched input
 //
 // The search goes back from the wrong store, so edits that do not lead to it are passed over.
 #pragma once

@@ -225,9 +225,9 @@ class FlowRecorder {
     state.index = reserve(state);
     u8 position = 0;
     for (const Registers& registers : site.effects.writes) {
-      for (u16 number = registers.first; number < registers.end(); ++number) {
+      for (unsigned number = registers.first; number < registers.end(); ++number) {
         state.operands.push_back({value_of(*wave.state, number, state.lanes), DataFlow::nothing,
-                                  number, position++, Role::output});
+                                  static_cast<u16>(number), position++, Role::output});
         for_each_lane_in(registers.is_vector() ? state.lanes : 1,
                          [&](unsigned lane) { state.producers[number][lane] = state.index; });
       }

@@ -12,7 +12,7 @@ class Matching {
   using Index = DataFlow::Index;
   using Operand = DataFlow::Operand;
 
-  explicit Matching(const std::array<DataFlow, 2>& flows);
+  explicit Matching(const std::array<DataFlow, 2>& both);
 
   [[nodiscard]] bool is_unmatched(unsigned side, Index index) const {
     return index != DataFlow::nothing && runs_[side].is_unmatched[index];

@@ -66,19 +66,21 @@ class Session {
       request_ = receive();
       // One that came too late to interrupt anything.
       if (command() == "interrupt") continue;
-      Answer answer = serve();
-      if (timeline_.halt() == Halt::end) answer = json::Object{{"has_ended", true}};
-      if (!answer) {
-        answer = json::Object{{"error", as_utf8(answer.error().message)},
-                              {"fix", as_utf8(answer.error().fix)}};
-      }
-      answer.value()["placed"] = json::Array(navigator_.breakpoints.placed);
-      channel_.send(std::move(answer).value());
+      json::Object message = as_message(serve());
+      message["placed"] = json::Array(navigator_.breakpoints.placed);
+      channel_.send(std::move(message));
     }
     return timeline_.finish();
   }
 
  private:
+  [[nodiscard]] json::Object as_message(Answer answer) const {
+    if (timeline_.halt() == Halt::end) return json::Object{{"has_ended", true}};
+    if (answer) return std::move(answer).value();
+    return json::Object{{"error", as_utf8(answer.error().message)},
+                        {"fix", as_utf8(answer.error().fix)}};
+  }
+
   // A program must not run on as if it were still being watched.
   json::Object receive() {
     std::optional<json::Object> request = channel_.receive();

@@ -41,7 +41,8 @@ Result<Histories::Found> Histories::at(u64 address) {
   std::shared_ptr<History>& history =
       buffer ? buffer->history : of_modules_[{region.base, region.size}];
   if (!history) {
-    Mapping lines = TRY(Mapping::create((region.size / Line::size + 2) * sizeof(Line)));
+    Mapping lines =
+        TRY(Mapping::create(History::place_of(region.size / Line::size + 2) * sizeof(Line)));
     lines.prefer_huge_pages();
     history = std::make_shared<History>(region.base, region.size, std::move(lines));
     history->is_shared_with_host = buffer && buffer->kind != Allocation::Kind::device;

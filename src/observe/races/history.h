@@ -75,8 +75,11 @@ class History {
       : base(first), size(bytes), lines_(std::move(lines)) {}
 
   [[nodiscard]] Line& line_at(u64 address) const {
-    return reinterpret_cast<Line*>(lines_.data())[address / Line::size - base / Line::size];
+    return reinterpret_cast<Line*>(
+        lines_.data())[place_of(address / Line::size - base / Line::size)];
   }
+  // The gaps keep lines that are a power of two apart from sharing a set of the host's cache.
+  static u64 place_of(u64 line) { return line + line / 64; }
 
   // Users from before `oldest_serial` are dropped.
   void add(const User& user, u64 oldest_serial);
