@@ -126,6 +126,7 @@ __global__ void dynamic_tile(int* to) {
 __global__ void local_array(int* to, int filled, int index) {
   int values[128];
   for (int at = 0; at < filled; ++at) values[at] = to[at];
+  __syncthreads();
   to[threadIdx.x] = values[index + threadIdx.x % 2];  // local
 }
 

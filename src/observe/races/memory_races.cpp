@@ -247,7 +247,8 @@ bool MemoryRaces::may_pass_over(const Footprint& footprint, u64 first) {
   const History* history = memory.history.get();
   if (history != nullptr) {
     if (history->latest_writer >= work_.floor) return false;
-    if (++memory.reads <= always_remembered || memory.reads % sample_period == 0) return false;
+    ++memory.reads;
+    if (memory.reads <= always_remembered || memory.reads % sample_period == 0) return false;
   }
   const Extent extent = footprint.extent();
   return memory.region.holds(extent.first, extent.end - extent.first);
