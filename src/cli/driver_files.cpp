@@ -51,8 +51,10 @@ std::string properties_of(const VisibleDevice& device) {
 std::string driver_files() {
   const Result<std::vector<VisibleDevice>> devices = installed_devices();
   if (!devices || cache_folder().empty()) return "";
-  Files files{
-      {"device", ""}, {"module/initstate", "live\n"}, {"modules", "amdgpu 0 0 - Live 0x0\n"}};
+  Files files{{"device", ""},
+              {"module/initstate", "live\n"},
+              {"module/holders/.none", ""},
+              {"modules", "amdgpu 0 0 - Live 0x0\n"}};
   add_node(
       files, 0, "",
       properties(

@@ -120,7 +120,7 @@ TEST_F(Hip, GivesTheRealCodesForModules) {
 }
 
 TEST_F(Hip, GivesTheRealCodesForLaunches) {
-  EXPECT_EQ(launch(1, nullptr, 0), by_release(hipErrorInvalidValue, hipErrorInvalidConfiguration));
+  EXPECT_EQ(launch(1, nullptr, 0), hipErrorInvalidValue);
   EXPECT_EQ(launch(1, nullptr, 1, {64, 32}),
             by_release(hipErrorInvalidConfiguration, hipErrorInvalidValue));
   EXPECT_EQ(launch(1, nullptr, 1, 64, 65537), hipErrorInvalidValue);
@@ -216,7 +216,9 @@ TEST_F(Hip, CopiesByTheAddressesWhateverTheDirectionSays) {
 
 TEST_F(Hip, FindsADeviceByItsBus) {
   int number = 0;
-  OK(hipDeviceGetByPCIBusId(&number, "0:1:0.0"));
+  int bus = 0;
+  OK(hipDeviceGetAttribute(&bus, hipDeviceAttributePciBusId, 1));
+  OK(hipDeviceGetByPCIBusId(&number, ("0:" + std::to_string(bus) + ":0.0").c_str()));
   EXPECT_EQ(number, 1);
   EXPECT_EQ(hipDeviceGetByPCIBusId(&number, "0000:0A:00.0"), hipErrorInvalidValue);
   std::array<char, 12> too_short{};

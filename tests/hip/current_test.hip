@@ -259,10 +259,37 @@ TEST_F(Current, GraphTakesNodesOfAnyKindAndOwnsMemory) {
   it.memset = {memory, 4, 1, 0, 42, 1};
   OK(hipGraphAddNode(&nodes[1], graph, nodes.data(), 1, &it));
   OK(hipGraphAddMemcpyNode1D(&nodes[2], graph, &nodes[1], 1, values, memory, 4, hipMemcpyDefault));
-  OK(hipGraphAddMemFreeNode(&nodes[3], graph, &nodes[2], 1, memory));
+  it.type = hipGraphNodeTypeMemFree;
+  it.free.dptr = memory;
+  OK(hipGraphAddNode(&nodes[3], graph, &nodes[2], 1, &it));
   run_graph();
   EXPECT_EQ(values[0], 42);
   OK(hipGraphDestroy(graph));
+}
+
+TEST_F(Current, GraphHasCopiedToOrdinaryMemoryWhenItsLaunchReturns) {
+  int* device = nullptr;
+  int seen = 0;
+  OK(hipMalloc(&device, 4));
+  while_capturing(hipStreamCaptureModeGlobal, [&] {
+    EXPECT_EQ(hipMemsetD32Async(device, 42, 1, stream), hipSuccess);
+    return hipMemcpyAsync(&seen, device, 4, hipMemcpyDeviceToHost, stream);
+  });
+  hipGraphExec_t executable = nullptr;
+  OK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  OK(hipGraphLaunch(executable, stream));
+  EXPECT_EQ(seen, 42);
+}
+
+TEST_F(Current, StreamIsIdleOnceItsLastEventIsReached) {
+  hipEvent_t event = nullptr;
+  OK(hipEventCreate(&event));
+  for (int round = 0; round < 2000; ++round) {
+    add<<<1, 1, 0, stream>>>(values, 1);
+    OK(hipEventRecord(event, stream));
+    OK(hipEventSynchronize(event));
+    OK(hipStreamQuery(stream));
+  }
 }
 
 TEST_F(Current, UserObjectLivesAsLongAsItsGraph) {
@@ -285,11 +312,11 @@ TEST_F(Current, KernelNodeKeepsItsAttributes) {
   size_t count = 1;
   OK(hipGraphGetNodes(graph, &node, &count));
   hipKernelNodeAttrValue value{};
-  value.priority = 1;
-  OK(hipGraphKernelNodeSetAttribute(node, hipLaunchAttributePriority, &value));
-  value.priority = 0;
-  OK(hipGraphKernelNodeGetAttribute(node, hipLaunchAttributePriority, &value));
-  EXPECT_EQ(value.priority, 1);
+  value.cooperative = 1;
+  OK(hipGraphKernelNodeSetAttribute(node, hipLaunchAttributeCooperative, &value));
+  value.cooperative = 0;
+  OK(hipGraphKernelNodeGetAttribute(node, hipLaunchAttributeCooperative, &value));
+  EXPECT_EQ(value.cooperative, 1);
 }
 
 TEST_F(Current, StreamWaitsForAWordOfMemory) {

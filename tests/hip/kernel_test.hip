@@ -87,7 +87,7 @@ TEST_F(Kernels, HaveAttributesAndOccupancy) {
   EXPECT_EQ(blocks, 65536 / 22000);
   int block_size = 0;
   OK(hipOccupancyMaxPotentialBlockSize(&blocks, &block_size, with_lds));
-  EXPECT_EQ(block_size, 256);
+  EXPECT_EQ(block_size, 1024);  // ROCm passes over the launch bounds.
 }
 
 // Each block writes its own word, and then reads those of all the others.

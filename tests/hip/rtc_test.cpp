@@ -102,6 +102,18 @@ TEST_F(Rtc, ReadsNoHeaderOfTheHosts) {
 }
 #endif
 
+TEST_F(Rtc, HasMalloc) {
+  const char* source = R"(extern "C" __global__ void k(int* out) { *out = malloc(4) != nullptr; })";
+  RTC_OK(hiprtcCreateProgram(&program, source, "k.cu", 0, nullptr, nullptr));
+  const char* option = "-O0";
+  RTC_OK(hiprtcCompileProgram(program, 1, &option));
+  RTC_OK(hiprtcGetCodeSize(program, &size));
+  std::vector<char> code(size);
+  RTC_OK(hiprtcGetCode(program, code.data()));
+  launch(code.data(), "k");
+  EXPECT_EQ(values[0], 1);
+}
+
 TEST_F(Rtc, LogsAnErrorAtItsLine) {
   RTC_OK(hiprtcCreateProgram(&program, "\n__global__ void k() { missing(); }", "bad.hip", 0,
                              nullptr, nullptr));

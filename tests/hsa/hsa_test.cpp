@@ -136,6 +136,13 @@ TEST_F(Hsa, DescribesANamedCard) {
   EXPECT_EQ(attribute_of<uint32_t>(agents[2], HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY), 2100U);
 }
 
+// AMD's HIP has no alignment for hipMallocPitch unless the extension is listed.
+TEST_F(Hsa, ListsImagesAndHasRoomForNone) {
+  using Bits = std::array<uint8_t, 128>;
+  EXPECT_TRUE(attribute_of<Bits>(gpu, HSA_AGENT_INFO_EXTENSIONS)[0] & 1 << HSA_EXTENSION_IMAGES);
+  EXPECT_EQ(attribute_of<uint32_t>(gpu, HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES), 0U);
+}
+
 TEST_F(Hsa, RunsMorePacketsThanTheRingHolds) {
   shared->factor = 1;
   const hsa_signal_t done = new_signal(200);

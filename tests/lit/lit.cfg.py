@@ -39,7 +39,7 @@ if shutil.which("rocminfo"):
     config.available_features.add("rocminfo")
 if (build / "share/wavekiln/rocm").exists():
     config.available_features.add("current-headers")
-if any(Path("/usr/lib").glob("llvm-*/lib/libomptarget-amdgpu*")):
+if any(Path("/usr/lib").glob("llvm-1[5-9]/lib/libomptarget-amdgpu*")):
     config.available_features.add("openmp-offload")
 if shutil.which("nvcc"):
     config.available_features.add("cuda-toolkit")

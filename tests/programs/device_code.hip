@@ -245,6 +245,9 @@ __global__ void print(int number) {
 int main() {
   compare<Recursion>("recursion");
 #if __clang_major__ > 15
+#if HIP_VERSION_MAJOR >= 6
+  if (hipDeviceSetLimit(hipLimitStackSize, 16 << 10) != hipSuccess) return 1;
+#endif
   compare<DynamicStack>("dynamic stack");
 #endif
   compare<VirtualCalls>("virtual");

@@ -12,6 +12,7 @@ from pathlib import Path
 from harness import WAVEKILN, run
 
 HERE = Path(__file__).parent
+ROCM_5 = "--rocm-path=/usr"
 OLDER_TARGETS = ["gfx801", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a"]
 # Without its flag, hipcc inlines everything and cannot compile recursion.
 COMPILERS = {
@@ -68,8 +69,8 @@ class Programs(unittest.TestCase):
             ("cc", [level, f"-mcode-object-version={version}"], [target])
             for level, version, target in [("-O0", 3, "gfx801"), ("-O0", 5, "gfx90a"), ("-O2", 6, "gfx942")]
         ]
-        # Earlier RDNA cards cannot shuffle between the halves of such a wave.
-        builds.append(("cc", ["-O2", "-mwavefrontsize64"], ["gfx1201"]))
+        # Earlier RDNA cards cannot shuffle between the halves of such a wave, and ROCm 6's headers refuse it.
+        builds.append(("cc", ["-O2", "-mwavefrontsize64", ROCM_5], ["gfx1201"]))
         self.check("device_code.hip", PRINTED, builds)
 
     def test_rocrand(self):
@@ -79,7 +80,7 @@ class Programs(unittest.TestCase):
         )
 
     def test_rocprim(self):
-        builds = [("hipcc", [], ["gfx803", "gfx90a"]), ("cc", [], ["gfx801", "gfx908", "gfx942", "gfx1030"])]
+        builds = [("hipcc", [], ["gfx803", "gfx90a"]), ("cc", [ROCM_5], ["gfx801", "gfx908", "gfx942", "gfx1030"])]
         self.check("rocprim.hip", "sort matches\nscan matches\nreduce matches\n", builds)
 
 

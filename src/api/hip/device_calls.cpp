@@ -40,7 +40,7 @@ std::vector<unsigned> bus_address(std::string_view id) {
 }
 
 Error unknown_limit(Limit limit) {
-  return release() < 6 || limit == printf_buffer_size ? hipErrorUnsupportedLimit
+  return release() < 6 || limit <= printf_buffer_size ? hipErrorUnsupportedLimit
                                                       : hipErrorInvalidValue;
 }
 

@@ -64,7 +64,8 @@ Error best_block(int* grid_size, int* block_size, const void* kernel, Size share
       kernel,
       [&](const DeviceInfo& device, const KernelInfo& info) -> Reply {
         if (grid_size == nullptr) return hipErrorInvalidValue;
-        unsigned best = std::min(info.max_workgroup_size,
+        // ROCm pays no heed to the kernel's launch bounds here.
+        unsigned best = std::min(device.max_workgroup_size,
                                  std::max(workitems_per_compute_unit(device, info), 1U));
         if (limit > 0) best = std::min<unsigned>(best, align_up(limit, info.wave_size));
         *grid_size = static_cast<int>(compute_units_for(device, info) *

@@ -146,8 +146,11 @@ HIP_API Error hipGraphExecUpdate(GraphExec executable, Graph graph, GraphNode* b
       *bad_node = node;
       return outcome == updated ? hipSuccess : hipErrorGraphExecUpdateFailure;
     };
-    if (shape_of(fresh) != shape_of(state->nodes)) return conclude(topology_changed, nullptr);
+    if (fresh.size() != state->nodes.size()) return conclude(topology_changed, nullptr);
+    const auto old_shape = shape_of(state->nodes);
+    const auto new_shape = shape_of(fresh);
     for (Size index = 0; index < fresh.size(); ++index) {
+      if (new_shape[index] != old_shape[index]) return conclude(topology_changed, fresh[index].handle);
       if (fresh[index].operation.index() != state->nodes[index].operation.index())
         return conclude(node_type_changed, fresh[index].handle);
       if (changes_kind_of_copy(state->nodes[index].operation, fresh[index].operation))

@@ -15,7 +15,7 @@ enum MemoryAttribute : std::uint8_t { used_now, used_highest, reserved_now, rese
 bool is_valid(const CacheWindow& window) {
   constexpr int persisting = 2;
   // The device's largest window is empty.
-  return window.size == 0 && window.hit_ratio == 0 && window.on_miss != persisting;
+  return window.size == 0 && window.hit_ratio >= 0 && window.hit_ratio <= 1 && window.on_miss != persisting;
 }
 
 bool is_count(unsigned count) { return count > 0 && count <= INT32_MAX; }
@@ -48,7 +48,10 @@ Error object_call(UserObject object, unsigned count, Body body,
 HIP_API Error hipGraphKernelNodeSetAttribute(GraphNode node, int attribute, const void* value) {
   return node_call<Launch>(node, [&](Launch& launch) -> Reply {
     if (value == nullptr) return hipErrorInvalidValue;
-    if (attribute == cooperative) return give(&launch.config.cooperative, load<int>(value) != 0);
+    if (attribute == cooperative) {
+      launch.cooperation = load<int>(value);
+      return give(&launch.config.cooperative, launch.cooperation != 0);
+    }
     if (attribute == priority && std::abs(load<int>(value)) <= 1)
       return give(&launch.priority, load<int>(value));
     return attribute == cache_window && is_valid(load<CacheWindow>(value))
@@ -60,7 +63,7 @@ HIP_API Error hipGraphKernelNodeSetAttribute(GraphNode node, int attribute, cons
 HIP_API Error hipGraphKernelNodeGetAttribute(GraphNode node, int attribute, void* out) {
   return node_call<Launch>(node, [&](const Launch& launch) -> Reply {
     if (attribute == cooperative)
-      return give(static_cast<int*>(out), int{launch.config.cooperative});
+      return give(static_cast<int*>(out), launch.config.cooperative && launch.cooperation == 0 ? 1 : launch.cooperation);
     if (attribute == priority) return give(static_cast<int*>(out), launch.priority);
     return attribute == cache_window ? give(static_cast<CacheWindow*>(out), launch.window)
                                      : hipErrorInvalidValue;
@@ -70,9 +73,7 @@ HIP_API Error hipGraphKernelNodeGetAttribute(GraphNode node, int attribute, void
 HIP_API Error hipGraphKernelNodeCopyAttributes(GraphNode from, GraphNode to) {
   return node_call<Launch>(from, [&](const Launch& source) {
     return node_call<Launch>(to, [&](Launch& launch) {
-      launch.config.cooperative = source.config.cooperative;
-      launch.priority = source.priority;
-      launch.window = source.window;
+      launch.take_attributes_of(source);
       return hipSuccess;
     });
   });

@@ -20,6 +20,14 @@ Reply as_node_reply(Reply reply) {
   return reply;
 }
 
+int kind_of(const Node& node) { return type_of(node.operation); }
+
+// The host's address of a variable is not the device's.
+Result<> refuse_if_variable(const void* address) {
+  if (!registry().knows(address)) return {};
+  return bad_graph("a copy node has variables at both ends", "give the other by hipGetSymbolAddress");
+}
+
 Result<> replace(Process& process, Node& node, const Maker& make, bool is_executable) {
   Operation operation = TRY(make(process));
   if (operation.index() != node.operation.index()) return wrong_kind();
@@ -30,17 +38,18 @@ Result<> replace(Process& process, Node& node, const Maker& make, bool is_execut
       copy->kind != std::get<Copy>(node.operation).kind)
     return bad_graph("a copy's direction cannot change in an executable graph",
                      "instantiate it anew");
-  if (auto* launch = std::get_if<Launch>(&operation)) {
-    const Launch& old = std::get<Launch>(node.operation);
-    launch->config.cooperative = old.config.cooperative;
-    launch->priority = old.priority;
-    launch->window = old.window;
-  }
+  if (auto* launch = std::get_if<Launch>(&operation))
+    launch->take_attributes_of(std::get<Launch>(node.operation));
   if (auto* child = std::get_if<ChildGraph>(&operation);
       child != nullptr && child->graph != nullptr) {
     *child = is_executable ? TRY(instantiate_child(process, child->graph))
                            : ChildGraph{TRY(clone_graph(process, child->graph))};
-    if (!is_executable) TRY(destroy_graph(process, std::get<ChildGraph>(node.operation).graph));
+    const ChildGraph& old = std::get<ChildGraph>(node.operation);
+    if (!is_executable) {
+      TRY(destroy_graph(process, old.graph));
+    } else if (!std::ranges::equal(*child->nodes, *old.nodes, {}, kind_of, kind_of)) {
+      return bad_graph("the new child graph has other kinds of nodes than the old one", "instantiate the graph anew");
+    }
   }
   // A copy, since the program may still have pointers to the old one's arguments.
   node.operation = std::as_const(operation);
@@ -74,12 +83,14 @@ Maker copying(void* to, const void* from, Size size, CopyKind kind) {
 
 Maker to_symbol(const void* symbol, const void* from, Size size, Size offset, CopyKind kind) {
   return [=](Process& process) -> Result<Operation> {
+    TRY(refuse_if_variable(from));
     return checked_copy(TRY(address_in_symbol(process, symbol, offset, size)), from, size, kind);
   };
 }
 
 Maker from_symbol(void* to, const void* symbol, Size size, Size offset, CopyKind kind) {
   return [=](Process& process) -> Result<Operation> {
+    TRY(refuse_if_variable(to));
     return checked_copy(to, TRY(address_in_symbol(process, symbol, offset, size)), size, kind);
   };
 }

@@ -72,8 +72,12 @@ Result<bool> waits_for(Process& process, const Operation& operation, Wait wanted
     return process.waits_for_copies ||
            (was_asked && !(is_on_device(to) && to->buffer.address() == fill->to));
   }
-  return process.waits_for_kernels && (std::holds_alternative<Launch>(operation) ||
-                                       std::holds_alternative<ChildGraph>(operation));
+  if (const auto* graph = std::get_if<ChildGraph>(&operation)) {
+    for (const Node& node : *graph->nodes) {
+      if (node.is_enabled && TRY(waits_for(process, node.operation, Wait::never))) return true;
+    }
+  }
+  return process.waits_for_kernels && std::holds_alternative<Launch>(operation);
 }
 
 class Runner {

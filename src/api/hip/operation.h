@@ -33,7 +33,15 @@ struct Launch {
   ArgumentBlock arguments;
   // These are only remembered, for a graph's node.
   int priority = 0;
+  int cooperation = 0;  // As it was set. Any number but zero makes the launch cooperative.
   CacheWindow window{};
+
+  void take_attributes_of(const Launch& other) {
+    config.cooperative = other.config.cooperative;
+    priority = other.priority;
+    cooperation = other.cooperation;
+    window = other.window;
+  }
 };
 
 struct Nothing {};

@@ -98,6 +98,8 @@ DeviceState::DeviceState(int ordinal, Emulator opened, VisibleDevice known_as)
       emulator(std::move(opened)),
       identity(known_as),
       null_stream(std::make_shared<StreamState>(StreamState{device.default_stream(), this})),
+      // ROCm 5.2 has no call to raise it, and its compiler reserves this much for a call.
+      stack_bytes(release() < 6 ? 16 << 10 : 1 << 10),
       graph_memory(std::make_shared<GraphMemoryUse>()) {}
 
 bool ModuleState::has_kernel(const std::string& name) {

@@ -48,7 +48,7 @@ struct DeviceState {
   Device device = emulator.device();
   std::shared_ptr<StreamState> null_stream;
   std::atomic<unsigned> flags = 1;  // It spins while it waits, ROCm says.
-  std::atomic<std::uint32_t> stack_bytes = 1024;
+  std::atomic<std::uint32_t> stack_bytes;
   std::atomic<Size> heap_bytes = 8 << 20;  // At first. It grows, so this is only asked for again.
   Pool default_pool = nullptr;
   std::atomic<Pool> pool = nullptr;

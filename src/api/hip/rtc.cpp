@@ -63,8 +63,12 @@ std::string plain_expression(std::string_view expression) {
 Result<CompileOptions> rtc_options(std::span<const char* const> flags) {
   CompileOptions options{.hip_flags = {release() < 7 ? "-std=c++14" : "-std=c++17"}};
   const Result<Toolchain> toolchain = Toolchain::find({});
-  if (toolchain && toolchain->release().major >= 6)
-    options.hip_flags.emplace_back("-D__HIPCC_RTC__");
+  if (toolchain && toolchain->release().major >= 6) {
+    // Without the version, clang's own header makes malloc trap.
+    const auto [major, minor, patch] = toolchain->release();
+    append(options.hip_flags, {"-D__HIPCC_RTC__", cat("-DHIP_VERSION_MAJOR=", major),
+                               cat("-DHIP_VERSION_MINOR=", minor), cat("-DHIP_VERSION_PATCH=", patch)});
+  }
   for (Size index = 0; index < flags.size(); ++index) {
     const std::string_view flag = flags[index] != nullptr ? flags[index] : "";
     const std::string_view value = flag.substr(flag.find('=') + 1);

@@ -46,12 +46,14 @@ Error from_symbol(void* to, const void* symbol, Size size, Size offset, CopyKind
 
 HIP_API Error hipGetSymbolAddress(void** address, const void* symbol) {
   return device_call([&](Process& process) -> Reply {
+    if (address == nullptr) return hipErrorInvalidValue;
     return give(address, TRY(registry().variable(process, symbol)).address());
   });
 }
 
 HIP_API Error hipGetSymbolSize(Size* size, const void* symbol) {
   return device_call([&](Process& process) -> Reply {
+    if (size == nullptr) return hipErrorInvalidValue;
     return give(size, TRY(registry().variable(process, symbol)).size());
   });
 }

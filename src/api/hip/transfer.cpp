@@ -51,7 +51,8 @@ Diagnostic not_on_device(const void* address) {
 CopyEnd end_of(const auto& end, Size width, Size z, Size height) {
   const bool is_host = end.memory_type == (release() < 6 ? 0 : 1);
   const bool is_array = end.memory_type == (release() < 6 ? 2 : 10);
-  return {is_array ? end.array : nullptr,
+  if (is_array) return {end.array};
+  return {nullptr,
           {end.x, end.y, z},
           {is_host ? end.host : end.device, end.pitch != 0 ? end.pitch : width, 0, height}};
 }

@@ -56,6 +56,18 @@ Result<Loader::Found> Loader::kernel_at(const Gpu& gpu, u64 descriptor_address) 
   return Found{kernel, code};
 }
 
+void Loader::unprotect_for(const KernelMetadata& kernel, u64 arguments) const {
+  for (const ArgumentMetadata& argument : kernel.arguments) {
+    if (argument.size != sizeof(u64) || argument.is_hidden()) continue;
+    const auto address = wavekiln::load<u64>(emu::pointer_to(arguments + argument.offset));
+    if (const auto code = code_holding(address)) {
+      code->agent->gpu->memory().space().change(
+          address, [](const emu::Allocation& it) { return it.owner == emu::Owner::module; },
+          [](emu::Allocation& it) { it.read_only_bytes = 0; });
+    }
+  }
+}
+
 std::weak_ptr<LoadedCode>& Loader::latest() { return per_thread<std::weak_ptr<LoadedCode>>(); }
 
 }  // namespace wavekiln::hsa

@@ -54,6 +54,9 @@ class Loader {
   [[nodiscard]] std::shared_ptr<LoadedCode> code_holding(u64 address) const;
   Result<Found> kernel_at(const Gpu& gpu, u64 descriptor_address);
 
+  // A runtime sets a __constant__ variable with a kernel of its own, so any code that the arguments
+  // of such a kernel point into has to be writable.
+  void unprotect_for(const KernelMetadata& kernel, u64 arguments) const;
   // What the calling thread loaded last.
   static std::weak_ptr<LoadedCode>& latest();
 

@@ -111,8 +111,11 @@ Result<> Queue::submit(const emu::Packet& packet) {
 
 Result<> Queue::submit_dispatch(const emu::DispatchPacket& packet) {
   const auto [kernel, code] = TRY(runtime_.loader.kernel_at(*agent_.gpu, packet.kernel_object));
-  if (!kernel->metadata.belongs_to_runtime())
+  if (kernel->metadata.belongs_to_runtime()) {
+    runtime_.loader.unprotect_for(kernel->metadata, packet.kernarg_address);
+  } else {
     runtime_.memory.note_arguments(kernel->metadata, packet.kernarg_address);
+  }
   ReadyLaunch launch{
       .packet = packet,
       .kernel = kernel,

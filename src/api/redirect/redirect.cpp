@@ -116,8 +116,7 @@ extern "C" [[gnu::visibility("default")]] char* la_objsearch(const char* name,
                "; try --hip vendor"});
     return nullptr;
   }
-  // A library built for an older release shares the program's, as both use the same memory.
-  release = loaded_release = std::max(release, loaded_release);
+  loaded_release = release;
   const char digit = static_cast<char>('0' + release);
   path = {folder.data(), "/libamdhip64.so.", {&digit, 1}};
   return path.data();

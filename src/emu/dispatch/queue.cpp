@@ -72,7 +72,7 @@ Result<> Queue::add(const Packet& packet, std::unique_ptr<PacketOwner> owner) {
 
 bool Queue::is_idle() const {
   const std::scoped_lock lock(mutex_);
-  return read_index_ == write_index_;
+  return ended_ == write_index_;
 }
 
 void Queue::drain() {
@@ -103,6 +103,7 @@ void Queue::retire(const Packet& packet, std::unique_ptr<PacketOwner> owner) {
   const Result<> outcome = process(packet, *owner);
   if (!outcome && on_failure_) on_failure_(outcome.error());
   owner->end(outcome);
+  ++ended_;
   if (packet.completion_signal != 0) Signal::from(packet.completion_signal).complete(outcome);
 }
 

@@ -70,6 +70,8 @@ class Queue {
   std::deque<std::unique_ptr<PacketOwner>> owners_;  // Of the packets that have not begun.
   u64 write_index_ = 0;
   u64 read_index_ = 0;
+  // It counts a packet before its signal does, so whoever has waited for that finds the queue idle.
+  std::atomic<u64> ended_ = 0;
   bool is_closing_ = false;
   std::jthread thread_;
 };

@@ -313,6 +313,20 @@ void keep_moves_to_m0(const Module& module) {
   static_cast<cl::opt<bool>*>(merges)->setValue(none_of(module, is_gfx8));
 }
 
+// HIP cannot launch kernels from the device. LLVM asks for the arguments to do so whenever it
+// cannot see that they go unused, and ROCm 5.2 crashes on a kernel that has them.
+void drop_enqueue_arguments(Module& module) {
+  const auto marks_hip = [](const GlobalVariable& it) {
+    return it.getName().starts_with("__hip_cuid_");
+  };
+  if (none_of(module.globals(), marks_hip)) return;
+  for (Function& function : module) {
+    if (function.getCallingConv() != CallingConv::AMDGPU_KERNEL) continue;
+    function.addFnAttr("amdgpu-no-default-queue");
+    function.addFnAttr("amdgpu-no-completion-action");
+  }
+}
+
 struct MendLibrary : PassInfoMixin<MendLibrary> {
   static PreservedAnalyses run(Module& module, ModuleAnalysisManager& /*analyses*/) {
     if (Function* sine = module.getFunction("__ocml_sin_f16")) mend_half_sine(*sine);
@@ -325,6 +339,7 @@ struct SteerBackEnd : PassInfoMixin<SteerBackEnd> {
   static PreservedAnalyses run(Module& module, ModuleAnalysisManager& analyses) {
     if (!module.getTargetTriple().isAMDGCN()) return PreservedAnalyses::all();
     keep_moves_to_m0(module);
+    drop_enqueue_arguments(module);
     auto& of_functions =
         analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
     for (Function& function : module) {

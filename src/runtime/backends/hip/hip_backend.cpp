@@ -95,6 +95,11 @@ class HipDevice final : public backend::Device {
 
   Result<std::shared_ptr<backend::Memory>> map_host_memory(void* address,
                                                            std::size_t size) override {
+    // ROCm 6 would take it twice, and then release it with the first of the two.
+    if (void* known = nullptr; hip_->host_get_device_pointer(&known, address, 0)) {
+      return Diagnostic{Status::invalid_argument, "already-mapped", "that memory is mapped already",
+                        "use the buffer that it has"};
+    }
     TRY(hip_->host_register(address, size, 0));
     const auto memory =
         std::make_shared<HipMemory>(hip_, address, size, &hip::Library::host_unregister);
