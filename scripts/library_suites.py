@@ -64,6 +64,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("suite", choices=SUITES)
     add("--target", action="append", required=True, help="an emulated target; it can be repeated")
+    add("--hip", choices=["own", "vendor"], default="own", help="whose HIP library to use")
     size = parser.add_mutually_exclusive_group(required=True)
     size.add_argument("--sample", type=positive, metavar="N", help="run so many tests on each target")
     size.add_argument("--all", action="store_true", help="run them all")
@@ -95,7 +96,7 @@ def run_shard(options: argparse.Namespace) -> None:
         settings = ["env", "WAVEKILN_EMU_THREADS=1", "OMP_NUM_THREADS=1", f"HOME={scratch}", f"TMPDIR={scratch}"]
         shard = Shard(
             root=Root(options.packages.resolve()),
-            wavekiln=[*settings, str(options.wavekiln.resolve()), "run", "--device", f"emu:{target}", "--"],
+            wavekiln=[*settings, str(options.wavekiln.resolve()), "run", f"--hip={options.hip}", f"--device=emu:{target}", "--"],
             scratch=Path(scratch),
             index=int(index),
             count=options.shards,

@@ -183,12 +183,13 @@ class Runner {
       ++shared->counts().recorded;
       TRY(stream_.call([shared] { ++shared->counts().reached; }));
     }
-    Marker marker{TRY(stream_.record()), &device_};
+    std::shared_future<void> reached;
     if (process_.devices.size() > 1) {
       const auto promise = std::make_shared<std::promise<void>>();
-      marker.reached = promise->get_future();
+      reached = promise->get_future();
       TRY(stream_.call([promise] { promise->set_value(); }));
     }
+    const Marker marker{TRY(stream_.record()), &device_, reached};
     const std::scoped_lock lock(event->mutex);
     event->marker = marker;
     event->stream = state_;

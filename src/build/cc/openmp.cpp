@@ -36,8 +36,10 @@ std::vector<fs::path> candidates(const Invocation& invocation, const Toolchain& 
   if (!invocation.choices.llvm.empty()) return roots;
   roots.emplace_back("/opt/rocm/llvm");
   // clang has taken --offload-arch for OpenMP since version 15.
-  for (int version = LLVM_VERSION_MAJOR; version >= 15; --version)
-    roots.emplace_back(cat("/usr/lib/llvm-", version));
+  for (int version = LLVM_VERSION_MAJOR; version >= 15; --version) {
+    const fs::path root = cat("/usr/lib/llvm-", version);
+    if (root != roots.front()) roots.push_back(root);
+  }
   return roots;
 }
 
@@ -94,7 +96,7 @@ Result<> offload_openmp(const Invocation& invocation, Compiler& compiler) {
   const Toolchain toolchain = TRY(Toolchain::find(choices));
   // OpenMP's runtime takes the arguments of a launch as version 5 lays them out.
   const int version = invocation.version != 0 ? invocation.version : 5;
-  Words command{toolchain.clang(), "--driver-mode=g++", "--start-no-unused-arguments",
+  Words command{toolchain.clang(), "--driver-mode=g++", "-Qunused-arguments",
                 cat("-mcode-object-version=", version),
                 cat("--rocm-device-lib-path=",
                     TRY(toolchain.device_libs({invocation.targets, version}, compiler.scratch())))};
@@ -102,7 +104,7 @@ Result<> offload_openmp(const Invocation& invocation, Compiler& compiler) {
     command.push_back("--offload-arch=" + target.to_string());
   if (invocation.opt_level < 0) command.emplace_back("-O3");
   append(command,
-         {"-Xlinker", "-rpath", "-Xlinker", choices.llvm / "lib", "--end-no-unused-arguments"});
+         {"-Xlinker", "-rpath", "-Xlinker", choices.llvm / "lib"});
   for (const Argument& argument : invocation.arguments)
     append(command, argument.is_source() ? TRY(as_plain_source(argument)) : argument.words);
   if (invocation.goal == Goal::link) {
