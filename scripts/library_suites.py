@@ -94,9 +94,10 @@ def run_shard(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         # The shards already fill the cores, and what the libraries cache must not outlive the run.
         settings = ["env", "WAVEKILN_EMU_THREADS=1", "OMP_NUM_THREADS=1", f"HOME={scratch}", f"TMPDIR={scratch}"]
+        run = [str(options.wavekiln.resolve()), "run", f"--hip={options.hip}"]
         shard = Shard(
             root=Root(options.packages.resolve()),
-            wavekiln=[*settings, str(options.wavekiln.resolve()), "run", f"--hip={options.hip}", f"--device=emu:{target}", "--"],
+            wavekiln=[*settings, *run, f"--device=emu:{target}", "--"],
             scratch=Path(scratch),
             index=int(index),
             count=options.shards,
