@@ -1,12 +1,13 @@
 // Each case is right with the argument 0, and has one race with 1. A comment names each access that
 // a report has to point at.
 #include <hip/hip_runtime.h>
+// It has to come second.
+#include <hip/hip_cooperative_groups.h>
 
 #include <cstdlib>
 #include <functional>
 #include <map>
 #include <string>
-
 
 namespace {
 
@@ -96,7 +97,7 @@ __global__ void count(bool is_faulty) {
 }
 
 __global__ void clear_and_add(int* sum, bool is_faulty) {
-  if (is_faulty && blockIdx.x == 0 && threadIdx.x == 0) *sum = 7;        // clear
+  if (is_faulty && blockIdx.x == 0 && threadIdx.x == 0) *sum = 7;  // clear
   keep_order();
   __hip_atomic_fetch_add(sum, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);  // add
 }
@@ -126,6 +127,16 @@ __global__ void rounds(int* data, int* arrived, bool is_faulty) {
   if (!is_faulty) meet(arrived, 2);
   keep_order();
   *own = taken + items;  // round_write
+}
+
+__global__ void cooperate(int* data, int* out) {
+  const auto grid = cooperative_groups::this_grid();
+  for (int round = 1; round <= 2; ++round) {
+    data[grid.thread_rank()] = round;
+    grid.sync();
+    out[grid.thread_rank()] += data[grid.size() - 1 - grid.thread_rank()];
+    grid.sync();
+  }
 }
 
 __global__ void locked(int* lock, int* total, bool is_faulty) {
@@ -201,7 +212,6 @@ void two_copies(bool is_faulty) {
   check(hipMemcpyAsync(c.get(), b.get(), 64, hipMemcpyDeviceToDevice, second));
 }
 
-
 void early_read(bool is_faulty) {
   const Buffer data;
   hipStream_t stream = new_stream();
@@ -259,9 +269,16 @@ int main(int argc, char** argv) {
       {"vote", [&] { vote<<<4, items>>>(a, b, bad); }},
       {"count", [&] { count<<<4, 1>>>(bad); }},
       {"clear_and_add", [&] { clear_and_add<<<4, 1>>>(a, bad); }},
-      {"no_release", [&] { (bad ? message<false, true> : message<true, true>)<<<2, 1>>>(a, b, c); }},
-      {"no_acquire", [&] { (bad ? message<true, false> : message<true, true>)<<<2, 1>>>(a, b, c); }},
+      {"no_release",
+       [&] { (bad ? message<false, true> : message<true, true>)<<<2, 1>>>(a, b, c); }},
+      {"no_acquire",
+       [&] { (bad ? message<true, false> : message<true, true>)<<<2, 1>>>(a, b, c); }},
       {"rounds", [&] { rounds<<<4, items>>>(a, b, bad); }},
+      {"cooperate",
+       [&] {
+         void* arguments[] = {static_cast<void*>(&a), static_cast<void*>(&b)};
+         check(hipLaunchCooperativeKernel(cooperate, 4, 128, arguments, 0, nullptr));
+       }},
       {"locked", [&] { locked<<<8, 1>>>(a, b, bad); }},
       {"last_block", [&] { last_block<<<4, items>>>(a, reinterpret_cast<unsigned*>(b), c); }},
       {"multiply", [&] { multiply<<<8, 1>>>(a); }},

@@ -176,6 +176,18 @@ void MemoryRaces::hear(const News& news) {
   time_ = std::max(time_, news.made);
 }
 
+// A grid's barrier promises to order memory, although in ROCm 5 no fence follows it.
+void MemoryRaces::follow_barriers(const Wave& wave) {
+  if (has_met_all_) {
+    hear(running_.signals.at(0));
+    invalidate();
+  }
+  if (wave.turn.barriers_awaited <= barriers_) return;
+  barriers_ = wave.turn.barriers_awaited;
+  has_met_all_ = false;
+  order_waves();
+}
+
 void MemoryRaces::refresh(Known& memory) const {
   memory.user_count = memory.history->user_count;
   memory.transfers = memory.history->users_beside(work_);
@@ -355,10 +367,7 @@ void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& us
   if (use.way == Way::read && may_pass_over(footprint, first)) return;
   find_touches(wave, footprint, first);
 
-  if (wave.turn.barriers_awaited > barriers_) {
-    barriers_ = wave.turn.barriers_awaited;
-    order_waves();
-  }
+  follow_barriers(wave);
   use_ = use;
   serial_ = first_serial_ + wave.number;
   stamp_ = Stamp::of(serial_, time_, use);
@@ -397,6 +406,8 @@ void MemoryRaces::end_access() {
     Known& memory = *touch.memory;
     if (use_.listens) {
       hear(running_.signals.at(touch.line));
+      // Without the global wave sync, a grid's barrier is a counter in the runtime's memory.
+      if (!memory.history) invalidate();
       if (memory.history && memory.user_count != memory.history->user_count) refresh(memory);
       const bool is_private =
           memory.history && !memory.has_others && !memory.history->is_shared_with_host;

@@ -38,13 +38,10 @@ class MemoryRaces {
     if (std::exchange(first_open_store_[wave.number], no_time) != no_time) tick();
   }
   void write_back() { written_back_ = tick(); }
-  void invalidate() {
-    if (has_met_all_) hear(running_.signals.at(0));
-    acquired_ = heard_;
-  }
+  void invalidate() { acquired_ = heard_; }
   // For what orders the workgroup's waves as a barrier does.
   void order_waves() { barrier_time_ = tick(); }
-  // The global wave sync is outside memory. Its news is heard at the fence that follows.
+  // The global wave sync is outside memory. Its news is heard at the next access.
   void signal_to_all(const Wave& wave) {
     running_.signals.leave(0, news_from(wave));
     has_met_all_ = true;
@@ -84,6 +81,7 @@ class MemoryRaces {
   u32 tick() { return time_ = std::min(time_ + 1, Stamp::end_of_time); }
   News news_from(const Wave& wave);
   void hear(const News& news);
+  void follow_barriers(const Wave& wave);
 
   bool may_pass_over(const Footprint& footprint, u64 first);
   void find_touches(const Wave& wave, const Footprint& footprint, u64 first);
