@@ -308,7 +308,8 @@ class Adapter {
     // An editor needs some thread to offer its pause button for.
     if (debuggee_.state() != Debuggee::State::stopped)
       return json::Object{{"threads", json::Array{json::Object{{"id", thread_}, {"name", "GPU"}}}}};
-    return json::Object{{"threads", TRY(debuggee_.ask(json::Object{{"command", "waves"}}))["threads"]}};
+    return json::Object{
+        {"threads", TRY(debuggee_.ask(json::Object{{"command", "waves"}}))["threads"]}};
   }
 
   // The protocol knows frames and lists of variables by numbers, which last until the next stop.
@@ -328,8 +329,8 @@ class Adapter {
 
   Body stack_trace() {
     const std::int64_t thread = number_in(arguments_, "threadId");
-    const std::vector<json::Object> all =
-        objects_in(TRY(debuggee_.ask(json::Object{{"command", "backtrace"}, {"thread", thread}})), "frames");
+    const std::vector<json::Object> all = objects_in(
+        TRY(debuggee_.ask(json::Object{{"command", "backtrace"}, {"thread", thread}})), "frames");
     const std::int64_t levels = number_in(arguments_, "levels");
     json::Array frames;
     for (std::size_t depth = number_in(arguments_, "startFrame");
@@ -390,7 +391,8 @@ class Adapter {
     }
     if (text_in(arguments_, "context") != "repl") return value;
     const std::string printed = TRY(console_.execute(text));
-    if (text.starts_with("lane")) event("invalidated", json::Object{{"areas", json::Array{"variables"}}});
+    if (text.starts_with("lane"))
+      event("invalidated", json::Object{{"areas", json::Array{"variables"}}});
     return json::Object{{"result", as_utf8(printed)}, {"variablesReference", 0}};
   }
 

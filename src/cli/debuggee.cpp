@@ -177,12 +177,14 @@ Result<> Debuggee::move(json::Object request) {
 
 void Debuggee::interrupt() {
   is_interrupting_ = true;
-  for (const observe::Channel& launch : launches_) launch.send(json::Object{{"command", "interrupt"}});
+  for (const observe::Channel& launch : launches_)
+    launch.send(json::Object{{"command", "interrupt"}});
 }
 
 void Debuggee::refresh_breakpoints() {
   if (state_ != State::running || !was_continuing_) return;
-  for (const observe::Channel& launch : launches_) launch.send(json::Object{{"command", "interrupt"}});
+  for (const observe::Channel& launch : launches_)
+    launch.send(json::Object{{"command", "interrupt"}});
 }
 
 void Debuggee::accept_launch() {

@@ -1,8 +1,6 @@
 // Each case is right with the argument 0, and has one race with 1. A comment names each access that
 // a report has to point at.
 #include <hip/hip_runtime.h>
-// It has to come second.
-#include <hip/hip_cooperative_groups.h>
 
 #include <cstdlib>
 #include <functional>
@@ -130,12 +128,12 @@ __global__ void rounds(int* data, int* arrived, bool is_faulty) {
 }
 
 __global__ void cooperate(int* data, int* out) {
-  const auto grid = cooperative_groups::this_grid();
+  const unsigned own = blockIdx.x * blockDim.x + threadIdx.x;
   for (int round = 1; round <= 2; ++round) {
-    data[grid.thread_rank()] = round;
-    grid.sync();
-    out[grid.thread_rank()] += data[grid.size() - 1 - grid.thread_rank()];
-    grid.sync();
+    data[own] = round;
+    __ockl_grid_sync();  // It is what grid.sync() calls.
+    out[own] += data[gridDim.x * blockDim.x - 1 - own];
+    __ockl_grid_sync();
   }
 }
 

@@ -48,7 +48,8 @@ void watch_accesses(std::vector<MicroOp>& ops, const Site& site, const MemoryUse
     auto transfer = std::find_if(ops.begin() + static_cast<i64>(at), ops.end(),
                                  [](const MicroOp& op) { return op.is(OpKind::transfer); });
     Watch watch{&site, use, std::nullopt};
-    if (site.info.touch == Touch::store && site.is_per_lane()) watch.stored = transfer->src[0].first;
+    if (site.info.touch == Touch::store && site.is_per_lane())
+      watch.stored = transfer->src[0].first;
     if (is_write(use.way) || use.listens) ops.insert(transfer + 1, applying(probe<end_access>));
     const MicroOp check = applying(probe<access, state::access | state::any_vgpr>,
                                    {.bytes = ops[at].bytes, .data = data.keep(watch)});

@@ -2,8 +2,8 @@
 //
 // Everything that is queued takes its stream's next *ticket*. A *clock* holds, for each stream, the
 // last ticket that is known to have ended. A stream's clock grows when it waits for an event, and
-// the host's when it synchronises. What the host knew when it queued something is known to that too.
-// The host has one clock, since its threads may tell each other anything.
+// the host's when it synchronises. What the host knew when it queued something is known to that
+// too. The host has one clock, since its threads may tell each other anything.
 #pragma once
 
 #include <deque>
