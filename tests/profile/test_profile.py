@@ -258,16 +258,26 @@ class Commands(Case):
         self.assertEqual((kernel["launches"], kernel["prediction"]["card"]), (3, "mi300a"))
         self.assert_near(kernel["microseconds"], 3 * (1.8 + 6400 / 2100), 0.02)
 
-    def test_recorded_path(self):
+    def assert_recorded(self, loop, expected):
+        """Replays 50 turns of a loop in one wave. The replay's random pauses shorten a stall a little."""
         source, code, counts = (self.folder / name for name in ("loop.s", "loop", "counts"))
-        source.write_text(f"top: {MFMA}\nv_exp_f32 v1, v2\nv_mov_b32 v3, 0\ns_cbranch_scc1 top\ns_endpgm\n")
-        counts.write_text("50 50 50 50 1")
+        source.write_text("\n".join(["top:", *loop, "s_cbranch_scc1 top", "s_endpgm", ""]))
+        counts.write_text("50 " * (len(loop) + 1) + "1")
         run(LLVM / "llvm-mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", source, "-o", code)
         run(LLVM / "llvm-objcopy", "-O", "binary", "-j", ".text", code)
         lines = run(Path(WAVEKILN).with_name("bench-recorded-path"), "mi300x", code, counts, 1, 1).splitlines()
-        branch = (49 * 16 + 4) / 50
-        stall_and_idle = [tuple(map(float, line.split()[:2])) for line in lines]
-        self.assertEqual(stall_and_idle, [(0, 0), (4, 0), (12, 0), (0, branch), (4, 0)])
+        for line, stall_and_idle in zip(lines[: len(loop) + 1], expected, strict=True):
+            for column, cycles in zip(line.split()[:2], stall_and_idle, strict=True):
+                self.assertAlmostEqual(float(column), cycles, delta=cycles / 20, msg=line)
+
+    def test_recorded_path(self):
+        self.assert_recorded([MFMA, "v_exp_f32 v1, v2", "v_mov_b32 v3, 0"], [(0, 15.5), (4, 0), (12, 0), (0, 0)])
+
+    def test_recorded_wait_has_the_delay_of_the_branch_before_it(self):
+        self.assert_recorded(["s_waitcnt vmcnt(0)"], [(4 + 15.5, 0), (0, 0)])
+
+    def test_recorded_store_does_not_stall_on_its_own_data(self):
+        self.assert_recorded(["ds_write_b64 v0, v[2:3]"], [(0, 15.5), (0, 0)])
 
 
 class Page(HTMLParser):

@@ -267,6 +267,7 @@ class ComputeUnit {
     const double served = lds_.serve(send(wave, sending, Stall::lds_unit), cycles);
     stall(wave, {served - cycles - lds_queue_cycles, Stall::lds_unit});
     InstructionUsage& usage = result_.instructions[wave.instruction()];
+    usage.sending_cycles += sending - pipes_.issue;
     usage.access_cycles += cycles;
     usage.excess_cycles += cycles - least;
     return served + pipes_.lds_latency;
@@ -278,9 +279,11 @@ class ComputeUnit {
     const MemorySystem::Reply reply = memory_.access(request, sent);
     const double rate =
         request.touch == isa::Touch::store ? store_bytes_per_cycle : load_bytes_per_cycle;
-    stall(wave, {sent + access.bytes / halves_ / rate, Stall::address_unit});
+    const double sending = access.bytes / halves_ / rate;
+    stall(wave, {sent + sending, Stall::address_unit});
     stall(wave, {reply.accepted - address_queue_cycles, reply.delay});
     InstructionUsage& usage = result_.instructions[wave.instruction()];
+    usage.sending_cycles += std::max(sending - pipes_.issue, 0.0);
     usage.access_cycles += access.cycles / halves_;
     usage.excess_cycles += (access.cycles - access.least_cycles) / halves_;
     return reply.done;

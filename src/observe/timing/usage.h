@@ -77,8 +77,9 @@ inline constexpr std::uint32_t no_instruction = UINT32_MAX;
 struct InstructionUsage {
   double executions = 0;
   Stalls stalls;
-  double access_cycles = 0;  // In LDS or the address unit.
-  double excess_cycles = 0;  // The part of those that conflicts or scattered addresses add.
+  double access_cycles = 0;   // In LDS or the address unit.
+  double excess_cycles = 0;   // The part of those that conflicts or scattered addresses add.
+  double sending_cycles = 0;  // The part of the stalls in which its own operands leave the SIMD.
   // The instruction whose result it waited for longest at one time.
   std::uint32_t waited_for = no_instruction;
   double longest_wait = 0;
@@ -88,6 +89,7 @@ struct InstructionUsage {
     stalls.add(other.stalls, times);
     access_cycles += times * other.access_cycles;
     excess_cycles += times * other.excess_cycles;
+    sending_cycles += times * other.sending_cycles;
     if (other.longest_wait <= longest_wait) return;
     waited_for = other.waited_for;
     longest_wait = other.longest_wait;
