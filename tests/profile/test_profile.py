@@ -127,9 +127,7 @@ class Model(Case):
         self.assertEqual(move["stalls"], {"dependency": 100 * 16})
 
     def test_a_barrier_waits_for_the_slowest_wave(self):
-        slow_first = (
-            "v_readfirstlane_b32 s7, v0\ns_cmp_lg_u32 s7, 0\ns_cbranch_scc1 .Lm\ns_sleep 20\n.Lm: s_barrier"
-        )
+        slow_first = "v_readfirstlane_b32 s7, v0\ns_cmp_lg_u32 s7, 0\ns_cbranch_scc1 .Lm\ns_sleep 20\n.Lm: s_barrier"
         barrier = instruction(self.predict(self.assemble(slow_first)), "s_barrier")
         self.assert_near(barrier["stalls"]["barrier"], 3 * 100 * 20 * 64)
 
