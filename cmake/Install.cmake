@@ -50,8 +50,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # dpkg-shlibdeps can miss this one, which it also reaches by a link that another package owns.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libllvm22)
-  # Only HIP sources and the math library need these.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, clang-tools-22, lld-22, g++, libamdhip64-dev, rocm-device-libs")
+  # Only HIP sources and the debugger's line editing need these.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, clang-tools-22, lld-22, g++, libedit2")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mlir-22-tools, python3-numpy")
   set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${generated}/triggers")
   file(CONFIGURE OUTPUT "${generated}/triggers" CONTENT "activate-noawait ldconfig\n")

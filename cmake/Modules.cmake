@@ -31,6 +31,20 @@ function(wavekiln_module name)
   add_library(${target} STATIC ${arg_SOURCES})
   target_include_directories(${target} PUBLIC "${root}" "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_USES} ${arg_LLVM} ${arg_LINKS})
+  target_precompile_headers(${target} REUSE_FROM ${standard_headers})
+endfunction()
+
+# Parsing the standard library is a third of the time of a build. The modules that come after this
+# call share one parsed copy, which suits only the compile options that are then in force.
+function(wavekiln_precompile_standard_headers name)
+  set(target wavekiln_standard_${name})
+  add_library(${target} OBJECT "${PROJECT_SOURCE_DIR}/src/build/compile/skip.cpp")
+  set(headers algorithm array atomic bit chrono cmath condition_variable cstring deque filesystem
+    functional future list map memory mutex numeric optional ranges set shared_mutex span sstream
+    string thread unordered_map unordered_set variant vector)
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+  set(standard_headers ${target} PARENT_SCOPE)
 endfunction()
 
 # A library for LD_AUDIT. It uses no other, not even the C library: see api/auditor/bare.h.

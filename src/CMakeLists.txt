@@ -3,6 +3,7 @@ target_include_directories(wavekiln_version PRIVATE "${PROJECT_SOURCE_DIR}/inclu
 target_compile_definitions(wavekiln_version PRIVATE
   WAVEKILN_VERSION="${PROJECT_VERSION}" WAVEKILN_LLVM_VERSION="${LLVM_PACKAGE_VERSION}")
 
+wavekiln_precompile_standard_headers(usual)
 foreach(folder
     support
     formats/target formats/object formats/container formats/nvidia
@@ -16,6 +17,7 @@ endforeach()
 # The tests spend little time in the rest, which with the sanitizers takes twice as long to optimise.
 if(WAVEKILN_SANITIZE AND NOT WAVEKILN_FUZZ)
   add_compile_options(-O0)
+  wavekiln_precompile_standard_headers(unoptimised)
 endif()
 foreach(folder
     build/compile build/cc build/mlir

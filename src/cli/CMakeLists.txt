@@ -11,7 +11,7 @@ wavekiln_module(cli
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(wavekiln-cli main.cpp)
 target_link_libraries(wavekiln-cli PRIVATE wavekiln_cli wavekiln_version)

@@ -26,13 +26,13 @@ inline bool is_elf(ByteView bytes) { return as_text(bytes).starts_with("\177ELF"
 template <class T>
 T load(const void* from) {
   T value;
-  std::memcpy(&value, from, sizeof value);
+  std::memcpy(static_cast<void*>(&value), from, sizeof(T));
   return value;
 }
 
 template <class T>
 void store(void* to, T value) {
-  std::memcpy(to, static_cast<const void*>(&value), sizeof value);
+  std::memcpy(to, static_cast<const void*>(&value), sizeof(T));
 }
 
 inline void append(Bytes& to, ByteView bytes) { to.insert(to.end(), bytes.begin(), bytes.end()); }

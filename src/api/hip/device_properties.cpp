@@ -193,6 +193,13 @@ std::map<int, int> attributes_of(const DeviceState& device) {
       {88, 1},  // Memory pools.
       {89, 1},  // Virtual memory management.
       {90, later.host_register},
+  };
+}
+
+// Those that CUDA lacks.
+std::map<int, int> amd_attributes_of(const DeviceState& device) {
+  const DeviceProperties it = properties_of(device);
+  return {
       {10000, it.instruction_clock_khz},
       {10002, limited(it.shared_memory_per_multiprocessor)},
       {10003, it.gcn_arch},
@@ -216,7 +223,7 @@ std::optional<int> attribute_of(const DeviceState& device, int attribute) {
   if (std::ranges::count(lacking, attribute) != 0) return 0;
   // Textures and surfaces have no size, as there are none.
   if (attribute >= 32 && attribute <= 54) return 0;
-  const std::map<int, int> values = attributes_of(device);
+  const std::map<int, int> values = attribute < 10000 ? attributes_of(device) : amd_attributes_of(device);
   const auto found = values.find(attribute);
   return found != values.end() ? std::optional(found->second) : std::nullopt;
 }

@@ -6,7 +6,7 @@
 
 namespace wavekiln::hip {
 
-DeviceProperties properties_of(const DeviceState& device);
+DeviceProperties properties_of(const DeviceState& state);
 DeviceProperties6 later_properties_of(const DeviceState& device);
 
 // By its number in hipDeviceAttribute_t.

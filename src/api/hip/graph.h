@@ -19,7 +19,7 @@ class References {
       : process_(&process), object_(object), count_(count) {}
   References(const References& other);
   References& operator=(const References&) = delete;
-  ~References() { drop(count_); }
+  ~References() { drop(count_); }  // NOLINT(bugprone-exception-escape)
 
   void add(std::uint64_t count) { count_ += count; }
   void drop(std::uint64_t count);

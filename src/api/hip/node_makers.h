@@ -19,7 +19,7 @@ Maker given(const auto* parameters) {
   };
 }
 
-Maker launching(const KernelParameters* parameters);
+Maker launching(const KernelParameters* it);
 Maker copying(void* to, const void* from, Size size, CopyKind kind);
 Maker to_symbol(const void* symbol, const void* from, Size size, Size offset, CopyKind kind);
 Maker from_symbol(void* to, const void* symbol, Size size, Size offset, CopyKind kind);

@@ -23,9 +23,9 @@ bool is_wait(const ValueOperation& it) {
 Result<> check_value(Process& process, const ValueOperation& it) {
   const Size size = is_wide(it) ? 8 : 4;
   const auto allocation = process.allocations.holding(it.address);
-  if (!allocation || emu::address_of(it.address) % size != 0 ||
-      !(is_wide(it) || is_wait(it) || it.kind == ValueOperation::write_32) ||
-      (is_wait(it) && it.test > ValueOperation::any_bit_clear)) {
+  const bool is_known = is_wait(it) ? it.test <= ValueOperation::any_bit_clear
+                                    : is_wide(it) || it.kind == ValueOperation::write_32;
+  if (!allocation || emu::address_of(it.address) % size != 0 || !is_known) {
     return refuse(
         "bad-value-operation",
         cat("a stream cannot wait for or write the word at ", hex(emu::address_of(it.address))),
@@ -69,8 +69,8 @@ Result<bool> waits_for(Process& process, const Operation& operation, Wait wanted
   }
   if (const auto* fill = std::get_if<Fill>(&operation)) {
     const auto to = TRY(check_fill(process, *fill));
-    return process.waits_for_copies ||
-           (was_asked && !(is_on_device(to) && to->buffer.address() == fill->to));
+    const bool is_hidden = to && is_on_device(to) && to->buffer.address() == fill->to;
+    return process.waits_for_copies || (was_asked && !is_hidden);
   }
   if (const auto* graph = std::get_if<ChildGraph>(&operation)) {
     for (const Node& node : *graph->nodes) {

@@ -71,9 +71,9 @@ Diagnostic unknown_attribute(std::string_view of, u32 number);
 // For the many calls that only hand back a value. HSA's attributes have types that only its manual
 // gives, so the type is spelled out at each.
 template <class T>
-Code give(void* out, std::type_identity_t<T> value) {
+Code give(auto* out, std::type_identity_t<T> value) {
   if (out == nullptr) return Code::invalid_argument;
-  store(out, value);
+  store(static_cast<void*>(out), value);
   return Code::success;
 }
 

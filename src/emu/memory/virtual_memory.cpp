@@ -107,9 +107,9 @@ Result<> VirtualMemory::unmap(std::uint64_t base, std::uint64_t size) {
     reservation.views.erase(std::uint64_t{view->base});
   reservation.renew_claims();
   // They stay usable, since a running wave may remember them.
-  mmap(pointer_to(base), size, PROT_READ | PROT_WRITE,
-       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
-  return {};
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+  if (mmap(pointer_to(base), size, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED) return {};
+  return bad_range(base, size, "cannot be unmapped, since the process has too many mappings");
 }
 
 Result<> VirtualMemory::set_access(std::uint64_t base, std::uint64_t size,
