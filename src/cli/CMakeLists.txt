@@ -1,5 +1,5 @@
 wavekiln_module(cli
-  SOURCES array.cpp build.cpp cache.cpp cc.cpp check.cpp check_nvidia.cpp code_changes.cpp commands.cpp
+  SOURCES argument_order.cpp array.cpp build.cpp cache.cpp cc.cpp check.cpp check_nvidia.cpp code_changes.cpp commands.cpp
           compare.cpp compile_flags.cpp devices.cpp diff.cpp disasm.cpp driver_files.cpp edited_targets.cpp extract.cpp files.cpp
           findings.cpp generate.cpp inspect.cpp inspection_text.cpp kernel_argument.cpp launch.cpp
           npy.cpp observe_flags.cpp observed_run.cpp parser.cpp patch.cpp replace.cpp run.cpp
@@ -7,7 +7,7 @@ wavekiln_module(cli
           examination_text.cpp profile_output.cpp sarif.cpp source_flags.cpp supervise.cpp
           debug.cpp debug_adapter.cpp debug_console.cpp debuggee.cpp difference_cause.cpp
   EXPOSES support
-  USES annotate repair backend_emu backends observe compile container diagnose inspect nvidia patch profile api_swap
+  USES emu_semantics annotate repair backend_emu backends observe compile container diagnose inspect nvidia patch profile api_swap
   LLVM Support
   LINKS CLI11::CLI11)
 # Parsing a command line takes no time, and optimising CLI11 takes a lot.

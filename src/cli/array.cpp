@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "emu/semantics/float_format.h"
 #include "support/file.h"
 #include "support/text.h"
 
@@ -27,6 +28,11 @@ std::optional<T> parse_value(std::string_view text) {
   }
 }
 
+std::string shortest_text(auto value) {
+  std::array<char, 32> text{};
+  return {text.begin(), std::to_chars(text.begin(), text.end(), value).ptr};
+}
+
 template <class T>
 constexpr ElementType describe(std::string_view name, std::string_view numpy_name) {
   // Integers go through a wider one so that counting up wraps around.
@@ -36,7 +42,7 @@ constexpr ElementType describe(std::string_view name, std::string_view numpy_nam
       name,
       numpy_name,
       sizeof(T),
-      !std::integral<T>,
+      std::integral<T> ? 0 : std::same_as<T, _Float16> ? 11 : std::numeric_limits<T>::digits,
       [](const std::byte* from) { return static_cast<long double>(load<T>(from)); },
       [](std::byte* to, long double value) { store(to, static_cast<T>(static_cast<Via>(value))); },
       [](std::string_view text, std::byte* to) {
@@ -44,11 +50,31 @@ constexpr ElementType describe(std::string_view name, std::string_view numpy_nam
         if (value) store(to, *value);
         return value.has_value();
       },
-      [](const std::byte* from) {
-        std::array<char, 32> text{};
-        return std::string(text.begin(),
-                           std::to_chars(text.begin(), text.end(), Printed{load<T>(from)}).ptr);
-      }};
+      [](const std::byte* from) { return shortest_text(Printed{load<T>(from)}); }};
+}
+
+// For the floats that the host has no type for.
+template <class Bits, emu::sem::FloatFormat Format>
+constexpr ElementType describe_narrow(std::string_view name) {
+  using emu::sem::decode;
+  using emu::sem::encode;
+  return {name,
+          sizeof(Bits) == 1 ? "u1" : "u2",
+          sizeof(Bits),
+          Format.fraction_bits + 1,
+          [](const std::byte* from) -> long double { return decode(Format, load<Bits>(from)); },
+          [](std::byte* to, long double value) { store<Bits>(to, encode(Format, static_cast<double>(value))); },
+          [](std::string_view text, std::byte* to) {
+            const std::optional<double> value = parse_number<double>(text);
+            if (!value) return false;
+            store<Bits>(to, encode(Format, *value));
+            const double kept = decode(Format, load<Bits>(to));
+            return std::isnan(kept) == std::isnan(*value) && std::isinf(kept) == std::isinf(*value);
+          },
+          [](const std::byte* from) {
+            const auto value = static_cast<float>(decode(Format, load<Bits>(from)));
+            return std::isnan(value) ? "nan" : shortest_text(value);
+          }};
 }
 
 constexpr std::array types{
@@ -58,6 +84,11 @@ constexpr std::array types{
     describe<std::int64_t>("i64", "i8"), describe<std::uint64_t>("u64", "u8"),
     describe<_Float16>("f16", "f2"),     describe<float>("f32", "f4"),
     describe<double>("f64", "f8"),
+    describe_narrow<std::uint16_t, emu::sem::format::bf16>("bf16"),
+    describe_narrow<std::uint8_t, emu::sem::format::fp8>("fp8"),
+    describe_narrow<std::uint8_t, emu::sem::format::bf8>("bf8"),
+    describe_narrow<std::uint8_t, emu::sem::format::fp8_fnuz>("fp8_fnuz"),
+    describe_narrow<std::uint8_t, emu::sem::format::bf8_fnuz>("bf8_fnuz"),
 };
 
 }  // namespace

@@ -15,13 +15,17 @@ struct ElementType {
   std::string_view name;        // "f32"
   std::string_view numpy_name;  // "f4"
   std::size_t size;
-  bool is_float;
+  int digits;  // Of a float, in binary. An integer has none.
   // Holds every value of every type exactly.
   long double (*get)(const std::byte* from);
   void (*set)(std::byte* to, long double value);
   // False unless the whole text is a value that the type can hold.
   bool (*parse)(std::string_view text, std::byte* to);
   std::string (*format)(const std::byte* from);
+
+  [[nodiscard]] bool is_float() const { return digits != 0; }
+  // NumPy and kernels' metadata have no such type, and hold its bits as unsigned integers.
+  [[nodiscard]] bool travels_as_bits() const { return is_float() && numpy_name.starts_with('u'); }
 };
 
 std::span<const ElementType> element_types();

@@ -34,6 +34,7 @@ class Build final : public Command {
             {"--kernel", "NAME", &options_.kernels, "Make this ordinary IR function a kernel"},
             {"--code-object-version", "N", &options_.code_object_version,
              "3 to 6 (default: the input's, else the most widely loaded)"},
+            {"-g", "", &wants_debug_info_, "Keep source lines and variables, for reports and the debugger"},
             {"--mllvm", "FLAG", &options_.llvm_flags, "Pass a flag to LLVM; also written -mllvm"},
             {"--hip-flag", "FLAG", &options_.hip_flags,
              "Pass any other flag to clang: --hip-flag=-std=c++20"},
@@ -70,6 +71,7 @@ class Build final : public Command {
     if (is_strict_ || skips_checks_) options_.checks = is_strict_ ? Checks::strict : Checks::off;
     options_.rocm = rocm_;
     options_.llvm = llvm_;
+    if (wants_debug_info_) options_.hip_flags.insert(options_.hip_flags.begin(), "-g");
     append(options_.hip_flags, TRY(source_flags_.for_clang()));
     if (output_.empty() && options_.format != Format::isa && options_.format != Format::llvm) {
       return usage_error("a binary needs a file to go to", "add -o FILE");
@@ -118,6 +120,7 @@ class Build final : public Command {
   std::string llvm_;
   SourceFlags source_flags_;
   std::string depfile_;
+  bool wants_debug_info_ = false;
   bool is_strict_ = false;
   bool skips_checks_ = false;
   CompileFlags flags_;

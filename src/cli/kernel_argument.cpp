@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/npy.h"
+#include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -21,11 +22,11 @@ Diagnostic bad_argument(std::string_view text, std::string_view problem) {
 void fill_randomly(Array& array, unsigned seed) {
   std::mt19937_64 random(seed);
   // No more bits than the type has, so that none rounds up to 1.
-  const int bits = array.type->size == 2 ? 11 : 24;
+  const int bits = std::clamp(array.type->digits, 1, 24);
   const double unit = std::ldexp(1.0, -bits);
   for (std::size_t index = 0, count = array.count(); index < count; ++index) {
     const std::uint64_t value = random();
-    array.type->set(array.at(index), array.type->is_float
+    array.type->set(array.at(index), array.type->is_float()
                                          ? static_cast<double>(value >> (64 - bits)) * unit
                                          : static_cast<long double>(value));
   }
@@ -69,15 +70,39 @@ Result<std::vector<std::uint64_t>> parse_shape(std::string_view brackets, std::s
   return shape;
 }
 
+// Floats are rounded to the type, and integers of its size are its bits.
+Result<Array> read_as(const ElementType& type, const std::string& path, std::string_view whole) {
+  Array file = TRY(read_npy(path));
+  if (!file.type->is_float()) {
+    if (file.type->size != type.size) return bad_argument(whole, cat("the file holds ", file.type->name));
+    file.type = &type;
+    return file;
+  }
+  Array rounded{&type, file.shape, Bytes(file.count() * type.size)};
+  for (std::size_t index = 0; index < file.count(); ++index)
+    type.set(rounded.at(index), file.type->get(file.at(index)));
+  return rounded;
+}
+
+Result<KernelArgument> read_argument(const std::string& text) {
+  const std::size_t colon = text.find(':');
+  const ElementType* type = find_element_type(text.substr(0, colon));
+  if (type == nullptr || !type->travels_as_bits() || file_exists(text))
+    return KernelArgument{TRY(read_npy(text)), true, text};
+  const std::string path = text.substr(colon + 1);
+  return KernelArgument{TRY(read_as(*type, path, text)), true, path};
+}
+
 }  // namespace
 
 std::string KernelArgument::type() const {
+  if (values.type->travels_as_bits()) return is_buffer ? "u8*" : "";
   if (is_buffer) return cat(values.type->name, '*');
   return is_raw ? "" : cat(values.type->name, values.count() > 1 ? "x" : "");
 }
 
 Result<KernelArgument> parse_kernel_argument(const std::string& text, unsigned seed) {
-  if (text.ends_with(".npy")) return KernelArgument{TRY(read_npy(text)), true, text};
+  if (text.ends_with(".npy")) return read_argument(text);
 
   const std::string_view whole = text == "null" ? std::string_view("u64:0") : text;
   const std::size_t colon = whole.find(':');

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "cli/argument_order.h"
 #include "cli/command.h"
-#include "cli/kernel_argument.h"
 #include "cli/npy.h"
 #include "cli/observed_run.h"
 #include "diagnose/loader_rules.h"
@@ -73,6 +73,7 @@ class Launch final : public Command {
             {"--grid", "X[,Y[,Z]]", &grid_, "The number of workgroups", required},
             {"--block", "X[,Y[,Z]]", &block_, "The work-items in each", required},
             {"--arg", "VALUE", &argument_texts_, "The next argument; see below"},
+            {"--arg-block", "FILE", &block_file_, "The arguments as the kernel lays them out; --arg NAME=VALUE adds the pointers"},
             {"--lds", "BYTES", &dynamic_lds_, "Dynamic LDS for each workgroup"},
             {"--device", "ID", &device_,
              "emu:gfx906, hip:0, ... (default: a card that fits, else the emulator)"},
@@ -113,7 +114,7 @@ Examples:
     const LaunchConfig config{TRY(parse_size("--grid", grid_)), TRY(parse_size("--block", block_)),
                               static_cast<std::uint32_t>(dynamic_lds_)};
     for (const std::string& text : argument_texts_) {
-      arguments_.push_back(TRY(parse_kernel_argument(text, arguments_.size())));
+      arguments_.push_back(TRY(parse_named_argument(text, arguments_.size())));
     }
 
     TRY(protect_files());
@@ -124,9 +125,7 @@ Examples:
                                               : open_device(device_));
     if (device_.empty()) report(cat("wavekiln: running on ", device.info().id));
     const Kernel kernel = TRY(load_kernel(device));
-    std::vector<std::string> types;
-    std::ranges::transform(arguments_, std::back_inserter(types), &KernelArgument::type);
-    TRY(kernel.check_types(types));
+    TRY(match_arguments(kernel));
     const auto prints = TRY(resolve(prints_, kernel.info(), /*has_value=*/false));
     const auto saves = TRY(resolve(saves_, kernel.info(), /*has_value=*/true));
     const auto expectations = TRY(resolve(expectations_, kernel.info(), /*has_value=*/true));
@@ -153,11 +152,23 @@ Examples:
     return observe_.any() ? go_on_observed(observe_, file_) : Result<>();
   }
 
+  Result<> match_arguments(const Kernel& kernel) {
+    std::optional<std::string> block;
+    if (!block_file_.empty()) block = TRY(read_file(block_file_));
+    arguments_ = TRY(in_order_of(kernel.info(), std::move(arguments_), block));
+    std::vector<std::string> types;
+    std::ranges::transform(arguments_, std::back_inserter(types), &KernelArgument::type);
+    return kernel.check_types(types);
+  }
+
   [[nodiscard]] Result<> protect_files() const {
     const auto value_of = [](const std::string& text) { return text.substr(text.find('=') + 1); };
-    std::vector<std::string> inputs{file_};
+    std::vector<std::string> inputs{file_, block_file_};
     for (const KernelArgument& argument : arguments_) inputs.push_back(argument.file);
-    std::ranges::transform(expectations_, std::back_inserter(inputs), value_of);
+    for (const std::string& text : expectations_) {
+      const std::string value = value_of(text);
+      inputs.insert(inputs.end(), {value, value.substr(value.find(':') + 1)});
+    }
     std::vector<std::string> outputs = observe_.outputs();
     std::ranges::transform(saves_, std::back_inserter(outputs), value_of);
     return refuse_to_overwrite(inputs, outputs);
@@ -184,10 +195,8 @@ Examples:
       if (equals == std::string::npos)
         return usage_error(cat(quote(text), " has no '='"), "write 2=result.npy or y=result.npy");
       const std::string key = text.substr(0, equals);
-      const auto named = std::ranges::find(kernel.parameters, key, &ParameterInfo::name);
-      const bool has_name = !key.empty() && named != kernel.parameters.end();
-      const std::size_t index = has_name ? named - kernel.parameters.begin()
-                                         : parse_number<std::size_t>(key).value_or(SIZE_MAX);
+      const std::size_t index = parameter_index(kernel, key);
+      const bool has_name = index < kernel.parameters.size() && kernel.parameters[index].name == key;
       if (index >= arguments_.size() || !arguments_[index].is_buffer) {
         return usage_error(cat(quote(key), " is not a buffer argument of ", quote(kernel.name)),
                            "give its name in the kernel, or its number counting from 0");
@@ -255,7 +264,7 @@ Examples:
     return times[times.size() / 2];
   }
 
-  std::string file_, kernel_name_, grid_, block_, device_;
+  std::string file_, kernel_name_, grid_, block_, block_file_, device_;
   std::vector<std::string> argument_texts_, prints_, saves_, expectations_;
   int dynamic_lds_ = 0;
   int repeat_ = 1;

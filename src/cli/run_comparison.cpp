@@ -23,10 +23,10 @@ class Reading {
   Reading(std::string_view own_name, const ElementType* chosen, double tolerance) {
     const ElementType* own = find_element_type(own_name);
     // Bytes and shorts often stand for other things.
-    const bool is_raw = own == nullptr || (!own->is_float && own->size <= 2);
+    const bool is_raw = own == nullptr || (!own->is_float() && own->size <= 2);
     type_ = is_raw && chosen != nullptr ? chosen : own;
     is_assumed_ = type_ != own;
-    if (type_ != nullptr && (type_->is_float || type_ == chosen)) tolerance_ = tolerance;
+    if (type_ != nullptr && (type_->is_float() || type_ == chosen)) tolerance_ = tolerance;
   }
 
   [[nodiscard]] std::string type_name() const { return std::string(type_ ? type_->name : ""); }
@@ -50,7 +50,7 @@ class Reading {
  private:
   // Read as a float, an ordinary integer is tiny or NaN, and all the tiny ones are close.
   [[nodiscard]] bool looks_like_integer(long double value) const {
-    if (!type_->is_float || type_->size < 4) return false;
+    if (!type_->is_float() || type_->size < 4) return false;
     return std::isnan(value) || (value != 0 && std::abs(value) < FLT_MIN / FLT_EPSILON);
   }
 

@@ -24,7 +24,7 @@ struct Flag {
 constexpr StringRef preprocessor_flags[] = {"-I", "-D", "-U", "-isystem", "-iquote", "-include"};
 constexpr StringRef assembler_flags[] = {"-Wa,", "-Xassembler"};
 constexpr StringRef switches[] = {"-mwavefrontsize64", "-mno-wavefrontsize64", "-mcumode",
-                                  "-mno-cumode"};
+                                  "-mno-cumode", "-g"};
 
 std::vector<Flag> pick_flags(const Words& words) {
   std::vector<Flag> flags;
@@ -79,6 +79,7 @@ Result<AssemblerSettings> settings_from(std::span<const Flag> flags, bool define
   Words passed_on;
   for (const auto& [name, value] : flags) {
     if (name == "-I") settings.include_folders.push_back(value);
+    if (name == "-g") settings.debug_folder = std::filesystem::current_path();
     if (name == "-Xassembler") passed_on.push_back(value);
     if (name == "-Wa,") {
       for (const std::string_view word : split(value, ',')) passed_on.emplace_back(word);

@@ -38,6 +38,7 @@ struct AssemblerSettings {
   std::vector<AssemblerSymbol> symbols;
   std::optional<bool> is_wave64;  // Otherwise the text says.
   bool has_cu_mode = false;
+  std::string debug_folder;  // With -g: the one from which the source's name leads to it.
 };
 
 // One build for one target. The cache key is made from all of it.
@@ -95,7 +96,7 @@ inline auto fields(Diagnostic& it) {
 
 inline auto fields(AssemblerSymbol& it) { return std::tie(it.name, it.value); }
 inline auto fields(AssemblerSettings& it) {
-  return std::tie(it.include_folders, it.symbols, it.is_wave64, it.has_cu_mode);
+  return std::tie(it.include_folders, it.symbols, it.is_wave64, it.has_cu_mode, it.debug_folder);
 }
 inline auto fields(AssemblyLine& it) {
   return std::tie(it.offset, it.file, it.line, it.line_before);

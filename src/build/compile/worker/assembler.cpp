@@ -93,6 +93,12 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   context.setDiagnosticHandler([&](const llvm::SMDiagnostic& diagnostic, auto&&...) {
     record_diagnostic(diagnostic, &listener);
   });
+  if (!assembly.settings.debug_folder.empty()) {
+    // The parser drops these lines if the text has .file directives of its own.
+    context.setGenDwarfForAssembly(true);
+    context.setCompilationDir(assembly.settings.debug_folder);
+    context.setGenDwarfRootFile(name, assembly.text);
+  }
   const auto file_info = own(amdgpu.createMCObjectFileInfo(context, /*PIC=*/true));
   context.setObjectFileInfo(file_info.get());
 
