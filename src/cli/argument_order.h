@@ -14,7 +14,8 @@ std::size_t parameter_index(const KernelInfo& kernel, const std::string& key);
 
 // Arguments with no names are in order already. Otherwise each parameter that is not named gets its
 // bytes from `block`, or zeros if it is padding.
-Result<std::vector<KernelArgument>> in_order_of(const KernelInfo& kernel, std::vector<KernelArgument> given,
+Result<std::vector<KernelArgument>> in_order_of(const KernelInfo& kernel,
+                                                std::vector<KernelArgument> given,
                                                 const std::optional<std::string>& block);
 
 }  // namespace wavekiln::cli

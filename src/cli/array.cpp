@@ -42,7 +42,9 @@ constexpr ElementType describe(std::string_view name, std::string_view numpy_nam
       name,
       numpy_name,
       sizeof(T),
-      std::integral<T> ? 0 : std::same_as<T, _Float16> ? 11 : std::numeric_limits<T>::digits,
+      std::integral<T>            ? 0
+      : std::same_as<T, _Float16> ? 11
+                                  : std::numeric_limits<T>::digits,
       [](const std::byte* from) { return static_cast<long double>(load<T>(from)); },
       [](std::byte* to, long double value) { store(to, static_cast<T>(static_cast<Via>(value))); },
       [](std::string_view text, std::byte* to) {
@@ -63,7 +65,9 @@ constexpr ElementType describe_narrow(std::string_view name) {
           sizeof(Bits),
           Format.fraction_bits + 1,
           [](const std::byte* from) -> long double { return decode(Format, load<Bits>(from)); },
-          [](std::byte* to, long double value) { store<Bits>(to, encode(Format, static_cast<double>(value))); },
+          [](std::byte* to, long double value) {
+            store<Bits>(to, encode(Format, static_cast<double>(value)));
+          },
           [](std::string_view text, std::byte* to) {
             const std::optional<double> value = parse_number<double>(text);
             if (!value) return false;
@@ -78,11 +82,16 @@ constexpr ElementType describe_narrow(std::string_view name) {
 }
 
 constexpr std::array types{
-    describe<std::int8_t>("i8", "i1"),   describe<std::uint8_t>("u8", "u1"),
-    describe<std::int16_t>("i16", "i2"), describe<std::uint16_t>("u16", "u2"),
-    describe<std::int32_t>("i32", "i4"), describe<std::uint32_t>("u32", "u4"),
-    describe<std::int64_t>("i64", "i8"), describe<std::uint64_t>("u64", "u8"),
-    describe<_Float16>("f16", "f2"),     describe<float>("f32", "f4"),
+    describe<std::int8_t>("i8", "i1"),
+    describe<std::uint8_t>("u8", "u1"),
+    describe<std::int16_t>("i16", "i2"),
+    describe<std::uint16_t>("u16", "u2"),
+    describe<std::int32_t>("i32", "i4"),
+    describe<std::uint32_t>("u32", "u4"),
+    describe<std::int64_t>("i64", "i8"),
+    describe<std::uint64_t>("u64", "u8"),
+    describe<_Float16>("f16", "f2"),
+    describe<float>("f32", "f4"),
     describe<double>("f64", "f8"),
     describe_narrow<std::uint16_t, emu::sem::format::bf16>("bf16"),
     describe_narrow<std::uint8_t, emu::sem::format::fp8>("fp8"),

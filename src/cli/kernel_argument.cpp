@@ -74,7 +74,8 @@ Result<std::vector<std::uint64_t>> parse_shape(std::string_view brackets, std::s
 Result<Array> read_as(const ElementType& type, const std::string& path, std::string_view whole) {
   Array file = TRY(read_npy(path));
   if (!file.type->is_float()) {
-    if (file.type->size != type.size) return bad_argument(whole, cat("the file holds ", file.type->name));
+    if (file.type->size != type.size)
+      return bad_argument(whole, cat("the file holds ", file.type->name));
     file.type = &type;
     return file;
   }

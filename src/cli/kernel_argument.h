@@ -12,7 +12,7 @@ struct KernelArgument {
   std::string file;     // If it was read from one.
   bool is_raw = false;  // Given in hexadecimal, as the bits of any type.
 
-  std::string name{};   // Of its parameter, if it was given as NAME=VALUE.
+  std::string name{};  // Of its parameter, if it was given as NAME=VALUE.
 
   // For Kernel::check_types.
   [[nodiscard]] std::string type() const;

@@ -73,7 +73,8 @@ class Launch final : public Command {
             {"--grid", "X[,Y[,Z]]", &grid_, "The number of workgroups", required},
             {"--block", "X[,Y[,Z]]", &block_, "The work-items in each", required},
             {"--arg", "VALUE", &argument_texts_, "The next argument; see below"},
-            {"--arg-block", "FILE", &block_file_, "The arguments as the kernel lays them out; --arg NAME=VALUE adds the pointers"},
+            {"--arg-block", "FILE", &block_file_,
+             "The arguments as the kernel lays them out; --arg NAME=VALUE adds the pointers"},
             {"--lds", "BYTES", &dynamic_lds_, "Dynamic LDS for each workgroup"},
             {"--device", "ID", &device_,
              "emu:gfx906, hip:0, ... (default: a card that fits, else the emulator)"},
@@ -196,7 +197,8 @@ Examples:
         return usage_error(cat(quote(text), " has no '='"), "write 2=result.npy or y=result.npy");
       const std::string key = text.substr(0, equals);
       const std::size_t index = parameter_index(kernel, key);
-      const bool has_name = index < kernel.parameters.size() && kernel.parameters[index].name == key;
+      const bool has_name =
+          index < kernel.parameters.size() && kernel.parameters[index].name == key;
       if (index >= arguments_.size() || !arguments_[index].is_buffer) {
         return usage_error(cat(quote(key), " is not a buffer argument of ", quote(kernel.name)),
                            "give its name in the kernel, or its number counting from 0");

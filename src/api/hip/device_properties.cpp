@@ -223,7 +223,8 @@ std::optional<int> attribute_of(const DeviceState& device, int attribute) {
   if (std::ranges::count(lacking, attribute) != 0) return 0;
   // Textures and surfaces have no size, as there are none.
   if (attribute >= 32 && attribute <= 54) return 0;
-  const std::map<int, int> values = attribute < 10000 ? attributes_of(device) : amd_attributes_of(device);
+  const std::map<int, int> values =
+      attribute < 10000 ? attributes_of(device) : amd_attributes_of(device);
   const auto found = values.find(attribute);
   return found != values.end() ? std::optional(found->second) : std::nullopt;
 }

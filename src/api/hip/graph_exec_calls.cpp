@@ -150,7 +150,8 @@ HIP_API Error hipGraphExecUpdate(GraphExec executable, Graph graph, GraphNode* b
     const auto old_shape = shape_of(state->nodes);
     const auto new_shape = shape_of(fresh);
     for (Size index = 0; index < fresh.size(); ++index) {
-      if (new_shape[index] != old_shape[index]) return conclude(topology_changed, fresh[index].handle);
+      if (new_shape[index] != old_shape[index])
+        return conclude(topology_changed, fresh[index].handle);
       if (fresh[index].operation.index() != state->nodes[index].operation.index())
         return conclude(node_type_changed, fresh[index].handle);
       if (changes_kind_of_copy(state->nodes[index].operation, fresh[index].operation))

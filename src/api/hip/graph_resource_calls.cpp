@@ -15,7 +15,8 @@ enum MemoryAttribute : std::uint8_t { used_now, used_highest, reserved_now, rese
 bool is_valid(const CacheWindow& window) {
   constexpr int persisting = 2;
   // The device's largest window is empty.
-  return window.size == 0 && window.hit_ratio >= 0 && window.hit_ratio <= 1 && window.on_miss != persisting;
+  return window.size == 0 && window.hit_ratio >= 0 && window.hit_ratio <= 1 &&
+         window.on_miss != persisting;
 }
 
 bool is_count(unsigned count) { return count > 0 && count <= INT32_MAX; }
@@ -63,7 +64,8 @@ HIP_API Error hipGraphKernelNodeSetAttribute(GraphNode node, int attribute, cons
 HIP_API Error hipGraphKernelNodeGetAttribute(GraphNode node, int attribute, void* out) {
   return node_call<Launch>(node, [&](const Launch& launch) -> Reply {
     if (attribute == cooperative)
-      return give(static_cast<int*>(out), launch.config.cooperative && launch.cooperation == 0 ? 1 : launch.cooperation);
+      return give(static_cast<int*>(out),
+                  launch.config.cooperative && launch.cooperation == 0 ? 1 : launch.cooperation);
     if (attribute == priority) return give(static_cast<int*>(out), launch.priority);
     return attribute == cache_window ? give(static_cast<CacheWindow*>(out), launch.window)
                                      : hipErrorInvalidValue;

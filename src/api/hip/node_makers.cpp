@@ -25,7 +25,8 @@ int kind_of(const Node& node) { return type_of(node.operation); }
 // The host's address of a variable is not the device's.
 Result<> refuse_if_variable(const void* address) {
   if (!registry().knows(address)) return {};
-  return bad_graph("a copy node has variables at both ends", "give the other by hipGetSymbolAddress");
+  return bad_graph("a copy node has variables at both ends",
+                   "give the other by hipGetSymbolAddress");
 }
 
 Result<> replace(Process& process, Node& node, const Maker& make, bool is_executable) {
@@ -48,7 +49,8 @@ Result<> replace(Process& process, Node& node, const Maker& make, bool is_execut
     if (!is_executable) {
       TRY(destroy_graph(process, old.graph));
     } else if (!std::ranges::equal(*child->nodes, *old.nodes, {}, kind_of, kind_of)) {
-      return bad_graph("the new child graph has other kinds of nodes than the old one", "instantiate the graph anew");
+      return bad_graph("the new child graph has other kinds of nodes than the old one",
+                       "instantiate the graph anew");
     }
   }
   // A copy, since the program may still have pointers to the old one's arguments.

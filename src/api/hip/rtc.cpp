@@ -66,8 +66,9 @@ Result<CompileOptions> rtc_options(std::span<const char* const> flags) {
   if (toolchain && toolchain->release().major >= 6) {
     // Without the version, clang's own header makes malloc trap.
     const auto [major, minor, patch] = toolchain->release();
-    append(options.hip_flags, {"-D__HIPCC_RTC__", cat("-DHIP_VERSION_MAJOR=", major),
-                               cat("-DHIP_VERSION_MINOR=", minor), cat("-DHIP_VERSION_PATCH=", patch)});
+    append(options.hip_flags,
+           {"-D__HIPCC_RTC__", cat("-DHIP_VERSION_MAJOR=", major),
+            cat("-DHIP_VERSION_MINOR=", minor), cat("-DHIP_VERSION_PATCH=", patch)});
   }
   for (Size index = 0; index < flags.size(); ++index) {
     const std::string_view flag = flags[index] != nullptr ? flags[index] : "";

@@ -103,8 +103,7 @@ Result<> offload_openmp(const Invocation& invocation, Compiler& compiler) {
   for (const TargetId& target : invocation.targets)
     command.push_back("--offload-arch=" + target.to_string());
   if (invocation.opt_level < 0) command.emplace_back("-O3");
-  append(command,
-         {"-Xlinker", "-rpath", "-Xlinker", choices.llvm / "lib"});
+  append(command, {"-Xlinker", "-rpath", "-Xlinker", choices.llvm / "lib"});
   for (const Argument& argument : invocation.arguments)
     append(command, argument.is_source() ? TRY(as_plain_source(argument)) : argument.words);
   if (invocation.goal == Goal::link) {

@@ -26,8 +26,8 @@ std::vector<Diagnostic> unused_options(const CompileOptions& options, std::span<
     std::string_view only_for;
   };
   const Row rows[] = {
-      {"-g, -I, -D and --hip-flag", !options.hip_flags.empty(), uses_clang || has(Language::assembly),
-       "HIP sources and assembly"},
+      {"-g, -I, -D and --hip-flag", !options.hip_flags.empty(),
+       uses_clang || has(Language::assembly), "HIP sources and assembly"},
       {"flags for clang other than -I, -D, -U, -Wa and the wave's size",
        flags_for_assembly(options.hip_flags).size() < options.hip_flags.size(),
        uses_clang || !has(Language::assembly), "HIP sources"},
