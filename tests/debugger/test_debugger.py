@@ -6,9 +6,12 @@ The expected values follow from subject.hip.
 import os
 import pty
 import re
+import select
 import shutil
 import subprocess
 import tempfile
+import termios
+import time
 import unittest
 from pathlib import Path
 
@@ -196,9 +199,15 @@ class Debugger(unittest.TestCase):
             os.close(terminal)
             # The up arrow brings the first line back, and a backspace takes off its last letter.
             for keys, answer in [(b"", b""), (b"break ab\n", b"1 at ab"), (b"\x1b[A\x7fc\n", b"2 at ac")]:
+                # libedit shows its prompt before it takes over the terminal, which would eat a backspace.
+                while termios.tcgetattr(main)[3] & termios.ICANON and debugger.poll() is None:
+                    time.sleep(0.01)
                 os.write(main, keys)
                 shown = b""
                 while not re.search(re.escape(answer) + rb".*\(wavekiln\) ", shown, re.DOTALL):
+                    if not select.select([main], [], [], 60)[0]:
+                        debugger.kill()
+                        self.fail(f"the debugger stopped after {shown!r}")
                     shown += os.read(main, 4096)
                     self.assertNotIn(b"error", shown)
             os.write(main, b"quit\n")

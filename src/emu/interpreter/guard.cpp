@@ -84,8 +84,8 @@ void refuse_scratch(const Wave& wave, const Step& step, u32 offset, unsigned lan
   illegal_address(step, lane,
                   cat(describe(step), " at private offset ", hex(offset), ", outside its ",
                       wave.memory.scratch.size / wave.lane_count(), " bytes of scratch"),
-                  "check indices into private arrays and .amdhsa_private_segment_fixed_size; for "
-                  "recursion or calls through pointers, raise hipLimitStackSize");
+                  "check indices into private arrays, the depth of recursion, and "
+                  ".amdhsa_private_segment_fixed_size; in HIP, hipLimitStackSize gives more stack");
 }
 
 void refuse_atomic(const Step& step, std::string_view where, unsigned lane) {
