@@ -87,7 +87,8 @@ Result<std::shared_ptr<backend::Module>> EmuDevice::load(ByteView image, std::st
   note_kernels_exist();
   const TargetId target = TRY(settle_target(image, name));
   CodeObject object = TRY(select_code(image, name, target));
-  if (rocm && is_compressed_bundle(image))
+  // Which formats ROCm 6 reads depends on its LLVM, and Debian's build of 6.4 reads them all.
+  if (rocm && rocm->major < 6 && is_compressed_bundle(image))
     TRY(check_rocm_expands(TRY(read_compressed_header(image, name)).compression, name, *rocm));
   if (rocm) TRY(check_rocm_loads_version(object, *rocm));
   return load_emu_module(*this, target, std::move(object));
