@@ -218,10 +218,9 @@ class Adapter {
       append(words, default_arguments_);
     } else {
       Words rest = words_in(arguments_, "args");
-      const auto is_grid = [](const std::string& word) { return word.starts_with("--grid"); };
       const bool is_kernel =
-          std::ranges::any_of(words, is_grid) ||
-          (std::ranges::any_of(rest, is_grid) && access(program.c_str(), X_OK) != 0);
+          std::ranges::any_of(words, is_option_of_launch) ||
+          (std::ranges::any_of(rest, is_option_of_launch) && access(program.c_str(), X_OK) != 0);
       if (!is_kernel) words.emplace_back("--");
       words.push_back(program);
       append(words, rest);

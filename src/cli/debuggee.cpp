@@ -26,6 +26,11 @@ using observe::text_in;
 // How often it looks whether the program has exited.
 constexpr int poll_milliseconds = 10;
 
+void interrupt_all(const auto& launches) {
+  for (const observe::Channel& launch : launches)
+    launch.send(json::Object{{"command", "interrupt"}});
+}
+
 Diagnostic system_error(std::string_view what) {
   return {Status::system_error, "system-error", cat("cannot ", what, ": ", errno_text()),
           "check the path, and the limits on files and processes"};
@@ -35,9 +40,7 @@ Diagnostic system_error(std::string_view what) {
 
 Result<> Debuggee::choose(const Words& arguments) {
   const auto dashes = std::ranges::find(arguments, "--");
-  const bool is_kernel = std::any_of(arguments.begin(), dashes, [](const std::string& word) {
-    return word.starts_with("--grid");
-  });
+  const bool is_kernel = std::any_of(arguments.begin(), dashes, is_option_of_launch);
   command_ = {is_kernel ? "launch" : "run"};
   append(command_, arguments);
 
@@ -52,7 +55,10 @@ Result<> Debuggee::choose(const Words& arguments) {
   const std::string file = program != nullptr
                                ? program->front()
                                : *std::get<std::string*>(parsed.options[0].destination);
-  if (!file_exists(file) && (is_kernel || !file_exists(find_program(file).value_or("")))) {
+  // A replay may bring its own code.
+  const bool is_found = file_exists(file) ||
+                        (is_kernel ? file.empty() : file_exists(find_program(file).value_or("")));
+  if (!is_found) {
     return Diagnostic{Status::unreadable_input, "cannot-read",
                       cat("there is no file ", quote(file)), "check the path"};
   }
@@ -177,14 +183,11 @@ Result<> Debuggee::move(json::Object request) {
 
 void Debuggee::interrupt() {
   is_interrupting_ = true;
-  for (const observe::Channel& launch : launches_)
-    launch.send(json::Object{{"command", "interrupt"}});
+  interrupt_all(launches_);
 }
 
 void Debuggee::refresh_breakpoints() {
-  if (state_ != State::running || !was_continuing_) return;
-  for (const observe::Channel& launch : launches_)
-    launch.send(json::Object{{"command", "interrupt"}});
+  if (state_ == State::running && was_continuing_) interrupt_all(launches_);
 }
 
 void Debuggee::accept_launch() {

@@ -14,6 +14,11 @@ namespace wavekiln::cli {
 
 namespace json = llvm::json;
 
+// Whether that option shows the arguments to be those of `launch`, and not of `run`.
+inline bool is_option_of_launch(std::string_view word) {
+  return word.starts_with("--grid") || word == "--replay" || word.starts_with("--replay=");
+}
+
 struct Breakpoint {
   std::string location;  // For a watchpoint, its expression.
   std::string condition{};

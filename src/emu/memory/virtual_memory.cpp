@@ -142,10 +142,4 @@ std::optional<Region> VirtualMemory::run_holding(std::uint64_t address) const {
   return Region{low, high - low};
 }
 
-std::optional<Region> VirtualMemory::reservation_holding(std::uint64_t address) const {
-  const std::scoped_lock lock(mutex_);
-  const Result<Reservation*> reservation = reservation_for(address, 1);
-  return reservation ? std::optional(reservation.value()->range) : std::nullopt;
-}
-
 }  // namespace wavekiln::emu

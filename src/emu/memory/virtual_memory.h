@@ -42,7 +42,6 @@ class VirtualMemory {
   [[nodiscard]] std::optional<View> view_holding(std::uint64_t address) const;
   // All the views before and after that one, up to a gap.
   [[nodiscard]] std::optional<Region> run_holding(std::uint64_t address) const;
-  [[nodiscard]] std::optional<Region> reservation_holding(std::uint64_t address) const;
 
  private:
   struct Reservation {

@@ -84,7 +84,7 @@ Value Scope::value_of(llvm::DWARFDie variable) const {
   Value value = locate_variable(variable, *this);
   if (value.is_known() || !frame.die) return value;
   const emu::Kernel& kernel = launch.kernel();
-  const bool is_kernel = frame.has_registers ? wave.calls.empty() : false;
+  const bool is_kernel = frame.has_registers && wave.calls.empty();
   if (is_parameter(variable) && is_kernel && frame.die.isSubprogramDIE()) {
     std::vector<llvm::DWARFDie> parameters;
     llvm::copy_if(frame.die.children(), std::back_inserter(parameters), is_parameter);
