@@ -1,6 +1,5 @@
 #include "observe/call_site.h"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 #include <algorithm>
@@ -15,20 +14,39 @@
 namespace wavekiln::observe {
 namespace {
 
-const link_map* file_holding(const void* address) {
-  dl_find_object found{};
-  return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
+// The program or a library.
+struct LoadedFile {
+  std::string_view path;  // Empty for the program.
+  u64 base;
+
+  bool operator==(const LoadedFile&) const = default;
+};
+using File = std::optional<LoadedFile>;
+
+// dladdr would search all of the file's symbols too.
+File file_holding(const void* address) {
+  std::pair<u64, File> search{address_of(address), std::nullopt};
+  const auto look_in = [](dl_phdr_info* file, std::size_t /*size*/, void* data) {
+    auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+    for (const auto& segment : std::span(file->dlpi_phdr, file->dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD && wanted - file->dlpi_addr - segment.p_vaddr < segment.p_memsz)
+        found = {file->dlpi_name, file->dlpi_addr};
+    }
+    return found ? 1 : 0;
+  };
+  dl_iterate_phdr(look_in, &search);
+  return search.second;
 }
 
-bool is_any_of(const link_map* file, std::initializer_list<std::string_view> stems) {
-  if (file == nullptr) return false;
-  std::string_view name = file->l_name;
+bool is_any_of(const File& file, std::initializer_list<std::string_view> stems) {
+  if (!file) return false;
+  std::string_view name = file->path;
   name.remove_prefix(name.rfind('/') + 1);
   return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); });
 }
 
 // One that stands between the user's program and our HSA library.
-bool is_vendor_runtime(const link_map* file) {
+bool is_vendor_runtime(const File& file) {
   return is_any_of(file, {"libamdhip64", "libamdocl64", "libOpenCL", "libomptarget"});
 }
 
@@ -53,16 +71,18 @@ SourceLocation source_of(const std::string& path, u64 address) {
 }  // namespace
 
 CallSite CallSite::of_caller() {
-  const link_map* own = file_holding(reinterpret_cast<const void*>(&file_holding));
+  const File own = file_holding(reinterpret_cast<const void*>(&file_holding));
   CallSite site;
   // A program that has the emulator built in makes its calls itself.
-  if (own == nullptr || *own->l_name == '\0') return site;
+  if (!own || own->path.empty()) return site;
   std::array<void*, 128> frames{};  // An unoptimised build has over 32 of its own.
   bool was_inside = false;
   for (const void* frame : std::span(frames).first(backtrace(frames.data(), frames.size()))) {
-    const bool is_inside = file_holding(frame) == own || is_vendor_runtime(file_holding(frame));
+    const File file = file_holding(frame);
+    const bool is_inside = file == own || is_vendor_runtime(file);
     if (was_inside && !is_inside) {
-      site.return_address_ = frame;
+      // Python calls through this, and a place in it would help nobody.
+      if (!is_any_of(file, {"libffi"})) site.return_address_ = frame;
       break;
     }
     was_inside = is_inside;
@@ -85,13 +105,13 @@ CallSite CallSite::of_fault(const void* instruction) {
 }
 
 std::string CallSite::to_string() const {
-  const link_map* file = return_address_ != nullptr ? file_holding(return_address_) : nullptr;
-  if (file == nullptr) return "";
-  const bool is_program = *file->l_name == '\0';
-  const u64 call = address_of(return_address_) - 1 - file->l_addr;
-  const SourceLocation source = source_of(is_program ? "/proc/self/exe" : file->l_name, call);
+  const File file = file_holding(return_address_);
+  if (!file) return "";
+  const bool is_program = file->path.empty();
+  const u64 call = address_of(return_address_) - 1 - file->base;
+  const SourceLocation source = source_of(is_program ? "/proc/self/exe" : cat(file->path), call);
   if (source.line != 0) return observe::to_string(source);
-  const std::filesystem::path path = is_program ? program_invocation_name : file->l_name;
+  const std::filesystem::path path = is_program ? program_invocation_name : file->path;
   return cat(printable(path.filename().string()), '+', hex(call));
 }
 

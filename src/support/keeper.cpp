@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -84,7 +85,8 @@ std::optional<int> run_kept(char* const* arguments, std::span<const Descriptor> 
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
   const pid_t parent = getpid();
-  const pid_t keeper = _Fork();
+  // fork() would run the handlers of the program that this library is in.
+  const auto keeper = static_cast<pid_t>(syscall(SYS_fork));
   if (keeper == 0) {
     keep(parent, arguments, actions, attributes, ending);
     _exit(0);

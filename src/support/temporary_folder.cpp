@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "support/host.h"
+#include "support/open_descriptors.h"
 #include "support/program.h"
 #include "support/text.h"
 
@@ -23,7 +24,8 @@ pid_t start_sweeper(const std::filesystem::path& folder, const Descriptor& lifel
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, lifeline.get(), STDIN_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDOUT_FILENO);
+  for (const int number : open_descriptors(STDOUT_FILENO))
+    posix_spawn_file_actions_addclose(&actions, number);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);

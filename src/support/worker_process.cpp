@@ -18,6 +18,7 @@
 #include <thread>
 #include <vector>
 
+#include "support/open_descriptors.h"
 #include "support/text.h"
 
 namespace wavekiln {
@@ -103,7 +104,7 @@ bool become_worker() {
     return false;
   }
   // An inherited pipe would stay open for as long as this process, and its reader would wait.
-  closefrom(worker_socket + 1);
+  for (const int number : open_descriptors(worker_socket + 1)) close(number);
   std::thread(exit_when_caller_leaves).detach();
   return true;
 }

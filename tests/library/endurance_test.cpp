@@ -35,7 +35,12 @@ struct Counter {
 std::pair<std::int64_t, std::int64_t> footprint() {
   std::ifstream maps("/proc/self/maps");
   const std::int64_t mappings = std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
-  return {mallinfo2().uordblks + mallinfo2().hblkhd, mappings};
+#if __GLIBC_PREREQ(2, 33)
+  const auto heap = mallinfo2();
+#else
+  const auto heap = mallinfo();
+#endif
+  return {heap.uordblks + heap.hblkhd, mappings};
 }
 
 void expect_no_growth(int rounds, auto work) {

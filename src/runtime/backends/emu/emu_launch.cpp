@@ -1,5 +1,6 @@
 #include "runtime/backends/emu/emu_launch.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -70,7 +71,7 @@ Result<EmuLaunch> EmuLaunch::prepare(EmuDevice& device, emu::Queue& queue,
 
   if (observe::Observer* observer = device.observer()) {
     ++observer->ledger.queued;
-    launch.thread_ = gettid();
+    launch.thread_ = syscall(SYS_gettid);
   }
   return launch;
 }

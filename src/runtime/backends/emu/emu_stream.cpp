@@ -1,5 +1,6 @@
 #include "runtime/backends/emu/emu_stream.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <future>
@@ -105,7 +106,7 @@ class ReadyTask final : public Task {
  private:
   ReadyLaunch ready_;
   observe::Observer* observer_;
-  pid_t thread_ = gettid();
+  pid_t thread_ = syscall(SYS_gettid);
 };
 
 // A copy, or with no source a fill.
