@@ -57,7 +57,7 @@ std::size_t parameter_index(const KernelInfo& kernel, const std::string& key) {
 
 Result<std::vector<KernelArgument>> in_order_of(const KernelInfo& kernel,
                                                 std::vector<KernelArgument> given,
-                                                const std::optional<std::string>& block) {
+                                                const std::optional<ArgumentBlock>& block) {
   if (!block && std::ranges::all_of(given, &std::string::empty, &KernelArgument::name))
     return given;
 
@@ -75,9 +75,9 @@ Result<std::vector<KernelArgument>> in_order_of(const KernelInfo& kernel,
   for (std::size_t index = 0; index < ordered.size(); ++index) {
     const ParameterInfo& parameter = kernel.parameters[index];
     if (ordered[index].values.type != nullptr) continue;
-    // An address from elsewhere would mean nothing here.
-    if (block && !parameter.is_pointer && fits(parameter.offset, parameter.size, block->size())) {
-      ordered[index] = raw_bytes(as_bytes(*block).subspan(parameter.offset, parameter.size));
+    if (block && (!parameter.is_pointer || block->has_valid_pointers) &&
+        fits(parameter.offset, parameter.size, block->bytes.size())) {
+      ordered[index] = raw_bytes(as_bytes(block->bytes).subspan(parameter.offset, parameter.size));
     } else if (is_padding(parameter.name)) {
       ordered[index] = raw_bytes(Bytes(parameter.size));
     } else {

@@ -1,16 +1,20 @@
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 
 #include "cli/argument_order.h"
 #include "cli/command.h"
-#include "cli/npy.h"
+#include "cli/launch_requests.h"
 #include "cli/observed_run.h"
+#include "cli/replay.h"
 #include "diagnose/loader_rules.h"
 #include "formats/nvidia/image.h"
 #include "runtime/backends/emu/emu_backend.h"
 #include "support/file.h"
+#include "support/program.h"
 #include "support/text.h"
 #include "support/try.h"
 #include "wavekiln/runtime.h"
@@ -54,13 +58,6 @@ bool may_have_variables(ByteView image, const Device& device) {
   });
 }
 
-// What to do with one buffer after the launch.
-struct Request {
-  std::size_t argument;
-  std::string label;
-  std::string value;  // What follows the '='.
-};
-
 class Launch final : public Command {
  public:
   Description describe() override {
@@ -68,23 +65,19 @@ class Launch final : public Command {
         "launch",
         "Run one kernel with no host program, time it, and show or check its results",
         {
-            {"FILE", "FILE", &file_, "A code object or bundle", required},
+            {"FILE", "FILE", &file_, "A code object or bundle"},
             {"--kernel", "NAME", &kernel_name_, "Which kernel, if there are several"},
-            {"--grid", "X[,Y[,Z]]", &grid_, "The number of workgroups", required},
-            {"--block", "X[,Y[,Z]]", &block_, "The work-items in each", required},
+            {"--grid", "X[,Y[,Z]]", &grid_, "The number of workgroups"},
+            {"--block", "X[,Y[,Z]]", &block_, "The work-items in each"},
             {"--arg", "VALUE", &argument_texts_, "The next argument; see below"},
             {"--arg-block", "FILE", &block_file_,
              "The arguments as the kernel lays them out; --arg NAME=VALUE adds the pointers"},
             {"--lds", "BYTES", &dynamic_lds_, "Dynamic LDS for each workgroup"},
+            {"--replay", "DIR", &replay_folder_,
+             "Take all that is not given from a launch that `run --capture` saved"},
+            {"--type", "TYPE", &replay_type_, "With --replay, of the buffers that have none"},
             {"--device", "ID", &device_,
              "emu:gfx906, hip:0, ... (default: a card that fits, else the emulator)"},
-            {"--print", "ARG", &prints_,
-             "Print a buffer afterwards; ARG is its name or its number from 0"},
-            {"--save", "ARG=FILE.npy", &saves_, "Write a buffer afterwards"},
-            {"--expect", "ARG=BUFFER", &expectations_,
-             "Fail unless a buffer ends up like this one"},
-            {"--tolerance", "T", &tolerance_,
-             "Let --expect differ by T * max(1, |expected|) (default 0)"},
             {"--repeat", "N", &repeat_,
              "Run N times from the same inputs, and give the median time"},
             {"--profile-only", "", &observe_.profile_only,
@@ -96,24 +89,20 @@ Examples:
   wavekiln launch saxpy.hsaco --grid 1 --block 4 \
       --arg f32:3 --arg 'f32[4]:iota' --arg 'f32[4]:1' --arg i32:4 --print 2
   wavekiln launch saxpy.hsaco --kernel saxpy --grid 4 --block 256 \
-      --arg f32:3 --arg x.npy --arg y.npy --arg i32:1000 --save y=result.npy)")};
+      --arg f32:3 --arg x.npy --arg y.npy --arg i32:1000 --save y=result.npy
+  wavekiln launch edited.hsaco --replay captures/saxpy --profile)")};
+    requests_.describe(description.options);
     observe_.describe(description.options);
     return description;
   }
 
   Result<> run() override {
-    if (dynamic_lds_ < 0 || repeat_ < 1 || tolerance_ < 0 || !std::isfinite(tolerance_)) {
-      return usage_error("--lds, --repeat or --tolerance is out of range",
-                         "use at least 0, 1 and 0");
-    }
-    if (tolerance_ > 0 && expectations_.empty())
-      return needs_other_option("--tolerance", "--expect");
-    if (observe_.profile_only && !(prints_.empty() && saves_.empty() && expectations_.empty())) {
-      return usage_error("--profile-only gives no results for --print, --save or --expect",
-                         "use --profile, which runs the whole grid");
-    }
-    const LaunchConfig config{TRY(parse_size("--grid", grid_)), TRY(parse_size("--block", block_)),
-                              static_cast<std::uint32_t>(dynamic_lds_)};
+    TRY(check_options());
+    if (!replay_folder_.empty()) TRY(take_from_capture());
+    if (!grid_.empty()) config_.grid = TRY(parse_size("--grid", grid_));
+    if (!block_.empty()) config_.block = TRY(parse_size("--block", block_));
+    if (!cat(grid_, block_).empty()) config_.remainder = {0, 0, 0};
+    if (dynamic_lds_ != not_given) config_.dynamic_lds_bytes = dynamic_lds_;
     for (const std::string& text : argument_texts_) {
       arguments_.push_back(TRY(parse_named_argument(text, arguments_.size())));
     }
@@ -125,28 +114,58 @@ Examples:
     const Device device = TRY(device_.empty() ? open_device_for(as_bytes(image_), quote(file_))
                                               : open_device(device_));
     if (device_.empty()) report(cat("wavekiln: running on ", device.info().id));
-    const Kernel kernel = TRY(load_kernel(device));
+    const Module module = TRY(device.load(as_bytes(image_), quote(file_)));
+    const Kernel kernel = TRY(find_kernel(module));
+    if (replay_) TRY(replay_->allocate(device, module));
     TRY(match_arguments(kernel));
-    const auto prints = TRY(resolve(prints_, kernel.info(), /*has_value=*/false));
-    const auto saves = TRY(resolve(saves_, kernel.info(), /*has_value=*/true));
-    const auto expectations = TRY(resolve(expectations_, kernel.info(), /*has_value=*/true));
-    std::vector<Array> expected;
-    for (const Request& expectation : expectations)
-      expected.push_back(TRY(expected_values(expectation)));
+    const auto buffers = [&](std::size_t index) { return buffer_of(kernel.info(), index); };
+    TRY(requests_.resolve(kernel.info(), buffers));
 
-    const Seconds time = TRY(execute(device, kernel, config));
+    const Seconds time = TRY(execute(device, kernel));
     if (observe_.profile_only) return {};
     print(cat(quote(kernel.info().name), " ran on ", device.info().id, " in ", milliseconds(time),
               repeat_ > 1 ? cat(" (median of ", repeat_, ')') : ""));
-    for (const Request& request : prints)
-      print(cat(request.label, " = ", values_of(request).to_string()));
-    for (const Request& request : saves) TRY(write_npy(request.value, values_of(request)));
-    for (std::size_t index = 0; index < expected.size(); ++index)
-      TRY(compare(expectations[index], expected[index]));
-    return {};
+    TRY(requests_.carry_out(buffers));
+    return replay_ ? compare_with(*replay_, kernel.info()) : Result<>();
   }
 
  private:
+  static constexpr int not_given = INT_MIN;
+
+  [[nodiscard]] Result<> check_options() const {
+    const double tolerance = requests_.tolerance;
+    if ((dynamic_lds_ < 0 && dynamic_lds_ != not_given) || repeat_ < 1 || tolerance < 0 ||
+        !std::isfinite(tolerance)) {
+      return usage_error("--lds, --repeat or --tolerance is out of range",
+                         "use at least 0, 1 and 0");
+    }
+    if (observe_.profile_only && requests_.any()) {
+      return usage_error("--profile-only gives no results for --print, --save or --expect",
+                         "use --profile, which runs the whole grid");
+    }
+    if (!replay_folder_.empty()) {
+      if (block_file_.empty()) return {};
+      return usage_error("--replay and --arg-block both give the arguments", "leave one out");
+    }
+    for (const auto& [name, value] :
+         {std::pair{"FILE", &file_}, {"--grid", &grid_}, {"--block", &block_}}) {
+      if (value->empty())
+        return usage_error(cat(name, " is required"), "see `wavekiln launch --help`");
+    }
+    if (!replay_type_.empty()) return needs_other_option("--type", "--replay");
+    if (tolerance > 0 && !requests_.expects()) return needs_other_option("--tolerance", "--expect");
+    return {};
+  }
+
+  Result<> take_from_capture() {
+    const observe::Capture& capture =
+        replay_.emplace(TRY(Replay::read(replay_folder_, replay_type_))).capture();
+    config_ = capture.config;
+    if (file_.empty()) file_ = observe::Capture::code_in(replay_folder_);
+    if (kernel_name_.empty()) kernel_name_ = capture.kernel;
+    return {};
+  }
+
   Result<> observe() {
     TRY(check_is_emulator(device_));
     if (device_.empty()) device_ = "emu";
@@ -154,8 +173,9 @@ Examples:
   }
 
   Result<> match_arguments(const Kernel& kernel) {
-    std::optional<std::string> block;
-    if (!block_file_.empty()) block = TRY(read_file(block_file_));
+    std::optional<ArgumentBlock> block;
+    if (!block_file_.empty()) block = {TRY(read_file(block_file_))};
+    if (replay_) block = {replay_->arguments(), /*has_valid_pointers=*/true};
     arguments_ = TRY(in_order_of(kernel.info(), std::move(arguments_), block));
     std::vector<std::string> types;
     std::ranges::transform(arguments_, std::back_inserter(types), &KernelArgument::type);
@@ -163,20 +183,18 @@ Examples:
   }
 
   [[nodiscard]] Result<> protect_files() const {
-    const auto value_of = [](const std::string& text) { return text.substr(text.find('=') + 1); };
-    std::vector<std::string> inputs{file_, block_file_};
+    Words inputs = requests_.inputs();
+    append(inputs, {file_, block_file_});
     for (const KernelArgument& argument : arguments_) inputs.push_back(argument.file);
-    for (const std::string& text : expectations_) {
-      const std::string value = value_of(text);
-      inputs.insert(inputs.end(), {value, value.substr(value.find(':') + 1)});
-    }
-    std::vector<std::string> outputs = observe_.outputs();
-    std::ranges::transform(saves_, std::back_inserter(outputs), value_of);
+    std::error_code no_capture;
+    for (const auto& entry : std::filesystem::directory_iterator(replay_folder_, no_capture))
+      inputs.push_back(entry.path());
+    Words outputs = observe_.outputs();
+    append(outputs, requests_.outputs());
     return refuse_to_overwrite(inputs, outputs);
   }
 
-  [[nodiscard]] Result<Kernel> load_kernel(const Device& device) const {
-    const Module module = TRY(device.load(as_bytes(image_), quote(file_)));
+  [[nodiscard]] Result<Kernel> find_kernel(const Module& module) const {
     if (!kernel_name_.empty()) return module.kernel(kernel_name_);
     std::vector<std::string> names = module.kernel_names();
     if (names.size() == 1) return module.kernel(names.front());
@@ -187,54 +205,28 @@ Examples:
                            : cat("choose with --kernel: ", join(names)));
   }
 
-  [[nodiscard]] Result<std::vector<Request>> resolve(std::span<const std::string> texts,
-                                                     const KernelInfo& kernel,
-                                                     bool has_value) const {
-    std::vector<Request> requests;
-    for (const std::string& text : texts) {
-      const std::size_t equals = has_value ? text.find('=') : text.size();
-      if (equals == std::string::npos)
-        return usage_error(cat(quote(text), " has no '='"), "write 2=result.npy or y=result.npy");
-      const std::string key = text.substr(0, equals);
-      const std::size_t index = parameter_index(kernel, key);
-      const bool has_name =
-          index < kernel.parameters.size() && kernel.parameters[index].name == key;
-      if (index >= arguments_.size() || !arguments_[index].is_buffer) {
-        return usage_error(cat(quote(key), " is not a buffer argument of ", quote(kernel.name)),
-                           "give its name in the kernel, or its number counting from 0");
-      }
-      requests.push_back(
-          {index, has_name ? key : "arg" + key, has_value ? text.substr(equals + 1) : ""});
+  // One from the capture lasts until the next call.
+  Result<const Array*> buffer_of(const KernelInfo& kernel, std::size_t index) {
+    if (index >= arguments_.size()) return nullptr;
+    if (arguments_[index].is_buffer) return &arguments_[index].values;
+    if (replay_) captured_buffer_ = TRY(replay_->buffer_of(kernel.parameters[index]));
+    return captured_buffer_ ? &*captured_buffer_ : nullptr;
+  }
+
+  [[nodiscard]] Result<> compare_with(const Replay& replay, const KernelInfo& kernel) const {
+    if (!replay.capture().has_finished || !argument_texts_.empty()) {
+      print(cat("the results are not compared, since ", argument_texts_.empty()
+                                                            ? "the captured launch did not finish"
+                                                            : "--arg has changed the inputs"));
+      return {};
     }
-    return requests;
-  }
-
-  [[nodiscard]] const Array& values_of(const Request& request) const {
-    return arguments_[request.argument].values;
-  }
-
-  [[nodiscard]] Result<Array> expected_values(const Request& request) const {
-    Array expected = TRY(parse_kernel_argument(request.value, request.argument)).values;
-    if (expected.count() == values_of(request).count()) return expected;
-    return usage_error(cat(request.label, " has ", count_of(values_of(request).count(), "element"),
-                           ", but ", quote(request.value), " has ", expected.count()),
-                       "expect a buffer of the same length");
-  }
-
-  [[nodiscard]] Result<> compare(const Request& request, const Array& expected) const {
-    const Array& got = values_of(request);
-    if (const auto index = first_difference(got, expected, tolerance_)) {
-      return Diagnostic{Status::kernel_fault, "wrong-result",
-                        cat(request.label, '[', *index, "] is ", got.type->format(got.at(*index)),
-                            ", but ", expected.type->format(expected.at(*index)), " was expected"),
-                        "correct the kernel, or allow for rounding with --tolerance"};
-    }
-    print(cat(request.label, " matches"));
+    TRY(replay.compare(kernel, requests_.tolerance));
+    print("the results match those of the captured program");
     return {};
   }
 
   // Leaves the results in the arguments, and gives the median time.
-  Result<Seconds> execute(const Device& device, Kernel kernel, const LaunchConfig& config) {
+  Result<Seconds> execute(const Device& device, Kernel kernel) {
     std::vector<std::pair<Buffer, Bytes*>> buffers;
     buffers.reserve(arguments_.size());  // The views below point into it.
     std::vector<Argument> views;
@@ -251,12 +243,14 @@ Examples:
 
     const Stream stream = device.default_stream();
     std::vector<Seconds> times;
-    const bool reloads = repeat_ > 1 && may_have_variables(as_bytes(image_), device);
+    const bool reloads = repeat_ > 1 && !replay_ && may_have_variables(as_bytes(image_), device);
     while (std::ssize(times) < repeat_) {
-      if (reloads && !times.empty()) kernel = TRY(load_kernel(device));
+      if (reloads && !times.empty())
+        kernel = TRY(find_kernel(TRY(device.load(as_bytes(image_), quote(file_)))));
+      if (replay_) TRY(replay_->reset());
       for (const auto& [buffer, bytes] : buffers) TRY(buffer.write_bytes(*bytes));
       const Event start = TRY(stream.record());
-      TRY(stream.launch_with(kernel, config, views));
+      TRY(stream.launch_with(kernel, config_, views));
       const Event stop = TRY(stream.record());
       times.push_back(TRY(stop.since(start)));
     }
@@ -266,14 +260,18 @@ Examples:
     return times[times.size() / 2];
   }
 
-  std::string file_, kernel_name_, grid_, block_, block_file_, device_;
-  std::vector<std::string> argument_texts_, prints_, saves_, expectations_;
-  int dynamic_lds_ = 0;
+  std::string file_, kernel_name_, grid_, block_, block_file_, device_, replay_folder_,
+      replay_type_;
+  Words argument_texts_;
+  int dynamic_lds_ = not_given;
   int repeat_ = 1;
-  double tolerance_ = 0;
+  LaunchRequests requests_;
   ObserveFlags observe_;
   std::string image_;
+  LaunchConfig config_;
   std::vector<KernelArgument> arguments_;
+  std::optional<Replay> replay_;
+  std::optional<Array> captured_buffer_;
 };
 
 }  // namespace

@@ -70,7 +70,17 @@ void ObserveFlags::describe(std::vector<Option>& options) {
        {"--budget", "N", &budget, "Stop a kernel when one wave has run N instructions"}});
 }
 
+void ObserveFlags::describe_capture(std::vector<Option>& options) {
+  options.insert(
+      options.end(),
+      {{"--capture", "DIR", &capture_folder, "Save a launch of each kernel, for `launch --replay`"},
+       {"--capture-kernel", "NAME", &capture_kernel, "Capture only this kernel"},
+       {"--capture-launch", "N", &capture_launch, "Capture a kernel's Nth launch (default 1)"}});
+}
+
 Result<observe::Options> ObserveFlags::parse() const {
+  if (capture_folder.empty() && !cat(capture_kernel, capture_launch).empty())
+    return needs_other_option("each of --capture-kernel and --capture-launch", "--capture");
   TRY(KnownFindings().ignore(ignored, observe::rule_names));
   if (!ignored.empty() && !check) return needs_other_option("--ignore", "--check");
   if (!baseline_file.empty() && !check) return needs_other_option("--baseline", "--check");
@@ -108,7 +118,10 @@ Result<observe::Options> ObserveFlags::parse() const {
       .trace_range = trace_range,
       .trace_as = trace_as,
       .seed = TRY(parse_count("--seed", seed, 0)),
-      .budget = TRY(parse_count("--budget", budget, 1))};
+      .budget = TRY(parse_count("--budget", budget, 1)),
+      .capture_folder = capture_folder.empty() ? "" : std::filesystem::absolute(capture_folder),
+      .capture_kernel = capture_kernel,
+      .capture_launch = TRY(parse_count("--capture-launch", capture_launch, 1))};
 }
 
 Result<> check_is_emulator(std::string_view device) {

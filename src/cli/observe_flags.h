@@ -22,6 +22,7 @@ struct ObserveFlags {
   std::string trace_file, trace_kernel, trace_group, trace_wave, trace_lane, trace_range, trace_as;
   std::string seed;
   std::string budget;
+  std::string capture_folder, capture_kernel, capture_launch;  // Only `run` has these options.
 
   bool operator==(const ObserveFlags&) const = default;
   [[nodiscard]] bool any() const { return *this != ObserveFlags(); }
@@ -30,6 +31,7 @@ struct ObserveFlags {
   [[nodiscard]] bool wants_page() const { return report_file.ends_with(".html"); }
 
   void describe(std::vector<Option>& options);
+  void describe_capture(std::vector<Option>& options);
   [[nodiscard]] std::vector<std::string> outputs() const {
     return {trace_file, report_file, sarif_file, timeline_file};
   }

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "cli/capture_folder.h"
 #include "cli/findings.h"
 #include "cli/profile_output.h"
 #include "cli/sarif.h"
@@ -132,6 +133,12 @@ Result<int> conclude(const ObserveFlags& flags, const Options& options, const st
   } else if (!has_launched && status == 0) {
     report("wavekiln: no kernel ran on the emulator");
   }
+  if (const Result<> captured =
+          flags.capture_folder.empty() ? Result<>() : report_captures(flags.capture_folder);
+      !captured) {
+    report(captured.error().to_string());
+    status = std::max(status, 1);
+  }
   if (status == 0 && !results.findings.empty()) status = 1;
 
   if (!flags.sarif_file.empty())
@@ -165,6 +172,17 @@ Result<Options> joined(Options own, const Options& outer) {
   if (outer.traces && own.traces)
     return usage_error("this run is being traced already", "leave out one --trace");
   if (outer.traces) own.trace_like(outer);
+  if (outer.captures()) {
+    if (own.captures())
+      return usage_error("this run is being captured already", "leave out one --capture");
+    std::tie(own.capture_folder, own.capture_kernel, own.capture_launch) =
+        std::tie(outer.capture_folder, outer.capture_kernel, outer.capture_launch);
+  }
+  // Those place memory at round addresses, which ordinary data could be taken for.
+  if (own.captures() && (own.checks || own.is_repeatable() || !outer.debugger.empty())) {
+    return usage_error("a run that is checked, traced, seeded or debugged cannot be captured",
+                       "capture it first, and give those options to `launch --replay`");
+  }
   if (own.runs_only_sample && (own.checks || own.counts || own.traces || !outer.debugger.empty())) {
     return usage_error(
         "--profile-only runs a part of the grid, so it cannot check, count, trace or debug",
@@ -193,6 +211,7 @@ Result<> go_on_observed(const ObserveFlags& flags, const std::string& subject) {
   for (const std::string& file : {flags.report_file, flags.sarif_file, flags.timeline_file}) {
     if (!file.empty() && !is_stream(file)) TRY(OutputFile::create(file));
   }
+  if (!flags.capture_folder.empty()) TRY(prepare_capture_folder(flags.capture_folder));
   if (!flags.trace_file.empty()) TRY(write_file(flags.trace_file, as_bytes(observe::trace_header)));
   auto folder = std::make_unique<TemporaryFolder>(TRY(TemporaryFolder::create()));
   options.folder = fs::absolute(*folder / "");

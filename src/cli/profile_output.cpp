@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/StringMap.h>
 
-#include "observe/profile/advice.h"
 #include "observe/profile/comparison.h"
 #include "observe/profile/page.h"
 #include "observe/profile/pictures.h"
@@ -36,9 +35,6 @@ void merge(json::Object& counted, json::Object& predicted) {
 
 void add_to_report(const profile::KernelProfile& kernel, json::Array& kernels) {
   json::Object predicted = kernel.to_json();
-  json::Array advice;
-  for (const std::string& text : profile::advice_for(kernel)) advice.push_back(as_utf8(text));
-  predicted["advice"] = std::move(advice);
   for (json::Value& item : kernels) {
     json::Object& counted = *item.getAsObject();
     if (counted.get("cycles") == nullptr && counted["kernel"] == predicted["kernel"])

@@ -86,6 +86,7 @@ nothing to check, or the program has not loaded what --replace gave.)",
         {"--target", "ID", &target_,
          "What to build an MLIR program for (default: the device's target)"});
     observe_.describe(description.options);
+    observe_.describe_capture(description.options);
     flags_.describe(description.options, "--format");
     return description;
   }

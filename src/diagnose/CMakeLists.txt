@@ -8,5 +8,4 @@ wavekiln_module(diagnose
           loader_rules.cpp lookup.cpp nvidia_rules.cpp sieve.cpp
           source_lines.cpp undefined_names.cpp version_rules.cpp
   EXPOSES container isa nvidia object
-  LLVM Support
-  LINKS Threads::Threads)
+  LLVM Support)

@@ -4,6 +4,7 @@ wavekiln_module(observe
           pending_loads.cpp probes.cpp propagation.cpp recorder.cpp recording.cpp report.cpp site.cpp
           statistics.cpp trace.cpp
           profiler.cpp sample_recorder.cpp
+          capture/capture.cpp capture/capturer.cpp
           cause/data_flow.cpp cause/first_parting.cpp cause/flow_recorder.cpp cause/matching.cpp
           debug/breakpoints.cpp debug/channel.cpp debug/debug_info.cpp debug/expression.cpp
           debug/location.cpp debug/navigator.cpp debug/operators.cpp debug/scope.cpp debug/session.cpp
@@ -11,7 +12,7 @@ wavekiln_module(observe
           number_type.cpp races/history.cpp races/host_guard.cpp races/memory_model.cpp
           races/memory_races.cpp races/race_check.cpp races/race_probes.cpp races/stream_order.cpp
           replay/journal.cpp replay/timeline.cpp
-  EXPOSES emu_dispatch emu_lower
-  USES diagnose emu_matrix profile
+  EXPOSES emu_dispatch emu_lower profile
+  USES diagnose emu_matrix
   LLVM DebugInfoDWARF Object Support
   LINKS ${CMAKE_DL_LIBS})

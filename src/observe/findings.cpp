@@ -51,7 +51,7 @@ RepeatCount& Findings::add(Finding finding, Printed printed) {
   slot = &entry.count;
   entry.first = std::move(finding);
   entry.count = 1;
-  if (entries_.size() > most_printed) return entry.count;
+  if (!on_new_ || entries_.size() > most_printed) return entry.count;
   if (printed == Printed::here)
     std::fprintf(stderr, "%s\n", entry.first.diagnostic.to_string().c_str());
   lock.unlock();

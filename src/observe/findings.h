@@ -100,7 +100,7 @@ class Findings {
 
   enum class Printed : bool { here, by_caller };
 
-  // `on_new` is called for each finding that is not a repeat.
+  // `on_new` is called for each finding that is not a repeat. With none, nothing is printed either.
   Findings(KnownFindings known, std::function<void()> on_new);
 
   // Gives the count that its repeats have to raise.

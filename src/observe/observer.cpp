@@ -50,26 +50,42 @@ Observer* Observer::get() {
   // A forked child reports its own work, and not its parent's again.
   if (const Observer* old = made; old == nullptr || old->fork_depth_ != fork_depth()) {
     const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-    made = new Observer(wanted, cat(wanted.folder, '/', now, '-', getpid()));
+    auto* observer =
+        new Observer(wanted, known_or_exit(wanted), cat(wanted.folder, '/', now, '-', getpid()));
+    if (observer->races) observer->races->guard_against_host();
+    made = observer;
   }
   return made;
 }
 
-Observer::Observer(Options wanted, std::string stem)
+Result<std::unique_ptr<Observer>> Observer::make_private(Options options) {
+  // A sample gives no results, so a command around the program misses nothing by not seeing it.
+  if (!options.runs_only_sample)
+    note_gap(Options::from_environment().folder, "the program watched a device by itself");
+  KnownFindings known = TRY(options.known_findings());
+  return std::unique_ptr<Observer>(new Observer(std::move(options), std::move(known), ""));
+}
+
+Observer::Observer(Options wanted, KnownFindings known, std::string stem)
     : options(std::move(wanted)),
-      ledger(ledger_or_exit(options.folder, stem)),
-      findings(known_or_exit(options),
-               [this] {
-                 ++ledger.findings;
-                 save();
-                 Timeline::halt_for_finding();
-               }),
+      ledger(stem.empty() ? unshared_ledger_ : ledger_or_exit(options.folder, stem)),
+      findings(
+          std::move(known),
+          stem.empty() ? std::function<void()>() : [this] { note_new_finding(); }),
       allocations(options.checks),
       trace(options),
       races(options.checks ? std::make_shared<RaceCheck>(findings, allocations) : nullptr),
       recorder_(options.folder),
       stem_(std::move(stem)),
       fork_depth_(fork_depth()) {}
+
+void Observer::note_new_finding() {
+  ++ledger.findings;
+  save();
+  Timeline::halt_for_finding();
+}
+
+std::string Observer::report() { return report_as_json(findings, profiler_.profiles()); }
 
 void Observer::adapt(Machine::Settings& settings, std::string_view card) {
   settings.observe = [this, card](const KernelMetadata& kernel) {
@@ -123,10 +139,12 @@ Result<> Observer::run(Machine& machine, Launch& launch, const HostSide& host) {
   trace.begin_launch(launch, number);
   const Recorder::Subject subject{launch, number, host, allocations};
   if (options.records) TRY(recorder_.record(subject, nullptr));
-  Result<> ran = profiler_.profile(machine, launch, [&] {
+  const auto run_waves = [&] {
     return follows(launch.kernel().metadata) ? run_followed(machine, launch, host, number)
                                              : run_once(machine, launch, host);
-  });
+  };
+  Result<> ran =
+      capturer_.capture(launch, [&] { return profiler_.profile(machine, launch, run_waves); });
   if (options.records) TRY(recorder_.record(subject, &ran));
   TRY(trace.flush());
   if (ran) ++ledger.finished;
@@ -164,12 +182,13 @@ void Observer::finish() {
 
 // Also called for each new finding, in case the program then crashes.
 void Observer::save() {
+  if (stem_.empty()) return;
   const std::scoped_lock lock(mutex_);
   const u64 found = ledger.findings;
   const u64 finished = ledger.finished;
   Result<> saved =
       write_file(cat(stem_, report_suffix), as_bytes(report_as_json(findings, counted_)));
-  if (saved) saved = profiler_.save(stem_);
+  if (saved && options.profiles) saved = profile::save_profiles(stem_, profiler_.profiles());
   if (!saved) return void(std::fprintf(stderr, "%s\n", saved.error().to_string().c_str()));
   ledger.reported_findings = found;
   ledger.reported_finished = finished;

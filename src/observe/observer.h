@@ -1,8 +1,10 @@
-// The checkers' side of a process that `run`, `launch` or `compare` has asked to observe.
+// The checkers' side of a process that `run`, `launch` or `compare` has asked to observe, or of one
+// device that a program watches by itself.
 #pragma once
 
 #include "emu/dispatch/machine.h"
 #include "observe/allocations.h"
+#include "observe/capture/capturer.h"
 #include "observe/ledger.h"
 #include "observe/options.h"
 #include "observe/profiler.h"
@@ -17,6 +19,11 @@ class Observer {
  public:
   // Null if nothing was asked for. It is never destroyed, since programs call HIP during exit.
   static Observer* get();
+  // For one device. It prints nothing and writes no file, so its user has to ask for the report.
+  static Result<std::unique_ptr<Observer>> make_private(Options options);
+
+  // The findings and the profiles so far, as JSON.
+  std::string report();
 
   // The card's name is empty if the device is only a target.
   void adapt(Machine::Settings& settings, std::string_view card);
@@ -29,6 +36,10 @@ class Observer {
   // At the end of the process: looks for leaks, and saves the results for the last time.
   void finish();
 
+ private:
+  Ledger unshared_ledger_;
+
+ public:
   const Options options;
   Ledger& ledger;
   Findings findings;
@@ -37,7 +48,10 @@ class Observer {
   const std::shared_ptr<RaceCheck> races;  // Null unless there are checks.
 
  private:
-  Observer(Options wanted, std::string stem);
+  // With no stem, it is private.
+  Observer(Options wanted, KnownFindings known, std::string stem);
+
+  void note_new_finding();
 
   // Null if the kernel needs no probes.
   std::unique_ptr<KernelObserver> probes_for(const KernelMetadata& kernel);
@@ -49,6 +63,7 @@ class Observer {
   void save();
 
   Recorder recorder_;
+  Capturer capturer_{options, allocations};
   Profiler profiler_{options};
   std::string stem_;  // Of this process's files.
   unsigned fork_depth_;

@@ -32,6 +32,9 @@ void for_each_option(auto& options, auto visit) {
   visit("WAVEKILN_OBSERVE_TRACE_RANGE", options.trace_range);
   visit("WAVEKILN_OBSERVE_TRACE_AS", options.trace_as);
   visit("WAVEKILN_OBSERVE_FLOW", options.flow_request);
+  visit("WAVEKILN_OBSERVE_CAPTURE_FOLDER", options.capture_folder);
+  visit("WAVEKILN_OBSERVE_CAPTURE_KERNEL", options.capture_kernel);
+  visit("WAVEKILN_OBSERVE_CAPTURE_LAUNCH", options.capture_launch);
   visit("WAVEKILN_OBSERVE_SEED", options.seed);
   visit("WAVEKILN_OBSERVE_BUDGET", options.budget);
 }

@@ -33,6 +33,10 @@ struct Options {
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> budget;
   std::string flow_request{};  // A FlowRequest.
+
+  std::string capture_folder{};  // If empty, nothing is captured.
+  std::string capture_kernel{};
+  std::optional<std::uint64_t> capture_launch{};  // Of each kernel, from 1.
   // The folder with the socket of `wavekiln debug`. It is only read from the environment, so that
   // every run inside that command keeps it.
   std::string debugger{};
@@ -41,6 +45,8 @@ struct Options {
   [[nodiscard]] bool is_repeatable() const {
     return records || traces || seed || !debugger.empty();
   }
+
+  [[nodiscard]] bool captures() const { return !capture_folder.empty(); }
 
   [[nodiscard]] Result<KnownFindings> known_findings() const;
   void trace_like(const Options& other);

@@ -175,15 +175,14 @@ Result<> Profiler::profile(Machine& machine, const Launch& launch,
   return {};
 }
 
-Result<> Profiler::save(const std::string& stem) {
-  if (!options_.profiles) return {};
+std::vector<profile::KernelProfile> Profiler::profiles() {
   const std::scoped_lock lock(mutex_);
   std::vector<profile::KernelProfile> profiles;
   for (const auto& kernel : kernels_) {
     const std::scoped_lock held(kernel->mutex);
     if (kernel->result.launches > 0) profiles.push_back(kernel->finished());
   }
-  return profile::save_profiles(stem, profiles);
+  return profiles;
 }
 
 }  // namespace wavekiln::observe

@@ -7,6 +7,10 @@
 #include "emu/dispatch/machine.h"
 #include "observe/options.h"
 
+namespace wavekiln::profile {
+struct KernelProfile;
+}
+
 namespace wavekiln::observe {
 
 class Profiler {
@@ -22,8 +26,8 @@ class Profiler {
   Result<> profile(emu::Machine& machine, const emu::Launch& launch,
                    const std::function<Result<>()>& run);
 
-  // For profile::read_profiles.
-  Result<> save(const std::string& stem);
+  // Of the kernels that have finished a launch.
+  std::vector<profile::KernelProfile> profiles();
 
  private:
   struct Kernel;

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/JSON.h>
 
+#include "observe/profile/text.h"
 #include "support/text.h"
 
 namespace wavekiln::observe {
@@ -116,20 +117,35 @@ json::Object to_json(KernelSites& kernel) {
   return object;
 }
 
+std::string report_of(const Findings& findings, json::Array kernels) {
+  json::Array found;
+  findings.for_each([&](const Findings::Entry& entry) { found.push_back(to_json(entry)); });
+  std::string report;
+  llvm::raw_string_ostream(report)
+      << json::Value(json::Object{{"findings", std::move(found)}, {"kernels", std::move(kernels)}});
+  return report;
+}
+
 }  // namespace
 
 std::string report_as_json(const Findings& findings,
                            std::span<const std::shared_ptr<KernelSites>> kernels) {
-  json::Array found;
-  findings.for_each([&](const Findings::Entry& entry) { found.push_back(to_json(entry)); });
   json::Array counted;
   for (const auto& kernel : kernels) {
     if (kernel->launches > 0) counted.push_back(to_json(*kernel));
   }
-  std::string report;
-  llvm::raw_string_ostream(report)
-      << json::Value(json::Object{{"findings", std::move(found)}, {"kernels", std::move(counted)}});
-  return report;
+  return report_of(findings, std::move(counted));
+}
+
+std::string report_as_json(const Findings& findings,
+                           std::span<const profile::KernelProfile> profiles) {
+  json::Array predicted;
+  for (const profile::KernelProfile& kernel : profiles) {
+    json::Object object = kernel.to_json();
+    object["text"] = as_utf8(profile::profile_text(kernel));
+    predicted.push_back(std::move(object));
+  }
+  return report_of(findings, std::move(predicted));
 }
 
 }  // namespace wavekiln::observe

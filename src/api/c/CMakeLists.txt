@@ -1,3 +1,4 @@
 wavekiln_module(api_c
-  SOURCES c_api.cpp
-  USES backends compile inspect)
+  SOURCES c_api.cpp descriptions.cpp options.cpp
+  USES backend_emu backends compile inspect observe
+  LLVM Support)

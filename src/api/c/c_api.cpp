@@ -1,7 +1,9 @@
 #include "wavekiln/c_api.h"
 
-#include "build/compile/format_name.h"
+#include "api/c/descriptions.h"
+#include "api/c/options.h"
 #include "edit/inspect/json.h"
+#include "runtime/backends/emu/watched_emulator.h"
 #include "support/text.h"
 #include "support/try.h"
 #include "wavekiln/wavekiln.h"
@@ -17,7 +19,9 @@ struct wavekiln_output {
   std::string data;
   std::string warnings{};
 };
-struct wavekiln_device : Device {};
+struct wavekiln_device : Device {
+  std::function<std::string()> report{};  // Null unless it is watched.
+};
 struct wavekiln_buffer : Buffer {};
 struct wavekiln_module : Module {};
 struct wavekiln_kernel : Kernel {};
@@ -47,39 +51,13 @@ Result<> hand_over(Result<T> made, Handle** to) {
   return {};
 }
 
-Result<> apply(std::string_view option, CompileOptions& to) {
-  const std::string_view key = option.substr(0, option.find('='));
-  const std::string value(option.substr(std::min(key.size() + 1, option.size())));
-  const std::optional<int> number = parse_number<int>(value);
-  if (key == "target") {
-    to.more_targets.push_back(value);
-  } else if (key == "kernel") {
-    to.kernels.push_back(value);
-  } else if (key == "mllvm") {
-    to.llvm_flags.push_back(value);
-  } else if (key == "hip-flag") {
-    to.hip_flags.push_back(value);
-  } else if (key == "format") {
-    to.format = TRY(parse_format(value));
-  } else if (key == "O" && number) {
-    to.opt_level = *number;
-  } else if (key == "code-object-version" && number) {
-    to.code_object_version = *number;
-  } else if (key == "cache" && number) {
-    to.use_cache = *number != 0;
-  } else {
-    return Diagnostic{Status::invalid_argument, "bad-option",
-                      cat("cannot use the option ", quote(option)),
-                      "write target=, kernel=, mllvm=, hip-flag= or format=, or a number after O=, "
-                      "code-object-version= or cache="};
-  }
-  return {};
+wavekiln_error* describe(const auto* handle, wavekiln_output** json) {
+  return guarded({handle, static_cast<void*>(json)},
+                 [&] { return hand_over(Result<std::string>(json_of(*handle)), json); });
 }
 
 Result<wavekiln_output> compile_with(const Source& source, const char* const* words) {
-  CompileOptions options;
-  for (; words != nullptr && *words != nullptr; ++words) TRY(apply(*words, options));
-  const Binary binary = TRY(compile(source, options));
+  const Binary binary = TRY(compile(source, TRY(compile_options_from(words))));
   wavekiln_output output{std::string(binary.text())};
   for (const Diagnostic& warning : binary.warnings) output.warnings += warning.to_string() + '\n';
   return output;
@@ -89,6 +67,37 @@ Result<wavekiln_output> inspect(const char* path) {
   wavekiln_output output;
   TRY(inspect_as_json(path, {}, [&](std::string_view part) { output.data += part; }));
   return output;
+}
+
+Result<wavekiln_device> open_watched(std::string_view id, const char* const* words) {
+  if (id != "emu" && !id.starts_with("emu:")) {
+    return Diagnostic{Status::invalid_argument, "usage",
+                      cat("only the emulator can check or profile, and ", quote(id), " is none"),
+                      "name one such as emu:gfx942"};
+  }
+  const std::string_view model = id == "emu" ? "" : id.substr(id.find(':') + 1);
+  auto [device, report] = TRY(open_watched_emulator(model, TRY(watch_options_from(words))));
+  return wavekiln_device{std::move(device), std::move(report)};
+}
+
+Result<std::string> report_of(const wavekiln_device& device) {
+  if (device.report) return device.report();
+  return Diagnostic{Status::invalid_argument, "usage", "the device is not watched",
+                    "open it with the option check or profile"};
+}
+
+wavekiln_error* launch(const wavekiln_kernel* kernel, const uint32_t* grid, const uint32_t* block,
+                       LaunchConfig config, const void* const* values, const size_t* sizes,
+                       size_t count) {
+  const void* lists = count == 0 || (values != nullptr && sizes != nullptr) ? kernel : nullptr;
+  return guarded({kernel, grid, block, lists}, [&] {
+    config.grid = {grid[0], grid[1], grid[2]};
+    config.block = {block[0], block[1], block[2]};
+    std::vector<Argument> arguments;
+    for (size_t index = 0; index < count; ++index)
+      arguments.emplace_back(values[index], sizes[index]);
+    return kernel->launch_with(config, arguments);
+  });
 }
 
 ByteView bytes_at(const void* data, size_t size) {
@@ -137,6 +146,18 @@ wavekiln_error* wavekiln_device_open(const char* id, wavekiln_device** device) {
   return guarded({id, static_cast<void*>(device)},
                  [&] { return hand_over(open_device(id), device); });
 }
+wavekiln_error* wavekiln_device_open_watched(const char* id, const char* const* options,
+                                             wavekiln_device** device) {
+  return guarded({id, static_cast<void*>(device)},
+                 [&] { return hand_over(open_watched(id, options), device); });
+}
+wavekiln_error* wavekiln_device_report(const wavekiln_device* device, wavekiln_output** json) {
+  return guarded({device, static_cast<void*>(json)},
+                 [&] { return hand_over(report_of(*device), json); });
+}
+wavekiln_error* wavekiln_device_describe(const wavekiln_device* device, wavekiln_output** json) {
+  return describe(device, json);
+}
 wavekiln_error* wavekiln_device_cancel(const wavekiln_device* device) {
   return guarded({device}, [&] { return device->cancel(); });
 }
@@ -148,6 +169,7 @@ wavekiln_error* wavekiln_buffer_create(const wavekiln_device* device, size_t siz
                  [&] { return hand_over(device->allocate(size), buffer); });
 }
 void* wavekiln_buffer_address(const wavekiln_buffer* buffer) { return buffer->address(); }
+size_t wavekiln_buffer_size(const wavekiln_buffer* buffer) { return buffer->size(); }
 wavekiln_error* wavekiln_buffer_write(const wavekiln_buffer* buffer, const void* from,
                                       size_t size) {
   return guarded({buffer, from}, [&] { return buffer->write_bytes(bytes_at(from, size)); });
@@ -163,12 +185,24 @@ wavekiln_error* wavekiln_module_load(const wavekiln_device* device, const void* 
   return guarded({device, image, static_cast<void*>(module)},
                  [&] { return hand_over(device->load(bytes_at(image, size)), module); });
 }
+wavekiln_error* wavekiln_module_describe(const wavekiln_module* module, wavekiln_output** json) {
+  return describe(module, json);
+}
+wavekiln_error* wavekiln_module_variable(const wavekiln_module* module, const char* name,
+                                         wavekiln_buffer** buffer) {
+  return guarded({module, name, static_cast<void*>(buffer)},
+                 [&] { return hand_over(module->variable(name), buffer); });
+}
 void wavekiln_module_free(wavekiln_module* module) { delete module; }
 
 wavekiln_error* wavekiln_kernel_find(const wavekiln_module* module, const char* name,
                                      wavekiln_kernel** kernel) {
   return guarded({module, name, static_cast<void*>(kernel)},
                  [&] { return hand_over(module->kernel(name), kernel); });
+}
+
+wavekiln_error* wavekiln_kernel_describe(const wavekiln_kernel* kernel, wavekiln_output** json) {
+  return describe(kernel, json);
 }
 
 wavekiln_error* wavekiln_kernel_check_types(const wavekiln_kernel* kernel, const char* const* types,
@@ -183,14 +217,15 @@ wavekiln_error* wavekiln_kernel_launch(const wavekiln_kernel* kernel, const uint
                                        const uint32_t block[3], uint32_t dynamic_lds_bytes,
                                        const void* const* values, const size_t* sizes,
                                        size_t count) {
-  const void* lists = count == 0 || (values != nullptr && sizes != nullptr) ? kernel : nullptr;
-  return guarded({kernel, grid, block, lists}, [&] {
-    std::vector<Argument> arguments;
-    for (size_t index = 0; index < count; ++index)
-      arguments.emplace_back(values[index], sizes[index]);
-    return kernel->launch_with(
-        {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, dynamic_lds_bytes},
-        arguments);
-  });
+  return launch(kernel, grid, block, {.dynamic_lds_bytes = dynamic_lds_bytes}, values, sizes,
+                count);
+}
+wavekiln_error* wavekiln_kernel_launch_cooperative(const wavekiln_kernel* kernel,
+                                                   const uint32_t grid[3], const uint32_t block[3],
+                                                   uint32_t dynamic_lds_bytes,
+                                                   const void* const* values, const size_t* sizes,
+                                                   size_t count) {
+  return launch(kernel, grid, block, {.dynamic_lds_bytes = dynamic_lds_bytes, .cooperative = true},
+                values, sizes, count);
 }
 void wavekiln_kernel_free(wavekiln_kernel* kernel) { delete kernel; }

@@ -6,8 +6,7 @@ wavekiln_module(compile
           worker_pool.cpp
   EXPOSES support target
   USES container
-  LLVM Support
-  LINKS Threads::Threads)
+  LLVM Support)
 
 set_source_files_properties(toolchain.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVEKILN_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")

@@ -6,6 +6,9 @@ wavekiln_module(lowering
 
 add_subdirectory(worker)
 
+if(NOT WAVEKILN_MLIR_SHARED)
+  return()
+endif()
 add_library(wavekiln_mlir_plugin MODULE plugin.cpp)
 add_dependencies(wavekiln_mlir_plugin wavekiln-worker)
 # Named as files, the modules do not bring LLVM's static libraries along.
@@ -19,3 +22,5 @@ target_link_libraries(wavekiln_mlir_plugin PRIVATE
   wavekiln_version wavekiln_llvm_headers "${WAVEKILN_MLIR_SHARED}" LLVM ZLIB::ZLIB ${WAVEKILN_ZSTD})
 # The workers outlive a dlclose.
 target_link_options(wavekiln_mlir_plugin PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
+set_target_properties(wavekiln_mlir_plugin PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS wavekiln_mlir_plugin DESTINATION lib)

@@ -2,5 +2,4 @@ wavekiln_module(inspect
   SOURCES catalogue.cpp json.cpp nvidia_file.cpp
   EXPOSES container nvidia object
   USES diagnose
-  LLVM Support
-  LINKS Threads::Threads)
+  LLVM Support)

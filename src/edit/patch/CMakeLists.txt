@@ -3,5 +3,4 @@ wavekiln_module(patch
           moved_lines.cpp origins.cpp parts.cpp patch.cpp register_fit.cpp replacement.cpp revise.cpp
   EXPOSES container disasm diagnose inspect
   USES compile
-  LLVM BinaryFormat
-  LINKS Threads::Threads)
+  LLVM BinaryFormat)

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "observe/profile/advice.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "support/try.h"
@@ -205,6 +206,9 @@ json::Object KernelProfile::to_json() const {
   object["bytes_beyond_l2"] = whole(bytes_beyond_l2);
   object["instructions"] = std::move(listed);
   object["source_lines"] = std::move(lines);
+  json::Array advice;
+  for (const std::string& text : advice_for(*this)) advice.push_back(as_utf8(text));
+  object["advice"] = std::move(advice);
   return object;
 }
 

@@ -2,8 +2,6 @@
 
 #include "diagnose/finding.h"
 #include "emu/loader/code_map.h"
-#include "observe/ledger.h"
-#include "observe/options.h"
 #include "observe/races/host_guard.h"
 #include "support/text.h"
 
@@ -66,7 +64,9 @@ std::string to_string(const Work& work) {
 RaceCheck::RaceCheck(Findings& findings, const Allocations& allocations)
     : order([this](const Clock& known) { release_copies(known); }),
       findings_(findings),
-      allocations_(allocations) {
+      allocations_(allocations) {}
+
+void RaceCheck::guard_against_host() {
   host_guard::start(std::bind_front(&RaceCheck::note_touch, this));
 }
 
@@ -82,7 +82,8 @@ void RaceCheck::report(Finding finding, u64 address) {
 Histories::Found RaceCheck::history_at(u64 address) {
   Result<Histories::Found> found = histories_.at(address);
   if (found) return std::move(found).value();
-  note_gap(Options::from_environment().folder, "there was no memory to look for races");
+  findings_.add({{Status::kernel_fault, "unwatched", "there was no memory to look for races",
+                  "check a smaller problem"}});
   return {{address / page_bytes * page_bytes, page_bytes}};
 }
 

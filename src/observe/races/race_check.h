@@ -34,6 +34,9 @@ class RaceCheck {
 
   RaceCheck(Findings& findings, const Allocations& allocations);
 
+  // From now on the host's own accesses are caught. Only one RaceCheck of a process can do that.
+  void guard_against_host();
+
   // For the host's threads.
   static void keep_from_host(const Allocation& allocation);
   // The host, or another process, may use these bytes from now on.

@@ -2,6 +2,7 @@
 
 #include "observe/races/race_check.h"
 #include "runtime/backends/emu/emu_device.h"
+#include "runtime/backends/emu/watched_emulator.h"
 #include "support/text.h"
 #include "support/try.h"
 
@@ -35,19 +36,34 @@ Result<emu::Machine::Settings> settings_for(const std::optional<DeviceModel>& mo
   return settings;
 }
 
-}  // namespace
-
-Result<Emulator> Emulator::open(std::string_view model, FaultHandler on_fault) {
+Result<std::shared_ptr<EmuDevice>> make_device(std::string_view model, FaultHandler on_fault,
+                                               std::unique_ptr<observe::Observer> own_observer) {
   std::optional<DeviceModel> fixed;
   if (!model.empty()) {
     fixed = TRY(DeviceModel::parse(model));
     if (!fixed->processor().is_emulated()) return not_emulated({&fixed->target, 1});
   }
   emu::Machine::Settings settings = TRY(settings_for(fixed));
-  if (auto* observer = observe::Observer::get())
+  if (auto* observer = own_observer ? own_observer.get() : observe::Observer::get())
     observer->adapt(settings, fixed ? fixed->card.name : "");
-  return Emulator(
-      backend::left_alone_after_fork(std::make_shared<EmuDevice>(fixed, settings, on_fault)));
+  return backend::left_alone_after_fork(
+      std::make_shared<EmuDevice>(fixed, settings, on_fault, std::move(own_observer)));
+}
+
+}  // namespace
+
+Result<Emulator> Emulator::open(std::string_view model, FaultHandler on_fault) {
+  return Emulator(TRY(make_device(model, on_fault, nullptr)));
+}
+
+Result<WatchedEmulator> open_watched_emulator(std::string_view model,
+                                              const observe::Options& options) {
+  const auto device =
+      TRY(make_device(model, nullptr, TRY(observe::Observer::make_private(options))));
+  return WatchedEmulator{Device(device), [device] {
+                           device->drain();
+                           return device->observer()->report();
+                         }};
 }
 
 DeviceModel Emulator::model() const { return device_->model(); }

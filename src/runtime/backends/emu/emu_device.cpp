@@ -50,8 +50,10 @@ DeviceInfo describe_emulator(const DeviceModel& model, std::uint64_t memory_byte
 }
 
 EmuDevice::EmuDevice(const std::optional<DeviceModel>& model,
-                     const emu::Machine::Settings& settings, FaultHandler on_fault)
-    : on_fault_(on_fault),
+                     const emu::Machine::Settings& settings, FaultHandler on_fault,
+                     std::unique_ptr<observe::Observer> own_observer)
+    : own_observer_(std::move(own_observer)),
+      on_fault_(on_fault),
       machine_(settings),
       host_(machine_.memory(), settings.threads * machine_.resident_waves()),
       has_target_(model.has_value()),
@@ -145,7 +147,8 @@ Turns* EmuDevice::turns() const {
   // Never destroyed, since programs launch kernels during exit. A forked child needs its own.
   static auto& of_process = *new std::map<const observe::Observer*, Turns>;
   static std::mutex mutex;
-  if (observer_ == nullptr || !observer_->options.is_repeatable()) return nullptr;
+  if (observer_ == nullptr) return nullptr;
+  if (!observer_->options.is_repeatable() && !observer_->options.captures()) return nullptr;
   const std::scoped_lock lock(mutex);
   return &of_process[observer_];
 }

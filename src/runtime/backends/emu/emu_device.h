@@ -22,7 +22,7 @@ class EmuStream;
 class EmuDevice final : public backend::Device {
  public:
   EmuDevice(const std::optional<DeviceModel>& model, const emu::Machine::Settings& settings,
-            FaultHandler on_fault);
+            FaultHandler on_fault, std::unique_ptr<observe::Observer> own_observer);
 
   [[nodiscard]] DeviceInfo info() const override;
   Result<std::shared_ptr<backend::Module>> load(ByteView image, std::string_view name) override;
@@ -44,13 +44,13 @@ class EmuDevice final : public backend::Device {
   std::shared_ptr<EmuStream> add_stream();
   emu::Machine& machine() { return machine_; }
   emu::HostServices& host() { return host_; }
-  // Null unless the process is being observed.
+  // Null unless the process or this device is being observed.
   [[nodiscard]] observe::Observer* observer() const { return observer_; }
   // Null unless it is being checked.
   [[nodiscard]] observe::RaceCheck* races() const {
     return observer_ != nullptr ? observer_->races.get() : nullptr;
   }
-  // Null unless the run has to be repeatable.
+  // Null unless launches have to run one at a time.
   [[nodiscard]] Turns* turns() const;
   // Waits for every stream, and leaves any fault to be reported.
   void drain();
@@ -70,7 +70,8 @@ class EmuDevice final : public backend::Device {
                                                  emu::DeviceMemory::Charge charge = {},
                                                  WhenDropped how = WhenDropped::waits);
 
-  observe::Observer* observer_ = observe::Observer::get();
+  std::unique_ptr<observe::Observer> own_observer_;
+  observe::Observer* observer_ = own_observer_ ? own_observer_.get() : observe::Observer::get();
   FaultHandler on_fault_;
   emu::Machine machine_;
   emu::HostServices host_;
