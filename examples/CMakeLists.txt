@@ -1,15 +1,13 @@
 add_executable(example-library library.cpp)
 target_link_libraries(example-library PRIVATE wavekiln::wavekiln)
 
-add_executable(example-hip-host hip_host.cpp)
+# ROCm 5 would refuse the code objects that LLVM 22's tools make by default.
 if(WAVEKILN_BUNDLED_ROCM)
-  # ROCm 5 would refuse the code objects that LLVM 22's tools make by default.
+  add_executable(example-hip-host hip_host.cpp)
   target_include_directories(example-hip-host SYSTEM PRIVATE "${WAVEKILN_BUNDLED_ROCM}/include")
   target_compile_definitions(example-hip-host PRIVATE __HIP_PLATFORM_AMD__)
   target_link_options(example-hip-host PRIVATE $<TARGET_FILE:wavekiln_amdhip64_6>)
   add_dependencies(example-hip-host wavekiln_amdhip64_6)
-else()
-  target_link_libraries(example-hip-host PRIVATE wavekiln_vendor_hip)
 endif()
 
 add_executable(example-c-api c_api.c)
