@@ -8,8 +8,7 @@ project(wavekiln VERSION 0.1.0 LANGUAGES C CXX
 
 option(WAVEKILN_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEKILN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(WAVEKILN_SANITIZE_THREADS "With WAVEKILN_SANITIZE, use ThreadSanitizer in their place" OFF)
-option(WAVEKILN_FUZZ "With WAVEKILN_SANITIZE, also build for libFuzzer" OFF)
+option(WAVEKILN_FUZZ "With WAVEKILN_SANITIZE, instrument fully for long runs of libFuzzer" OFF)
 
 include(BuildSettings)
 include(Dependencies)

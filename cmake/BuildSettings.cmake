@@ -31,17 +31,14 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
+# Before glibc 2.34 these were not part of the C library.
+string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lpthread -ldl -lrt")
 
 if(WAVEKILN_SANITIZE)
   set(sanitizers address,undefined)
-  set(runtime asan)
-  if(WAVEKILN_SANITIZE_THREADS)
-    set(sanitizers thread)
-    set(runtime tsan)
-  endif()
   # The runtime is shared so that it can be preloaded into programs built without it.
   execute_process(
-    COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libclang_rt.${runtime}-${CMAKE_SYSTEM_PROCESSOR}.so
+    COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
     OUTPUT_VARIABLE WAVEKILN_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
   cmake_path(GET WAVEKILN_SANITIZER_RUNTIME PARENT_PATH CMAKE_BUILD_RPATH)
   # The drop-in library spells HIP's types in its own way, which the function check would report.

@@ -1,4 +1,3 @@
-find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_library(WAVEKILN_ZSTD zstd REQUIRED)
@@ -28,11 +27,13 @@ find_library(WAVEKILN_LLD_COMMON liblldCommon.a HINTS "${LLVM_LIBRARY_DIR}" REQU
 find_library(WAVEKILN_CLANG_OPTIONS libclangOptions.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
 
 # So would MLIR's. lld takes from these only what is used, in any order.
-find_library(WAVEKILN_MLIR_SHARED MLIR HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
 find_library(WAVEKILN_MLIR_IR libMLIRIR.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
 cmake_path(GET WAVEKILN_MLIR_IR PARENT_PATH WAVEKILN_MLIR_LIBRARY_DIR)
 file(GLOB WAVEKILN_MLIR_STATIC "${WAVEKILN_MLIR_LIBRARY_DIR}/libMLIR*.a")
 list(FILTER WAVEKILN_MLIR_STATIC EXCLUDE REGEX "libMLIR[^/]*(Test|CAPI)[^/]*$")
+
+# Without this, the plugin for mlir-opt is left out.
+find_library(WAVEKILN_MLIR_SHARED MLIR HINTS "${LLVM_LIBRARY_DIR}")
 
 add_library(wavekiln_llvm_headers INTERFACE)
 target_include_directories(wavekiln_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
@@ -41,17 +42,10 @@ if(NOT LLVM_ENABLE_RTTI)
 endif()
 
 if(WAVEKILN_TESTS)
-  # Ordinary HIP programs to put the drop-in library under. The product needs neither of these.
+  # For ordinary programs to put the stand-ins under. The tests that need what is missing are skipped.
+  find_library(WAVEKILN_HIP_LIBRARY libamdhip64.so.5 PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib)
   find_path(WAVEKILN_HIP_INCLUDE hip/hip_runtime_api.h
     PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
-  find_library(WAVEKILN_HIP_LIBRARY libamdhip64.so.5 PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib)
-  if(NOT WAVEKILN_HIP_INCLUDE OR NOT WAVEKILN_HIP_LIBRARY)
-    message(FATAL_ERROR "The tests need HIP 5's headers and libamdhip64.so.5. "
-      "Install them, or configure with -DWAVEKILN_TESTS=OFF.")
-  endif()
-  find_library(WAVEKILN_HSA_LIBRARY hsa-runtime64 PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib REQUIRED)
-  add_library(wavekiln_vendor_hip INTERFACE)
-  target_include_directories(wavekiln_vendor_hip SYSTEM INTERFACE "${WAVEKILN_HIP_INCLUDE}")
-  target_compile_definitions(wavekiln_vendor_hip INTERFACE __HIP_PLATFORM_AMD__)
-  target_link_libraries(wavekiln_vendor_hip INTERFACE "${WAVEKILN_HIP_LIBRARY}")
+  find_library(WAVEKILN_HSA_LIBRARY hsa-runtime64 PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES lib)
+  find_path(WAVEKILN_HSA_INCLUDE hsa/hsa.h PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
 endif()

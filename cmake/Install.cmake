@@ -14,11 +14,10 @@ wavekiln_install_generated(man share/man/man1 wavekiln.1)
 wavekiln_install_generated(bash share/bash-completion/completions wavekiln)
 wavekiln_install_generated(fish share/fish/vendor_completions.d wavekiln.fish)
 
-set_target_properties(wavekiln_mlir_plugin PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS wavekiln wavekiln-cli EXPORT wavekiln RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS wavekiln-cc DESTINATION bin)
 install(TARGETS wavekiln-worker wavekiln-jit-worker wavekiln-mlir-worker DESTINATION libexec)
-install(TARGETS wavekiln_mlir wavekiln_mlir_plugin DESTINATION lib)
+install(TARGETS wavekiln_mlir DESTINATION lib)
 install(TARGETS wavekiln_amdhip64_5 wavekiln_amdhip64_6 wavekiln_amdhip64_7 wavekiln_redirect wavekiln_swap
   wavekiln_workarounds DESTINATION lib/wavekiln)
 install(TARGETS wavekiln_hsa wavekiln_smi DESTINATION lib/wavekiln/driver)

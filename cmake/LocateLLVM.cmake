@@ -7,7 +7,7 @@ function(wavekiln_is_llvm_22 result candidate)
   endif()
 endfunction()
 
-set(llvm_prefixes ${LLVM_ROOT} $ENV{LLVM_ROOT})
+set(llvm_prefixes ${LLVM_ROOT} $ENV{LLVM_ROOT} "${CMAKE_CURRENT_SOURCE_DIR}/.tools/conda")
 if(LLVM_DIR)
   list(PREPEND llvm_prefixes "${LLVM_DIR}/../../..")
 endif()
@@ -24,6 +24,12 @@ if(WAVEKILN_LLVM_CONFIG)
     OUTPUT_VARIABLE WAVEKILN_LLVM_HINT OUTPUT_STRIP_TRAILING_WHITESPACE)
   execute_process(COMMAND "${WAVEKILN_LLVM_CONFIG}" --bindir
     OUTPUT_VARIABLE llvm_bin OUTPUT_STRIP_TRAILING_WHITESPACE)
+  # conda's clang has a C library of its own, so the system's other libraries may not fit.
+  cmake_path(GET llvm_bin PARENT_PATH llvm_prefix)
+  if(EXISTS "${llvm_prefix}/conda-meta")
+    list(PREPEND CMAKE_PREFIX_PATH "${llvm_prefix}")
+    list(APPEND CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
+  endif()
 endif()
 
 find_program(CMAKE_C_COMPILER NAMES clang-22 clang NAMES_PER_DIR HINTS "${llvm_bin}")

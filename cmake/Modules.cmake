@@ -32,6 +32,10 @@ function(wavekiln_module name)
   target_include_directories(${target} PUBLIC "${root}" "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(${target} PUBLIC ${arg_EXPOSES} PRIVATE ${arg_USES} ${arg_LLVM} ${arg_LINKS})
   target_precompile_headers(${target} REUSE_FROM ${standard_headers})
+  if(WAVEKILN_SANITIZE)
+    # The least that libFuzzer needs. It costs the tests next to nothing.
+    target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+  endif()
 endfunction()
 
 # Parsing the standard library is a third of the time of a build. The modules that come after this

@@ -41,13 +41,17 @@ wavekiln_test(hip-kernels
           -o kernels.hsaco)
 set_tests_properties(hip-kernels PROPERTIES FIXTURES_SETUP kernels)
 
-cmake_path(GET WAVEKILN_HIP_INCLUDE PARENT_PATH rocm_5)
-wavekiln_hip_objects(5 "${rocm_5}" graph_test kernel_test)
-wavekiln_hip_test(5 "${WAVEKILN_HIP_LIBRARY}")
-
-if(WAVEKILN_BUNDLED_ROCM)
+if(WAVEKILN_HIP_LIBRARY AND WAVEKILN_HIP_INCLUDE)
+  cmake_path(GET WAVEKILN_HIP_INCLUDE PARENT_PATH rocm_5)
+  wavekiln_hip_objects(5 "${rocm_5}" graph_test kernel_test)
+  wavekiln_hip_test(5 "${WAVEKILN_HIP_LIBRARY}")
   # Each source is linted once.
   set_target_properties(hip-5-objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+else()
+  wavekiln_skipped_test(hip-5 "there is no ROCm 5")
+endif()
+
+if(WAVEKILN_BUNDLED_ROCM)
   wavekiln_hip_objects(6 "${WAVEKILN_BUNDLED_ROCM}" current_test graph_test kernel_test)
   wavekiln_hip_test(6 "${drop_in}")
   # No headers of release 7 can be had from Debian.
@@ -55,7 +59,6 @@ if(WAVEKILN_BUNDLED_ROCM)
   add_dependencies(hip-7-tests hip-6-tests)
 else()
   foreach(release 6 7)
-    add_test(NAME hip-${release} COMMAND sh -c "echo scripts/setup has not fetched the headers; exit 77")
-    set_tests_properties(hip-${release} PROPERTIES SKIP_RETURN_CODE 77)
+    wavekiln_skipped_test(hip-${release} "scripts/setup has not fetched the headers")
   endforeach()
 endif()

@@ -13,13 +13,16 @@ config.name = "wavekiln"
 config.test_format = StrictShell()
 config.suffixes = [".test"]
 config.test_exec_root = str(build / "tests" / "lit")
-config.environment["PATH"] = os.pathsep.join([str(build / "bin"), os.environ["LLVM_BIN"], os.environ["PATH"]])
+llvm = Path(os.environ["LLVM_BIN"])
+# conda-forge keeps FileCheck and the other tools for tests apart.
+tools = [build / "bin", llvm, llvm.parent / "libexec/llvm"]
+config.environment["PATH"] = os.pathsep.join([*map(str, tools), os.environ["PATH"]])
 for name in ["XDG_CACHE_HOME", "HIPCC_LINK_FLAGS_APPEND", "ASAN_OPTIONS", "WAVEKILN_EMU_MICRO_OPS"]:
     config.environment[name] = os.environ[name]
 
 # A program built without the sanitizers needs their runtime before it can load a library built with them.
 runtime = os.environ.get("WAVEKILN_SANITIZER_RUNTIME", "")
-hip_include, hip_library = lit_config.params["hip_include"], lit_config.params["hip_library"]
+hip_include, hip_library = os.environ["ROCM_5_INCLUDE"], os.environ["ROCM_5_LIBRARY"]
 if not Path("/dev/kfd").exists():
     config.available_features.add("no-card")
 if "avx2" in Path("/proc/cpuinfo").read_text().split():
@@ -31,12 +34,15 @@ if shutil.which("hipcc") and (llvm_15 / "bin/llvm-mc").exists():
     config.available_features.add("hipcc")
 if runtime:
     config.available_features.add("sanitized")
-if shutil.which("dpkg-shlibdeps"):
-    config.available_features.add("dpkg")
-if shutil.which("valgrind"):
-    config.available_features.add("valgrind")
-if shutil.which("rocminfo"):
-    config.available_features.add("rocminfo")
+if Path(hip_include).exists() and Path(hip_library).exists():
+    config.available_features.add("rocm-5")
+if (build / "lib/libwavekiln_mlir_plugin.so").exists():
+    config.available_features.add("mlir-plugin")
+if (build / "bin/run-shader").exists():
+    config.available_features.add("vulkan")
+for program in ["dpkg-shlibdeps", "g++", "rocminfo", "valgrind"]:
+    if shutil.which(program):
+        config.available_features.add(program)
 if (build / "share/wavekiln/rocm").exists():
     config.available_features.add("current-headers")
 if any(Path("/usr/lib").glob("llvm-1[5-9]/lib/libomptarget-amdgpu*")):
