@@ -13,7 +13,7 @@ import unittest
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import CLANG, LLVM, WAVEKILN, in_parallel, run
+from harness import CLANG, LLVM, WAVEKILN, in_parallel, needs_rocm_5_2, run
 
 HERE = Path(__file__).parent
 CC = [WAVEKILN, "cc"]
@@ -118,8 +118,15 @@ class InScratch(unittest.TestCase):
 
 class Containers(InScratch):
     def test_each_edit_in_each_container(self):
+        self.check_all([case for case in CASES if case.compiler == CC])
+
+    @needs_rocm_5_2
+    def test_each_edit_in_what_hipcc_makes(self):
+        self.check_all([case for case in CASES if case.compiler == HIPCC])
+
+    def check_all(self, cases):
         self.objects = {}
-        for case in CASES:
+        for case in cases:
             flags = (f"--offload-arch={case.target}", f"--offload-arch={OTHER_TARGET}", "-O2", *case.compile_flags)
             if flags not in self.objects:
                 names = ["mix", "main"]
@@ -127,7 +134,7 @@ class Containers(InScratch):
                     self.compile(case.compiler, flags, HERE / f"{name}.hip", f"{name}-{case.name}") for name in names
                 ]
             self.objects[case.name] = self.objects[flags]
-        in_parallel(self, self.check, CASES)
+        in_parallel(self, self.check, cases)
 
     def make_container(self, case, path):
         mix, main = self.objects[case.name]
@@ -230,6 +237,13 @@ class NoOps(InScratch):
         self.assertGreater(run(WAVEKILN, "diff", path, output).count(b"+ s_nop 0"), 100)
 
     def test_in_calls_recursion_and_library_code(self):
+        self.check_all([(3, CC, "-O2", "gfx942"), (4, CC, "-O0", "gfx90a")])
+
+    @needs_rocm_5_2
+    def test_in_what_hipcc_makes(self):
+        self.check_all([(1, HIPCC, "-O2", "gfx803"), (2, HIPCC, "-O0", "gfx906")])
+
+    def check_all(self, cases):
         def check(case):
             seed, compiler, level, target = case
             flags = [f"--offload-arch={target}", level]
@@ -240,14 +254,9 @@ class NoOps(InScratch):
             # The program compares the device's results with the host's, and fails if they differ.
             self.assertEqual(run_on(target, new), run_on(target, old))
 
-        cases = [
-            (1, HIPCC, "-O2", "gfx803"),
-            (2, HIPCC, "-O0", "gfx906"),
-            (3, CC, "-O2", "gfx942"),
-            (4, CC, "-O0", "gfx90a"),
-        ]
         in_parallel(self, check, cases)
 
+    @needs_rocm_5_2
     def test_in_rocrand(self):
         program = self.scratch / "program"
         run(
@@ -271,6 +280,7 @@ class RoundTrip(InScratch):
         found = re.match(rf"{count} of {count} code objects are identical; .*\((.*)%\)", output)
         self.assertLessEqual(float(found[1]), most_raw, output)
 
+    @needs_rocm_5_2
     def test_rocrand(self):
         self.check(7, rocrand_library())
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from strict_shell import StrictShell
 
+from harness import HAS_ROCM_5_2, LLVM, LLVM_15
+
 build = Path(lit_config.params["build"])
 root = Path(__file__).parents[2]
 
@@ -13,9 +15,8 @@ config.name = "wavekiln"
 config.test_format = StrictShell()
 config.suffixes = [".test"]
 config.test_exec_root = str(build / "tests" / "lit")
-llvm = Path(os.environ["LLVM_BIN"])
 # conda-forge keeps FileCheck and the other tools for tests apart.
-tools = [build / "bin", llvm, llvm.parent / "libexec/llvm"]
+tools = [build / "bin", LLVM, LLVM.parent / "libexec/llvm"]
 config.environment["PATH"] = os.pathsep.join([*map(str, tools), os.environ["PATH"]])
 for name in ["XDG_CACHE_HOME", "HIPCC_LINK_FLAGS_APPEND", "ASAN_OPTIONS", "WAVEKILN_EMU_MICRO_OPS"]:
     config.environment[name] = os.environ[name]
@@ -29,18 +30,19 @@ if "avx2" in Path("/proc/cpuinfo").read_text().split():
     config.available_features.add("avx2")
 if ctypes.util.find_library("amd_comgr"):
     config.available_features.add("comgr")
-llvm_15 = Path("/usr/lib/llvm-15")
-if shutil.which("hipcc") and (llvm_15 / "bin/llvm-mc").exists():
+if HAS_ROCM_5_2:
     config.available_features.add("hipcc")
 if runtime:
     config.available_features.add("sanitized")
 if Path(hip_include).exists() and Path(hip_library).exists():
     config.available_features.add("rocm-5")
+else:
+    hip_include, hip_library = build / "share/wavekiln/rocm/include", build / "lib/wavekiln/libamdhip64.so.5"
 if (build / "lib/libwavekiln_mlir_plugin.so").exists():
     config.available_features.add("mlir-plugin")
 if (build / "bin/run-shader").exists():
     config.available_features.add("vulkan")
-for program in ["dpkg-shlibdeps", "g++", "rocminfo", "valgrind"]:
+for program in ["dpkg-shlibdeps", "rocminfo", "valgrind"]:
     if shutil.which(program):
         config.available_features.add(program)
 if (build / "share/wavekiln/rocm").exists():
@@ -68,7 +70,7 @@ config.substitutions += [
     ("%leaky", "export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:allow_user_poisoning=0"),
     ("%mlir_opt", f'env LD_PRELOAD="{runtime}" mlir-opt --load-pass-plugin="{build}/lib/libwavekiln_mlir_plugin.so"'),
     ("%mlir_runner", f'env LD_PRELOAD="{runtime}" mlir-runner --shared-libs="{build}/lib/libwavekiln_mlir.so"'),
-    ("%llvm_15", str(llvm_15)),
+    ("%llvm_15", str(LLVM_15)),
     ("%hip_6_library", f'"{hip_6_library}"'),
     ("%hip_include", f'"{hip_include}"'),
     ("%build", f'"{build}"'),

@@ -37,6 +37,7 @@ class Emulator(Programs):
         others = [(program, target) for program in NEUTRAL for target in ["gfx803", "gfx1030", "gfx1201"]]
         in_parallel(self, check, EMULATED + others)
 
+    @unittest.skipUnless((LIBRARIES / "libwavekiln_mlir_plugin.so").exists(), "MLIR has no shared library")
     def test_stock_tools(self):
         def check(case):
             program, target = case

@@ -9,7 +9,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import WAVEKILN, run
+from harness import WAVEKILN, needs_rocm_5_2, run
 
 HERE = Path(__file__).parent
 ROCM_5 = "--rocm-path=/usr"
@@ -64,21 +64,28 @@ class Programs(unittest.TestCase):
                         self.assertEqual(output, expected, target)
 
     def test_device_code(self):
-        builds = [(name, [level], targets) for name, (_, targets) in COMPILERS.items() for level in ["-O0", "-O2"]]
+        builds = [("cc", [level], COMPILERS["cc"][1]) for level in ["-O0", "-O2"]]
         builds += [
             ("cc", [level, f"-mcode-object-version={version}"], [target])
             for level, version, target in [("-O0", 3, "gfx801"), ("-O0", 5, "gfx90a"), ("-O2", 6, "gfx942")]
         ]
+        self.check("device_code.hip", PRINTED, builds)
+
+    @needs_rocm_5_2
+    def test_device_code_with_rocm_5(self):
+        builds = [("hipcc", [level], COMPILERS["hipcc"][1]) for level in ["-O0", "-O2"]]
         # Earlier RDNA cards cannot shuffle between the halves of such a wave, and ROCm 6's headers refuse it.
         builds.append(("cc", ["-O2", "-mwavefrontsize64", ROCM_5], ["gfx1201"]))
         self.check("device_code.hip", PRINTED, builds)
 
+    @needs_rocm_5_2
     def test_rocrand(self):
         expected = "philox 4096\nxorwow 4096\nmrg32k3a 4096\n"
         self.check(
             "rocrand.hip", expected, [("cc", ["-lrocrand"], ["gfx803", "gfx906", "gfx908", "gfx90a", "gfx1030"])]
         )
 
+    @needs_rocm_5_2
     def test_rocprim(self):
         builds = [("hipcc", [], ["gfx803", "gfx90a"]), ("cc", [ROCM_5], ["gfx801", "gfx908", "gfx942", "gfx1030"])]
         self.check("rocprim.hip", "sort matches\nscan matches\nreduce matches\n", builds)

@@ -2,13 +2,19 @@
 
 import array
 import os
+import shutil
 import subprocess
+import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 WAVEKILN = os.environ["WAVEKILN"]
 LLVM = Path(os.environ["LLVM_BIN"])
 CLANG = LLVM / "clang"
+# What Debian 12 has: hipcc over LLVM 15, with rocRAND and rocPRIM.
+LLVM_15 = Path("/usr/lib/llvm-15")
+HAS_ROCM_5_2 = bool(shutil.which("hipcc")) and (LLVM_15 / "bin/llvm-mc").exists()
+needs_rocm_5_2 = unittest.skipUnless(HAS_ROCM_5_2, "there is no ROCm 5.2")
 # The emulator would take a level that the host lacks for the next lower one. The test `avx512` says so.
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 NEEDED_FLAGS = {"baseline": [], "avx2": ["avx2"], "avx512": ["avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"]}

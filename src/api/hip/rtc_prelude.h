@@ -4,7 +4,7 @@
 // In the headers of ROCm 5 that macro hides most of this, so it comes last.
 #include <hip/hip_runtime.h>
 #include <hip/hip_fp16.h>
-#define __HIPCC_RTC__ 1  // NOLINT(bugprone-reserved-identifier)
+#define __HIPCC_RTC__ 1
 #else
 // With the macro, no header includes those that it needs, and none of the host's is read.
 #pragma clang system_header

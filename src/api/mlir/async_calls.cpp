@@ -126,9 +126,7 @@ std::int64_t mlirAsyncRuntimGetNumWorkerThreads() { return threads().getMaxConcu
 
 // A task still has a few instructions to run after its result is ready, so mlir-runner has to wait
 // before it frees the code. It calls the second of these then, provided that the first exists.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 void __mlir_execution_engine_init(void* /*symbols*/) {}
 void __mlir_execution_engine_destroy() { threads().wait(); }
-// NOLINTEND(bugprone-reserved-identifier)
 }
 // NOLINTEND(readability-identifier-naming)

@@ -4,7 +4,7 @@
 
 #if __has_feature(address_sanitizer)
 // MLIR's allocators are inlined, so memory that our code marks as unused is handed out by theirs.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" WAVEKILN_API const char* __asan_default_options() { return "allow_user_poisoning=0"; }
 #endif
 
