@@ -44,7 +44,8 @@ target_link_libraries(threads_amdhip64 PRIVATE ${instrumented} ${emulator})
 wavekiln_stand_in(threads_amdhip64 libamdhip64-threads.so "${hip}/exports_5.map" "${hip}/exports_6.map")
 add_dependencies(thread-tests threads_amdhip64)
 
-add_test(NAME threads-emu CONFIGURATIONS Threads COMMAND thread-tests)
+# The random instructions take minutes, and share nothing.
+add_test(NAME threads-emu CONFIGURATIONS Threads COMMAND thread-tests --gtest_filter=-*RandomInstructions)
 add_test(NAME threads-hip CONFIGURATIONS Threads COMMAND thread-tests --gtest_filter=-Emulator*)
 set(settings TSAN_OPTIONS=halt_on_error=1 "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache")
 set_property(TEST threads-emu PROPERTY ENVIRONMENT ${settings} CONFORMANCE_DEVICE=emu:gfx942)
