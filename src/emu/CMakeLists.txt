@@ -5,6 +5,7 @@ wavekiln_precompile_standard_headers(emulator)
 
 # Each may use only those before it.
 foreach(module
-    semantics memory loader ir interpreter lower matrix ops passes jit codegen translate dispatch)
+    semantics memory texture loader ir interpreter lower matrix ops passes jit codegen translate
+    dispatch)
   add_subdirectory(${module})
 endforeach()

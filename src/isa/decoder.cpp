@@ -55,6 +55,15 @@ void mark_literals(Instruction& instruction, ByteView code) {
         instruction[field].kind == Operand::Kind::constant && instruction[field].value == last;
 }
 
+void add_addresses(Instruction& instruction, llvm::MCRegister reg,
+                   const llvm::MCRegisterInfo& registers) {
+  // LLVM's unit is 16 bits.
+  const auto count = static_cast<unsigned>(llvm::range_size(registers.regunits(reg))) / 2;
+  for (unsigned index = 0;
+       index < count && instruction.address_count < instruction.addresses.size(); ++index)
+    instruction.addresses[instruction.address_count++] = instruction.bits(Field::vaddr) + index;
+}
+
 // LLVM 22 reads the constant of v_fmaak_f32 and its kin as the code of an inline one if it is
 // between 128 and 248, so that 0xf2 comes out as 1.0.
 bool ends_in_constant(const Instruction& instruction) {
@@ -129,6 +138,8 @@ std::optional<Instruction> Decoder::decode(ByteView code) {
     const auto operand = convert(decoded.getOperand(index), *llvm_->registers, processor_);
     if (!operand) return std::nullopt;
     if (Field{field} != Field::none) instruction.operands[field] = *operand;
+    if (Field{field} == Field::vaddr && instruction.info().space == Space::image)
+      add_addresses(instruction, decoded.getOperand(index).getReg(), *llvm_->registers);
   }
   mark_literals(instruction, code);
   if (has_reserved_sdwa_value(instruction)) return std::nullopt;

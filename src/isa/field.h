@@ -57,6 +57,17 @@ enum class Field : std::uint8_t {
   offset,
   cpol,
   format,
+  // Images. Their addresses are all `vaddr`.
+  ssamp,
+  dmask,
+  dim,
+  unorm,
+  da,
+  r128,  // On GFX9 it means a16.
+  a16,
+  d16,
+  tfe,
+  lwe,
   // LDS
   addr,
   data0,

@@ -62,6 +62,10 @@ struct Instruction {
   std::string_view mnemonic;       // For messages: as this processor spells it, with no _e64.
   unsigned size = 0;
   std::uint8_t traits = 0;
+  // The VGPRs of an image instruction's address, which need not be neighbours. Before GFX10 only
+  // the first is known, since the resource says how many follow.
+  std::uint8_t address_count = 0;
+  std::array<std::uint8_t, 16> addresses{};
   std::array<Operand, static_cast<std::size_t>(Field::count)> operands{};
 
   const Operand& operator[](Field field) const { return operands[static_cast<std::size_t>(field)]; }

@@ -38,6 +38,9 @@ void mark_written(const Footprint& footprint, u64 base, u8* shadow) {
 std::optional<unsigned> data_registers(const Site& site, const Step& locator, Row row) {
   if (site.instruction.has(isa::loads_to_lds)) return first_carried;
   if (site.is_atomic() || !site.data) return std::nullopt;
+  // A node of ray tracing has padding.
+  if (site.info.space == isa::Space::image && !locator.is_store)
+    return site.info.unit != isa::Unit::ray_tracer ? std::optional(site.data->first) : std::nullopt;
   if (site.is_per_lane() && row >= row::first_vgpr) return reg::first_vgpr + row - row::first_vgpr;
   const bool is_whole =
       site.data->count == divide_up(locator.bytes, 4) && !site.info.has(isa::Flag::transposes);
@@ -72,6 +75,7 @@ class AccessCheck::Inspection {
       if (locator_.is_store) store(span, piece);
     });
     if (locator_.is_store || !data_) return;
+    if (site_.info.space == isa::Space::image) return spread_texel_garbage(*data_);
     if (is_served_at_once_) wave_.observed->loads.take_as_arrived(site_);
     for (unsigned dword = 0; dword < footprint_.dwords(); ++dword) {
       const u64 mask = site_.is_per_lane() || garbage_[dword] == 0 ? garbage_[dword] : UINT32_MAX;
@@ -80,6 +84,17 @@ class AccessCheck::Inspection {
   }
 
  private:
+  // Any texel of a sample may reach any of its results.
+  void spread_texel_garbage(unsigned data) {
+    LaneMask in_all = all_lanes;
+    for (unsigned dword = 0; dword < footprint_.dwords(); ++dword) in_all &= garbage_[dword];
+    Definedness& registers = wave_.observed->registers;
+    for (unsigned number = data; in_all != 0 && number < data + site_.data->count; ++number) {
+      const u64 mask = in_all | (registers.undefined(number) & footprint_.lanes);
+      registers.write(number, mask, mask, origin_);
+    }
+  }
+
   // A store that is partly garbage, which nothing has computed with, is a struct with padding.
   void find_stored_garbage(unsigned data) {
     LaneMask in_all = all_lanes;

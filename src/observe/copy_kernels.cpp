@@ -8,7 +8,10 @@ namespace {
 void mark_stores(Wave& wave, const Step& step) {
   const auto& allocations = step.data_as<Allocations>();
   Allocations::Pointer target;
-  Footprint(wave, step.bytes, /*is_scalar=*/false).for_each_piece([&](const Piece& piece) {
+  Footprint footprint(wave, step.bytes != 0 ? step.bytes : wave.access.element_bytes,
+                      /*is_scalar=*/false);
+  footprint.is_range_checked = true;
+  footprint.for_each_piece([&](const Piece& piece) {
     if (!target || !target->holds(piece.address, 1)) target = allocations.around(piece.address);
     if (target && target->shadow.size() != 0 && target->holds(piece.address, piece.size))
       std::fill_n(target->shadow_at(piece.address), piece.size, written);

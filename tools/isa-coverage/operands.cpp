@@ -46,7 +46,7 @@ bool uses_less_than_it_names(const isa::Instruction& instruction) {
   const isa::OpcodeInfo& info = instruction.info();
   return info.touch == isa::Touch::compare_and_swap || info.has(isa::Flag::works_on_pairs) ||
          (info.touch == isa::Touch::store && instruction.has(isa::has_texture_fail)) ||
-         instruction.opcode == isa::Opcode::v_permlane64_b32;
+         info.space == isa::Space::image || instruction.opcode == isa::Opcode::v_permlane64_b32;
 }
 
 // LLVM lists the destinations of these among their sources.

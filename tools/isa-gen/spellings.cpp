@@ -82,6 +82,9 @@ constexpr std::pair<const char*, const char*> respellings[] = {
     {"atomic_(min|max)_u64", "atomic_u\\1_x2"},
     {"atomic_(min|max|cmpswap)_f32", "atomic_f\\1"},
     {"atomic_sub_clamp_u32", "atomic_csub"},
+    {"atomic_(min|max)_int", "atomic_s\\1"},
+    {"atomic_(min|max)_uint", "atomic_u\\1"},
+    {"(atomic_.*)_uint$", "\\1"},
     {"(atomic_.*)_[bu]32$", "\\1"},
     {"(atomic_.*)_[bu]64$", "\\1_x2"},
 };

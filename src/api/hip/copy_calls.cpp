@@ -22,15 +22,6 @@ Error driver_call_3d(const void* copy, Timing timing, const char* function = __b
 
 }  // namespace
 
-// hipChannelFormatDesc. HIP's headers make these for programs that have no textures too.
-struct ChannelFormat {
-  int x, y, z, w, kind;
-};
-
-HIP_API ChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
-  return {x, y, z, w, kind};
-}
-
 HIP_API Error hipMemcpy(void* to, const void* from, Size size, CopyKind kind) {
   return submit_call(flat_copy(to, from, size, kind));
 }

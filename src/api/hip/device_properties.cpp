@@ -5,6 +5,7 @@
 #include <map>
 
 #include "api/hip/release.h"
+#include "emu/texture/objects.h"
 #include "runtime/core/occupancy.h"
 #include "support/text.h"
 
@@ -22,6 +23,20 @@ constexpr int most_blocks_high = 65536;
 
 int limited(std::size_t value) { return static_cast<int>(std::min<std::size_t>(value, INT_MAX)); }
 
+// In texels.
+struct TextureLimits {
+  explicit TextureLimits(const DeviceState& device) {
+    if (!emu::tex::has_images(device.emulator.model().processor())) return;
+    across = emu::tex::most_texels_across;
+    slices = emu::tex::most_slices;
+    in_buffer = INT_MAX;
+  }
+
+  int across = 0;
+  int slices = 0;
+  int in_buffer = 0;
+};
+
 }  // namespace
 
 DeviceProperties properties_of(const DeviceState& state) {
@@ -31,6 +46,7 @@ DeviceProperties properties_of(const DeviceState& state) {
   const Card& card = model.card;
   const int height = release() < 6 ? limited(device.max_grid.y) : most_blocks_high;
   const int group = limited(device.max_workgroup_size);
+  const auto [across, slices, in_buffer] = TextureLimits(state);
   DeviceProperties properties{
       .total_global_memory = device.memory_bytes,
       .shared_memory_per_block = device.lds_bytes,
@@ -60,6 +76,7 @@ DeviceProperties properties_of(const DeviceState& state) {
       .gcn_arch = limited(processor.major * 100 + processor.minor * 10 + processor.stepping),
       .integrated = int{card.shares_host_memory},
       .cooperative_launch = 1,
+      .texture_limits = {in_buffer, across, across, across, across, across, slices},
       .memory_pitch = INT_MAX,
       .texture_alignment = 256,
       .texture_pitch_alignment = 256,
@@ -75,6 +92,7 @@ DeviceProperties properties_of(const DeviceState& state) {
 
 DeviceProperties6 later_properties_of(const DeviceState& device) {
   const DeviceProperties it = properties_of(device);
+  const auto [across, slices, in_buffer] = TextureLimits(device);
   DeviceProperties6 converted{
       .name = it.name,
       .total_global_memory = it.total_global_memory,
@@ -95,6 +113,13 @@ DeviceProperties6 later_properties_of(const DeviceState& device) {
       .multiprocessor_count = it.multiprocessor_count,
       .integrated = it.integrated,
       .can_map_host_memory = it.can_map_host_memory,
+      // ROCm gives no limits for cube maps, or for the kinds of plane and volume.
+      // clang-format off
+      .texture_and_surface_limits = {
+          across, in_buffer, in_buffer,  across, across,  0, 0,  0, 0, 0,  0, 0,
+          across, across, slices,  0, 0, 0,  0,  across, slices,  across, across, slices,  0, 0,
+          across,  across, across,  across, across, slices,  across, slices,  across, across, slices},
+      // clang-format on
       .surface_alignment = it.texture_alignment,
       .concurrent_kernels = it.concurrent_kernels,
       .ecc_enabled = it.ecc_enabled,
@@ -135,6 +160,7 @@ namespace {
 std::map<int, int> attributes_of(const DeviceState& device) {
   const DeviceProperties it = properties_of(device);
   const DeviceProperties6 later = later_properties_of(device);
+  const auto [across, slices, in_buffer] = TextureLimits(device);
   return {
       {0, it.ecc_enabled},
       {2, later.async_engine_count},
@@ -164,6 +190,15 @@ std::map<int, int> attributes_of(const DeviceState& device) {
       {29, it.max_grid_size[0]},
       {30, it.max_grid_size[1]},
       {31, it.max_grid_size[2]},
+      {32, across},
+      {39, across},
+      {41, in_buffer},
+      {42, in_buffer},
+      {43, across},
+      {44, across},
+      {49, across},
+      {50, across},
+      {51, slices},
       {56, it.max_threads_per_block},
       {57, it.max_threads_per_multiprocessor},
       {58, limited(it.memory_pitch)},
@@ -206,7 +241,7 @@ std::map<int, int> amd_attributes_of(const DeviceState& device) {
       {10011, it.is_large_bar},
       {10012, it.asic_revision},
       {10013, 1},  // hipStreamWaitValue.
-      {10014, 0},  // Images.
+      {10014, int{emu::tex::has_images(device.emulator.model().processor())}},
       {10015, it.multiprocessor_count},
       {10016, 1},  // Fine-grained memory.
       {10017, wall_clock_khz},
@@ -221,12 +256,12 @@ std::optional<int> attribute_of(const DeviceState& device, int attribute) {
   // launches across devices.
   constexpr std::array lacking{1, 7, 22, 62, 73, 91, 10007, 10008, 10009, 10010};
   if (std::ranges::count(lacking, attribute) != 0) return 0;
-  // Textures and surfaces have no size, as there are none.
-  if (attribute >= 32 && attribute <= 54) return 0;
   const std::map<int, int> values =
       attribute < 10000 ? attributes_of(device) : amd_attributes_of(device);
   const auto found = values.find(attribute);
-  return found != values.end() ? std::optional(found->second) : std::nullopt;
+  if (found != values.end()) return found->second;
+  // The other limits of textures and surfaces.
+  return attribute >= 32 && attribute <= 54 ? std::optional(0) : std::nullopt;
 }
 
 }  // namespace wavekiln::hip

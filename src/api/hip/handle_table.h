@@ -25,6 +25,12 @@ class HandleTable {
     return handle;
   }
 
+  // For a handle that is an address, through which programs or kernels read.
+  void add_at(Handle handle, std::shared_ptr<T> object) {
+    const std::scoped_lock lock(mutex_);
+    objects_.emplace(handle, std::move(object));
+  }
+
   Result<std::shared_ptr<T>> find(Handle handle) const {
     const std::scoped_lock lock(mutex_);
     const auto found = objects_.find(handle);

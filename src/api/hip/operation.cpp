@@ -101,9 +101,10 @@ class Runner {
     return stream_.launch_with(function->kernel, config, arguments);
   }
 
-  Result<> operator()(const Copy& copy) {
-    TRY(check_copy(process_, copy));
-    if (is_empty(copy.extent)) return {};
+  Result<> operator()(const Copy& given) {
+    TRY(check_copy(process_, given));
+    if (is_empty(given.extent)) return {};
+    const Copy copy = TRY(without_arrays(process_, given));
     for (Size z = 0; z < copy.extent.z; ++z) {
       for (Size y = 0; y < copy.extent.y; ++y) {
         TRY(stream_.copy(row_of(copy.to, copy.extent, y, z), row_of(copy.from, copy.extent, y, z),

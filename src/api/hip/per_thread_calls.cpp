@@ -28,6 +28,21 @@ HIP_PER_THREAD(hipMemcpy3D, (const Copy* copy),
     (copy))
 HIP_PER_THREAD(hipMemcpy3DAsync, (const Copy* copy, Stream stream),
     (copy, stream))
+HIP_PER_THREAD(hipMemcpy2DToArray, (const void* array, Size x, Size y, const void* from, Size pitch,
+    Size width, Size height, CopyKind kind),
+    (array, x, y, from, pitch, width, height, kind))
+HIP_PER_THREAD(hipMemcpy2DToArrayAsync, (const void* array, Size x, Size y, const void* from, Size
+    pitch, Size width, Size height, CopyKind kind, Stream stream),
+    (array, x, y, from, pitch, width, height, kind, stream))
+HIP_PER_THREAD(hipMemcpy2DFromArray, (void* to, Size pitch, const void* array, Size x, Size y, Size
+    width, Size height, CopyKind kind),
+    (to, pitch, array, x, y, width, height, kind))
+HIP_PER_THREAD(hipMemcpy2DFromArrayAsync, (void* to, Size pitch, const void* array, Size x, Size y,
+    Size width, Size height, CopyKind kind, Stream stream),
+    (to, pitch, array, x, y, width, height, kind, stream))
+HIP_PER_THREAD(hipMemcpyFromArray, (void* to, const void* array, Size x, Size y, Size size, CopyKind
+    kind),
+    (to, array, x, y, size, kind))
 HIP_PER_THREAD(hipMemcpyToSymbol, (const void* symbol, const void* from, Size size, Size offset,
     CopyKind kind),
     (symbol, from, size, offset, kind))

@@ -5,6 +5,7 @@
 #include "api/hip/misses.h"
 #include "api/hip/release.h"
 #include "api/hip/streams.h"
+#include "api/hip/textures.h"
 #include "formats/container/image_size.h"
 #include "runtime/backends/emu/emu_backend.h"
 #include "support/host.h"
@@ -175,6 +176,8 @@ Result<> Process::unload_module(Module handle) {
   const std::scoped_lock lock(state->mutex);
   for (const auto& [name, function] : state->functions) TRY(functions.take(function));
   for (const void* variable : state->variables) allocations.remove(variable);
+  texture_references.remove_if(
+      [&](const TextureReferenceState& it) { return it.module == handle; });
   return {};
 }
 
@@ -210,6 +213,10 @@ Result<> Process::reset(DeviceState& device) {
   device.pool = device.default_pool =
       pools.add(std::make_shared<MemoryPool>(device, PoolProperties()));
   device.flags = 1;
+  const auto is_there = [&](const auto& it) { return it.device == device.number; };
+  textures.remove_if(is_there);
+  arrays.remove_if(is_there);
+  mipmapped_arrays.remove_if(is_there);
   allocations.remove_all_of(device.number);
   for (const DeviceState& peer : devices)
     allocations.set_peer_access(device.number, peer.number, false);

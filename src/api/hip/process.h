@@ -17,12 +17,15 @@
 
 namespace wavekiln::hip {
 
+struct ArrayState;
 struct Capture;
 struct DeviceState;
 struct EventState;
 struct GraphMemoryUse;
 struct GraphState;
 struct PhysicalState;
+struct TextureReferenceState;
+struct TextureState;
 struct UserObjectState;
 
 std::uint64_t next_stream_serial();
@@ -92,6 +95,13 @@ struct Process {
 
   HandleTable<Pool, MemoryPool> pools{"memory pool", "unknown-pool"};
   HandleTable<PhysicalMemory, PhysicalState> physical{"block of memory", "unknown-memory"};
+
+  HandleTable<const void*, ArrayState> arrays{"array", "bad-handle"};
+  HandleTable<const void*, ArrayState> mipmapped_arrays{"mipmapped array", "bad-handle"};
+  HandleTable<const void*, TextureState> textures{"texture or surface", "unknown-texture"};
+  // Those of modules that the program has loaded itself.
+  HandleTable<const void*, TextureReferenceState> texture_references{"texture reference",
+                                                                     "unknown-texture"};
 
   // Guards graphs, and everything about captures.
   std::recursive_mutex graph_mutex;

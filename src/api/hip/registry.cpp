@@ -129,7 +129,7 @@ HIP_API void __hipUnregisterFatBinary(void* handle) {
   registry().remove(binary.get());
 }
 
-// These three have further parameters that the emulator has no use for.
+// These have further parameters that the emulator has no use for.
 
 HIP_API void __hipRegisterFunction(void* binary, const void* host_address, const char* /*unused*/,
                                    const char* name) {
@@ -139,6 +139,14 @@ HIP_API void __hipRegisterFunction(void* binary, const void* host_address, const
 
 HIP_API void __hipRegisterVar(void* binary, const void* host_address, const char* name) {
   registry().add(static_cast<FatBinary*>(binary), host_address, name);
+}
+
+HIP_API void __hipRegisterTexture(void* binary, const void* host_address, const char* name) {
+  __hipRegisterVar(binary, host_address, name);
+}
+
+HIP_API void __hipRegisterSurface(void* binary, const void* host_address, const char* name) {
+  __hipRegisterVar(binary, host_address, name);
 }
 
 HIP_API void __hipRegisterManagedVar(void* binary, void** pointer, const void* initial,

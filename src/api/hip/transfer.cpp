@@ -1,5 +1,6 @@
 #include "api/hip/transfer.h"
 
+#include "api/hip/arrays.h"
 #include "api/hip/release.h"
 
 namespace wavekiln::hip {
@@ -25,7 +26,6 @@ Size offset_at(const CopyEnd& end, Size3 extent, Size3 within) {
 // The allocation that holds the whole extent. Empty for the host's ordinary memory.
 Result<std::optional<Allocation>> locate(Process& process, const CopyEnd& end, Size3 extent) {
   const void* start = end.memory.start;
-  if (end.array != nullptr) return not_emulated("texture arrays");
   if (start == nullptr)
     return refuse("bad-address", "a copy or fill was given a null pointer", "check its addresses");
   if (!fits(end.position.x, extent.x, end.memory.pitch) && extent.y + extent.z > 2) {
@@ -51,7 +51,7 @@ Diagnostic not_on_device(const void* address) {
 CopyEnd end_of(const auto& end, Size width, Size z, Size height) {
   const bool is_host = end.memory_type == (release() < 6 ? 0 : 1);
   const bool is_array = end.memory_type == (release() < 6 ? 2 : 10);
-  if (is_array) return {end.array};
+  if (is_array) return {end.array, {end.x, end.y, z}};
   return {nullptr,
           {end.x, end.y, z},
           {is_host ? end.host : end.device, end.pitch != 0 ? end.pitch : width, 0, height}};
@@ -59,9 +59,33 @@ CopyEnd end_of(const auto& end, Size width, Size z, Size height) {
 
 template <class Number>
 Copy as_copy(const DriverCopy3D<Number>& copy) {
-  return {end_of(copy.from, copy.width, copy.from.z, copy.from.height),
-          end_of(copy.to, copy.width, copy.to.z, copy.to.height),
-          {copy.width, copy.height, copy.depth}};
+  return in_elements({end_of(copy.from, copy.width, copy.from.z, copy.from.height),
+                      end_of(copy.to, copy.width, copy.to.z, copy.to.height),
+                      {copy.width, copy.height, copy.depth}});
+}
+
+// Gives the size of the array's elements. The layers of a line may be counted along y or along z.
+Result<Size> replace_array(Process& process, CopyEnd& end, Size3 extent) {
+  const auto array = TRY(process.arrays.find(end.array));
+  const emu::tex::Level level = array->level(0);
+  const auto [x, y, z] = end.position;
+  const auto [width, height, depth] = level.size;
+  const bool counts_layers_in_y = array->image.shape == emu::tex::Shape::lines && z + extent.z == 1;
+  if (end.memory.start != nullptr)
+    return refuse("bad-copy", "an end of a copy has both an array and an address", "clear one");
+  if (!fits(x, extent.x, width) || !fits(y, extent.y, counts_layers_in_y ? depth : height) ||
+      !fits(z, extent.z, depth)) {
+    return refuse(
+        "out-of-range",
+        cat("a copy is not within an array of ", width, " by ", height, " by ", depth, " elements"),
+        "check its position and its extent, and which of them count bytes");
+  }
+  if (!process.allocations.holding(emu::pointer_to(level.base)))
+    return refuse("bad-address", "the level's mipmapped array has been freed", "free it later");
+  end = {nullptr,
+         {x * level.texel_bytes, y, z},
+         {emu::pointer_to(level.base), level.row_bytes, 0, height}};
+  return Size{level.texel_bytes};
 }
 
 }  // namespace
@@ -78,10 +102,36 @@ Copy flat_copy(void* to, const void* from, Size size, CopyKind kind) {
   return pitched_copy(to, size, from, size, size, 1, kind);
 }
 
+// A handle that is not live is refused when the copy is checked.
+Copy in_elements(Copy in_bytes) {
+  const Result<Process*> process = this_process();
+  Size element_bytes = 1;
+  for (CopyEnd* end : {&in_bytes.from, &in_bytes.to}) {
+    if (end->array == nullptr || !process) continue;
+    const auto array = process.value()->arrays.find(end->array);
+    if (array) end->position.x /= element_bytes = array.value()->image.format.bytes();
+  }
+  in_bytes.extent.x /= element_bytes;
+  return in_bytes;
+}
+
+Result<Copy> without_arrays(Process& process, Copy copy) {
+  std::optional<Size> element_bytes;
+  for (CopyEnd* end : {&copy.from, &copy.to}) {
+    if (end->array == nullptr) continue;
+    const Size bytes = TRY(replace_array(process, *end, copy.extent));
+    if (element_bytes.value_or(bytes) != bytes)
+      return refuse("bad-copy", "the elements of two arrays differ in size", "copy through memory");
+    element_bytes = bytes;
+  }
+  copy.extent.x *= element_bytes.value_or(1);
+  return copy;
+}
+
 Copy as_copy(const DriverCopy2D& copy) {
-  return {end_of(copy.from, copy.width, 0, 0),
-          end_of(copy.to, copy.width, 0, 0),
-          {copy.width, copy.height, 1}};
+  return in_elements({end_of(copy.from, copy.width, 0, 0),
+                      end_of(copy.to, copy.width, 0, 0),
+                      {copy.width, copy.height, 1}});
 }
 
 Copy as_copy_3d(const void* driver_copy) {
@@ -97,8 +147,9 @@ std::byte* row_of(const CopyEnd& end, Size3 extent, Size y, Size z) {
   return static_cast<std::byte*>(end.memory.start) + offset_at(end, extent, {0, y, z});
 }
 
-Result<CopyEnds> check_copy(Process& process, const Copy& copy) {
-  if (is_empty(copy.extent)) return CopyEnds();
+Result<CopyEnds> check_copy(Process& process, const Copy& given) {
+  if (is_empty(given.extent)) return CopyEnds();
+  const Copy copy = TRY(without_arrays(process, given));
   const int kind =
       static_cast<int>(copy.kind) == device_to_device_by_engine ? device_to_device : copy.kind;
   if (kind < host_to_host || kind > by_address) {

@@ -8,6 +8,10 @@ namespace wavekiln::hip {
 Copy flat_copy(void* to, const void* from, Size size, CopyKind kind);
 Copy pitched_copy(void* to, Size to_pitch, const void* from, Size from_pitch, Size width,
                   Size height, CopyKind kind);
+// A Copy counts an array's elements along x, where other calls count bytes.
+Copy in_elements(Copy in_bytes);
+// The same copy, in bytes, between the memory of its arrays.
+Result<Copy> without_arrays(Process& process, Copy copy);
 Copy as_copy(const DriverCopy2D& copy);
 // It is a HIP_MEMCPY3D, in this release's layout.
 Copy as_copy_3d(const void* driver_copy);

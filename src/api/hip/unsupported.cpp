@@ -16,8 +16,8 @@ constexpr std::string_view without_status[] = {
 };
 
 Error refuse(const char* function) {
-  const bool needs_card = std::ranges::any_of(
-      std::array{"Tex", "Surface", "Array", "Graphics", "GL", "External"}, [&](const char* part) {
+  const bool needs_card =
+      std::ranges::any_of(std::array{"Graphics", "GL", "External"}, [&](const char* part) {
         return std::string_view(function).find(part) != std::string_view::npos;
       });
   const Error error =

@@ -36,23 +36,6 @@ Code give_three(void* out, u32 value) {
   return give<std::array<T, 3>>(out, {each, each, each});
 }
 
-// As an MI300 does, a device lists the extension for images and has room for none. Without that,
-// AMD's HIP has no alignment for hipMallocPitch.
-Code give_extensions(void* out) {
-  constexpr unsigned images = 1;
-  auto bits = extension_bits();
-  bits[0] |= 1 << images;
-  return give<decltype(bits)>(out, bits);
-}
-
-// hsa_ext_agent_info_t.
-Reply image_attribute(u32 attribute, void* out) {
-  if (attribute > 0x300c) return unknown_attribute("agent", attribute);
-  if (attribute == 0x3007) return give<std::array<u32, 3>>(out, {});
-  return attribute >= 0x3003 && attribute <= 0x3006 ? give<std::array<u32, 2>>(out, {})
-                                                    : give<u32>(out, 0);
-}
-
 // hsa_agent_info_t.
 Reply standard_attribute(const Agent& agent, const Card& card, const GpuFacts& facts, u32 attribute,
                          void* out) {
@@ -81,7 +64,7 @@ Reply standard_attribute(const Agent& agent, const Card& card, const GpuFacts& f
     case 16: return give<u32>(out, agent.node);
     case 18: return give<std::array<u32, 4>>(out, {l1 << 10, l2 << 10, l3 << 10, 0});
     case 19: return give<const Gpu*>(out, gpu);  // The handle of its instruction set.
-    case 20: return give_extensions(out);
+    case 20: return give<decltype(extension_bits())>(out, extension_bits());
     case 21:
     case 22: return give<u16>(out, 1);                // HSA 1.1.
     case 24: return give<bool>(out, gpu != nullptr);  // Halves are fast.
@@ -160,7 +143,7 @@ HSA_API Code hsa_agent_get_info(const Agent* handle, u32 attribute, void* out) {
   return agent_call(handle, [&](Runtime& runtime, const Agent& agent) {
     const Card card = agent.gpu ? agent.gpu->model.card : Card{.compute_units = usable_cores()};
     const GpuFacts facts = agent.gpu ? facts_of(*agent.gpu) : GpuFacts();
-    if (attribute >> 12 == 3) return image_attribute(attribute, out);
+    if (attribute >> 12 == 3) return image_attribute(agent, attribute, out);
     return attribute < 0xa000 ? standard_attribute(agent, card, facts, attribute, out)
                               : amd_attribute(runtime, agent, card, facts, attribute, out);
   });

@@ -14,6 +14,8 @@ Code code_for(const Diagnostic& problem) {
   if (problem.rule == "unknown-queue") return Code::invalid_queue;
   if (problem.rule == "unknown-executable") return Code::invalid_executable;
   if (problem.rule == "unknown-reader") return Code::invalid_reader;
+  if (problem.rule == "image-format") return Code::unsupported_format;
+  if (problem.rule == "image-size") return Code::unsupported_size;
   if (problem.rule == "target-mismatch") return Code::incompatible_arguments;
   switch (problem.status) {
     case Status::invalid_argument: return Code::invalid_argument;
@@ -60,6 +62,10 @@ const char* name_of(Code code) {
     case Code::invalid_symbol: return "HSA_STATUS_ERROR_INVALID_EXECUTABLE_SYMBOL";
     case Code::invalid_file: return "HSA_STATUS_ERROR_INVALID_FILE";
     case Code::invalid_reader: return "HSA_STATUS_ERROR_INVALID_CODE_OBJECT_READER";
+    case Code::unsupported_format: return "HSA_EXT_STATUS_ERROR_IMAGE_FORMAT_UNSUPPORTED";
+    case Code::unsupported_size: return "HSA_EXT_STATUS_ERROR_IMAGE_SIZE_UNSUPPORTED";
+    case Code::unsupported_pitch: return "HSA_EXT_STATUS_ERROR_IMAGE_PITCH_UNSUPPORTED";
+    case Code::unsupported_sampler: return "HSA_EXT_STATUS_ERROR_SAMPLER_DESCRIPTOR_UNSUPPORTED";
   }
   return nullptr;
 }

@@ -48,6 +48,10 @@ enum class Code : u32 {  // NOLINT(performance-enum-size)
   invalid_symbol = 0x1019,
   invalid_file = 0x1020,
   invalid_reader,
+  unsupported_format = 0x3000,
+  unsupported_size,
+  unsupported_pitch,
+  unsupported_sampler,
 };
 
 // "HSA_STATUS_ERROR_INVALID_AGENT". Null if there is no such code.

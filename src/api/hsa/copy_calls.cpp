@@ -32,13 +32,13 @@ Result<> check_inside(Runtime& runtime, const void* start, u64 size) {
   });
 }
 
+}  // namespace
+
 void move_bytes(void* to, const void* from, u64 size) {
   if (auto* observer = observe::Observer::get())
     observer->allocations.note_copy(address_of(to), address_of(from), size);
   std::memmove(to, from, size);
 }
-
-}  // namespace
 
 HSA_API Code hsa_memory_copy(void* to, const void* from, std::size_t size) {
   return api_call([&](Runtime& runtime) -> Reply {

@@ -29,6 +29,9 @@ struct Block {
   }
 };
 
+// Copies on the host, and tells the checkers.
+void move_bytes(void* to, const void* from, u64 size);
+
 class Memory {
  public:
   // Memory on the host goes by that device's rules of placement.

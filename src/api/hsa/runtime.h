@@ -1,6 +1,8 @@
 // Everything that the HSA library holds for the process.
 #pragma once
 
+#include <variant>
+
 #include "api/hsa/executable.h"
 #include "api/hsa/memory.h"
 #include "api/hsa/queue.h"
@@ -51,6 +53,8 @@ class Handles {
   mutable std::mutex mutex_;
   std::map<const void*, std::shared_ptr<T>> objects_;
 };
+
+struct Image;
 
 // Memory that has no address until the program maps it.
 struct Physical {
@@ -104,6 +108,8 @@ struct Runtime {
   Handles<Reader> readers{"reader"};
   Handles<Executable> executables{"executable"};
   Handles<Physical> physical{"memory"};
+  Handles<Image> images{"image"};
+  Handles<std::monostate> samplers{"sampler"};
 
  private:
   std::mutex mutex_;

@@ -4,11 +4,13 @@
 namespace wavekiln::hsa {
 namespace {
 
+// A device with no texture unit lists it too, as an MI300 does, and has room for no image.
+constexpr u16 images = 1;
 constexpr u16 profiler = 0x200;
 constexpr u16 loader = 0x201;
 
 bool has_extension(u16 extension, u16 major) {
-  return (extension == loader || extension == profiler) && major == 1;
+  return (extension == images || extension == loader || extension == profiler) && major == 1;
 }
 
 bool all_have_xnack(const Runtime& runtime) {
@@ -21,7 +23,7 @@ bool all_have_xnack(const Runtime& runtime) {
 
 std::array<u8, 128> extension_bits() {
   std::array<u8, 128> bits{};
-  for (const u16 extension : {profiler, loader}) bits[extension / 8] |= 1 << extension % 8;
+  for (const u16 extension : {images, profiler, loader}) bits[extension / 8] |= 1 << extension % 8;
   return bits;
 }
 
@@ -91,17 +93,21 @@ HSA_API Code hsa_agent_major_extension_supported(u16 extension, const Agent* /*a
 HSA_API Code hsa_system_get_major_extension_table(u16 extension, u16 major, std::size_t size,
                                                   void* table) {
   if (table == nullptr || size == 0) return Code::invalid_argument;
-  if (extension != loader || major != 1) return Code::error;
-  std::memcpy(table, static_cast<const void*>(loader_extension().data()),
-              std::min(size, loader_extension().size_bytes()));
+  if ((extension != loader && extension != images) || major != 1) return Code::error;
+  const std::span<void* const> functions =
+      extension == images ? image_extension() : loader_extension();
+  std::memcpy(table, static_cast<const void*>(functions.data()),
+              std::min(size, functions.size_bytes()));
   return Code::success;
 }
 
 HSA_API Code hsa_system_get_extension_table(u16 extension, u16 major, u16 minor, void* table) {
   constexpr std::array<std::size_t, 4> functions{3, 5, 6, 7};
+  constexpr std::size_t image_functions = 10;
   if (minor >= functions.size()) return Code::error;
-  return hsa_system_get_major_extension_table(extension, major, functions[minor] * sizeof table,
-                                              table);
+  return hsa_system_get_major_extension_table(
+      extension, major, (extension == images ? image_functions : functions[minor]) * sizeof table,
+      table);
 }
 
 HSA_API Code hsa_amd_register_system_event_handler(Code (*handler)(const Runtime::FaultEvent*,

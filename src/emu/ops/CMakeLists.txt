@@ -2,8 +2,9 @@
 wavekiln_module(emu_ops
   SOURCES vector_float.cpp vector_integer.cpp vector_compare.cpp vector_bitwise.cpp
           vector_conversion.cpp vector_dot.cpp vector_extremes.cpp barrier.cpp control.cpp
-          cross_lane.cpp divergence.cpp dual_issue.cpp formatted_memory.cpp indexing.cpp lds.cpp
+          cross_lane.cpp divergence.cpp dual_issue.cpp formatted_memory.cpp images.cpp indexing.cpp
+          lds.cpp ray_tracing.cpp
           matrix.cpp narrow_conversion.cpp ops.cpp scalar_alu.cpp scalar_float.cpp scalar_memory.cpp
           signals.cpp transposing_loads.cpp vector_memory.cpp wave_state.cpp
   EXPOSES emu_lower
-  USES emu_matrix)
+  USES emu_matrix emu_texture)

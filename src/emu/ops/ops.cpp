@@ -28,6 +28,8 @@ const Lowerings& all_lowerings() {
                            add_cross_lane_ops,
                            add_vector_memory_ops,
                            add_formatted_memory_ops,
+                           add_image_ops,
+                           add_ray_tracing_ops,
                            add_transposing_load_ops,
                            add_lds_ops}) {
       add(*all);

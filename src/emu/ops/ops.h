@@ -27,6 +27,8 @@ void add_matrix_ops(Lowerings& table);
 void add_cross_lane_ops(Lowerings& table);
 void add_vector_memory_ops(Lowerings& table);
 void add_formatted_memory_ops(Lowerings& table);
+void add_image_ops(Lowerings& table);
+void add_ray_tracing_ops(Lowerings& table);
 void add_transposing_load_ops(Lowerings& table);
 void add_lds_ops(Lowerings& table);
 

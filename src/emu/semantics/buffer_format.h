@@ -19,6 +19,8 @@ struct BufferFormat {
   std::array<u8, 4> widths;  // Of the channels, from the lowest bits up. Zero if there is none.
   NumberFormat number;
 
+  bool operator==(const BufferFormat&) const = default;
+
   [[nodiscard]] unsigned bytes() const {
     return std::accumulate(widths.begin(), widths.end(), 0U) / 8;
   }
@@ -29,7 +31,7 @@ struct BufferFormat {
   [[nodiscard]] bool is_normalised() const { return number <= NumberFormat::snorm; }
 
   [[nodiscard]] f64 most(unsigned bits) const {
-    return std::ldexp(1, static_cast<int>(bits) - (is_signed() ? 1 : 0)) - 1;
+    return static_cast<f64>((i64{1} << (bits - (is_signed() ? 1 : 0))) - 1);
   }
 
   // Those of 10 and 11 bits have no sign.

@@ -1,0 +1,4 @@
+wavekiln_module(emu_texture
+  SOURCES descriptors.cpp objects.cpp rays.cpp sampling.cpp texel_format.cpp
+  EXPOSES emu_semantics support target
+  USES emu_memory)
