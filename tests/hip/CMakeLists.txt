@@ -42,16 +42,18 @@ wavekiln_test(hip-kernels
 set_tests_properties(hip-kernels PROPERTIES FIXTURES_SETUP kernels)
 
 cmake_path(GET WAVEKILN_HIP_INCLUDE PARENT_PATH rocm_5)
-wavekiln_hip_objects(5 "${rocm_5}" graph_test kernel_test)
+wavekiln_hip_objects(5 "${rocm_5}" graph_test kernel_test texture_test)
 wavekiln_hip_test(5 "${WAVEKILN_HIP_LIBRARY}")
 
 if(WAVEKILN_BUNDLED_ROCM)
   # Each source is linted once.
   set_target_properties(hip-5-objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  wavekiln_hip_objects(6 "${WAVEKILN_BUNDLED_ROCM}" current_test graph_test kernel_test)
+  wavekiln_hip_objects(6 "${WAVEKILN_BUNDLED_ROCM}" current_test graph_test kernel_test
+                       texture_test)
   wavekiln_hip_test(6 "${drop_in}")
   # No headers of release 7 can be had from Debian.
-  wavekiln_hip_test(7 "$<TARGET_FILE:wavekiln_amdhip64_7>" --gtest_filter=Current.*:Rtc.Compiles*)
+  wavekiln_hip_test(7 "$<TARGET_FILE:wavekiln_amdhip64_7>"
+                    --gtest_filter=Current.*:Rtc.Compiles*:Textures.*)
   add_dependencies(hip-7-tests hip-6-tests)
 else()
   foreach(release 6 7)

@@ -386,10 +386,9 @@ TEST_F(Hip, TimesOnlyEventsThatCanBeTimed) {
 
 TEST_F(Hip, NamesWhatItDoesNotImplement) {
   testing::internal::CaptureStderr();
-  EXPECT_EQ(hipDestroyTextureObject({}), hipErrorNotSupported);
-  EXPECT_NE(
-      testing::internal::GetCapturedStderr().find("does not implement hipDestroyTextureObject"),
-      std::string::npos);
+  EXPECT_EQ(hipDestroyExternalMemory({}), hipErrorNotSupported);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("hipDestroyExternalMemory"),
+            std::string::npos);
 }
 
 }  // namespace

@@ -137,10 +137,74 @@ TEST_F(Hsa, DescribesANamedCard) {
 }
 
 // AMD's HIP has no alignment for hipMallocPitch unless the extension is listed.
-TEST_F(Hsa, ListsImagesAndHasRoomForNone) {
+TEST_F(Hsa, ListsImagesEvenWithNoTextureUnit) {
   using Bits = std::array<uint8_t, 128>;
-  EXPECT_TRUE(attribute_of<Bits>(gpu, HSA_AGENT_INFO_EXTENSIONS)[0] & 1 << HSA_EXTENSION_IMAGES);
-  EXPECT_EQ(attribute_of<uint32_t>(gpu, HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES), 0U);
+  EXPECT_TRUE(attribute_of<Bits>(agents[2], HSA_AGENT_INFO_EXTENSIONS)[0] &
+              1 << HSA_EXTENSION_IMAGES);
+  EXPECT_EQ(attribute_of<uint32_t>(agents[2], HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES), 0U);
+  EXPECT_EQ(attribute_of<uint32_t>(gpu, HSA_EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS), 16384U);
+}
+
+struct Images : Hsa {
+  void create(hsa_ext_image_channel_order_t order, hsa_ext_image_t& image) {
+    plane.format.channel_order = order;
+    hsa_ext_image_data_info_t needs{};
+    OK(hsa_ext_image_data_get_info(gpu, &plane, HSA_ACCESS_PERMISSION_RO, &needs));
+    ASSERT_LE(needs.size, 4096U);
+    allocate(gpu, &data);
+    OK(hsa_ext_image_create(gpu, &plane, data, HSA_ACCESS_PERMISSION_RO, &image));
+  }
+
+  hsa_ext_image_descriptor_t plane{
+      HSA_EXT_IMAGE_GEOMETRY_2D, 3, 2, 0, 0, {HSA_EXT_IMAGE_CHANNEL_TYPE_UNORM_INT8, 0}};
+  hsa_ext_image_region_t whole{{0, 0, 0}, {3, 2, 1}};
+  std::array<uint32_t, 6> texels{1, 2, 3, 4, 5, 6};
+  void* data = nullptr;
+};
+
+TEST_F(Images, AreImportedClearedAndExported) {
+  hsa_ext_image_t image{};
+  create(HSA_EXT_IMAGE_CHANNEL_ORDER_BGRA, image);
+  OK(hsa_ext_image_import(gpu, texels.data(), 0, 0, image, &whole));
+  const std::array colour{1.0F, 0.2F, 0.0F, 0.4F};
+  const hsa_ext_image_region_t corner{{1, 1, 0}, {2, 1, 1}};
+  OK(hsa_ext_image_clear(gpu, image, colour.data(), &corner));
+  texels = {};
+  OK(hsa_ext_image_export(gpu, image, texels.data(), 0, 0, &whole));
+  EXPECT_EQ(texels, (std::array<uint32_t, 6>{1, 2, 3, 4, 0x66ff3300, 0x66ff3300}));
+  whole.offset.y = 1;
+  EXPECT_EQ(hsa_ext_image_export(gpu, image, texels.data(), 0, 0, &whole),
+            HSA_STATUS_ERROR_INVALID_ARGUMENT);
+  OK(hsa_ext_image_destroy(gpu, image));
+}
+
+// sRGB's 188 is half of full brightness.
+TEST_F(Images, AreCopiedFromSrgb) {
+  hsa_ext_images_1_pfn_t functions{};
+  OK(hsa_system_get_major_extension_table(HSA_EXTENSION_IMAGES, 1, sizeof functions, &functions));
+  hsa_ext_image_t from{};
+  hsa_ext_image_t to{};
+  create(HSA_EXT_IMAGE_CHANNEL_ORDER_SRGBA, from);
+  create(HSA_EXT_IMAGE_CHANNEL_ORDER_RGBA, to);
+  texels.fill(0xbcff00bc);
+  OK(hsa_ext_image_import(gpu, texels.data(), 0, 0, from, &whole));
+  OK(functions.hsa_ext_image_copy(gpu, from, &whole.offset, to, &whole.offset, &whole.range));
+  OK(hsa_ext_image_export(gpu, to, texels.data(), 0, 0, &whole));
+  EXPECT_EQ(texels[5], 0xbcff0080);
+}
+
+TEST_F(Images, RefuseWhatTheHardwareLacks) {
+  const auto status_for = [&](hsa_agent_t agent, size_t pitch) -> int {
+    hsa_ext_image_data_info_t needs{};
+    return hsa_ext_image_data_get_info_with_layout(agent, &plane, HSA_ACCESS_PERMISSION_RO,
+                                                   HSA_EXT_IMAGE_DATA_LAYOUT_LINEAR, pitch, 0,
+                                                   &needs);
+  };
+  EXPECT_EQ(status_for(gpu, 512), HSA_STATUS_SUCCESS);
+  EXPECT_EQ(status_for(gpu, 100), HSA_EXT_STATUS_ERROR_IMAGE_PITCH_UNSUPPORTED);
+  EXPECT_EQ(status_for(agents[2], 0), HSA_EXT_STATUS_ERROR_IMAGE_FORMAT_UNSUPPORTED);
+  plane.width = 16385;
+  EXPECT_EQ(status_for(gpu, 0), HSA_EXT_STATUS_ERROR_IMAGE_SIZE_UNSUPPORTED);
 }
 
 TEST_F(Hsa, RunsMorePacketsThanTheRingHolds) {
@@ -203,10 +267,10 @@ TEST_F(Hsa, TellsTheQueuesOwnerOfATrap) {
 TEST_F(Hsa, ExplainsWhatItRefuses) {
   testing::internal::CaptureStderr();
   EXPECT_EQ(load_for(agents[2]), HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS);
-  EXPECT_EQ(hsa_ext_image_destroy(gpu, {}), HSA_STATUS_ERROR);
+  EXPECT_EQ(hsa_amd_interop_unmap_buffer(nullptr), HSA_STATUS_ERROR);
   const std::string said = testing::internal::GetCapturedStderr();
   EXPECT_NE(said.find("error[target-mismatch]"), std::string::npos);
-  EXPECT_NE(said.find("does not implement hsa_ext_image_destroy"), std::string::npos);
+  EXPECT_NE(said.find("does not implement hsa_amd_interop_unmap_buffer"), std::string::npos);
 }
 
 }  // namespace

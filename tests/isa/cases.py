@@ -21,6 +21,8 @@ with a pattern in brackets, as in `[gfx1.*/32]`, goes by that instead.
 import re
 import struct
 
+from image_memory import WORDS
+
 DEFAULT_MODE = 0x3F0  # Round to nearest, keep denormals, DX10 clamp, IEEE.
 POISON = 0xDEADBEEF
 
@@ -134,7 +136,7 @@ def failures(cases, machine):
     checks = [(case, *dword) for case in cases for dword in dwords(case.split(" | ")[2])]
     lines = START + [line for case in cases for line in assembly_for(case, machine)]
     found = []
-    for level, words in machine.run(lines, len(checks) * 64, [0] * 4096):
+    for level, words in machine.run(lines, len(checks) * 64, WORDS):
         for row, (case, register, only_lane, value, distance) in enumerate(checks):
             got = words[row * 64 : row * 64 + machine.lanes] if only_lane is None else [words[row * 64 + only_lane]]
             if wrong := [word for word in set(got) if not is_right(case, machine, word, value, distance)]:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from machines import MACHINES, mnemonics_in, opcodes_of
 from suite import executed_on
 
-GRAPHICS = re.compile(r"image_|exp(ort)?$|v_interp_|l?ds_(param|direct)_load")
+GRAPHICS = re.compile(r"exp(ort)?$|v_interp_|l?ds_(param|direct)_load")
 
 INTRODUCTION = """# Instruction coverage
 
 The `isa` test generates this page from LLVM's opcode tables, and fails if it is out of date.
 `UPDATE=1 ctest --preset default -R isa` rewrites it.
 
-Image, export and interpolation instructions are left out. An instruction is a mnemonic. An encoding is
+Export and interpolation instructions are left out. An instruction is a mnemonic. An encoding is
 one of LLVM's opcodes, which also tell apart VOP3, DPP, SDWA, ways of addressing and dual-issue pairs.
 "Tested" means that a case of the `isa` test runs the instruction on that target, and checks its result.
 

@@ -7,7 +7,9 @@ import alu_families
 import memory_families
 from cdna3_sums import cdna3_sum_cases
 from conversion_families import conversion_cases
+from image_families import image_cases
 from matrix_families import matrix_cases, transposing_cases
+from ray_families import ray_cases
 
 from cases import cases_for
 
@@ -41,6 +43,8 @@ FAMILIES = {
     memory_families.scalar_atomic_cases: "",
     memory_families.two_address_cases: "",
     memory_families.formatted_cases: "",
+    image_cases: "",
+    ray_cases: "",
 }
 
 

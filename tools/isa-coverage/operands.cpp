@@ -73,6 +73,8 @@ std::string disagreement(const std::vector<MicroOp>& ops, const isa::Instruction
   if (instruction.opcode == isa::Opcode::s_setvskip) written_by_llvm.reset(slot::scc);
   if (instruction.has(isa::Field::src0_sel) && !writes[slot::vcc])
     written_by_llvm.reset(slot::vcc).reset(slot::vcc + 1);
+  // It does not size a gather's result if there are more addresses than the shape takes.
+  if (instruction.has(isa::Field::ssamp) && instruction.size > 8) written_by_llvm |= writes;
   if (hides_its_destination(instruction.info())) written_by_llvm |= writes & read_by_llvm;
 
   std::string extra = first_of(writes & ~written_by_llvm, "is written only by the micro-ops") +

@@ -68,6 +68,8 @@ Result<tex::ImageResource> image_in_memory(Process& process, const Resource& it,
   const bool is_line = it.kind == Resource::linear;
   const Size width = is_line ? it.width / texel : it.width;
   const Size height = is_line ? 1 : it.height;
+  if (is_line && image.format.is_srgb)
+    return refuse("a texture in linear memory cannot be sRGB", "use an array, or pitched memory");
   image.base = emu::address_of(it.source);
   if (image.base % alignment != 0 || (!is_line && it.pitch % alignment != 0)) {
     return refuse("a texture's memory is not aligned",

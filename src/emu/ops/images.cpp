@@ -431,7 +431,8 @@ Lowering atomic_lowering(std::string_view name) {
     MicroOp op = operands_of(emitter, form);
     const unsigned operands = narrow->signature.operand_count - 1;
     const unsigned dwords = form.component_count() > operands ? 2 : 1;
-    if (dwords == 2 && wide == nullptr) emitter.illegal("it has no form of 64 bits");
+    if (form.component_count() != operands * dwords || (dwords == 2 && wide == nullptr))
+      emitter.illegal("its dmask does not fit its operands");
     const Row data = emitter.vgpr(Field::vdata, operands * dwords);
     const auto locate = [&](Emitter& /*emitter*/, const MicroOp& access) {
       op.bytes = access.bytes;
