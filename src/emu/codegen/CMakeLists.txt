@@ -22,7 +22,9 @@ add_custom_command(OUTPUT "${semantics}"
           linked.bc -o "${semantics}"
   DEPENDS wavekiln_emu_bitcode $<TARGET_OBJECTS:wavekiln_emu_bitcode>
   COMMAND_EXPAND_LISTS VERBATIM)
+# ccache learns of the embedded file only from the list of dependencies.
 set_source_files_properties(semantic_library.cpp PROPERTIES
+  COMPILE_OPTIONS "-Xclang;-fdepfile-entry=${semantics}"
   OBJECT_DEPENDS "${semantics}" COMPILE_DEFINITIONS WAVEKILN_SEMANTICS_FILE="${semantics}")
 
 wavekiln_module(emu_codegen
