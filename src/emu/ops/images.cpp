@@ -115,7 +115,7 @@ class ImageAccess {
     return texture_.address_of(at, form.has_level ? reader.integer(form.has_short_addresses) : 0);
   }
 
-  [[nodiscard]] RawTexel read(u64 address, unsigned lane) const {
+  [[nodiscard, gnu::always_inline]] RawTexel read(u64 address, unsigned lane) const {
     require_region(wave_, step, address, step.bytes, lane);
     RawTexel texel{};
     const std::byte* from = pointer_to(address);
@@ -182,7 +182,7 @@ class Sampling : public ImageAccess {
         own.least_lod);
   }
 
-  [[nodiscard]] Request request_of(unsigned lane) const {
+  [[nodiscard, gnu::always_inline]] Request request_of(unsigned lane) const {
     const bool is_short = form.has_short_addresses;
     AddressReader reader(wave_, step, lane);
     Request request{{.axes = axes_}};

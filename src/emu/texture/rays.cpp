@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "emu/memory/address_space.h"
-#include "emu/semantics/float_bits.h"
 #include "support/bytes.h"
 
 namespace wavekiln::emu::tex {
 namespace {
 
 using Vector = Ray::Vector;
+// One number for each of four boxes.
+using Floats = f32 __attribute__((ext_vector_type(4)));
+using Words = u32 __attribute__((ext_vector_type(4)));
 
 constexpr u32 no_node = UINT32_MAX;
 constexpr u32 sign = 1U << 31;
@@ -54,28 +57,26 @@ bool is_culled(unsigned contents, unsigned flags) {
 // which they differ.
 class Packet {
  public:
-  explicit Packet(const Node& node) : words_(words_of(node)) {}
+  explicit Packet(const Node& node) {
+    std::memcpy(bytes_.data(), pointer_to(node.address), Node::most_bytes);
+    zeros_ = bits(15, 5);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      widths_[axis] = std::min(bits(5 * axis, 5) + 1, 32 - zeros_);
+      const unsigned shared = 32 - zeros_ - widths_[axis];
+      prefixes_[axis] = u64{bits(first_vertex_, shared)} << widths_[axis];
+      first_vertex_ += shared;
+    }
+  }
 
   [[nodiscard]] unsigned pair_count() const { return bits(28, 3) + 1; }
   [[nodiscard]] u32 pair(unsigned number) const { return bits(1024 - 29 * (number + 1), 29); }
   [[nodiscard]] bool has_float_vertices() const { return bits(31, 1) == 0; }
 
   [[nodiscard]] Vector vertex(unsigned number) const {
-    const unsigned zeros = bits(15, 5);
-    std::array<unsigned, 3> own{};
-    for (unsigned axis = 0; axis < 3; ++axis)
-      own[axis] = std::min(bits(5 * axis, 5) + 1, 32 - zeros);
-    const unsigned stride = own[0] + own[1] + own[2];
-    unsigned prefix_at = header_bits;
-    unsigned own_at = header_bits + 3 * (32 - zeros) - stride + number * stride;
+    unsigned at = first_vertex_ + number * (widths_[0] + widths_[1] + widths_[2]);
     Vector vertex{};
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      const unsigned shared = 32 - zeros - own[axis];
-      vertex[axis] = from_bits<f32>(
-          (u64{bits(prefix_at, shared)} << own[axis] | bits(own_at, own[axis])) << zeros);
-      prefix_at += shared;
-      own_at += own[axis];
-    }
+    for (unsigned axis = 0; axis < 3; at += widths_[axis++])
+      vertex[axis] = from_bits<f32>((prefixes_[axis] | bits(at, widths_[axis])) << zeros_);
     return vertex;
   }
 
@@ -93,22 +94,28 @@ class Packet {
   }
 
  private:
-  static constexpr unsigned header_bits = 52;
-
+  // Past the end, they are zeros.
   [[nodiscard]] u32 bits(unsigned first, unsigned count) const {
-    return BitField{first, count}.in(words_);
+    return load<u64>(&bytes_[std::min(first / 8, Node::most_bytes)]) >> first % 8 &
+           BitField{first, count}.mask();
   }
   [[nodiscard]] u32 index(unsigned triangle, BitField first, BitField own) const {
-    return triangle == 0 ? first.in(words_) : (first.in(words_) & ~own.mask()) | own.in(words_);
+    const u32 whole = bits(first.first, first.bits);
+    return triangle == 0 ? whole : (whole & ~own.mask()) | bits(own.first, own.bits);
   }
 
-  std::span<const u32> words_;
+  std::array<std::byte, Node::most_bytes + sizeof(u64)> bytes_{};
+  unsigned zeros_;  // At the end of every coordinate.
+  std::array<unsigned, 3> widths_{};
+  std::array<u64, 3> prefixes_{};
+  unsigned first_vertex_ = 52;  // The header and the prefixes come before it.
 };
 
 }  // namespace
 
-struct Hierarchy::Box {
-  Vector low, high;
+struct Hierarchy::Boxes {
+  Words pointers;
+  std::array<Floats, 6> sides;  // The three low ones, and then the high ones.
 };
 
 struct Hierarchy::Child {
@@ -128,7 +135,7 @@ struct Hierarchy::Crossing {
   Crossing() = default;
 
   // Both triangles at an edge work out the same number for it, so no ray slips between them.
-  Crossing(const std::array<Vector, 3>& vertices, const Ray& ray) {
+  [[gnu::always_inline]] Crossing(const std::array<Vector, 3>& vertices, const Ray& ray) {
     using Exact = std::array<f64, 3>;
     std::array<Exact, 3> moved{};
     for (unsigned vertex = 0; vertex < 3; ++vertex) {
@@ -144,8 +151,10 @@ struct Hierarchy::Crossing {
                       volume(ray.direction, b, a)};
     const f64 sum = edges[0] + edges[1] + edges[2];
     const f64 along = volume(a, c, b);
-    is_hit = sum > 0 ? std::min({edges[0], edges[1], edges[2], along}) >= 0
-                     : sum < 0 && std::max({edges[0], edges[1], edges[2], along}) <= 0;
+    const f64 side = std::copysign(1.0, sum);
+    is_hit = std::min(std::min(edges[0] * side, edges[1] * side),
+                      std::min(edges[2] * side, along * side)) >= 0 &&
+             sum * side > 0;
     scale = static_cast<f32>(sum);
     distance = is_hit ? static_cast<f32>(along) : sum < 0 ? -HUGE_VALF : HUGE_VALF;
     for (unsigned vertex = 0; vertex < 3; ++vertex)
@@ -189,32 +198,36 @@ Node Hierarchy::node_at(u64 pointer, u32 offset) const {
   return node;
 }
 
-[[gnu::always_inline]] inline Hierarchy::Child Hierarchy::child_of(u32 pointer, const Box& box,
-                                                                   const Ray& ray) const {
+[[gnu::always_inline]] inline void Hierarchy::test_four(std::span<Child, 4> children,
+                                                        const Boxes& four, const Ray& ray) const {
   // A ray that runs within a side's plane gives a NaN there, which must not count.
-  f32 enters = NAN;
-  f32 leaves = NAN;
+  Floats enters = NAN;
+  Floats leaves = NAN;
   for (unsigned axis = 0; axis < 3; ++axis) {
     const f32 inverse = ray.inverse_direction[axis];
-    const std::array times{(box.low[axis] - ray.origin[axis]) * inverse,
-                           (box.high[axis] - ray.origin[axis]) * inverse};
-    const unsigned first = bits_of(inverse) >> 31;
-    enters = std::fmax(enters, times[first]);
-    leaves = std::fmin(leaves, times[1 - first]);
+    const unsigned near = std::signbit(inverse) ? 3 : 0;
+    enters = __builtin_elementwise_maxnum(enters,
+                                          (four.sides[near + axis] - ray.origin[axis]) * inverse);
+    leaves = __builtin_elementwise_minnum(
+        leaves, (four.sides[3 - near + axis] - ray.origin[axis]) * inverse);
   }
-  const f32 from = std::max(enters, 0.0F);
-  const f32 to = std::min(leaves, ray.extent);
-  if (!(from <= to * growth_) || pointer == no_node) return {};
+  const Floats from = enters <= 0 ? Floats(0) : enters;
+  const Floats to = leaves > ray.extent ? Floats(ray.extent) : leaves;
+  const Words pointers = from <= to * growth_ ? four.pointers : Words(no_node);
 
-  const f32 key = order_ == Order::longest          ? from - to
-                  : order_ == Order::nearest_middle ? enters + leaves
-                                                    : from;
-  u64 kind = 0;
+  const Floats key = order_ == Order::longest          ? from - to
+                     : order_ == Order::nearest_middle ? enters + leaves
+                                                       : from;
+  const auto bits = __builtin_bit_cast(Words, key);
+  const Words ordered = key < 0 ? ~bits : bits | sign;
+  Words kinds = 0;
   if (sorts_triangles_first_) {
-    const bool is_second = pointer % 8 == 1 && instruction_ != Instruction::eight_wide;
-    kind = is_second ? 0 : is_triangle(pointer) ? 1 : 2;
+    kinds = pointers % 8 < half_boxes ? Words(1) : Words(2);
+    if (instruction_ != Instruction::eight_wide) kinds = pointers % 8 == 1 ? Words(0) : kinds;
   }
-  return {pointer, kind << 32 | (key < 0 ? ~bits_of(key) : bits_of(key) | sign)};
+  kinds = pointers == no_node ? Words(3) : kinds;
+  for (unsigned index = 0; index < 4; ++index)
+    children[index] = {pointers[index], u64{kinds[index]} << 32 | ordered[index]};
 }
 
 // The hardware's sorting network decides between children that tie.
@@ -223,26 +236,32 @@ Node Hierarchy::node_at(u64 pointer, u32 offset) const {
                                            {4, 5}, {6, 7}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7},
                                            {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
   if (!sorts_) return;
+#pragma clang loop unroll(full)
   for (const auto [first, second] : std::span(network).first(children.size() == 4 ? 5 : 19)) {
-    if (children[second].rank < children[first].rank) std::swap(children[first], children[second]);
+    const Child one = children[first];
+    const Child other = children[second];
+    const bool swaps = __builtin_unpredictable(other.rank < one.rank);
+    children[first] = {swaps ? other.pointer : one.pointer, std::min(one.rank, other.rank)};
+    children[second] = {swaps ? one.pointer : other.pointer, std::max(one.rank, other.rank)};
   }
 }
 
-void Hierarchy::test_boxes(std::span<Child, 4> children, const Node& node, const Ray& ray) const {
+[[gnu::always_inline]] inline void Hierarchy::test_boxes(std::span<Child, 4> children,
+                                                         const Node& node, const Ray& ray) const {
   if (node.type == half_boxes && has_precise_boxes_) throw Unsupported{"high-precision box nodes"};
   const u32* words = words_of<4>(node).data();
-  for (std::size_t index = 0; index < 4; ++index) {
-    Box box{};
-    if (node.type == boxes) {
-      if (node.flags != 0 && is_culled(words[28] >> 8 * index, node.flags)) continue;
-      box = load<Box>(&words[4 + 6 * index]);
-    } else {
-      const auto halves = load<std::array<f16, 6>>(&words[4 + 3 * index]);
-      std::copy_n(halves.begin(), 3, box.low.begin());
-      std::copy_n(halves.begin() + 3, 3, box.high.begin());
-    }
-    children[index] = child_of(words[index], box, ray);
+  Boxes four{load<Words>(words), {}};
+  for (unsigned side = 0; side < 6; ++side) {
+    const auto of_each = [&](const auto* sides) {
+      return Floats{sides[side], sides[6 + side], sides[12 + side], sides[18 + side]};
+    };
+    four.sides[side] = node.type == boxes ? of_each(reinterpret_cast<const f32*>(&words[4]))
+                                          : of_each(reinterpret_cast<const f16*>(&words[4]));
   }
+  for (unsigned index = 0; index < 4 && node.flags != 0 && node.type == boxes; ++index) {
+    if (is_culled(words[28] >> 8 * index, node.flags)) four.pointers[index] = no_node;
+  }
+  test_four(children, four, ray);
 }
 
 // `words` starts with an origin and a scale, which the children's corners count from. Their
@@ -252,30 +271,32 @@ void Hierarchy::test_quantised(std::span<Child> children, std::span<const u32> w
   const Vector origin = vector_at(words.data());
   const u32 header = words[3];
   const std::span<const u32> records = words.last(3 * children.size());
-  std::array<f64, 3> unit{};
-  for (unsigned axis = 0; axis < 3; ++axis)
-    unit[axis] = sem::power_of_two<f64>(static_cast<int>(bit_field(header, 8 * axis, 8)) - 139);
-
-  u32 previous = no_node;
-  for (std::size_t index = 0; index <= (header >> 28) % children.size(); ++index) {
-    const std::span<const u32> record = records.subspan(3 * index, 3);
-    const auto corner = [&](unsigned number) {
-      return bit_field(record[number / 2], number % 2 * 12, 12);
-    };
-    const u32 type = bit_field(record[2], 24, 4);
-    u32& base = bases[type == boxes ? 0 : 1];
-    const u32 pointer = (base & ~0xfU) | type;
-    base += record[2] >> 28 << 4;
-    if ((record[1] >> 24 & ray.instance_mask) == 0 || is_culled(record[0] >> 24, flags)) continue;
-
-    Box box{};
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      box.low[axis] = static_cast<f32>(origin[axis] + corner(axis) * unit[axis]);
-      box.high[axis] = static_cast<f32>(origin[axis] + (corner(3 + axis) + 1) * unit[axis]);
+  const std::size_t count = (header >> 28) % children.size() + 1;
+  for (std::size_t first = 0; first < count; first += 4) {
+    Boxes four{no_node, {}};
+    for (std::size_t index = first; index < std::min(first + 4, count); ++index) {
+      const std::span<const u32> record = records.subspan(3 * index, 3);
+      const u32 type = bit_field(record[2], 24, 4);
+      u32& base = bases[type == boxes ? 0 : 1];
+      if ((record[1] >> 24 & ray.instance_mask) != 0 &&
+          (flags == 0 || !is_culled(record[0] >> 24, flags)))
+        four.pointers[index % 4] = (base & ~0xfU) | type;
+      base += record[2] >> 28 << 4;
     }
-    // Several boxes may bound one node.
-    if (pointer != previous) children[index] = child_of(pointer, box, ray);
-    if (children[index].pointer != no_node) previous = pointer;
+    // Each dword of a record has two sides, of which a high one is rounded down.
+    for (unsigned side = 0; side < 6; ++side) {
+      const u32* word = &records[3 * first + side / 2];
+      const Words steps =
+          (Words{word[0], word[3], word[6], word[9]} >> side % 2 * 12 & 0xfff) + side / 3;
+      const f32 step = from_bits<f32>(bit_field(header, side % 3 * 8, 8) << 23) / 4096;
+      four.sides[side] = origin[side % 3] + __builtin_convertvector(steps, Floats) * step;
+    }
+    test_four(children.subspan(first).first<4>(), four, ray);
+  }
+  // Several boxes may bound one node.
+  for (u32 previous = no_node; Child& child : children) {
+    if (child.pointer != no_node && std::exchange(previous, child.pointer) == child.pointer)
+      child = {};
   }
   if (bit_field(header, 24, 1) == 0) sort(children);
 }
@@ -322,7 +343,7 @@ Hierarchy::Four Hierarchy::test_triangle(const Node& node, const Ray& ray) const
   return result;
 }
 
-Hierarchy::Ten Hierarchy::test_pair(const Node& node, const Ray& ray) const {
+[[gnu::flatten]] Hierarchy::Ten Hierarchy::test_pair(const Node& node, const Ray& ray) const {
   const Packet packet(node);
   if (!packet.has_float_vertices()) throw Unsupported{"triangles with 16-bit vertices"};
   const unsigned number = node.type % 4 + node.type / 8 * 4;

@@ -29,7 +29,7 @@ struct Node {
 // The four SGPRs that describe a hierarchy.
 class Hierarchy {
  public:
-  // The instructions that give ten dwords are `wide`.
+  // A narrow one gives four dwords, and the others ten.
   enum class Instruction : u8 { narrow, dual, eight_wide };
   using Four = std::array<u32, 4>;
   using Ten = std::array<u32, 10>;
@@ -45,11 +45,11 @@ class Hierarchy {
   [[nodiscard]] Ten intersect_eight(const Node& node, Ray& ray) const;
 
  private:
-  struct Box;
+  struct Boxes;
   struct Child;
   struct Crossing;
 
-  [[nodiscard]] Child child_of(u32 pointer, const Box& box, const Ray& ray) const;
+  void test_four(std::span<Child, 4> children, const Boxes& four, const Ray& ray) const;
   void sort(std::span<Child> children) const;
   void test_boxes(std::span<Child, 4> children, const Node& node, const Ray& ray) const;
   void test_quantised(std::span<Child> children, std::span<const u32> words,

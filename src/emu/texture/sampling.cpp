@@ -38,12 +38,10 @@ struct Span {
   i64 second_weight = 0;  // Out of `unit`.
 };
 
-Span span_along(unsigned axis, const Level& level, const Sampler& sampler, const SamplePoint& point,
-                bool is_linear, std::optional<AddressMode> mode) {
-  const i64 size = level.size[axis];
-  const f64 at = f64{point.at[axis]} * (sampler.is_unnormalised ? 1 : level.size[axis]);
-  i64 fixed =
-      floor_of(at * unit + (sampler.truncates && !is_linear ? 0 : 0.5)) + point.offset[axis] * unit;
+[[gnu::always_inline]] inline Span span_along(i64 size, f64 at, i32 offset, const Sampler& sampler,
+                                              bool is_linear, std::optional<AddressMode> mode) {
+  const f64 scale = static_cast<f64>((sampler.is_unnormalised ? 1 : size) * unit);
+  i64 fixed = floor_of(at * scale + (sampler.truncates && !is_linear ? 0 : 0.5)) + offset * unit;
   if (mode == AddressMode::half_border) fixed = std::clamp<i64>(fixed, 0, size * unit);
   if (mode == AddressMode::mirror_once_half_border)
     fixed = std::clamp(fixed, -size * unit, size * unit);
@@ -88,8 +86,8 @@ void cross_edge(std::array<i64, 3>& at, i64 size) {
 // The corners of a box of up to two texels each way, in one level.
 class Neighbourhood {
  public:
-  Neighbourhood(const Texture& texture, const Sampler& sampler, SamplePoint point, unsigned level,
-                bool is_linear)
+  [[gnu::always_inline]] Neighbourhood(const Texture& texture, const Sampler& sampler,
+                                       const SamplePoint& point, unsigned level, bool is_linear)
       : level_(texture.levels[level]) {
     const bool is_cube = texture.shape == Shape::cube;
     is_seamless_ = is_cube && is_linear && !sampler.keeps_to_face &&
@@ -98,11 +96,11 @@ class Neighbourhood {
       std::optional<AddressMode> mode = mode_of(sampler, axis);
       if (is_cube) mode = is_seamless_ ? std::nullopt : std::optional(AddressMode::clamp);
       // A face goes from 1 to 2, though ROCm's device library gives it from 0 to 1.
-      if (is_cube && point.at[axis] >= 1) point.at[axis] -= 1;
+      const f32 at = point.at[axis] - (is_cube && point.at[axis] >= 1 ? 1.0F : 0.0F);
       const bool has_own_filter =
           axis == 2 && sampler.between_slices != Filter::none && !texture.format.is_integer();
       spans_[axis] =
-          span_along(axis, level_, sampler, point,
+          span_along(level_.size[axis], at, point.offset[axis], sampler,
                      has_own_filter ? sampler.between_slices == Filter::linear : is_linear, mode);
     }
     if (!has_layers(texture.shape)) return;
@@ -119,7 +117,7 @@ class Neighbourhood {
     return axes;
   }
 
-  [[nodiscard]] Tap corner(unsigned seconds, f64 share) const {
+  [[nodiscard, gnu::always_inline]] Tap corner(unsigned seconds, f64 share) const {
     std::array<i64, 3> at{};
     i64 weight = 1;
     for (unsigned axis = 0; axis < 3; ++axis) {
@@ -199,6 +197,11 @@ f32 limited_lod(const Texture& texture, const Sampler& sampler, f32 lod) {
   const i64 level = level_for(texture, sampler, point.lod);
   const f64 next_share = static_cast<f64>(level % unit) / unit;
   taps.count = 0;
+  if (!is_linear && next_share == 0 && sampler.between_slices != Filter::linear) {
+    taps.all[taps.count++] =
+        Neighbourhood(texture, sampler, point, level / unit, /*is_linear=*/false).corner(0, 1);
+    return;
+  }
   for (unsigned next = 0; next < (next_share != 0 ? 2 : 1); ++next) {
     const Neighbourhood around(texture, sampler, point, level / unit + next, is_linear);
     const unsigned axes = around.blended_axes();
