@@ -171,6 +171,9 @@ TEST_F(Textures, ArraysCheckTheirCopiesAndHandles) {
             hipErrorInvalidValue);
   EXPECT_EQ(hipMemcpy2DToArray(array, 0, 0, texels.data(), 16, 32, 1, hipMemcpyHostToDevice),
             hipErrorInvalidPitchValue);
+  unsigned type = 0;
+  OK(hipPointerGetAttribute(&type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, array));
+  EXPECT_EQ(type, hipMemoryTypeArray);
   OK(hipFreeArray(array));
   EXPECT_EQ(hipFreeArray(array), hipErrorContextIsDestroyed);
   const hipChannelFormatDesc three = hipCreateChannelDesc(8, 8, 8, 0, hipChannelFormatKindUnsigned);

@@ -49,9 +49,10 @@ PointerAttributes attributes_of(const Allocation& allocation, void* address) {
 
 // Their sizes are ROCm's, which are not all those of CUDA.
 Reply give_attribute(Process& process, void* out, int attribute, void* address) {
+  const auto reply = [&]<class T>(T value) { return give(static_cast<T*>(out), value); };
+  if (attribute == memory_type && process.arrays.find(address)) return reply(array_memory_type());
   const auto allocation = process.allocations.holding(address);
   if (!allocation) return hipErrorInvalidValue;
-  const auto reply = [&]<class T>(T value) { return give(static_cast<T*>(out), value); };
   const PointerAttributes all = attributes_of(*allocation, address);
   switch (attribute) {
     case context: return reply(&process.devices[all.device]);

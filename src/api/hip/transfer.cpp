@@ -50,8 +50,7 @@ Diagnostic not_on_device(const void* address) {
 // pitch, the rows are packed.
 CopyEnd end_of(const auto& end, Size width, Size z, Size height) {
   const bool is_host = end.memory_type == (release() < 6 ? 0 : 1);
-  const bool is_array = end.memory_type == (release() < 6 ? 2 : 10);
-  if (is_array) return {end.array, {end.x, end.y, z}};
+  if (end.memory_type == array_memory_type()) return {end.array, {end.x, end.y, z}};
   return {nullptr,
           {end.x, end.y, z},
           {is_host ? end.host : end.device, end.pitch != 0 ? end.pitch : width, 0, height}};
