@@ -75,7 +75,7 @@ class AccessCheck::Inspection {
       if (locator_.is_store) store(span, piece);
     });
     if (locator_.is_store || !data_) return;
-    if (site_.info.space == isa::Space::image) return spread_texel_garbage(*data_);
+    if (site_.info.space == isa::Space::image && site_.data) return spread_texel_garbage(*site_.data);
     if (is_served_at_once_) wave_.observed->loads.take_as_arrived(site_);
     for (unsigned dword = 0; dword < footprint_.dwords(); ++dword) {
       const u64 mask = site_.is_per_lane() || garbage_[dword] == 0 ? garbage_[dword] : UINT32_MAX;
@@ -85,11 +85,11 @@ class AccessCheck::Inspection {
 
  private:
   // Any texel of a sample may reach any of its results.
-  void spread_texel_garbage(unsigned data) {
+  void spread_texel_garbage(const Registers& data) {
     LaneMask in_all = all_lanes;
     for (unsigned dword = 0; dword < footprint_.dwords(); ++dword) in_all &= garbage_[dword];
     Definedness& registers = wave_.observed->registers;
-    for (unsigned number = data; in_all != 0 && number < data + site_.data->count; ++number) {
+    for (unsigned number = data.first; in_all != 0 && number < data.end(); ++number) {
       const u64 mask = in_all | (registers.undefined(number) & footprint_.lanes);
       registers.write(number, mask, mask, origin_);
     }

@@ -188,7 +188,10 @@ TEST_F(Textures, NeedATextureUnit) {
     OK(hipGetDeviceProperties(&properties, device));
     OK(hipDeviceGetAttribute(&has_images, hipDeviceAttributeImageSupport, device));
     EXPECT_EQ(has_images, 1 - device);
-    EXPECT_EQ(properties.maxTexture3D[2], 8192 * has_images);
+    int depth = -1;
+    OK(hipDeviceGetAttribute(&depth, hipDeviceAttributeMaxTexture3DDepth, device));
+    EXPECT_EQ(depth, 8192 * has_images);
+    EXPECT_EQ(properties.maxTexture3D[2], depth);
   }
   OK(hipSetDevice(1));
   EXPECT_EQ(hipMallocArray(&array, &floats, 4, 4), hipErrorNotSupported);

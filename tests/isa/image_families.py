@@ -4,7 +4,7 @@ import itertools
 import math
 import struct
 
-from image_memory import RELOCATE, assigned, bits, packed, place
+from image_memory import RELOCATE, assigned, packed, place
 
 GENERATIONS = {"gfx803": 8, "gfx90[068]": 9, "gfx90a": 9, "gfx10": 10, "gfx11": 11, "gfx12": 12}
 SHAPES = ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY"]
@@ -37,7 +37,11 @@ SPARE = place([0] * 64)
 
 
 def half_pairs(numbers):
-    return list(struct.unpack(f"<{(len(numbers) + 1) // 2}I", struct.pack(f"<{len(numbers)}e", *numbers) + b"\0\0" * (len(numbers) % 2)))
+    return list(
+        struct.unpack(
+            f"<{(len(numbers) + 1) // 2}I", struct.pack(f"<{len(numbers)}e", *numbers) + b"\0\0" * (len(numbers) % 2)
+        )
+    )
 
 
 class Writer:
@@ -76,16 +80,14 @@ class Writer:
         # GCN's assembler wants `da` between the others.
         early, late = (flags, "") if "glc" in flags or "tfe" in flags or "a16" in flags else ("", flags)
         modifiers = f"{layout} {flags}" if self.major >= 10 else f"{early} {layout} {late}"
-        sampler = ", s[16:19]" if is_sampled else ""
-        return f"image_{name} v[0:{dwords - 1}], {self.addresses(count, is_sampled)}, s[8:15]{sampler} dmask:{mask} {modifiers}"
+        operands = f"v[0:{dwords - 1}], {self.addresses(count, is_sampled)}, s[8:15]{', s[16:19]' * is_sampled}"
+        return f"image_{name} {operands} dmask:{mask} {modifiers}"
 
     def case(self, name, descriptors, address, expected, mask=None, before="", lane="", **how):
         mask = mask or 2 ** len(expected) - 1
         text = self.text(name, len(expected), len(address), mask, **how)
-        return (
-            f"[{self.machines}] {RELOCATE}; {before}{text} | {assigned('s', 8, descriptors)} {assigned('v', 4, address)}"
-            f" | {assigned('v', 0, expected, lane)}"
-        )
+        inputs = f"{assigned('s', 8, descriptors)} {assigned('v', 4, address)}"
+        return f"[{self.machines}] {RELOCATE}; {before}{text} | {inputs} | {assigned('v', 0, expected, lane)}"
 
 
 def corners(level, u, v, shift):
@@ -94,7 +96,10 @@ def corners(level, u, v, shift):
     x, y = u * width - 0.5 + shift, v * height - 0.5
     a, b = x % 1, y % 1
     return [
-        (float(start + math.floor(x) + i + width * min(math.floor(y) + j, height - 1)), (a if i else 1 - a) * (b if j else 1 - b))
+        (
+            float(start + math.floor(x) + i + width * min(math.floor(y) + j, height - 1)),
+            (a if i else 1 - a) * (b if j else 1 - b),
+        )
         for i, j in ((0, 1), (1, 1), (1, 0), (0, 0))
     ]
 
@@ -102,12 +107,18 @@ def corners(level, u, v, shift):
 def every_sample(it):
     """Each opcode is given what makes it choose level 1, or with a clamp level 2."""
     u, v = 0.25 + 1 / 256, 0.5
-    descriptors = it.image(RAMP, "rgba32_float", (64, 4), levels=(0, 2)) + it.sampler(CLAMP, LINEAR, BETWEEN_LEVELS, {12: 3})
+    descriptors = it.image(RAMP, "rgba32_float", (64, 4), levels=(0, 2)) + it.sampler(
+        CLAMP, LINEAR, BETWEEN_LEVELS, {12: 3}
+    )
     for kind, compare, detail, clamp, offset, short in itertools.product(
         ("sample", "gather4"), ("", "_c"), ("", "_b", "_l", "_lz", "_d", "_cd"), ("", "_cl"), ("", "_o"), ("", "_g16")
     ):
         has_gradients = detail.endswith("d")
-        if (clamp and detail.startswith("_l")) or (short and not has_gradients) or (kind == "gather4" and has_gradients):
+        if (
+            (clamp and detail.startswith("_l"))
+            or (short and not has_gradients)
+            or (kind == "gather4" and has_gradients)
+        ):
             continue
         level = 2 if clamp else 0 if detail == "_lz" or it.machines == "gfx90a" else 1
         taps = corners(level, u, v, -2 if offset else 0)
@@ -199,10 +210,12 @@ def loads(it):
     ]:
         yield it.case("load", it.image(COLOURS, name, (4, 1)), [x, 0], expected)
     for level, (sign, expected) in itertools.product(([], [0]), (("", 0xFF), ("_sgn", 0xFFFFFFFF))):
-        yield it.case(f"load{'_mip' * len(level)}_pck{sign}", it.image(COLOURS, "r8_unorm", (4, 1)), [2, 0, *level], [expected])
+        yield it.case(
+            f"load{'_mip' * len(level)}_pck{sign}", it.image(COLOURS, "r8_unorm", (4, 1)), [2, 0, *level], [expected]
+        )
     if it.major >= 10:
         inputs = f"{assigned('s', 8, ramp)} v9=5 v3=2"
-        yield f"[{it.machines}] {RELOCATE}; image_load v0, [v9, v3], s[8:15] dmask:1 dim:2D | {inputs} | v0={bits(133.0)}"
+        yield f"[{it.machines}] {RELOCATE}; image_load v0, [v9, v3], s[8:15] dmask:1 dim:2D | {inputs} | v0=133f"
 
 
 def changes(it, name, image, old, data, expected, returned=(), address=(0, 0), mask=None, flags=""):

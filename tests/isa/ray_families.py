@@ -1,5 +1,5 @@
-"""Ray intersection. Unless a comment says otherwise, the answers are what a gfx1200 gave to the instructions of 64 bits,
-from tests/isa/vimage.rs of yoshou/amdgpu-sim."""
+"""Ray intersection. Unless a comment says otherwise, the answers are what a gfx1200 gave to the instructions
+of 64 bits, from tests/isa/vimage.rs of yoshou/amdgpu-sim."""
 
 import math
 
@@ -20,7 +20,11 @@ def slabs(starts):
 
 def quantised(children):
     """Each is where it starts along x, its type, how many nodes it takes, and its mask."""
-    return [word for x, kind, nodes, mask in children for word in (x, x + 1 << 12 | mask << 24, 100 | 100 << 12 | kind << 24 | nodes << 28)]
+    return [
+        word
+        for x, kind, nodes, mask in children
+        for word in (x, x + 1 << 12 | mask << 24, 100 | 100 << 12 | kind << 24 | nodes << 28)
+    ]
 
 
 def eight_boxes(children):
@@ -88,13 +92,17 @@ def ray_cases():
     yield from narrow(SQUARES, 1, [0.25, 0.25, 0.0], ALONG_Z, [math.inf, 1.0, -0.5, 0.75])
     yield from narrow(SQUARES, 8, [0.75, 0.75, 0.0], ALONG_Z, [-math.inf, -1.0, 0.5, -0.75])
     yield from narrow(SQUARES, 0, [0.25, 0.25, 0.0], ALONG_X, [math.inf, 0.0, -1.0, 1.0])
-    yield from narrow(MIXED, 5, START, ALONG_X, [0x11, 0x21, 0x40, 0x35], settings=SORTS | TRIANGLES_FIRST, machines="gfx12")
+    yield from narrow(
+        MIXED, 5, START, ALONG_X, [0x11, 0x21, 0x40, 0x35], settings=SORTS | TRIANGLES_FIRST, machines="gfx12"
+    )
 
     inside = [0.0, 5.0, 5.0]
     yield wide(MASKED, [5], inside, ALONG_X, [0x15, 0x55, 0x95, 0xD5, *[NONE] * 6], mask=0x55)
     yield wide(KINDS, [5], inside, ALONG_X, [0x20, 0x31, 0x42, 0x53, 0x15, 0x25, 0x35, 0x45, NONE, NONE])
     yield wide(PACKET, [0], [0.25, 0.25, 0.0], ALONG_Z, [1.0, 0.25, 0.25, 0x6F, math.inf, -1.75, 0.25, 0x43, 0, 0])
-    yield wide(PACKET, [1], [2.25, 0.25, 0.0], ALONG_Z, [1.0, 0.25, 0.25, 0x51, math.inf, 0xFFC00000, 0xFFC00000, 0x52, 3, 3])
+    yield wide(
+        PACKET, [1], [2.25, 0.25, 0.0], ALONG_Z, [1.0, 0.25, 0.25, 0x51, math.inf, 0xFFC00000, 0xFFC00000, 0x52, 3, 3]
+    )
 
     # These follow the model of the hardware in AMD's GPURT library.
     yield from narrow(HALF_BOXES, 4, START, ALONG_X, [0x200, 0x100, 0x300, NONE])

@@ -160,7 +160,6 @@ namespace {
 std::map<int, int> attributes_of(const DeviceState& device) {
   const DeviceProperties it = properties_of(device);
   const DeviceProperties6 later = later_properties_of(device);
-  const auto [across, slices, in_buffer] = TextureLimits(device);
   return {
       {0, it.ecc_enabled},
       {2, later.async_engine_count},
@@ -190,15 +189,6 @@ std::map<int, int> attributes_of(const DeviceState& device) {
       {29, it.max_grid_size[0]},
       {30, it.max_grid_size[1]},
       {31, it.max_grid_size[2]},
-      {32, across},
-      {39, across},
-      {41, in_buffer},
-      {42, in_buffer},
-      {43, across},
-      {44, across},
-      {49, across},
-      {50, across},
-      {51, slices},
       {56, it.max_threads_per_block},
       {57, it.max_threads_per_multiprocessor},
       {58, limited(it.memory_pitch)},
@@ -231,6 +221,14 @@ std::map<int, int> attributes_of(const DeviceState& device) {
   };
 }
 
+// Of the attributes from 32 to 54, which are the limits of textures and surfaces.
+int texture_attribute_of(const DeviceState& device, int attribute) {
+  const auto [across, slices, in_buffer] = TextureLimits(device);
+  if (std::ranges::count(std::array{32, 39, 43, 44, 49, 50}, attribute) != 0) return across;
+  if (attribute == 41 || attribute == 42) return in_buffer;
+  return attribute == 51 ? slices : 0;
+}
+
 // Those that CUDA lacks.
 std::map<int, int> amd_attributes_of(const DeviceState& device) {
   const DeviceProperties it = properties_of(device);
@@ -256,12 +254,11 @@ std::optional<int> attribute_of(const DeviceState& device, int attribute) {
   // launches across devices.
   constexpr std::array lacking{1, 7, 22, 62, 73, 91, 10007, 10008, 10009, 10010};
   if (std::ranges::count(lacking, attribute) != 0) return 0;
+  if (attribute >= 32 && attribute <= 54) return texture_attribute_of(device, attribute);
   const std::map<int, int> values =
       attribute < 10000 ? attributes_of(device) : amd_attributes_of(device);
   const auto found = values.find(attribute);
-  if (found != values.end()) return found->second;
-  // The other limits of textures and surfaces.
-  return attribute >= 32 && attribute <= 54 ? std::optional(0) : std::nullopt;
+  return found != values.end() ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace wavekiln::hip

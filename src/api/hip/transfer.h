@@ -28,7 +28,7 @@ struct CopyEnds {
   std::optional<Allocation> to;
 };
 
-Result<CopyEnds> check_copy(Process& process, const Copy& copy);
+Result<CopyEnds> check_copy(Process& process, const Copy& given);
 // Empty if there is nothing to fill.
 Result<std::optional<Allocation>> check_fill(Process& process, const Fill& fill);
 
