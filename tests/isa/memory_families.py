@@ -197,6 +197,11 @@ def formatted_cases():
     packed = struct.unpack("2I", struct.pack("4h", *numbers))
     # 16_16_16_16 SSCALED, with the components in order: GCN's fields, and RDNA's numbers.
     resources = {"gfx[89]": 12 << 15 | 3 << 12, "gfx10": 0x31 << 24 | 68 << 12, "gfx1[12]": 0x31 << 24 | 54 << 12}
+    # The manuals have a store take its selectors from the resource too. These swap the first and the third.
+    for targets, resource in resources.items():
+        store = "buffer_store_format_xyzw v[0:3], v13, s[24:27], 0 offen; flat_load_dwordx2 v[6:7], v[14:15]"
+        start = f"[{targets}] {ADDRESSES}; s_mov_b32 s27, {resource | 0xF2E}"
+        yield f"{start}; {store} | v0=1f v1=2f v2=3f v3=4f | v6=2,3 v7=4,1"
     for (targets, resource), prefix, is_half, count in itertools.product(
         resources.items(), ["buffer", "tbuffer"], [False, True], [1, 2, 3, 4]
     ):

@@ -63,14 +63,23 @@ struct Components {
     return to.write(from.read(code, from_bits), to_bits);
   }
 
+  // A channel is stored from the first component that a load would fill from it, as BGRA needs.
+  [[nodiscard]] unsigned source_of(unsigned channel, const BufferResource& buffer) const {
+    for (unsigned component = 0; component < 4 && !own_format; ++component) {
+      if (buffer.selector(component) == 4 + channel) return component;
+    }
+    return channel;
+  }
+
   // Channels that the instruction lacks get zero, or on RDNA 4 its first.
   void pack(Wave& wave, const Step& step, const BufferFormat& format, unsigned lane) const {
     unsigned at = 0;
     for (unsigned channel = 0; channel < 4 && format.widths[channel] != 0; ++channel) {
       const unsigned width = format.widths[channel];
-      const bool is_given = channel < count;
+      const unsigned component = source_of(channel, wave.get<BufferResource>(step.src[2]));
+      const bool is_given = component < count;
       const u32 code = element_at(&wave.rows[step.src[0]], lane,
-                                  first_bit + (is_given ? channel : 0) * stride_bits, bits);
+                                  first_bit + (is_given ? component : 0) * stride_bits, bits);
       const bool is_zero = !is_given && wave.shared.processor->family != Family::rdna4;
       set_element(&wave.rows[step.dst], lane, at, width,
                   is_zero ? 0 : converted(code, in_register(format), bits, format, width));
