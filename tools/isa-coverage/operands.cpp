@@ -46,7 +46,7 @@ bool uses_less_than_it_names(const isa::Instruction& instruction) {
   const isa::OpcodeInfo& info = instruction.info();
   return info.touch == isa::Touch::compare_and_swap || info.has(isa::Flag::works_on_pairs) ||
          (info.touch == isa::Touch::store && instruction.has(isa::has_texture_fail)) ||
-         instruction.opcode == isa::Opcode::v_permlane64_b32;
+         info.space == isa::Space::image || instruction.opcode == isa::Opcode::v_permlane64_b32;
 }
 
 // LLVM lists the destinations of these among their sources.
@@ -73,6 +73,8 @@ std::string disagreement(const std::vector<MicroOp>& ops, const isa::Instruction
   if (instruction.opcode == isa::Opcode::s_setvskip) written_by_llvm.reset(slot::scc);
   if (instruction.has(isa::Field::src0_sel) && !writes[slot::vcc])
     written_by_llvm.reset(slot::vcc).reset(slot::vcc + 1);
+  // It does not size a gather's result if there are more addresses than the shape takes.
+  if (instruction.has(isa::Field::ssamp) && instruction.size > 8) written_by_llvm |= writes;
   if (hides_its_destination(instruction.info())) written_by_llvm |= writes & read_by_llvm;
 
   std::string extra = first_of(writes & ~written_by_llvm, "is written only by the micro-ops") +

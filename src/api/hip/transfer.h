@@ -8,6 +8,10 @@ namespace wavekiln::hip {
 Copy flat_copy(void* to, const void* from, Size size, CopyKind kind);
 Copy pitched_copy(void* to, Size to_pitch, const void* from, Size from_pitch, Size width,
                   Size height, CopyKind kind);
+// A Copy counts an array's elements along x, where other calls count bytes.
+Copy in_elements(Copy in_bytes);
+// The same copy, in bytes, between the memory of its arrays.
+Result<Copy> without_arrays(Process& process, Copy copy);
 Copy as_copy(const DriverCopy2D& copy);
 // It is a HIP_MEMCPY3D, in this release's layout.
 Copy as_copy_3d(const void* driver_copy);
@@ -24,7 +28,7 @@ struct CopyEnds {
   std::optional<Allocation> to;
 };
 
-Result<CopyEnds> check_copy(Process& process, const Copy& copy);
+Result<CopyEnds> check_copy(Process& process, const Copy& given);
 // Empty if there is nothing to fill.
 Result<std::optional<Allocation>> check_fill(Process& process, const Fill& fill);
 
