@@ -9,7 +9,8 @@ wavekiln_module(observe
           debug/breakpoints.cpp debug/channel.cpp debug/debug_info.cpp debug/expression.cpp
           debug/location.cpp debug/navigator.cpp debug/operators.cpp debug/scope.cpp debug/session.cpp
           debug/type.cpp debug/value.cpp debug/views.cpp
-          number_type.cpp races/history.cpp races/host_guard.cpp races/memory_model.cpp
+          number_type.cpp races/history.cpp races/host_guard.cpp races/line_locks.cpp
+          races/memory_model.cpp
           races/memory_races.cpp races/race_check.cpp races/race_probes.cpp races/stream_order.cpp
           replay/journal.cpp replay/timeline.cpp
   EXPOSES emu_dispatch emu_lower profile

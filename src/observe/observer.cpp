@@ -93,9 +93,11 @@ void Observer::adapt(Machine::Settings& settings, std::string_view card) {
     return follows(kernel) ? Timeline::follow(std::move(probes)) : std::move(probes);
   };
   if (options.checks) settings.placement = Placement::apart;
-  if (!options.is_repeatable()) return;
-  settings.placement = Placement::repeatable;
-  settings.threads = 1;
+  if (options.is_repeatable()) {
+    settings.placement = Placement::repeatable;
+    settings.threads = 1;
+  }
+  if (races && settings.threads > 1) races->is_threaded = true;
 }
 
 std::unique_ptr<KernelObserver> Observer::probes_for(const KernelMetadata& kernel) {

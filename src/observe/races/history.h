@@ -1,8 +1,8 @@
 // The recent accesses to one allocation. Each *line* of 64 bytes remembers four of those that
 // kernels made, so the history takes as much memory as the kernels touch.
 //
-// Threads change a line without a lock. An access may be lost that way, but whatever a line holds
-// did happen, so no race is ever made up.
+// Threads that run waves take turns at a line, by LineLocks. Copies read one without a lock, and
+// whatever they find there did happen.
 #pragma once
 
 #include "observe/allocations.h"

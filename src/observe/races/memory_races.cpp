@@ -351,6 +351,7 @@ MemoryRaces::Lack MemoryRaces::lack_since(Stamp old) {
 void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& use,
                          const Footprint& footprint, const Lanes* stored) {
   touch_count_ = 0;
+  locks_.release();
   const bool has_one_start = wave.access.pattern <= Access::Pattern::interleaved;
   const u64 first = has_one_start ? address_of(wave.access.first)
                                   : wave.access.address[first_lane(footprint.lanes)];
@@ -375,6 +376,7 @@ void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& us
   const bool writes = is_write(use.way);
   Check check{*this, wave, site, footprint, stored};
   const Known* prepared = nullptr;
+  if (process_.is_threaded.load(std::memory_order_relaxed)) locks_.take(touches());
   for (Touch& touch : touches()) {
     Known& memory = *touch.memory;
     if (!memory.history) continue;
@@ -386,6 +388,7 @@ void MemoryRaces::access(const Wave& wave, const Site& site, const MemoryUse& us
     visit(touch, check);
     if (!writes) record(touch);
   }
+  if (!writes) locks_.release();
 
   if (use.signals) {
     const News news = news_from(wave);
@@ -420,6 +423,7 @@ void MemoryRaces::end_access() {
     own = {touch.line, touch.bytes | (adds ? own.bytes : 0), serial_};
   }
   touch_count_ = 0;
+  locks_.release();
 }
 
 }  // namespace wavekiln::observe

@@ -17,6 +17,7 @@
 #pragma once
 
 #include "observe/footprint.h"
+#include "observe/races/line_locks.h"
 #include "observe/races/race_check.h"
 #include "observe/site.h"
 
@@ -127,6 +128,7 @@ class MemoryRaces {
   u64 serial_ = 0;
   Stamp stamp_{};
   Known** latest_ = nullptr;
+  LineLocks locks_;
   // A lane moves at most four dwords, each of which may lie in two lines.
   std::array<Touch, std::size_t{8} * row_lanes> touches_;
   unsigned touch_count_ = 0;

@@ -215,6 +215,7 @@ Result<> RaceCheck::run(const Submission& submission, bool is_followed, const La
   order.begin_work(submission, work);
 
   std::unique_lock lock(mutex_);
+  if (!running_.empty()) is_threaded = true;
   running_[&launch].work = work;
   lock.unlock();
   const Result<> outcome = run_waves();

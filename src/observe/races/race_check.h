@@ -58,6 +58,8 @@ class RaceCheck {
   Histories::Found history_at(u64 address);
 
   StreamOrder order;
+  // Whether several host threads may be running waves. It is never cleared.
+  std::atomic<bool> is_threaded = false;
 
  private:
   struct AwaitedCopy {
