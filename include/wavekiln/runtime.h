@@ -46,6 +46,8 @@ struct LaunchConfig {
   // Along an axis where this is not 0, the grid's last workgroup has only so many work-items.
   // NVIDIA's cards have no such partial workgroups.
   Dim3 remainder{0, 0, 0};
+  // In workgroups, on an emulated gfx1250. A kernel that was compiled for one size gets that one.
+  Dim3 cluster{};
 };
 
 struct DeviceInfo {

@@ -41,10 +41,10 @@ class Rules {
             "put the kernel's label and instructions in the .text section");
     }
     const unsigned needed = user_sgprs_needed(descriptor_, processor_);
-    if (processor_.has_classic_descriptor() && needed > descriptor_.user_sgpr_count()) {
+    if (needed > descriptor_.user_sgpr_count(processor_)) {
       error("bad-descriptor",
             cat("enables values that take ", count_of(needed, "user SGPR"),
-                ", but its descriptor counts ", descriptor_.user_sgpr_count()),
+                ", but its descriptor counts ", descriptor_.user_sgpr_count(processor_)),
             "leave out .amdhsa_user_sgpr_count, so that the assembler counts them");
     }
   }
@@ -71,10 +71,10 @@ class Rules {
   }
 
   void check_wave_size() {
-    if (!processor_.has_wave32 && (descriptor_.is_wave32() || kernel_.is_wave32())) {
+    if (!processor_.has_wave32 && (descriptor_.asks_for_wave32() || kernel_.is_wave32())) {
       error("wave-size", cat("is for waves of 32 lanes, but ", processor_.name, " has only 64"),
             "compile it again for this target; in assembly, set .wavefront_size to 64");
-    } else if (processor_.has_classic_descriptor() && wave_size() != kernel_.wave_size) {
+    } else if (wave_size() != kernel_.wave_size) {
       error("descriptor-mismatch",
             cat("has waves of ", wave_size(), " lanes in its descriptor, but of ",
                 kernel_.wave_size, " in its metadata"),
@@ -103,11 +103,9 @@ class Rules {
 
   void check_limits() {
     limit("LDS", std::max(descriptor_.lds_bytes, kernel_.lds_bytes),
-          processor_.has_classic_descriptor() ? processor_.workgroup_lds_bytes()
-                                              : processor_.shared_lds_bytes());
+          processor_.workgroup_lds_bytes());
     limit("scratch for each work-item", std::max(descriptor_.scratch_bytes, kernel_.scratch_bytes),
           processor_.max_scratch_per_wave() / wave_size());
-    if (!processor_.has_classic_descriptor()) return;
 
     const KernelMetadata granted{.vgprs = vgprs(), .wave_size = wave_size()};
     const unsigned fitting =
@@ -124,10 +122,7 @@ class Rules {
 
  private:
   [[nodiscard]] std::uint64_t entry() const { return address_ + descriptor_.entry_offset; }
-  [[nodiscard]] unsigned wave_size() const {
-    const bool is_wave32 = descriptor_.is_wave32() || !processor_.has_classic_descriptor();
-    return is_wave32 && processor_.has_wave32 ? 32 : 64;
-  }
+  [[nodiscard]] unsigned wave_size() const { return descriptor_.is_wave32(processor_) ? 32 : 64; }
   [[nodiscard]] unsigned vgprs() const {
     return descriptor_.vgpr_blocks() * processor_.vgpr_granule(wave_size() == 32);
   }

@@ -8,7 +8,7 @@ add_custom_command(OUTPUT ${tables}
   COMMENT "Generating the opcode table")
 
 wavekiln_module(isa
-  SOURCES alu_wait.cpp counters.cpp decoder.cpp effects.cpp opcode.cpp stray_bits.cpp ${tables}
+  SOURCES alu_wait.cpp banks.cpp counters.cpp decoder.cpp effects.cpp opcode.cpp stray_bits.cpp ${tables}
   EXPOSES support target
   LLVM AMDGPUDisassembler)
 target_include_directories(wavekiln_isa PUBLIC "${generated}")

@@ -45,7 +45,7 @@ Wait combined_wait(std::uint32_t bits, const Processor& processor) {
 }
 
 constexpr PerCounter<std::string_view> split_names{
-    {"loadcnt", "storecnt", "dscnt", "kmcnt", "samplecnt", "bvhcnt"}};
+    {"loadcnt", "storecnt", "dscnt", "kmcnt", "samplecnt", "bvhcnt", "asynccnt", "tensorcnt"}};
 constexpr PerCounter<std::string_view> older_names{{"vmcnt", "vscnt", "lgkmcnt"}};
 
 std::optional<Wait> raw_wait(Opcode opcode, std::uint32_t bits, const Processor& processor) {
@@ -75,6 +75,8 @@ std::optional<Wait> raw_wait(Opcode opcode, std::uint32_t bits, const Processor&
     case Opcode::s_wait_kmcnt: return for_one(Counter::scalar);
     case Opcode::s_wait_samplecnt: return for_one(Counter::sample);
     case Opcode::s_wait_bvhcnt: return for_one(Counter::bvh);
+    case Opcode::s_wait_asynccnt: return for_one(Counter::copy);
+    case Opcode::s_wait_tensorcnt: return for_one(Counter::tensor);
     case Opcode::s_wait_loadcnt_dscnt: return with_lds(Counter::load);
     case Opcode::s_wait_storecnt_dscnt: return with_lds(Counter::store);
     default: return std::nullopt;
@@ -95,6 +97,9 @@ std::optional<Operation> operation_of(const Instruction& instruction, const Proc
     case Unit::sampler: return Operation{is_split ? Counter::sample : Counter::load, info.unit};
     case Unit::ray_tracer: return Operation{is_split ? Counter::bvh : Counter::load, info.unit};
     case Unit::lds: return lds_operation(instruction);
+    case Unit::copier: return Operation{Counter::copy, info.unit, true, info.touch == Touch::load};
+    case Unit::tensor:
+      return Operation{Counter::tensor, info.unit, true, info.touch == Touch::load};
     case Unit::memory:
       if (info.space == Space::flat && flat == FlatAddress::lds) return lds_operation(instruction);
       return memory_operation(instruction, processor);
@@ -120,6 +125,8 @@ unsigned capacity_of(Counter counter, const Processor& processor) {
     case Counter::scalar: return has_split_counters(processor) ? 31 : 0;
     case Counter::sample: return has_split_counters(processor) ? 63 : 0;
     case Counter::bvh: return has_split_counters(processor) ? 7 : 0;
+    case Counter::copy:
+    case Counter::tensor: return processor.has_asynchronous_copies() ? 63 : 0;
   }
   return 0;
 }

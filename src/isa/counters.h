@@ -1,6 +1,6 @@
 // Memory instructions finish long after they issue, and the hardware does not hold back an
 // instruction that needs their result. Each raises a counter until it is done, and the code waits
-// for that counter to fall. This is the one model of those counters, for GFX8 to GFX12.
+// for that counter to fall. This is the one model of those counters, for GFX8 to GFX12.5.
 //
 // An operation is complete after a wait that leaves `n` on its counter if `n` is 0, or if it is in
 // order and at least `n` in-order operations were issued on that counter after it. No counter goes
@@ -25,9 +25,12 @@ enum class Counter : std::uint8_t {
   scalar,  // kmcnt, from GFX12 on.
   sample,  // samplecnt, from GFX12 on.
   bvh,     // bvhcnt, from GFX12 on.
+  copy,    // asynccnt, for gfx1250's copies between memory and LDS.
+  tensor,  // tensorcnt, for its copies of whole tiles.
 };
 inline constexpr std::array all_counters{Counter::load,   Counter::store,  Counter::lds,
-                                         Counter::scalar, Counter::sample, Counter::bvh};
+                                         Counter::scalar, Counter::sample, Counter::bvh,
+                                         Counter::copy,   Counter::tensor};
 
 template <typename T>
 struct PerCounter {

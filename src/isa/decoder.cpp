@@ -47,12 +47,17 @@ std::optional<Operand> convert(const llvm::MCOperand& operand,
 }
 
 // LLVM gives only a constant's value, but a literal is what the instruction ends with.
-void mark_literals(Instruction& instruction, ByteView code) {
+void mark_literals(Instruction& instruction, ByteView code, const Processor& processor) {
   if (instruction.size < (instruction.is_dual() ? 12 : 8)) return;
   const auto last = load<std::uint32_t>(&code[instruction.size - 4]);
-  for (const Field field : {Field::src0, Field::src1, Field::src2, Field::y_src0})
-    instruction[field].is_literal =
-        instruction[field].kind == Operand::Kind::constant && instruction[field].value == last;
+  const auto last_two = load<std::uint64_t>(&code[instruction.size - 8]);
+  const bool may_be_wide = processor.has_64_bit_literals() && instruction.size == 12;
+  for (const Field field : {Field::src0, Field::src1, Field::src2, Field::y_src0}) {
+    Operand& operand = instruction[field];
+    if (operand.kind != Operand::Kind::constant) continue;
+    operand.is_wide_literal = may_be_wide && operand.value == last_two;
+    operand.is_literal = operand.value == last || operand.is_wide_literal;
+  }
 }
 
 void add_addresses(Instruction& instruction, llvm::MCRegister reg,
@@ -141,7 +146,7 @@ std::optional<Instruction> Decoder::decode(ByteView code) {
     if (Field{field} == Field::vaddr && instruction.info().space == Space::image)
       add_addresses(instruction, decoded.getOperand(index).getReg(), *llvm_->registers);
   }
-  mark_literals(instruction, code);
+  mark_literals(instruction, code, processor_);
   if (has_reserved_sdwa_value(instruction)) return std::nullopt;
   return instruction;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/banks.h"
 #include "isa/machine_code.h"
 #include "support/text.h"
 
@@ -64,6 +65,19 @@ Registers narrowed(Registers registers, const Instruction& instruction, bool is_
   return registers;
 }
 
+// Two operands that are tied are one in the encoding, and only one of them need have a role.
+Field encoded_field(const llvm::MCInstrDesc& description, unsigned index) {
+  const auto tied_to = [&](unsigned operand) {
+    return description.getOperandConstraint(operand, llvm::MCOI::TIED_TO);
+  };
+  const unsigned result = tied_to(index) >= 0 ? tied_to(index) : index;
+  Field field = field_of(description.getOpcode(), result);
+  for (unsigned other = 0; field == Field::none && other < description.getNumOperands(); ++other) {
+    if (std::cmp_equal(tied_to(other), result)) field = field_of(description.getOpcode(), other);
+  }
+  return field;
+}
+
 }  // namespace
 
 Effects effects_of_last(Decoder& decoder, const Instruction& instruction) {
@@ -75,9 +89,10 @@ Effects effects_of_last(Decoder& decoder, const Instruction& instruction) {
     const unsigned source = tied >= 0 ? tied : index;
     if (source >= llvm.last.getNumOperands() || !llvm.last.getOperand(source).isReg()) continue;
     const Field field = field_of(llvm.last.getOpcode(), index);
-    const auto registers =
-        named(llvm, decoder.processor(), llvm.last.getOperand(source).getReg(), field);
+    auto registers = named(llvm, decoder.processor(), llvm.last.getOperand(source).getReg(), field);
     if (!registers) continue;
+    if (instruction.banks != 0 && registers->is_vector())
+      registers->first += start_of_bank(instruction, encoded_field(description, index));
     if (index < description.getNumDefs()) {
       effects.writes.add(narrowed(*registers, instruction, /*is_written=*/true));
     } else if (tied >= 0 && field == Field::none && !accumulates(instruction)) {

@@ -12,8 +12,8 @@ namespace wavekiln::isa {
 // One numbering for all registers: the scalar operand numbers of `reg`, then these.
 namespace reg {
 inline constexpr unsigned first_vgpr = 256;
-inline constexpr unsigned first_agpr = 512;
-inline constexpr unsigned count = 768;
+inline constexpr unsigned first_agpr = first_vgpr + 1024;
+inline constexpr unsigned count = first_agpr + 256;
 }  // namespace reg
 
 struct Registers {
@@ -51,7 +51,7 @@ struct Effects {
   bool merges = false;
 };
 
-// Of the instruction that the decoder gave last.
+// Of the instruction that the decoder gave last, whose banks may have been selected since.
 Effects effects_of_last(Decoder& decoder, const Instruction& instruction);
 
 // "v4", "s[0:1]", "vcc", "a7".

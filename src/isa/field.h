@@ -22,10 +22,15 @@ enum class Field : std::uint8_t {
   omod,
   byte_sel,
   bitop3,
+  scale_sel,
   // The second operation of a dual-issue instruction
   y_vdst,
   y_src0,
   y_src1,
+  y_src2,
+  y_src0_modifiers,
+  y_src1_modifiers,
+  y_src2_modifiers,
   // Matrices
   cbsz,
   abid,
@@ -34,6 +39,17 @@ enum class Field : std::uint8_t {
   index_key,
   scale_src0,
   scale_src1,
+  matrix_a_fmt,
+  matrix_b_fmt,
+  matrix_a_scale,
+  matrix_b_scale,
+  matrix_a_scale_fmt,
+  matrix_b_scale_fmt,
+  // The groups of SGPRs that describe a tensor. LLVM calls them addresses.
+  group0,
+  group1,
+  group2,
+  group3,
   // SDWA
   dst_sel,
   dst_unused,
@@ -83,7 +99,7 @@ enum Trait : std::uint8_t {
   has_op_sel = 1,
   has_vgpr_offset = 2,
   has_vgpr_index = 4,
-  loads_to_lds = 8,
+  loads_to_lds = 8,  // Or stores from it, with no VGPR between.
   has_texture_fail = 16,
 };
 

@@ -21,6 +21,7 @@ inline constexpr unsigned m0 = 124;
 inline constexpr unsigned null = 125;  // From GFX10 on.
 inline constexpr unsigned exec = 126;
 inline constexpr unsigned end_of_file = 128;
+inline constexpr unsigned scratch_base = 230;  // A pair, where scratch is global.
 inline constexpr unsigned shared_base = 235;
 inline constexpr unsigned shared_limit = 236;
 inline constexpr unsigned private_base = 237;
@@ -34,6 +35,10 @@ inline constexpr unsigned lds_direct = 254;
 inline constexpr std::array source_fields{Field::src0, Field::src1, Field::src2};
 inline constexpr std::array modifier_fields{Field::src0_modifiers, Field::src1_modifiers,
                                             Field::src2_modifiers};
+
+inline constexpr std::array y_source_fields{Field::y_src0, Field::y_src1, Field::y_src2};
+inline constexpr std::array y_modifier_fields{Field::y_src0_modifiers, Field::y_src1_modifiers,
+                                              Field::y_src2_modifiers};
 
 // Bits of the srcN_modifiers fields.
 namespace modifier {
@@ -52,13 +57,15 @@ struct Operand {
   Kind kind = Kind::absent;
   // The constant's bits, or the number of the first register.
   std::uint64_t value = 0;
-  bool is_high_half = false;  // As in v0.h.
-  bool is_literal = false;    // A constant that has a dword of its own, and is not inline.
+  bool is_high_half = false;     // As in v0.h.
+  bool is_literal = false;       // A constant that has a dword of its own, and is not inline.
+  bool is_wide_literal = false;  // One that has two.
 };
 
 struct Instruction {
   Opcode opcode = Opcode::none;
   Opcode y_opcode = Opcode::none;  // Of the second operation, in a dual-issue instruction.
+  std::uint8_t banks = 0;          // Those that its VGPRs' numbers have been moved to. See banks.h.
   std::string_view mnemonic;       // For messages: as this processor spells it, with no _e64.
   unsigned size = 0;
   std::uint8_t traits = 0;

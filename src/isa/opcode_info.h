@@ -38,7 +38,7 @@ enum class Space : std::uint8_t { none, flat, global, scratch, buffer, image, ld
 enum class Touch : std::uint8_t { none, load, store, exchange, update, compare_and_swap };
 
 // The path by which its result comes back, which decides the counter that it raises.
-enum class Unit : std::uint8_t { none, memory, sampler, ray_tracer, lds, scalar };
+enum class Unit : std::uint8_t { none, memory, sampler, ray_tracer, lds, scalar, copier, tensor };
 
 // Instructions that some rule treats alike. Most are in no group.
 enum class Group : std::uint8_t {
@@ -63,6 +63,7 @@ enum class Group : std::uint8_t {
   interpolate,
   wait,
   signal_barrier,
+  lds_barrier,  // Arrives at a barrier that is a counter in LDS.
   set_hardware_register,
   get_hardware_register,
   message,
@@ -72,7 +73,8 @@ enum class Group : std::uint8_t {
 };
 
 enum class Flag : std::uint8_t {
-  accumulates,  // Its destination is also a source.
+  accumulates,          // Its destination is also a source.
+  adds_to_destination,  // And is the same operand as the third.
   cancels_equal_sources,
   compares_floats_in_memory,
   ends_in_constant,  // A dword that follows the instruction is one of its sources.
@@ -85,7 +87,9 @@ enum class Flag : std::uint8_t {
   is_addressed_by_lane,
   is_compare,
   is_double_precision,
+  is_prefix,         // Of the WMMA instruction that follows.
   is_wide_multiply,  // Of 32-bit integers, which takes four times as long as an addition.
+  moves_block,       // Of 32 registers.
   moves_high_half,   // Of a register, to or from memory.
   moves_low_half,
   multiplies_by_constant,
@@ -122,7 +126,8 @@ struct MatrixShape {
   std::uint8_t depth = 0;  // The manuals' K.
   std::uint8_t blocks = 1;
   bool is_sparse = false;  // A holds two of every four elements, and C is D.
-  Element a{}, b{}, d{};
+  Element a{}, b{}, c{}, d{};
+  std::uint8_t scale_block = 0;  // How many elements along K share a scale, if there are scales.
 };
 
 // Between two float formats, as in v_cvt_scalef32_sr_pk32_fp6_f16.
@@ -131,6 +136,7 @@ struct Conversion {
   std::uint8_t count = 1;
   bool is_stochastic = false;
   bool is_scaled = false;
+  bool shares_scales = false;  // They are bytes of other lanes, and not an f32 of its own.
 };
 
 struct OpcodeInfo {

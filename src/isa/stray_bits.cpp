@@ -14,11 +14,15 @@ constexpr unsigned abs_at = 8, op_sel_at = 11, clamp_at = 15, omod_at = 59, neg_
 constexpr std::array<unsigned, 3> op_sel_high_at{59, 60, 14};
 constexpr Word op_sel_high_bits = bits_at(14, 1) | bits_at(59, 2);
 
-enum class Encoding : std::uint8_t { other, ds, vopd, vop3, vop3p };
+enum class Encoding : std::uint8_t { other, ds, vopd, vop3, vop3p, tensor, scales };
 
 Encoding encoding_of(std::uint32_t first, const Processor& processor) {
   using enum Encoding;
   if (first >> 26 == 0x36) return ds;
+  if (processor.family == Family::cdna5) {
+    if (first >> 26 == 0x34) return tensor;
+    if (first >> 16 == 0xcc35 || first >> 16 == 0xcc3a) return scales;
+  }
   if (processor.is_rdna() ? first >> 24 == 0xcc : first >> 23 == 0x1a7) return vop3p;
   if (first >> 26 == (processor.is_rdna() ? 0x35 : 0x34)) return vop3;
   return first >> 26 == 0x32 && processor.family >= Family::rdna3 ? vopd : other;
@@ -91,6 +95,15 @@ class Retrier {
     return instruction;
   }
 
+  // It has an image instruction's encoding, and LLVM wants a value in each field that it lacks.
+  std::optional<Instruction> as_tensor() {
+    return decode(bits_at(0, 14) | bits_at(22, 4) | bits_at(32, 18) | bits_at(55, 9),
+                  0x7c00'0000'0040'0001);
+  }
+
+  // Scales are a prefix to a WMMA instruction. LLVM wants v0 as their unused third source.
+  std::optional<Instruction> as_scales() { return decode(bits_at(50, 9), bits_at(58, 1)); }
+
  private:
   std::optional<Instruction> decode(Word cleared, Word set = 0) {
     std::array<std::byte, 20> bytes{};
@@ -118,7 +131,9 @@ class Retrier {
 
 std::optional<Instruction> decode_as_card(Decoder& decoder, ByteView code) {
   const auto instruction = decoder.decode(code);
-  const bool hides_bits = instruction && instruction->has(Flag::hides_op_sel);
+  // A prefix is decoded alone if LLVM refuses the whole.
+  const bool hides_bits =
+      instruction && (instruction->has(Flag::hides_op_sel) || instruction->has(Flag::is_prefix));
   if ((instruction && !hides_bits) || code.size() < sizeof(Word)) return instruction;
   using Fields = std::initializer_list<Retrier::RegisterField>;
   Retrier retrier(decoder, code);
@@ -131,6 +146,8 @@ std::optional<Instruction> decode_as_card(Decoder& decoder, ByteView code) {
       return retrier.without_registers(Fields{{Field::src1, 9}, {Field::y_src1, 41}});
     case Encoding::vop3: return retrier.as_vop3(decoder.processor().is_rdna());
     case Encoding::vop3p: return retrier.as_vop3p();
+    case Encoding::tensor: return retrier.as_tensor();
+    case Encoding::scales: return retrier.as_scales();
     default: return instruction;
   }
 }

@@ -258,20 +258,20 @@ void AccessCheck::start() {
 
 bool AccessCheck::check(Wave& wave, const Site& site, const Step& locator, Row moved) {
   Footprint footprint(wave, locator.bytes, !site.is_per_lane());
+  const bool is_copy = site.instruction.has(isa::loads_to_lds);
+  Definedness& registers = wave.observed->registers;
+  // Lanes that load nothing carry zeros.
+  for (unsigned number = first_carried; is_copy && !locator.is_store && number < tracked_registers;
+       ++number)
+    registers.tainted.remove(number);
   if (footprint.lanes == 0) return false;
   footprint.is_range_checked = !site.is_flat() && site.info.category != Category::lds &&
-                               !(locator.is_store && site.instruction.has(isa::loads_to_lds));
-  Definedness& registers = wave.observed->registers;
+                               !(is_copy && locator.is_store == (site.info.touch == Touch::load));
+
   const auto data = data_registers(site, locator, moved);
   u64 garbage = 0;
-  for (unsigned dword = 0; data && dword < footprint.dwords(); ++dword) {
-    if (locator.is_store) {
-      garbage |=
-          registers.undefined(*data + dword) & (site.is_per_lane() ? footprint.lanes : ~0ULL);
-    } else if (*data == first_carried) {
-      registers.tainted.remove(*data + dword);
-    }
-  }
+  for (unsigned dword = 0; data && locator.is_store && dword < footprint.dwords(); ++dword)
+    garbage |= registers.undefined(*data + dword) & (site.is_per_lane() ? footprint.lanes : ~0ULL);
 
   const Extent extent = footprint.has_runs() ? footprint.extent() : Extent();
   const Span span = footprint.has_runs() ? span_at(wave, locator, extent.first) : Span();

@@ -23,7 +23,9 @@ constexpr bool is_atomic(LdsWay way) {
 
 LdsWay way_of(const Site& site) {
   if (site.instruction.has(isa::loads_to_lds)) return LdsWay::from_memory;
-  if (site.info.touch == Touch::compare_and_swap) return LdsWay::compare_and_swap;
+  // Both are used with plain reads.
+  if (site.info.touch == Touch::compare_and_swap || site.info.group == isa::Group::lds_barrier)
+    return LdsWay::compare_and_swap;
   return site.is_atomic() ? LdsWay::atomic : LdsWay::plain;
 }
 
@@ -121,7 +123,7 @@ class LdsRaces::Check {
     const u32 time = time_of(stamp);
     const unsigned other = stamp & wave_bits;
     const bool is_own = other == wave.number;
-    if (stamp < sweep.floor) return true;
+    if (stamp < sweep.floor || time < races.published_[other]) return true;
     if (way_of(stamp) == LdsWay::from_memory)
       return time <
              (is_own ? wave.observed->loads.oldest_into_lds() : horizon.loads_into_lds[other]);
@@ -159,9 +161,12 @@ class LdsRaces::Check {
                    cat("put ", isa::wait_text(isa::Counter::lds, 0, *wave.shared.processor),
                        " before the barrier")};
       } else if (is_in_flight) {
+        const Site* load = races.sites_[time_of(other) % remembered_sites];
+        const bool is_known = races.clock_ - time_of(other) < remembered_sites && load->operation;
+        const isa::Counter counter = is_known ? load->operation->counter : isa::Counter::load;
         problem = {cat(what, " before the load into it had been waited for"),
-                   cat("put ", isa::wait_text(isa::Counter::load, 0, *wave.shared.processor),
-                       " before ", is_own ? "this instruction" : "the barrier")};
+                   cat("put ", isa::wait_text(counter, 0, *wave.shared.processor), " before ",
+                       is_own ? "this instruction" : "the barrier")};
       }
       if ((is_in_flight || !is_own) && races.clock_ - time_of(other) < remembered_sites) {
         problem.other_role = is_in_flight && is_load ? "the load is" : "the other access is";
@@ -177,7 +182,7 @@ void LdsRaces::start() {
   previous_ = next_ = current_;
   first_after_signal_ = UINT32_MAX;
   if (std::exchange(has_atomics_, false)) {
-    released_ = {};
+    released_ = published_ = {};
     acquired_ = {};
   }
 }
@@ -188,6 +193,11 @@ void LdsRaces::release(const Wave& wave, bool has_ended) {
   next_.signalled[wave.number] = clock_;
   next_.accesses[wave.number] = std::min(clock_, outstanding);
   next_.loads_into_lds[wave.number] = std::min(clock_, wave.observed->loads.oldest_into_lds());
+}
+
+void LdsRaces::publish(const Wave& wave) {
+  has_atomics_ = true;
+  published_[wave.number] = clock_;
 }
 
 const LdsRaces::Horizon& LdsRaces::horizon_of(const Wave& wave) {
@@ -247,6 +257,7 @@ void LdsRaces::access(const Wave& wave, const Site& site, const Footprint& footp
     for_each_piece([&](const Piece& piece) { refine(piece.address | piece.size); });
   }
   if (site.is_atomic()) synchronise(wave, site);
+  if (site.info.group == isa::Group::lds_barrier) publish(wave);
 
   const Horizon& horizon = horizon_of(wave);
   const u32 stamp = stamp_at(clock_) | static_cast<u32>(way_of(site)) << 5 | wave.number;

@@ -22,6 +22,9 @@ class LdsRaces {
 
   // The wave signals a barrier, or ends.
   void release(const Wave& wave, bool has_ended);
+  // The wave signals a barrier that is not the workgroup's. It is not known who waits there, so all
+  // that the wave has done counts as known to all.
+  void publish(const Wave& wave);
   // `stored` is null unless the rows of a plain store are known.
   void access(const Wave& wave, const Site& site, const Footprint& footprint, const Extent* extent,
               bool is_write, const Lanes* stored);
@@ -59,6 +62,7 @@ class LdsRaces {
   Horizon previous_, current_, next_;
   bool has_atomics_ = false;
   Clocks released_{};
+  Clocks published_{};
   std::array<Clocks, most_waves> acquired_{};
   std::array<const Site*, remembered_sites> sites_;
 };

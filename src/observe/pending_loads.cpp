@@ -82,12 +82,18 @@ void PendingLoads::wait(const isa::Wait& wait) {
 }
 
 u32 PendingLoads::oldest_into_lds() const {
-  const Queue& queue = queues_[isa::Counter::load];
-  for (u32 at = queue.retired; at != queue.issued; ++at) {
-    const Entry& entry = queue.in_order[at % ring_size];
-    if (entry.site->instruction.has(isa::loads_to_lds)) return entry.lds_clock;
+  u32 oldest = UINT32_MAX;
+  for (const isa::Counter counter :
+       {isa::Counter::load, isa::Counter::copy, isa::Counter::tensor}) {
+    const Queue& queue = queues_[counter];
+    for (u32 at = queue.retired; at != queue.issued; ++at) {
+      const Entry& entry = queue.in_order[at % ring_size];
+      if (!entry.site->instruction.has(isa::loads_to_lds)) continue;
+      oldest = std::min(oldest, entry.lds_clock);
+      break;
+    }
   }
-  return UINT32_MAX;
+  return oldest;
 }
 
 u32 PendingLoads::oldest_of_lds() const {

@@ -71,6 +71,10 @@ void note_barrier(Wave& wave, const Step& step) {
   group.races.release(wave, /*has_ended=*/false);
 }
 
+void note_other_barrier(Wave& wave, const Step& /*step*/) {
+  wave.observed->group->races.publish(wave);
+}
+
 void note_recent(Wave& wave, const Step& step) { wave.observed->recent.add(site_of(step)); }
 
 struct HarmAt {
@@ -153,6 +157,12 @@ void watch_accesses(std::vector<MicroOp>& ops, const Site& site, Keepsakes& data
     if (!op->is(OpKind::locate)) continue;
     const auto transfer =
         std::find_if(op, ops.end(), [](const MicroOp& it) { return it.is(OpKind::transfer); });
+    // A copy of a tile may end by arriving at a barrier in LDS, which is no access of its own.
+    if (site.info.unit == isa::Unit::tensor && transfer->reads(state::memory) &&
+        transfer->writes(state::memory)) {
+      op = ops.insert(op + 1, applying(probe<note_other_barrier>));
+      continue;
+    }
     const Place moved = op->is_store ? transfer->src[0] : transfer->dst;
     op = ops.insert(op + 1, applying(probe<watch_access, state::access>,
                                      {.offset = op->offset,
@@ -236,7 +246,8 @@ class Probes final : public KernelObserver {
     add(!is_indexed && !site.words.empty(), probe<check_registers>);
     add(site.operation && !site.is_flat(), probe<note_issue>);
     add(site.wait.has_value(), probe<note_wait>);
-    add(site.info.group == isa::Group::signal_barrier, probe<note_barrier>);
+    add(site.info.group == isa::Group::signal_barrier,
+        site.barrier_number() == -1 ? probe<note_barrier> : probe<note_other_barrier>);
     add(site.instruction.opcode == isa::Opcode::s_endpgm, probe<note_end>);
     return ops;
   }

@@ -106,7 +106,8 @@ class Profiler::Probes final : public KernelObserver {
       const auto [entry, is_new] =
           kernel_.index_by_address.try_emplace(address, kernel_.costs.size());
       if (is_new) {
-        kernel_.costs.emplace_back(*lowered.instruction, code.effects(address), address,
+        kernel_.costs.emplace_back(*lowered.instruction,
+                                   code.effects(address, lowered.instruction->banks), address,
                                    *card.value(), block.kernel.lane_count());
         const isa::OpcodeInfo& info = lowered.instruction->info();
         const SourceLocation source = code.source_of(address);

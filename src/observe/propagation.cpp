@@ -99,8 +99,8 @@ class Propagation {
     return registers != nullptr ? value_of(*registers) : site_.instruction[field].value;
   }
 
-  [[nodiscard]] Registers lane_mask() const {
-    const Registers* named = source(Field::src2);
+  [[nodiscard]] Registers lane_mask(Field field = Field::src2) const {
+    const Registers* named = source(field);
     const bool is_named = named != nullptr && !site_.takes_mask_from_vcc();
     return {is_named ? named->first : u16{reg::vcc}, static_cast<u8>(wave_.lane_count() / 32)};
   }
@@ -276,22 +276,22 @@ class Propagation {
     for (unsigned half = 0; half < 2; ++half) write_lanes(result()->first + half, masks[half]);
   }
 
-  LaneMask selected(Field if_clear, Field if_set) {
-    const Registers chooser = lane_mask();
+  LaneMask selected(const std::array<Field, 3>& sources) {
+    const auto [if_clear, if_set, mask] = sources;
+    const Registers chooser = lane_mask(mask);
     const LaneMask chosen = value_of(chooser);
     const LaneMask first =
         site_.dpp ? through_dpp() & ~chosen : lanes_of(if_clear, exec_ & ~chosen);
     return first | lanes_of(if_set, exec_ & chosen) | bits(chooser, exec_);
   }
 
-  void select_vector() { write_all(selected(Field::src0, Field::src1)); }
+  void select_vector() { write_all(selected(source_fields)); }
 
-  LaneMask half_of_dual(isa::Opcode opcode, Field first, Field second, unsigned to) {
+  LaneMask half_of_dual(isa::Opcode opcode, const std::array<Field, 3>& sources, unsigned to) {
     const isa::OpcodeInfo& info = isa::info_of(opcode);
-    if (info.group == isa::Group::select) return selected(first, second);
-    const bool accumulates = info.has(isa::Flag::accumulates);
-    const LaneMask mask =
-        lanes_of(first, exec_) | lanes_of(second, exec_) | (accumulates ? undefined(to, exec_) : 0);
+    if (info.group == isa::Group::select) return selected(sources);
+    LaneMask mask = info.has(isa::Flag::accumulates) ? undefined(to, exec_) : 0;
+    for (const Field field : sources) mask |= lanes_of(field, exec_);
     origin_.was_computed_with |= info.group != isa::Group::move;
     return mask;
   }
@@ -301,8 +301,10 @@ class Propagation {
     const unsigned x = reg::first_vgpr + both.bits(Field::vdst);
     const unsigned y = reg::first_vgpr + both.bits(Field::y_vdst);
     Propagation second(wave_, site_);
-    const LaneMask y_mask = second.half_of_dual(both.y_opcode, Field::y_src0, Field::y_src1, y);
-    write_lanes(x, half_of_dual(both.opcode, Field::src0, Field::src1, x));
+    const LaneMask y_mask = second.half_of_dual(both.y_opcode, isa::y_source_fields, y);
+    const LaneMask x_mask = half_of_dual(both.opcode, source_fields, x);
+    write_lanes(x, x_mask);
+    if (both.has(isa::Flag::has_64_bit_operand)) write_lanes(x + 1, x_mask);
     second.write_lanes(y, y_mask);
   }
 
@@ -360,7 +362,8 @@ class Propagation {
       if (registers.field == Field::src0 || registers.field == Field::src1) {
         if (Propagation(wave_, site_).lanes_of(registers, exec_) == exec_)
           of_factors = lanes_of(registers, exec_);
-      } else if (registers.is_vector() && registers.count == result()->count) {
+      } else if (registers.is_vector() && registers.count == result()->count &&
+                 (registers.field == Field::src2 || registers.field == Field::none)) {
         sums = &registers;
       }
     }

@@ -251,7 +251,7 @@ Result<> SampleRecorder::run_sample(Machine& machine) const {
     std::fesetenv(FE_DFL_ENV);
     const AddressSpace::Pin pin(machine.memory().space());
     Workgroup group;
-    TRY(group.bind(launch_, machine));
+    TRY(group.bind(launch_, machine, {}));
     for (std::size_t index = next++; index < numbers.size(); index = next++) {
       group.start(numbers[index]);
       for (auto progress = Workgroup::Progress::working;

@@ -44,6 +44,8 @@ Flow flow_of(const Site& site) {
     case isa::Opcode::v_writelane_b32: return Flow::writes_lane;
     default: break;
   }
+  // Its scales come from other lanes, which may have them alone.
+  if (site.info.conversion.shares_scales) return Flow::shuffles;
   if (category == Category::matrix) return Flow::multiplies_matrices;
   if (category == Category::branch) return Flow::branches;
   if (site.info.touch != Touch::none) return Flow::addresses;
@@ -112,7 +114,7 @@ Site::Site(const isa::Instruction& decoded, u32 at, const KernelTraits& kernel, 
       operation(isa::operation_of(decoded, *kernel.processor)),
       flat_lds_operation(isa::operation_of(decoded, *kernel.processor, isa::FlatAddress::lds)),
       wait(isa::wait_of(decoded, *kernel.processor)),
-      effects(by_rows(code.effects(at), kernel.registers)),
+      effects(by_rows(code.effects(at, decoded.banks), kernel.registers)),
       instruction(decoded) {
   if (has_dpp(instruction)) dpp = std::make_unique<DppPattern>(dpp_pattern(instruction));
   if (std::ranges::count(instruction.operands, isa::Operand::Kind::agpr, &isa::Operand::kind) != 0)

@@ -62,6 +62,12 @@ struct Site {
   [[nodiscard]] bool is_atomic() const { return info.is_atomic(); }
   [[nodiscard]] bool is_per_lane() const { return info.is_per_lane(); }
   [[nodiscard]] bool is_flat() const { return info.space == isa::Space::flat; }
+  // The workgroup's is -1. One whose number is in M0 counts as 0.
+  [[nodiscard]] int barrier_number() const {
+    const isa::Operand& number = instruction[Field::src0];
+    if (instruction.opcode == isa::Opcode::s_barrier) return -1;
+    return number.kind == isa::Operand::Kind::constant ? from_bits<i16>(number.value) : 0;
+  }
   // Whether its last scalar operand has a bit for each lane.
   [[nodiscard]] bool takes_mask() const;
   [[nodiscard]] bool takes_mask_from_vcc() const {

@@ -35,7 +35,7 @@ def all_but(*left_out):
 
 def spelled(text, target):
     """Writes out the capitalised shorthand that the generations spell differently."""
-    is_split = target == "gfx1201"
+    is_split = target.startswith("gfx12")
     for pattern, usual, special, is_special in [
         (r"LOAD (v\d+)", r"global_load_dword \1, v[62:63], off", r"flat_load_dword \1, v[62:63]", target == "gfx803"),
         (r"STORE", "global_store_dword v[62:63], v61, off", "flat_store_dword v[62:63], v61", target == "gfx803"),
@@ -68,6 +68,7 @@ CHOSEN_CALL = (
 )
 LDS_LOADS = [f"ds_read_b32 v{number}, v0;" for number in range(1, 17)]
 DIRECT_LOAD = "buffer_load_dword v0, s[0:3], 0 offen lds"
+TENSOR = "tensor_load_to_lds s[16:19], s[24:31]"
 
 # Targets, a listing with @ where its wait belongs, the weakest wait that will do, and the severity without it.
 WAITS = [
@@ -90,6 +91,16 @@ WAITS = [
     (["gfx1201"], "s_load_dword s4, s[0:1], 0; DS(0); @; USE s4", "KM(0)", ERROR),
     (["gfx1201"], "LOAD v1; LOAD v2; s_wait_loadcnt_dscnt 0x100; USE v1; @; USE v2", "VM(0)", ERROR),
     (["gfx1201"], "LOAD v1; @; LOAD v1", "VM(0)", WARNING),
+    (["gfx1010", "gfx1250"], "LOAD v1; LOAD v2; @; USE v1", "VM(1)", ERROR),
+    (
+        ["gfx1250"],
+        "global_load_async_to_lds_b32 v0, v[2:3], off; VM(0); @; ds_load_b32 v1, v0",
+        "s_wait_asynccnt 0x0",
+        WARNING,
+    ),
+    (["gfx1250"], f"{TENSOR}; s_wait_asynccnt 0; @; ds_load_b32 v1, v0", "s_wait_tensorcnt 0x0", WARNING),
+    # As AMD's own assembler writes it.
+    (["gfx1250"], ".long 0xd0310000, 0, 0x7c7c1810; @; ds_load_b32 v1, v0", "s_wait_tensorcnt 0x0", WARNING),
     (ALL, "LOAD v1; @; ds_read_b32 v1, v0", "VM(0)", WARNING),
     # One short of filling the counter. So many take longer than a load usually does.
     (GCN + CDNA, "".join(LDS_LOADS[:15]) + "@; USE v1", "DS(14)", WARNING),
@@ -231,6 +242,7 @@ ALU = "s_wait_alu depctr_"
 DEPCTR = "s_waitcnt_depctr depctr_"
 WMMA_11 = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]"
 WMMA_12 = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[16:19], v[0:7]"
+WMMA_125 = "v_wmma_f32_16x16x32_f16 v[40:47], v[8:15], v[16:23], 0"
 PERMLANE = "v_permlane16_b32 v2, v3, s0, s1"
 
 # As WAITS, for the hazards that need more than a count.
@@ -275,6 +287,17 @@ FILLERS = [
     (GCN + CDNA, f"v_mov_b32 v1, 0; s_cbranch_scc1 1f; s_nop 7; 1:; @; {DPP}", "s_nop 0", WARNING),
     (CDNA3, "v_cmp_eq_u32 vcc, v0, v1; @; v_cndmask_b32 v0, v1, v2, vcc", "s_nop 1", NOTE),
     (["gfx90a:xnack+"], "LOAD v1; @; LOAD v62", "s_nop 0", WARNING),
+    (["gfx1250"], f"{WMMA_125};" + "v_mov_b32 v3, 0;" * 3 + "s_nop 7; @; USE v40", "v_nop", WARNING),
+    (["gfx1250"], f"{WMMA_125};" + "v_nop;" * 3 + "@; v_mov_b32 v16, 0", "v_nop", WARNING),
+    (["gfx1250"], f"{WMMA_125};" + "v_nop;" * 4 + f"@; {WMMA_125.replace('16:23', '40:47')}", "v_nop", WARNING),
+    (
+        ["gfx1250"],
+        "v_wmma_i32_16x16x64_iu8 v[40:47], v[8:15], v[16:23], 0;" + "v_nop;" * 7 + "@; USE v40",
+        "v_nop",
+        WARNING,
+    ),
+    (["gfx1250"], "v_exp_f32 v1, v0; @; USE v1", "v_nop", WARNING),
+    (["gfx1250"], "v_tanh_f32 v1, v0; @; v_mov_b32 v0, 0", "v_nop", WARNING),
     (["gfx1030"], "global_atomic_fmax v[0:1], v2, off; @; s_denorm_mode 0", "s_nop 2", WARNING),
     (["gfx1100"], f"{WMMA_11}; s_nop 7; @; {WMMA_11.replace('8:15', '0:7')}", "v_nop", ERROR),
     (["gfx1201"], f"{WMMA_12}; {WMMA_12}; @; {WMMA_12.replace('8:11', '4:7')}", "v_nop", ERROR),
@@ -304,6 +327,24 @@ FLOW_AND_REGISTERS = [
     (GCN + CDNA, Listing("s_mov_b32 s40, 0", sgprs=8), "register-overflow", ERROR),
     (GCN + CDNA, Listing("s_mov_b32 s40, 0; s_mov_b64 vcc, 0", sgprs=41)),
     (RDNA, Listing("s_mov_b32 s100, 0", sgprs=8)),
+    # s_cbranch_scc1 63, which the assembler would pad
+    (["gfx1010"], Listing(".long 0xbf85003f; .fill 63, 4, 0xbf800000"), "hazard", WARNING),
+    (["gfx1010"], Listing("s_cbranch_scc1 1f; .fill 64, 4, 0xbf800000; 1:")),
+    (["gfx1010"], Listing("flat_store_dword v[62:63], v61 offset:4"), "hazard", WARNING),
+    # The banks go along with control, and make one name several registers.
+    (["gfx1250"], Listing("s_set_vgpr_msb 0x40; s_branch 1f; s_set_vgpr_msb 0; 1:; v_mov_b32 v15, 0", vgprs=272)),
+    (
+        ["gfx1250"],
+        Listing("s_set_vgpr_msb 0x40; s_branch 1f; s_set_vgpr_msb 0; 1:; v_mov_b32 v16, 0", vgprs=272),
+        "register-overflow",
+        ERROR,
+    ),
+    (["gfx1250"], Listing("s_set_vgpr_msb 0x40; LOAD v1; s_set_vgpr_msb 0; USE v1", vgprs=512)),
+    (["gfx1250"], Listing("s_set_vgpr_msb 0x40; LOAD v1; s_set_vgpr_msb 1; USE v1", vgprs=512), "missing-wait", ERROR),
+    (["gfx1250"], Listing("s_cbranch_scc1 1f; s_set_vgpr_msb 1; 1:; USE v1", vgprs=512), "not-analysed", WARNING),
+    (["gfx1250"], Listing("s_cbranch_scc1 1f; s_set_vgpr_msb 4; 1:; USE v1", vgprs=512)),
+    (["gfx1250"], Listing("s_add_pc_i64 4; .long 0xffffffff")),
+    (["gfx1250"], Listing(f"s_add_pc_i64 4; {LITERAL}"), "bad-branch", ERROR),
     (["gfx908"], Listing("v_accvgpr_write_b32 a8, 0", vgprs=8), "register-overflow", ERROR),
     (CDNA2_ON, Listing("v_accvgpr_write_b32 a7, 0", vgprs=16, accum_offset=8)),
     (CDNA2_ON, Listing("v_accvgpr_write_b32 a8, 0", vgprs=16, accum_offset=8), "register-overflow", ERROR),

@@ -21,6 +21,9 @@ OUTPUTS = GROUPS * BLOCK * RESULTS + COUNTERS
 
 TARGETS = ["gfx801", "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"]
 TARGETS += ["gfx1030", "gfx1100", "gfx1151", "gfx1201"]
+# They have seeds of their own, so that the others keep their targets.
+LATER_TARGETS, FIRST_LATER_SEED = ["gfx1010", "gfx1250"], 100_000
+LATER_SEEDS = range(FIRST_LATER_SEED, FIRST_LATER_SEED + 6)
 
 C_FLAGS = ["-w", "-std=c23", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno"]
 C_FLAGS += ["-Xclang", "-ffloat16-excess-precision=none", "-I", Path(__file__).parent]
@@ -59,6 +62,12 @@ def results_on_host(source, name, inputs):
     return list(out)
 
 
+def target_of(seed):
+    targets = LATER_TARGETS if seed >= FIRST_LATER_SEED else TARGETS
+    target = targets[seed % len(targets)]
+    return target, target.startswith("gfx1") and target != "gfx1250" and seed // len(targets) % 3 == 2
+
+
 def check_seed(seed, folder):
     generator, inputs = Generator(seed), inputs_for(seed)
     source = folder / f"{generator.name}.c"
@@ -68,8 +77,7 @@ def check_seed(seed, folder):
 
     ir, given = source.with_suffix(".bc"), source.with_suffix(".in.npy")
     save_words(given, inputs)
-    target = TARGETS[seed % len(TARGETS)]
-    is_wave64 = target.startswith("gfx1") and seed // len(TARGETS) % 3 == 2
+    target, is_wave64 = target_of(seed)
     wave_flags = [f"-mcpu={target}", "-mwavefrontsize64"] * is_wave64
     run(CLANG, *C_FLAGS, *UNOPTIMISED_GPU_IR, *wave_flags, source, "-o", ir)
     version = 4 if target.startswith("gfx8") else 4 + seed % 3
@@ -87,7 +95,7 @@ def check_seed(seed, folder):
 class Differential(unittest.TestCase):
     def test_random_kernels_agree_with_the_host(self):
         chosen = os.environ.get("SEEDS")
-        seeds = range(*map(int, chosen.split(":"))) if chosen else [*range(36), *PAST_FAULTS]
+        seeds = range(*map(int, chosen.split(":"))) if chosen else [*range(36), *LATER_SEEDS, *PAST_FAULTS]
         with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             folder = Path(os.environ.get("KEEP", scratch))
             for seed, checked in [(seed, pool.submit(check_seed, seed, folder)) for seed in seeds]:

@@ -275,10 +275,10 @@ class RoundTrip(InScratch):
         self.check(7, rocrand_library())
 
     def test_calls_and_data_on_each_generation(self):
-        targets = ["gfx801", "gfx906", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1201"]
+        targets = ["gfx801", "gfx906", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1201", "gfx1250"]
         flag = f"--offload-arch={','.join(targets)}"
         objects = [self.compile(CC, [level, flag], HERE / "mix.hip", f"mix{level}") for level in ["-O0", "-O2"]]
-        self.check(16, *objects)
+        self.check(18, *objects)
 
     def test_other_modes(self):
         builds = [(target, ["-mwavefrontsize64"]) for target in ["gfx1030", "gfx1100", "gfx1201"]]

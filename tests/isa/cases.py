@@ -14,8 +14,8 @@ the address of a buffer in s[22:23] and, plus v21, in v[22:23], and a resource f
 first 256 bytes in s[24:27]. s[0:3] is the scratch resource, up to gfx90a and on gfx1030.
 Registers start as 0xdeadbeef.
 
-A case runs on every machine that has its instructions and that matches the pattern of its table. One that starts
-with a pattern in brackets, as in `[gfx1.*/32]`, goes by that instead.
+A case runs on every machine that has its instructions and lanes, and that matches the pattern of its table. One that
+starts with a pattern in brackets, as in `[gfx1.*/32]`, goes by that instead.
 """
 
 import re
@@ -25,6 +25,8 @@ from image_memory import WORDS
 
 DEFAULT_MODE = 0x3F0  # Round to nearest, keep denormals, DX10 clamp, IEEE.
 POISON = 0xDEADBEEF
+# The last two words of the resource. The first that fits counts.
+RESOURCES = [("gfx125", 256 >> 7, 0), ("gfx1", 256, 0x31016FAC), ("", 256, 0x27FAC)]
 
 START = """v_mov_b32 v20, v0
 v_lshlrev_b32 v21, 2, v0
@@ -80,8 +82,9 @@ APART = "s_getpc_b64 s[34:35]"
 def assembly_for(case, machine):
     instructions, inputs, expected = case.split(" | ")
     lines = [f"s_setreg_imm32_b32 hwreg(HW_REG_MODE), {DEFAULT_MODE}", "s_mov_b64 vcc, 0", "s_mov_b32 m0, 0"]
-    lines += ["s_mov_b64 s[24:25], s[22:23]", "s_mov_b32 s26, 256", "s_cmp_eq_u32 0, 1"]
-    lines.append(f"s_mov_b32 s27, {0x31016FAC if machine.matches('gfx1') else 0x27FAC}")
+    lines += ["s_mov_b64 s[24:25], s[22:23]", "s_cmp_eq_u32 0, 1"]
+    size, flags = next(words for targets, *words in RESOURCES if machine.matches(targets))
+    lines += [f"s_mov_b32 s26, {size}", f"s_mov_b32 s27, {flags}"]
     lines += [f"v_mov_b32 v{number}, {POISON}" for number in range(16)]
     lines += [f"s_mov_b32 s{number}, {POISON}" for number in range(8, 20)]
     for register, _, value, _ in sorted(dwords(inputs), key=lambda dword: dword[0].startswith("exec")):
@@ -108,7 +111,8 @@ def cases_for(machine, cases):
     wanted = []
     for pattern, line in cases:
         own, case = re.fullmatch(r"(?:\[(\S+)\] )?(.*)", line).groups()
-        if machine.matches(own or pattern):
+        lanes = map(int, re.findall(r"\[(\d+)\]=", case))
+        if machine.matches(own or pattern) and max(lanes, default=0) < machine.lanes:
             wanted.append((line, case))
     assembled = machine.assemble([part for _, case in wanted for part in instructions_of(case)])
     return {

@@ -14,7 +14,8 @@ INTRODUCTION = """# Instruction coverage
 The `isa` test generates this page from LLVM's opcode tables, and fails if it is out of date.
 `UPDATE=1 ctest --preset default -R isa` rewrites it.
 
-Export and interpolation instructions are left out. An instruction is a mnemonic. An encoding is
+Export and interpolation instructions are left out, as are RDNA 4's matrix shapes on gfx1250, where the
+emulator refuses them. An instruction is a mnemonic. An encoding is
 one of LLVM's opcodes, which also tell apart VOP3, DPP, SDWA, ways of addressing and dual-issue pairs.
 "Tested" means that a case of the `isa` test runs the instruction on that target, and checks its result.
 

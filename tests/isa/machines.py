@@ -15,7 +15,7 @@ from pathlib import Path
 from harness import LLVM, build, jit_in_turn, launch_at_each_level, run, save_words
 
 GCN_TARGETS = ["gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"]
-RDNA_TARGETS = ["gfx1030", "gfx1100", "gfx1151", "gfx1201"]
+RDNA_TARGETS = ["gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
 
 # What LLVM has no alias for: the targets, and the replacement.
 RESPELLINGS = [
@@ -89,10 +89,16 @@ def raw_bytes(line):
     return ",".join(str(byte) for word in line.split()[1:] for byte in int(word, 16).to_bytes(4, "little"))
 
 
+# LLVM 22 decodes these for gfx1250 too.
+RDNA4_SHAPE = re.compile(r"v_(wmma_\w+_16x16x16_|swmmac_\w+_16x16x32_|\w+_iu4)")
+
+
 @cache
 def opcodes_of(target):
     """For each opcode that LLVM decodes there, whether the emulator has it, and an example."""
     lines = run(os.environ["ISA_COVERAGE"], target).decode().splitlines()
+    if target.startswith("gfx125"):
+        lines = [line for line in lines if not RDNA4_SHAPE.search(line)]
     return [(answer == "yes", text) for answer, text in (line.split("\t", 1) for line in lines)]
 
 
@@ -147,8 +153,11 @@ class Machine:
         start, directives = next(parts for targets, *parts in STARTS if self.matches(targets))
         if self.matches("gfx9(0a|4|5)"):
             directives += f"; .amdhsa_accum_offset {vgprs}"
+        if self.matches("gfx125"):
+            directives += "; .amdhsa_named_barrier_count 1"
         if self.matches("gfx1"):
             directives += f"; .amdhsa_wavefront_size32 {int(self.lanes == 32)}"
+        registers = 1024 if self.matches("gfx125") else vgprs + 36
         lines = [*start.split(";"), *lines]
         assembled = self.assemble(lines)
         code = "\n".join(f".byte {assembled[line][1]}" for line in lines)
@@ -156,7 +165,7 @@ class Machine:
             source, given = Path(scratch) / "cases.s", Path(scratch) / "given.npy"
             source.write_text(
                 KERNEL.format(
-                    code=code, directives=directives.replace(";", "\n"), registers=vgprs + 36, lanes=self.lanes
+                    code=code, directives=directives.replace(";", "\n"), registers=registers, lanes=self.lanes
                 )
             )
             save_words(given, given_words)
@@ -167,3 +176,4 @@ class Machine:
 
 
 MACHINES = [Machine(target) for target in GCN_TARGETS + RDNA_TARGETS] + [Machine(target, 32) for target in RDNA_TARGETS]
+MACHINES.append(Machine("gfx1250", 32))

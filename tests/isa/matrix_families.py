@@ -10,6 +10,7 @@ import random
 import re
 from dataclasses import dataclass
 
+from cdna5_matrices import cdna5_case
 from number_formats import bits_in, code_of, on
 from wide import WideCase, get, put, random_file
 
@@ -236,6 +237,9 @@ class MatrixCase:
 def matrix_cases(machine):
     source = random.Random(1)
     mnemonics = machine.examples(r"^v_(mfma|smfmac|wmma|swmmac)_.*\dx")
+    if machine.matches("gfx125"):
+        # The mixed formats get more turns, since there are 25 pairs of them.
+        return [cdna5_case(name, source) for name in mnemonics for _ in range(4 if "f8f6f4" in name else 1)]
     return [MatrixCase(machine, name, source, is_plain).case() for name in mnemonics for is_plain in (True, False)]
 
 
@@ -250,7 +254,13 @@ def transposing_cases(machine):
         "global_load_tr_b64": (8, 256 // machine.lanes, lambda lane, n: (lane & 24 | lane // 32 * 4 | n, lane & 7)),
     }
     source = random.Random(1)
-    for mnemonic in machine.examples("_tr_"):
+    for space in ("ds", "global"):
+        loads[f"{space}_load_tr16_b128"] = loads["global_load_tr_b128"]
+        loads[f"{space}_load_tr6_b96"] = (6, 16, lambda lane, n: (n // 4 * 8 + n % 4 + lane // 16 * 4, lane & 15))
+        loads[f"{space}_load_tr4_b64"] = (4, 16, lambda lane, n: (n // 8 * 16 + n % 8 + lane // 16 * 8, lane & 15))
+    loads["global_load_tr8_b64"] = loads["global_load_tr_b64"]
+    loads["ds_load_tr8_b64"] = (8, 8, lambda lane, n: (lane & 16 | lane >> 1 & 4 | n & 3 | n // 4 * 8, lane & 7))
+    for mnemonic in machine.examples(r"_tr\d*_"):
         bits, count, source_of = loads[mnemonic]
         given = random_file(source, machine.lanes)
         expected = list(given)

@@ -10,16 +10,20 @@ from conversion_families import conversion_cases
 from image_families import image_cases
 from matrix_families import matrix_cases, transposing_cases
 from ray_families import ray_cases
+from tensor_families import tensor_cases
 
 from cases import cases_for
 
+# One wave size of each target.
+EACH_TARGET = "/64|gfx125"
+
 # Each table beside this file, and the machines that it is for.
 TABLES = {
-    "scalar": "/64",
-    "integer": "/64",
-    "float": "/64",
-    "lanes": "/64",
-    "memory": "gfx(9|1).*/64",
+    "scalar": EACH_TARGET,
+    "integer": EACH_TARGET,
+    "float": EACH_TARGET,
+    "lanes": EACH_TARGET,
+    "memory": "gfx(9|1).*/64|gfx125",
     "no_effect": "",
     "stray_bits": "",
     "sums": "",
@@ -29,10 +33,11 @@ TABLES = {
     "cdna2": "gfx9(0a|4|5)",
     "cdna3": "gfx9[45]",
     "cdna4": "gfx950",
+    "cdna5": "gfx125",
     "rdna": "/32",
 }
 FAMILIES = {
-    alu_families.logic_cases: "/64",
+    alu_families.logic_cases: EACH_TARGET,
     alu_families.scalar_comparison_cases: "",
     alu_families.vector_comparison_cases: "",
     alu_families.extreme_cases: "",
@@ -64,7 +69,7 @@ def line_cases(machine):
 def wide_cases(machine):
     return [
         case
-        for family in (conversion_cases, matrix_cases, cdna3_sum_cases, transposing_cases)
+        for family in (conversion_cases, matrix_cases, cdna3_sum_cases, transposing_cases, tensor_cases)
         for case in family(machine)
     ]
 

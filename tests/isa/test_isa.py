@@ -18,6 +18,7 @@ REPORT = Path(__file__).parents[2] / "docs/isa-coverage.md"
 # The lit and hip tests have these.
 IN_WHOLE_KERNELS = {
     *("s_endpgm", "s_code_end", "v_illegal", "v_mfma_ld_scale_b32", "s_sendmsg"),
+    *("v_wmma_ld_scale_paired_b32", "v_wmma_ld_scale16_paired_b64"),
     *("ds_gws_init", "ds_gws_barrier"),
 }
 

@@ -10,10 +10,15 @@ namespace {
 using namespace emu;
 using Set = std::bitset<isa::reg::count>;
 
-// With 256 VGPRs granted, rows are in the order of isa::reg.
+// With 256 VGPRs granted.
+unsigned number_of(unsigned row) {
+  const unsigned index = row - row::first_vgpr;
+  return index < 256 ? isa::reg::first_vgpr + index : isa::reg::first_agpr + index - 256;
+}
+
 void add(Set& set, Place place) {
   for (unsigned at = place.first; at < place.end(); ++at) {
-    if (place.is_vgpr()) set.set(isa::reg::first_vgpr + at - row::first_vgpr);
+    if (place.is_vgpr()) set.set(number_of(at));
     if (place.file == Place::File::slots && (at < slot::end_of_file || at == slot::scc))
       set.set(at);
   }
@@ -46,7 +51,9 @@ bool uses_less_than_it_names(const isa::Instruction& instruction) {
   const isa::OpcodeInfo& info = instruction.info();
   return info.touch == isa::Touch::compare_and_swap || info.has(isa::Flag::works_on_pairs) ||
          (info.touch == isa::Touch::store && instruction.has(isa::has_texture_fail)) ||
-         info.space == isa::Space::image || instruction.opcode == isa::Opcode::v_permlane64_b32;
+         info.space == isa::Space::image ||
+         (info.matrix.is_sparse && info.matrix.c != info.matrix.d) ||
+         info.group == isa::Group::prefetch || instruction.opcode == isa::Opcode::v_permlane64_b32;
 }
 
 // LLVM lists the destinations of these among their sources.

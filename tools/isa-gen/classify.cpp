@@ -25,15 +25,15 @@ constexpr Rule<Category> categories[] = {
     {Category::matrix, "v_{mfma,smfmac,wmma,swmmac}_*"},
     {Category::vector, "v_*"},
     {Category::lds, "ds_*"},
-    {Category::branch, "s_{branch,cbranch,setpc,swappc,call}*"},
-    {Category::other, "s_{wait,nop,delay,barrier,endpgm,clause,sleep,sendmsg,setprio}*"},
+    {Category::branch, "s_{branch,cbranch,setpc,swappc,call,add_pc}*"},
+    {Category::other, "s_{wait,nop,delay,barrier,endpgm,clause,sleep,monitor,sendmsg,setprio}*"},
     {Category::scalar, "s_*"},
     {Category::memory, "*"},
 };
 
 constexpr Rule<Flow> flows[] = {
     {Flow::branch, "s_branch"},
-    {Flow::indirect_branch, "s_{setpc_b64,rfe_b64,cbranch_g_fork,cbranch_join}"},
+    {Flow::indirect_branch, "s_{setpc_b64,add_pc_i64,rfe_b64,cbranch_g_fork,cbranch_join}"},
     {Flow::conditional_branch, "s_{cbranch,subvector_loop}_*"},
     {Flow::call, "s_call_b64"},
     {Flow::indirect_call, "s_swappc_b64"},
@@ -44,7 +44,7 @@ constexpr Rule<Flow> flows[] = {
 
 constexpr Rule<Space> spaces[] = {
     {Space::flat, "flat_*"},
-    {Space::global, "{global,s_load,s_store,s_atomic}_*"},
+    {Space::global, "{global,cluster,tensor_load,tensor_store,s_load,s_store,s_atomic}_*"},
     {Space::scratch, "{scratch,s_scratch}_*"},
     {Space::buffer, "{buffer,tbuffer,s_buffer}_*"},
     {Space::image, "image_*"},
@@ -65,12 +65,15 @@ constexpr Rule<Touch> touches[] = {
 
 constexpr Rule<Unit> units[] = {
     {Unit::none, "{ds_param_load,ds_direct_load,buffer_gl0_inv,buffer_gl1_inv}"},
+    {Unit::none, "{flat,global}_prefetch_*"},
+    {Unit::copier, "*_async_*"},
+    {Unit::tensor, "tensor_*"},
     {Unit::scalar, "s_{load,store,atomic,buffer_load,buffer_store,buffer_atomic,scratch,dcache}_*"},
     {Unit::scalar, "s_{memtime,memrealtime,sendmsg,get_waveid,get_barrier_state}*"},
     {Unit::lds, "ds_*"},
     {Unit::ray_tracer, "image_bvh*"},
     {Unit::sampler, "image_{sample,gather,get_lod,msaa}*"},
-    {Unit::memory, "{flat,global,scratch,buffer,tbuffer,image}_*"},
+    {Unit::memory, "{flat,global,cluster,scratch,buffer,tbuffer,image}_*"},
 };
 
 constexpr Rule<Group> groups[] = {
@@ -82,12 +85,13 @@ constexpr Rule<Group> groups[] = {
     {Group::pack, "{v_perm_,v_pack_,s_pack_,v_bfi_,v_alignb,v_cvt_pk,v_and_or_,v_lshl_or_}*"},
     {Group::read_agpr, "v_accvgpr_read*"},
     {Group::write_agpr, "v_accvgpr_write*"},
+    {Group::none, "v_permlane_idx_gen_b32"},
     {Group::permute_lanes, "v_permlane*"},
     {Group::add_with_carry, "v_{addc,subb}*"},
     {Group::scalar_and, "s_{and,andn1,andn2,nand}_*"},
     {Group::scalar_or, "s_{or,orn1,orn2,nor}_*"},
     {Group::scalar_xor, "s_{xor,xnor}_*"},
-    {Group::transcendental, "v_{exp,log,rcp,rsq,sqrt,sin,cos}_*"},
+    {Group::transcendental, "v_{exp,log,rcp,rsq,sqrt,sin,cos,tanh}_*"},
     {Group::dot, "v_dot*"},
     {Group::none, "v_*_ld_scale*"},
     {Group::mfma, "v_{mfma,smfmac}_*"},
@@ -95,16 +99,18 @@ constexpr Rule<Group> groups[] = {
     {Group::interpolate, "v_interp*"},
     {Group::wait, "s_wait*"},
     {Group::signal_barrier, "s_barrier{,_signal*}"},
+    {Group::lds_barrier, "ds_atomic_*barrier_arrive*"},
     {Group::set_hardware_register, "s_setreg*"},
     {Group::get_hardware_register, "s_getreg*"},
     {Group::message, "s_{sendmsg,ttracedata}*"},
     {Group::global_wave_sync, "ds_gws_*"},
-    {Group::prefetch, "s_{prefetch,buffer_prefetch}_*"},
+    {Group::prefetch, "{s,s_buffer,flat,global}_prefetch_*"},
     {Group::write_back, "{buffer,global}_wb*"},
 };
 
 constexpr Rule<Flag> flags[] = {
     {Flag::accumulates, "{*mac*,v_dot?c_*,*_atomic_*,v_swap*,*_swap_b32}"},
+    {Flag::adds_to_destination, "v_{fmac,pk_fmac,dot2c}_*"},
     {Flag::cancels_equal_sources, "[sv]_{xor_b,sub_u,sub_i,sub_co_u,sub_nc_}*"},
     {Flag::compares_floats_in_memory, "[bfgi]*_atomic_f*"},
     {Flag::ends_in_constant, "*[am]k_f{16,32}"},
@@ -117,23 +123,25 @@ constexpr Rule<Flag> flags[] = {
     {Flag::is_addressed_by_lane, "*addtid*"},
     {Flag::is_compare, "[sv]_{cmp,bitcmp}*"},
     {Flag::is_double_precision, "v_*_f64*"},
+    {Flag::is_prefix, "v_wmma_ld_scale*"},
     {Flag::is_wide_multiply, "v_{mul_lo_?32,mul_hi_?32,mad_?64_?32}"},
+    {Flag::moves_block, "*_{load,store}_block"},
     {Flag::moves_high_half, "*{byte,short,8,6}_d16_hi"},
     {Flag::moves_low_half, "*{byte,short,8,6}_d16"},
     {Flag::multiplies_by_constant, "*mk_f*"},
     {Flag::needs_m0, "ds_*{addtid,gws,append,consume,ordered,param_,direct_}*"},
     {Flag::saves_exec, "s_*_saveexec_*"},
     {Flag::stores_low_half, "*_{store_byte,store_short,write_b8,write_b16}"},
-    {Flag::transposes, "*_tr_*"},
+    {Flag::transposes, "*_tr{_,[0-9]}*"},
     {Flag::works_on_pairs, "v_pk_*32*"},
 };
 
 Element element_named(StringRef name) {
   using enum Element;
   static const std::map<StringRef, Element> elements{
-      {"f64", f64}, {"f32", f32}, {"xf32", xf32}, {"f16", f16}, {"bf16", bf16},
-      {"fp8", fp8}, {"bf8", bf8}, {"fp6", fp6},   {"bf6", bf6}, {"fp4", fp4},
-      {"i32", i32}, {"i8", i8},   {"iu8", iu8},   {"iu4", iu4}, {"f8f6f4", f8f6f4}};
+      {"f64", f64}, {"f32", f32}, {"xf32", xf32}, {"f16", f16},      {"bf16", bf16}, {"fp8", fp8},
+      {"bf8", bf8}, {"fp6", fp6}, {"bf6", bf6},   {"fp4", fp4},      {"i32", i32},   {"i8", i8},
+      {"iu8", iu8}, {"iu4", iu4}, {"f4", fp4},    {"f8f6f4", f8f6f4}};
   const auto found = elements.find(name);
   return found != elements.end() ? found->second : none;
 }
@@ -152,13 +160,21 @@ MatrixShape shape_in(StringRef name, Group group) {
   llvm::SmallVector<StringRef> parts;
   if (!form.match(name, &parts)) llvm::reportFatalUsageError("no matrix shape is in " + name);
 
+  // "bf16f32" adds to f32s, and gives bf16s.
+  const bool narrows = parts[3] == "bf16f32";
   MatrixShape shape{.is_sparse = parts[1].starts_with('s'),
                     .a = element_named(parts[6]),
                     .b = element_named(parts[8].ends_with('8') ? parts[8] : parts[6]),
-                    .d = element_named(parts[3])};
+                    .c = narrows ? Element::f32 : element_named(parts[3]),
+                    .d = narrows ? Element::bf16 : element_named(parts[3])};
+  if (!parts[2].empty()) shape.scale_block = parts[2] == "scale16_" ? 16 : 32;
   parts[4].getAsInteger(10, shape.size);
   parts[5].getAsInteger(10, shape.depth);
-  if (group == Group::wmma) return shape;
+  if (group == Group::wmma) {
+    // The blocks of one with 32 rows have the same B.
+    shape.blocks = std::exchange(shape.size, 16) / 16;
+    return shape;
+  }
 
   // A small shape is repeated until each of the 64 lanes has its share of A.
   const bool is_first_bf16 = name.ends_with("bf16") && !name.ends_with("_bf16");
@@ -167,15 +183,18 @@ MatrixShape shape_in(StringRef name, Group group) {
   return shape;
 }
 
-// v_cvt_[scalef32_][sr_][pk_|pk32_|2xpk16_]TO_FROM.
+// v_cvt_[scale_|scalef32_][sr_][pk_|pk8_|pk16_|pk32_|2xpk16_]TO_FROM.
 Conversion conversion_in(StringRef name) {
   if (!name.starts_with("v_cvt_")) return {};
   const auto [rest, last] = name.rsplit('_');
   Conversion conversion{.to = element_named(rest.rsplit('_').second),
                         .from = element_named(last),
                         .is_stochastic = name.contains("_sr_"),
-                        .is_scaled = name.contains("_scalef32_")};
+                        .is_scaled = name.contains("_scale"),
+                        .shares_scales = name.contains("_scale_")};
   if (name.contains("_pk_")) conversion.count = 2;
+  if (name.contains("_pk8_")) conversion.count = 8;
+  if (name.contains("_pk16_")) conversion.count = 16;
   if (name.contains("_pk32_") || name.contains("_2xpk16_")) conversion.count = 32;
   const auto is_float = [](Element type) { return type >= Element::f64 && type <= Element::fp4; };
   return is_float(conversion.to) && is_float(conversion.from) ? conversion : Conversion{};

@@ -63,6 +63,16 @@ std::map<StringRef, Layout> known_layouts() {
       {"V_CVT_F32_FP8_e64_dpp8_gfx12", {vdst, none, src0, byte_sel, dpp8, fi}},
       {"V_BITOP3_B32_gfx9", {vdst, src0, src1, src2, bitop3}},
       {"V_DUAL_FMAAK_F32_X_FMAAK_F32_gfx11", {vdst, y_vdst, src0, src1, imm, y_src0, y_src1, imm}},
+      {"V_DUAL_FMA_F32_e64_X_FMA_F32_e64_e96_gfx1250",
+       {vdst, y_vdst, src0_modifiers, src0, src1_modifiers, src1, src2_modifiers, src2,
+        y_src0_modifiers, y_src0, y_src1_modifiers, y_src1, y_src2_modifiers, y_src2}},
+      {"V_CVT_SCALE_PK8_F32_FP8_e64_gfx1250", {vdst, src0, src1, scale_sel}},
+      {"V_WMMA_SCALE_F32_16X16X128_F8F6F4_f8_f8_w32_gfx1250",
+       {vdst, src0, src1, src2_modifiers, src2, scale_src0, scale_src1, matrix_a_fmt, matrix_b_fmt,
+        matrix_a_scale, matrix_b_scale, matrix_a_scale_fmt, matrix_b_scale_fmt, none, none, none,
+        none}},
+      {"V_SWMMAC_F32_16X16X128_FP8_FP8_w32_twoaddr_gfx1250",
+       {vdst, src0, src1, none, src2, index_key, none, none}},
       {"V_SMFMAC_F32_32X32X16_F16_gfx940", {vdst, src0, src1, idx, cbsz, abid, src2}},
       {"V_MFMA_SCALE_F32_16X16X128_F8F6F4_f8_f8_gfx940_acd",
        {vdst, src0, src1, src2, cbsz, blgp, scale_src0, scale_src1, src0_modifiers,
@@ -100,6 +110,10 @@ Layout layout_of(const llvm::MCInstrDesc& description, StringRef name,
     const auto found =
         fields.find(getOperandIdxName(description.getOpcode(), static_cast<std::int16_t>(index)));
     layout.push_back(found != fields.end() ? found->second : none);
+  }
+  if (name.starts_with("TENSOR_") && name.contains("_LDS")) {
+    constexpr std::array groups{group0, group1, group2, group3};
+    std::copy_n(groups.begin(), name.contains("_D2") ? 2 : 4, layout.begin());
   }
   // The one-source scalar instructions are the only ones whose operands LLVM leaves unnamed.
   if (name.starts_with("S_") && llvm::all_of(layout, [](Field field) { return field == none; })) {
@@ -145,10 +159,11 @@ class DualNames {
 
   [[nodiscard]] std::string second_of(StringRef name) const {
     if (!name.starts_with("V_DUAL_")) return "";
-    const auto parts = name.split("_X_").second.rsplit('_');
+    auto parts = name.split("_X_").second.rsplit('_');
+    parts.first.consume_back("_e96");
     const auto found = printed_.find(parts);
     return found != printed_.end() ? found->second
-                                   : "v_dual_" + parts.first.split("_e32").first.lower();
+                                   : "v_dual_" + parts.first.split("_e").first.lower();
   }
 
  private:

@@ -39,15 +39,16 @@ std::string spelt(const char* type, auto value) {
 }
 
 raw_ostream& operator<<(raw_ostream& out, const OpcodeInfo& info) {
-  const auto& [size, depth, blocks, is_sparse, a, b, d] = info.matrix;
-  const auto& [to, from, count, is_stochastic, is_scaled] = info.conversion;
+  const auto& [size, depth, blocks, is_sparse, a, b, c, d, scale_block] = info.matrix;
+  const auto& [to, from, count, is_stochastic, is_scaled, shares_scales] = info.conversion;
   return out << '{' << spelt("Category", info.category) << spelt("Flow", info.flow)
              << spelt("Space", info.space) << spelt("Touch", info.touch) << spelt("Unit", info.unit)
              << spelt("Group", info.group) << '{' << spelt("", size) << spelt("", depth)
              << spelt("", blocks) << spelt("", is_sparse) << spelt("Element", a)
-             << spelt("Element", b) << spelt("Element", d) << "},{" << spelt("Element", to)
-             << spelt("Element", from) << spelt("", count) << spelt("", is_stochastic)
-             << spelt("", is_scaled) << "}," << info.flags << '}';
+             << spelt("Element", b) << spelt("Element", c) << spelt("Element", d)
+             << spelt("", scale_block) << "},{" << spelt("Element", to) << spelt("Element", from)
+             << spelt("", count) << spelt("", is_stochastic) << spelt("", is_scaled)
+             << spelt("", shares_scales) << "}," << info.flags << '}';
 }
 
 class Tables {

@@ -17,7 +17,7 @@ constexpr std::pair<const char*, const char*> respellings[] = {
     {"^s_add_co_ci_", "s_addc_"},
     {"^s_sub_co_ci_", "s_subb_"},
     {"^(s_[a-z]+|v_mad)_co_", "\\1_"},
-    {"_nc_", "_"},
+    {"(add|sub|subrev)_nc_", "\\1_"},
     {"_not0_", "n1_"},
     {"_not1_", "n2_"},
     {"s_ctz_", "s_ff1_"},

@@ -34,9 +34,10 @@ struct Events {
 // hipLaunchAttribute.
 struct LaunchAttribute {
   static constexpr int cooperative = 2;
+  static constexpr int cluster = 4;
 
   int name;
-  alignas(8) std::array<int, 16> value;
+  alignas(8) std::array<std::uint32_t, 16> value;
 };
 
 // hipLaunchConfig_t, and HIP_LAUNCH_CONFIG.
@@ -51,13 +52,12 @@ struct ExtendedConfig {
 
   // The other attributes are hints.
   [[nodiscard]] LaunchConfig plain() const {
-    const auto cooperates = [](const LaunchAttribute& it) {
-      return it.name == LaunchAttribute::cooperative && it.value[0] != 0;
-    };
-    return {.grid = grid,
-            .block = block,
-            .dynamic_lds_bytes = lds_size(shared_size),
-            .cooperative = std::ranges::any_of(std::span(attributes, attribute_count), cooperates)};
+    LaunchConfig config{.grid = grid, .block = block, .dynamic_lds_bytes = lds_size(shared_size)};
+    for (const auto& [name, value] : std::span(attributes, attribute_count)) {
+      if (name == LaunchAttribute::cooperative) config.cooperative |= value[0] != 0;
+      if (name == LaunchAttribute::cluster) config.cluster = {value[0], value[1], value[2]};
+    }
+    return config;
   }
 };
 

@@ -112,8 +112,11 @@ int Toolchain::usual_version(std::span<const TargetId> targets) const {
     // From version 5 on, LLVM 22's functions look for the apertures at a null address.
     if (!target.processor->has_aperture_registers()) version = 4;
   }
-  for (const TargetId& target : targets)
+  for (const TargetId& target : targets) {
     version = std::max(version, target.processor->oldest_code_object_version());
+    // Only version 6 records the size of a kernel's clusters.
+    if (target.processor->has_clusters()) version = std::max(version, release_.newest_code_object_version());
+  }
   return version;
 }
 

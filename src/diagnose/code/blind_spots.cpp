@@ -6,6 +6,17 @@ namespace wavekiln::code {
 
 using isa::Opcode;
 
+namespace {
+
+bool may_set_banks(const Op& op) {
+  const unsigned first = bit_field(op.immediate, 6, 5);
+  const unsigned last = first + bit_field(op.immediate, 11, 5);
+  return op.is(kind::setreg) && !op.new_banks && bit_field(op.immediate, 0, 6) == 1 &&
+         first < isa::first_bank_bit + 8 && last >= isa::first_bank_bit;
+}
+
+}  // namespace
+
 void note_blind_spots(const Graph& graph, Faults& faults) {
   const auto note = [&](Place place, unsigned sort, const char* predicate) {
     faults.push_back({.rule = "not-analysed",
@@ -23,6 +34,8 @@ void note_blind_spots(const Graph& graph, Faults& faults) {
       if (op.opcode == Opcode::s_set_gpr_idx_on || op.info().group == isa::Group::indexed_move)
         note(place, 1,
              "indexes registers, and waits and hazards are checked only for those that it names");
+      if (graph.text.processor().has_vgpr_banks() && may_set_banks(op))
+        note(place, 5, "may choose its banks of VGPRs with s_setreg, which is not followed");
       if (op.opcode == Opcode::s_alloc_vgpr)
         note(place, 2, "changes how many VGPRs it has, which is not followed");
       if ((op.flow == Flow::call || op.flow == Flow::indirect_call) && !op.writes.empty())

@@ -46,6 +46,23 @@ void check_multiply_adds(const Graph& graph, Faults& faults) {
   });
 }
 
+void check_rdna1(const Graph& graph, Faults& faults) {
+  const std::string_view name = graph.text.processor().name;
+  graph.for_each([&](Place place, const Op& op) {
+    if ((op.flow == Flow::branch || op.flow == Flow::conditional_branch) && op.immediate == 0x3f) {
+      faults.push_back(warning_at(place,
+                                  cat("branches by 63 dwords, which ", name, " may get wrong"),
+                                  "put an `s_nop 0` after the branch"));
+    } else if (op.is(kind::flat) && op.immediate != 0) {
+      faults.push_back(warning_at(
+          place,
+          cat("has an offset in a FLAT instruction, which ", name, " ignores in device memory"),
+          "add the offset to the address, or use a global instruction"));
+      faults.back().mistake = static_cast<unsigned>(Opcode::flat_load_dword) << 16;
+    }
+  });
+}
+
 // In a wave of 64, RDNA 3 forwards only a half of one source to the last of these:
 //
 //   v_mov_b32 v1, ...        At most two other vector instructions lie between the two writes,
@@ -141,6 +158,7 @@ void check_errata(const Graph& graph, const RegisterCounts& granted, bool is_wav
   const Processor& processor = graph.text.processor();
   if (processor.has_unified_registers() && !is_cdna3_or_later(processor))
     check_shifts(graph, granted, faults);
+  if (processor.family == Family::rdna1) check_rdna1(graph, faults);
   if (processor.major == 11 && processor.minor == 0) check_multiply_adds(graph, faults);
   if (processor.major != 11 || is_wave32) return;
   find_faults<PartialForwarding>(

@@ -8,6 +8,7 @@ std::vector<std::string> Remedy::instructions(const Processor& processor) const 
   std::vector<std::string> texts = isa::wait_texts(counters, processor);
   if (!instruction.empty()) texts.emplace_back(instruction);
   if (alu != isa::AluWait()) texts.push_back(alu.text(processor));
+  texts.insert(texts.end(), vector_nops, "v_nop");
   // Before GFX9, s_nop holds three bits.
   const int longest = processor.major >= 9 ? 16 : 8;
   for (int left = wait_states; left > 0; left -= longest)
@@ -16,6 +17,7 @@ std::vector<std::string> Remedy::instructions(const Processor& processor) const 
 }
 
 std::string Remedy::advice(const Processor& processor) const {
+  if (vector_nops > 1) return cat("put `v_nop` before it ", vector_nops, " times");
   return cat("put `", join(instructions(processor), "` and `"), "` before it");
 }
 

@@ -17,6 +17,7 @@ struct Remedy {
   isa::AluWait alu{};
   std::string_view instruction{};
   int wait_states = 0;
+  int vector_nops = 0;
 
   [[nodiscard]] std::vector<std::string> instructions(const Processor& processor) const;
   // "put `s_nop 1` before it".

@@ -61,6 +61,7 @@ class Explorer {
     Place place = 0;
     KnownAddresses known;
     Entry entry = Entry::none;
+    isa::Banks banks = 0;  // A call is taken to leave them as they were.
   };
 
   // Code that chooses a function puts one of several addresses into a pair, and calls it later.
@@ -84,6 +85,27 @@ class Explorer {
     });
   }
 
+  // The first path's banks are carried on too, and the other's should name the same registers.
+  void compare_banks(const Path& path, Place limit) {
+    const auto is_same = [](const isa::Registers& a, const isa::Registers& b) {
+      return a.first == b.first;
+    };
+    for (Place at = path.place; at < limit && !text_[at].new_banks; at += text_[at].words) {
+      const Op& other = text_.in_banks(at, path.banks);
+      if (std::ranges::equal(text_[at].reads, other.reads, is_same) &&
+          std::ranges::equal(text_[at].writes, other.writes, is_same)) {
+        continue;
+      }
+      return faults_.push_back({.rule = "not-analysed",
+                                .severity = Severity::warning,
+                                .predicate = "gets here with different banks of VGPRs, and is "
+                                             "checked for only one choice",
+                                .fix = "put an `s_set_vgpr_msb` where the paths meet",
+                                .place = at,
+                                .mistake = 4});
+    }
+  }
+
   // A function that has no s_setpc can only end the program.
   bool may_return(const Block& call) {
     return call.successors.empty() || llvm::any_of(call.successors, [&](Place callee) {
@@ -101,6 +123,8 @@ class Explorer {
     // Where paths meet, only the first one's addresses are carried on.
     if (!is_new || (found != blocks_.begin() && std::prev(found)->second.end > path.place)) {
       note_left_addresses(path.known);
+      if (text_.processor().has_vgpr_banks())
+        compare_banks(path, (is_new ? std::prev(found) : found)->second.end);
     }
     if (!is_new) return block;
     if (found != blocks_.begin() && std::prev(found)->second.end > path.place) {
@@ -124,16 +148,24 @@ class Explorer {
   void fill(Block& block, Path& path, Place next_block) {
     const Place function_end = text_.decode_around(path.place);
     const Place limit = std::min(function_end, next_block);
+    const bool has_banks = text_.processor().has_vgpr_banks();
     Place last = block.begin = block.end = path.place;
     do {
       last = block.end;
+      if (has_banks) {
+        text_.select_banks(last, path.banks);
+        path.banks = text_[last].new_banks.value_or(path.banks);
+      }
       if (const auto address = path.known.step(text_[last], text_.address_of(last))) {
         if (const auto place = text_.place_of(*address)) copied_.push_back(*place);
       }
       block.end += text_[last].words;
     } while (text_[last].flow == Flow::next && block.end < limit);
 
-    if (!leave(block, last, path.known)) return;
+    const std::size_t first_branch = paths_.size();
+    const bool goes_on = leave(block, last, path.known);
+    for (Path& taken : llvm::drop_begin(paths_, first_branch)) taken.banks = path.banks;
+    if (!goes_on) return;
     if (block.end == function_end || (block.ends_in_call && text_.ends_function(block.end))) {
       // Nothing need follow a call that does not return.
       if (!block.ends_in_call) open_ends_.push_back(last);
@@ -141,8 +173,8 @@ class Explorer {
       return;
     }
     if (!block.ends_in_call) block.successors.push_back(block.end);
-    paths_.push_back(
-        {block.end, std::move(path.known), block.ends_in_call ? Entry::call : Entry::none});
+    paths_.push_back({block.end, std::move(path.known),
+                      block.ends_in_call ? Entry::call : Entry::none, path.banks});
   }
 
   // Follows a block's last instruction, and says whether control also goes on to the next.
@@ -163,7 +195,13 @@ class Explorer {
       }
       case Flow::indirect_branch:
       case Flow::indirect_call:
-        if (const auto target = known.target_of(op)) branch(block, last, *target, known);
+        if (op.opcode == isa::Opcode::s_add_pc_i64) {
+          if (const auto distance = op.constants[0])
+            branch(block, last, text_.address_of(block.end) + static_cast<std::int32_t>(*distance),
+                   known);
+        } else if (const auto target = known.target_of(op)) {
+          branch(block, last, *target, known);
+        }
         if (block.ends_in_call && !op.reads.empty()) calls_.push_back(last);
         block.has_other_exit |= block.successors.empty();
         may_end_ |= block.successors.empty() && !block.ends_in_call;

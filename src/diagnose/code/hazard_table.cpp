@@ -207,9 +207,13 @@ class Table {
 
   // RDNA checks dependencies in hardware, with a few gaps.
   void add_rdna() {
-    const bool is_rdna1 = processor_.major == 10 && processor_.minor < 3;
-    add({until({wmma, wmma, reads_factor, 1, multiplies}, valu, {.instruction = "v_nop"}),
-         {any_but_nop, free_vgprs, any, 1, "frees its VGPRs", warning}});
+    const bool is_rdna1 = processor_.family == Family::rdna1;
+    if (processor_.family == Family::cdna5) {
+      add_cdna5();
+    } else {
+      add({until({wmma, wmma, reads_factor, 1, multiplies}, valu, {.instruction = "v_nop"}),
+           {any_but_nop, free_vgprs, any, 1, "frees its VGPRs", warning}});
+    }
     if (is_rdna1 || processor_.major > 10) {
       // The hardware drops a v_nop before it could help.
       add({until({valu_exec_write, permlane, any, 1, masks_permlane}, valu & ~vector_nop,
@@ -232,6 +236,26 @@ class Table {
             memory | valu_drain,
             0,
             {.alu = {.vector_results = 0}}}});
+    }
+  }
+
+  // Other vector instructions run beside a matrix or a transcendental one.
+  void add_cdna5() {
+    constexpr Kinds ordinary = valu & ~(wmma | transcendental);
+    constexpr Kinds not_transcendental = valu & ~transcendental;
+    for (Hazard hazard : std::initializer_list<Hazard>{
+             {wmma, wmma, reads_factor, passes_plus(1), multiplies},
+             {wmma, ordinary, reads_vgpr, passes_plus(0), reads_result},
+             {wmma, ordinary, only_overwrites_vgpr, passes_plus(0), overwrites_result},
+             {wmma, ordinary, overwrites_factor, passes_plus(0),
+              "overwrites a matrix instruction's factor"},
+             {transcendental, not_transcendental, reads_vgpr, 1, "reads a transcendental result"},
+             {transcendental, not_transcendental, overwrites_factor, 1,
+              "overwrites the source of a transcendental instruction"},
+         }) {
+      hazard.severity = warning;
+      hazard.clock = Clock::vector_instructions;
+      rows.push_back(hazard);
     }
   }
 

@@ -29,6 +29,7 @@ enum class Link : std::uint8_t {
   reads_shifted_accumulator,  // One that overlaps the result, and is not the same.
   uses_in_other_opcode,
   overwrites_accumulator,  // It writes, from here on, what the first one reads.
+  overwrites_factor,
   overwrites_data,
   overwrites_sgpr_source,
   overwrites_exec_source,
@@ -42,6 +43,7 @@ enum class Link : std::uint8_t {
 // What counts towards the distance between the two.
 enum class Clock : std::uint8_t {
   wait_states,
+  vector_instructions,
   transcendental_latency,
   atomic_latency,
   clause,

@@ -103,6 +103,9 @@ bool is_linked(Link link, const Op& first, const Op& second) {
       return first.opcode != second.opcode && (meet_in_vgprs(first.writes, second.reads) ||
                                                meet_in_vgprs(first.writes, second.writes));
     case Link::overwrites_accumulator: return overwrites(Field::src2);
+    case Link::overwrites_factor:
+      return overwrites(Field::src0) || overwrites(Field::src1) ||
+             (first.info().matrix.is_sparse && overwrites(Field::src2));
     case Link::overwrites_data: return overwrites(Field::vdata);
     case Link::overwrites_sgpr_source:
       return meet(first.reads, second.writes, [&](auto& source, auto& result) {
@@ -154,6 +157,7 @@ struct Encounter {
   int ticks_of(const Op& op) {
     switch (hazard.clock) {
       case Clock::wait_states: return op.wait_states();
+      case Clock::vector_instructions: return op.is(kind::valu);
       case Clock::transcendental_latency:
         return op.is(kind::transcendental) && ++transcendentals == 2 ? forever : op.is(kind::valu);
       case Clock::atomic_latency:
@@ -194,7 +198,8 @@ std::string predicate_for(const Encounter& encounter, const Processor& processor
   const Hazard& hazard = encounter.hazard;
   if (hazard.clock == Clock::none)
     return cat(hazard.what, ", and ", processor.name, " does not wait for that");
-  const bool counts_valu = hazard.clock == Clock::transcendental_latency;
+  const bool counts_valu =
+      hazard.clock == Clock::transcendental_latency || hazard.clock == Clock::vector_instructions;
   return cat(hazard.what, " after ",
              count_of(encounter.elapsed, counts_valu ? "vector instruction" : "wait state"),
              ", but ",
@@ -267,7 +272,11 @@ class Walker {
     fault.cause = first_;
     fault.path = path_;
     fault.remedy = hazard.remedy;
-    if (fault.remedy == Remedy()) fault.remedy.wait_states = encounter.needed - encounter.elapsed;
+    if (fault.remedy == Remedy()) {
+      (hazard.clock == Clock::vector_instructions ? fault.remedy.vector_nops
+                                                  : fault.remedy.wait_states) =
+          encounter.needed - encounter.elapsed;
+    }
     fault.fix = fault.remedy.advice(processor);
     fault.breaks_rule = hazard.severity == Severity::error && encounter.is_certain;
     fault.is_harmful = encounter.is_harmful(second);

@@ -96,7 +96,7 @@ class Analysis {
     for (unsigned number = descriptor_.given_vgprs(processor); number < 3; ++number)
       add(reg::first_vgpr + number, Value::Kind::unset_register, reg::first_vgpr + number);
     for (unsigned number = descriptor_.given_sgprs(processor);
-         number < descriptor_.user_sgpr_count() + 3; ++number)
+         number < descriptor_.user_sgpr_count(processor) + 3; ++number)
       add(number, Value::Kind::unset_register, number);
     return state;
   }

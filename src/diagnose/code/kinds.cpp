@@ -89,6 +89,7 @@ Kinds kinds_of_group(const OpcodeInfo& info) {
     case Group::interpolate: return kind::m0_address;
     case Group::indexed_move: return when(!info.is_per_lane(), kind::m0_address);
     case Group::signal_barrier: return kind::barrier;
+    case Group::lds_barrier: return kind::lds_barrier;
     case Group::set_hardware_register: return kind::setreg;
     case Group::get_hardware_register: return kind::getreg;
     case Group::message:
@@ -191,6 +192,14 @@ Kinds kinds_of(const Instruction& instruction, const Effects& effects, const Pro
 
 unsigned passes_of(const Instruction& instruction, const Processor& processor) {
   const MatrixShape& shape = instruction.info().matrix;
+  if (instruction.info().group == Group::wmma) {
+    if (processor.family != Family::cdna5 || shape.a == Element::f32) return 0;
+    const bool has_bytes =
+        shape.a == Element::iu8 ||
+        (shape.a == Element::f8f6f4 && std::min(instruction.bits(Field::matrix_a_fmt),
+                                                instruction.bits(Field::matrix_b_fmt)) < 2);
+    return (shape.is_sparse ? 2 : 4) * (has_bytes ? 2 : 1);
+  }
   if (shape.a == Element::f64 && shape.size == 4) return 4;
   // cbsz and blgp give the two inputs' formats, of which the first two have eight bits.
   const bool has_wide_input =

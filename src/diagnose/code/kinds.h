@@ -88,6 +88,7 @@ inline constexpr Kinds scalar_load_drain = bit(58);
 inline constexpr Kinds store_drain = bit(59);
 inline constexpr Kinds valu_mask_write = bit(60);  // A valu_sgpr_write that is no lane_read.
 
+inline constexpr Kinds lds_barrier = bit(61);  // It may tell other waves that a copy is done.
 inline constexpr Kinds memory = vmem | lds;
 inline constexpr Kinds any_but_nop = valu | memory | smem | salu | control;
 
@@ -96,7 +97,8 @@ inline constexpr Kinds any_but_nop = valu | memory | smem | salu | control;
 Kinds kinds_of(const isa::Instruction& instruction, const isa::Effects& effects,
                const Processor& processor);
 
-// How many times an MFMA instruction goes through the matrix core, at four cycles each.
+// How many times an MFMA instruction goes through the matrix core, at four cycles each. For WMMA on
+// gfx1250, how many vector instructions run beside it.
 unsigned passes_of(const isa::Instruction& instruction, const Processor& processor);
 
 // CDNA 3 moved f32 inputs off the XDL pipeline, and lets vector instructions overlap more.

@@ -6,9 +6,6 @@
 namespace wavekiln::code {
 namespace {
 
-// Firmware that preloads arguments skips the code that would load them.
-constexpr unsigned preload_header_bytes = 256;
-
 ByteView contents_of(const Segment& segment, const CodeObject& object) {
   if (!fits(segment.file_offset, segment.file_size, object.bytes.size())) return {};
   return ByteView(object.bytes).subspan(segment.file_offset, segment.file_size);
@@ -33,8 +30,7 @@ Program::Program(const CodeObject& object) : object_(object) {
 
 bool Program::can_follow(const CodeObject& object) {
   const Processor* processor = object.target.processor;
-  return processor != nullptr && processor->has_disassembler() &&
-         processor->has_classic_descriptor();
+  return processor != nullptr && processor->has_disassembler();
 }
 
 const Symbol* Program::symbol_named(std::string_view name) const {
@@ -52,15 +48,16 @@ std::optional<Program::Kernel> Program::kernel(const KernelMetadata& metadata) {
     return std::nullopt;
 
   const Processor& processor = *object_.target.processor;
-  const bool is_wave32 = processor.has_wave32 && descriptor->is_wave32();
+  const bool is_wave32 = descriptor->is_wave32(processor);
   Text& text = texts_
                    .try_emplace({segment, is_wave32}, contents_of(*segment, object_),
                                 segment->address, extents_, processor, is_wave32)
                    .first->second;
   Kernel kernel{*descriptor, is_wave32, text};
   if (const auto place = text.place_of(entry)) kernel.entries.push_back(*place);
-  if (const auto place = text.place_of(entry + preload_header_bytes);
-      place && descriptor->preloaded_count() != 0 && processor.preloads_arguments()) {
+  // Firmware that preloads arguments skips the code that would load them.
+  if (const auto place = text.place_of(entry + processor.preload_prologue_bytes());
+      place && descriptor->preloaded_count() != 0 && processor.preload_prologue_bytes() != 0) {
     kernel.entries.push_back(*place);
   }
   return kernel;

@@ -8,17 +8,21 @@ namespace {
 
 using namespace isa;
 
-// LLVM decodes v[255:256], whose last register would be taken for a0.
-Registers within_its_file(Registers registers) {
-  const unsigned end = registers.first < reg::first_agpr ? reg::first_agpr : reg::count;
+// LLVM decodes v[255:256], whose last register most processors cannot name.
+Registers within_its_file(Registers registers, const Processor& processor) {
+  const unsigned end = registers.first < reg::first_agpr
+                           ? reg::first_vgpr + processor.addressable_vgprs()
+                           : reg::count;
   registers.count = std::min(registers.end(), end) - registers.first;
   return registers;
 }
 
 void for_each_named(const Graph& graph, auto visit) {
+  const Processor& processor = graph.text.processor();
   graph.for_each([&](Place place, const Op& op) {
-    for (const Registers& registers : op.writes) visit(place, within_its_file(registers));
-    for (const Registers& registers : op.reads) visit(place, within_its_file(registers));
+    for (const Registers& registers : op.writes)
+      visit(place, within_its_file(registers, processor));
+    for (const Registers& registers : op.reads) visit(place, within_its_file(registers, processor));
   });
 }
 
@@ -34,7 +38,7 @@ class Named {
 
   // Whether one register is named both as a VGPR and as an AGPR, if a0 is that VGPR.
   [[nodiscard]] bool shares_registers(unsigned a0) const {
-    for (unsigned vgpr = a0; vgpr < reg::first_agpr - reg::first_vgpr; ++vgpr) {
+    for (unsigned vgpr = a0; vgpr < reg::count - reg::first_agpr; ++vgpr) {
       if (is_named_[reg::first_vgpr + vgpr] && is_named_[reg::first_agpr + vgpr - a0]) return true;
     }
     return false;

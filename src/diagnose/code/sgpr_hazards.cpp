@@ -152,8 +152,9 @@ class Analysis {
 }  // namespace
 
 void check_sgpr_hazards(const Graph& graph, bool is_wave32, Faults& faults) {
-  const unsigned major = graph.text.processor().major;
-  if (major != 12 && (major != 11 || is_wave32)) return;
+  const Processor& processor = graph.text.processor();
+  const bool is_rdna4 = processor.major == 12 && processor.family != Family::cdna5;
+  if (!is_rdna4 && (processor.major != 11 || is_wave32)) return;
   const Analysis analysis(graph, is_wave32);
   find_faults<State>(
       graph, [&](const Block& block) { return analysis.first(block); },

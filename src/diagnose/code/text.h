@@ -42,6 +42,11 @@ class Text {
   // These are for places in decoded functions.
   [[nodiscard]] const Op& operator[](Place place) const { return *ops_[place]; }
   [[nodiscard]] Place start_of_instruction(Place place) const;
+  // Until this is called, an instruction's VGPRs are taken to be in the first bank.
+  void select_banks(Place place, isa::Banks banks) { ops_[place] = &in_banks(place, banks); }
+  const Op& in_banks(Place place, isa::Banks banks) {
+    return vocabulary_.in_banks(*ops_[place], banks);
+  }
   std::string print(Place place) { return vocabulary_.text_of(*ops_[place]); }
 
   [[nodiscard]] const Processor& processor() const { return vocabulary_.processor(); }

@@ -50,6 +50,13 @@ const Op& Vocabulary::look_up(ByteView code) {
   return op;
 }
 
+const Op& Vocabulary::in_banks(const Op& op, isa::Banks banks) {
+  if (op.banks == banks || !op.info().is_per_lane() || op.flow == Flow::illegal) return op;
+  const Op*& known = banked_ops_[{op.bytes, banks}];
+  if (known == nullptr) known = &describe({op.bytes, op.words * std::size_t{4}}, banks);
+  return *known;
+}
+
 std::string Vocabulary::text_of(const Op& op) {
   const ByteView code(op.bytes, op.words * 4);
   isa::Decoder& decoder = op.is(kind::dual_issue) ? wave32_decoder() : decoder_;
@@ -61,8 +68,8 @@ isa::Decoder& Vocabulary::wave32_decoder() {
   return wave32_decoder_.emplace(processor(), isa::exact_features(processor(), /*is_wave32=*/true));
 }
 
-const Op& Vocabulary::describe(ByteView code) {
-  Op& op = *new (arena_) Op{.bytes = code.data()};
+const Op& Vocabulary::describe(ByteView code, isa::Banks banks) {
+  Op& op = *new (arena_) Op{.bytes = code.data(), .banks = banks};
   isa::Decoder* decoder = &decoder_;
   auto instruction = isa::decode_as_card(*decoder, code);
   if (!instruction && processor().has_wave32) {
@@ -72,6 +79,8 @@ const Op& Vocabulary::describe(ByteView code) {
     if (instruction && !instruction->is_dual()) return op;
   }
   if (!instruction) return op;
+  isa::select_banks(*instruction, banks);
+  op.new_banks = isa::banks_set_by(*instruction, processor());
   const isa::Effects effects = isa::effects_of_last(*decoder, *instruction);
   op.opcode = instruction->opcode;
   op.reads = keep(effects.reads);
@@ -91,7 +100,7 @@ const Op& Vocabulary::describe(ByteView code) {
   op.flow = flow_of(*instruction);
   op.words = instruction->size / 4;
   op.kinds = kinds_of(*instruction, effects, processor());
-  if (op.is(kind::mfma)) op.passes = passes_of(*instruction, processor());
+  if (op.is(kind::mfma | kind::wmma)) op.passes = passes_of(*instruction, processor());
   return op;
 }
 

@@ -9,6 +9,7 @@
 
 #include "diagnose/code/kinds.h"
 #include "isa/alu_wait.h"
+#include "isa/banks.h"
 #include "isa/counters.h"
 #include "isa/effects.h"
 
@@ -28,8 +29,10 @@ struct Op {
   isa::Opcode opcode = isa::Opcode::none;
   Flow flow = Flow::illegal;
   std::uint8_t words = 1;
-  std::uint8_t passes = 0;  // Of an MFMA instruction.
-  bool merges = false;      // As in isa::Effects.
+  std::uint8_t passes = 0;  // Of a matrix instruction.
+  isa::Banks banks = 0;     // In which its VGPRs are taken to be.
+  std::optional<isa::Banks> new_banks{};
+  bool merges = false;  // As in isa::Effects.
 
   [[nodiscard]] const isa::OpcodeInfo& info() const { return isa::info_of(opcode); }
   [[nodiscard]] bool is(Kinds any_of) const { return (kinds & any_of) != 0; }
@@ -49,12 +52,13 @@ class Vocabulary {
 
   // `code` has at least four bytes, and outlives the vocabulary.
   const Op& look_up(ByteView code);
+  const Op& in_banks(const Op& op, isa::Banks banks);
   std::string text_of(const Op& op);
 
   [[nodiscard]] const Processor& processor() const { return decoder_.processor(); }
 
  private:
-  const Op& describe(ByteView code);
+  const Op& describe(ByteView code, isa::Banks banks = 0);
   isa::Decoder& wave32_decoder();
   std::span<const isa::Registers> keep(const isa::RegisterList& list);
 
@@ -64,6 +68,7 @@ class Vocabulary {
   // By the first word and, for those that have one, the second.
   llvm::DenseMap<std::uint64_t, const Op*> short_ops_;
   llvm::DenseMap<std::uint64_t, const Op*> long_ops_;
+  llvm::DenseMap<std::pair<const std::byte*, unsigned>, const Op*> banked_ops_;
 };
 
 }  // namespace wavekiln::code

@@ -145,8 +145,10 @@ class Analysis {
 
   // Pipelined code keeps loads into LDS in flight across barriers and reads, so only a read that
   // comes before any of them has been waited for is suspect.
-  static std::optional<Use> use_of_lds(const Pending& pending, const Op& op,
-                                       const PendingSet& set) {
+  [[nodiscard]] std::optional<Use> use_of_lds(const Pending& pending, const Op& op,
+                                              const PendingSet& set) const {
+    // A barrier in LDS takes the place of the wait.
+    if ((graph_.kinds & kind::lds_barrier) != 0) return std::nullopt;
     const bool is_early =
         pending.operation.unit != Unit::lds && op.is(kind::lds_read) && !set.has_filled_lds();
     return is_early ? std::optional(Use::lds_read) : std::nullopt;

@@ -177,13 +177,13 @@ class Follower {
     carrying_.reset();
     if (!pointer) return set(it, number_in(it.sources[0]) + step);
     forget(it);
-    if (step.is_dead || !advance(*pointer, step)) return;
+    if (step.is_dead || !advance(*pointer, step, it.written == 2)) return;
     state_.pointers[it.destination] = *pointer;
     if (step.is_variable) carrying_ = {.sgpr = it.destination};
   }
 
   // False if the pointer then leads to where only the linker knows.
-  bool advance(Pointer& pointer, const Number& step) {
+  bool advance(Pointer& pointer, const Number& step, bool is_wide) {
     unused_.erase(pointer.get_pc);
     const std::int64_t target = pointer.position + step.constant;
     if (pointer.is_plain_pc && step.literal) {
@@ -194,7 +194,8 @@ class Follower {
               .target = target,
               .addend = load<std::int32_t>(&code_[offset]) - distance,
               .is_negated = is_negated,
-              .is_usual = offset == at_ + 4 && !is_negated && !pointer.rest.is_variable});
+              .is_usual = offset == at_ + 4 && !is_negated && !pointer.rest.is_variable,
+              .is_wide = is_wide});
       if (is_relocated_(offset)) return false;
     } else if (step.constant != 0) {
       found_.spans.push_back(pointer.span_to(target));
@@ -211,7 +212,7 @@ class Follower {
     if (is_new) found_.addresses.push_back(address);
     const CodeReferences::Address& first = found_.addresses[known->second];
     found_.has_unknown_address |= first.get_pc != address.get_pc || first.target != address.target;
-    if (address.low_literal == at_ + 4) carrying_ = {.address = known->second};
+    if (address.low_literal == at_ + 4 && !address.is_wide) carrying_ = {.address = known->second};
   }
 
   void carry(const ScalarRole& it) {

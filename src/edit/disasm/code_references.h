@@ -35,6 +35,7 @@ struct CodeReferences {
     std::int64_t addend = 0;
     bool is_negated = false;
     bool is_usual = false;  // It is made in a compiler's way.
+    bool is_wide = false;   // One literal has both halves.
   };
   // A distance that no literal holds, as when it is an inline constant.
   struct Span {

@@ -57,7 +57,7 @@ class Printer {
 
   bool print_user_sgprs() {
     const bool sets_up_scratch = !processor_.has_architected_scratch();
-    const unsigned count = take(left_.rsrc2, 1, 5);
+    const unsigned count = take(left_.rsrc2, 1, KernelDescriptor::user_sgpr_count_bits(processor_));
     say("user_sgpr_count", count);
     if (sets_up_scratch) say("user_sgpr_private_segment_buffer", take(left_.properties, 0));
     say("user_sgpr_dispatch_ptr", take(left_.properties, 1));
@@ -97,7 +97,7 @@ class Printer {
 
   bool print_vgprs(const KernelMetadata& metadata) {
     const unsigned count = exact_count(metadata.vgprs, take(left_.rsrc1, 0, 6) + 1,
-                                       processor_.vgpr_granule(whole_.is_wave32()));
+                                       processor_.vgpr_granule(whole_.is_wave32(processor_)));
     if (!processor_.has_unified_registers()) {
       say("next_free_vgpr", count);
       return true;
@@ -141,8 +141,10 @@ class Printer {
     if (major < 12) say("ieee_mode", take(left_.rsrc1, 23));
     if (major >= 9) say("fp16_overflow", take(left_.rsrc1, 26));
     if (processor_.has_unified_registers()) say("tg_split", take(left_.rsrc3, 16));
-    if (major >= 10) {
+    if (processor_.has_named_barriers()) say("named_barrier_count", 4 * take(left_.rsrc3, 14, 3));
+    if (processor_.has_workgroup_processor_mode())
       say("workgroup_processor_mode", take(left_.rsrc1, 29));
+    if (major >= 10) {
       say("memory_ordered", take(left_.rsrc1, 30));
       say("forward_progress", take(left_.rsrc1, 31));
     }
@@ -168,7 +170,6 @@ class Printer {
 std::optional<std::string> descriptor_directives(const KernelDescriptor& descriptor,
                                                  const KernelMetadata* metadata,
                                                  const CodeObjectSummary& object) {
-  if (!object.target.processor->has_classic_descriptor()) return std::nullopt;
   return Printer(descriptor, object).print(metadata != nullptr ? *metadata : KernelMetadata{});
 }
 

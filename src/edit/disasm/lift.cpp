@@ -69,9 +69,10 @@ class Lifter {
                              .first->second;
       const auto function = addresses.find(link.symbol);
       entries_[link.target - field + (function != addresses.end() ? function->second : 0)] =
-          descriptor.preloaded_count() != 0;
+          descriptor.preloaded_count() != 0 &&
+          outline_.summary.target.processor->preload_prologue_bytes() != 0;
       descriptors_.insert(address);
-      has_wave32 = has_wave32 || descriptor.is_wave32();
+      has_wave32 = has_wave32 || descriptor.is_wave32(*outline_.summary.target.processor);
     }
     outline_.header.is_wave64 =
         outline_.summary.target.processor->has_wave32 && !entries_.empty() && !has_wave32;
@@ -198,7 +199,7 @@ class Lifter {
     } else if (address.is_negated) {
       piece.is_rigid = true;
     } else {
-      anchor(address.low_literal, R_AMDGPU_REL32_LO);
+      anchor(address.low_literal, address.is_wide ? R_AMDGPU_REL64 : R_AMDGPU_REL32_LO);
       if (address.high_literal) anchor(*address.high_literal, R_AMDGPU_REL32_HI);
     }
   }

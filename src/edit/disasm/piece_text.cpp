@@ -196,9 +196,11 @@ class Writer {
     const StringRef text = entry.text;
     if (reference_->type == R_AMDGPU_REL16)
       return {entry.is_branch() ? text.take_front(text.rfind(' ') + 1) : "", ""};
-    const std::size_t start = std::min(text.find(" lit("), text.find(" 0x"));
-    const bool is_literal = reference_offset() + 4 == at_ + entry.size && reference_offset() != at_;
-    if (start == StringRef::npos || !is_literal || reference_->field_bytes() != 4) return {};
+    const std::size_t start =
+        std::min({text.find(" lit("), text.find(" lit64("), text.find(" 0x")});
+    const bool is_literal = reference_offset() + reference_->field_bytes() == at_ + entry.size &&
+                            reference_offset() != at_;
+    if (start == StringRef::npos || !is_literal || reference_->type == R_AMDGPU_ABS64) return {};
     return {text.take_front(start + 1), text.substr(text.find_first_of(", ", start + 1))};
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <llvm/Support/MathExtras.h>
+
 #include "isa/effects.h"
 
 namespace wavekiln::disasm {
@@ -10,6 +12,11 @@ namespace {
 using isa::Field;
 using isa::Flow;
 using isa::Operand;
+
+// Any distance within one code object is such a one, though its literal has 64 bits.
+bool has_short_distance(const Operand& operand) {
+  return operand.is_wide_literal && llvm::isInt<32>(static_cast<std::int64_t>(operand.value));
+}
 
 Role role_of(const isa::Instruction& instruction) {
   using enum isa::Opcode;
@@ -30,8 +37,9 @@ Role role_of(const isa::Instruction& instruction) {
     case s_sub_u32:
     case s_sub_i32: return Role::subtract;
     case s_abs_i32: return Role::absolute;
-    case s_addk_i32:
     case s_add_nc_u64:
+      return has_short_distance(instruction[Field::src1]) ? Role::add : Role::arithmetic;
+    case s_addk_i32:
     case s_sub_nc_u64:
     case s_add_pc_i64:
     case s_lshl1_add_u32:

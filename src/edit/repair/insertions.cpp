@@ -23,7 +23,7 @@ StringRef indent_of(StringRef line) {
 
 // `x@rel32@lo+4` counts the bytes from the end of an s_getpc to its own literal.
 std::string with_distance_raised(StringRef line, unsigned bytes) {
-  static const llvm::Regex distance("(rel32@(lo|hi) *\\+ *)([0-9]+)");
+  static const llvm::Regex distance("(rel(32@lo|32@hi|64) *\\+ *)([0-9]+)");
   llvm::SmallVector<StringRef> found;
   if (bytes == 0 || line.contains("(.-") || !distance.match(line, &found)) return line.str();
   const StringRef number = found[3];
@@ -64,6 +64,7 @@ void Insertions::add(unsigned line, const code::Remedy& remedy) {
   planned.alu.add(remedy.alu);
   if (!remedy.instruction.empty()) planned.instruction = remedy.instruction;
   planned.wait_states += remedy.wait_states;
+  planned.vector_nops = std::max(planned.vector_nops, remedy.vector_nops);
 }
 
 Insertions::Written Insertions::write(const Processor& processor) const {
@@ -92,7 +93,7 @@ Insertions::Written Insertions::write(const Processor& processor) const {
       }
     }
     put(indent + with_distance_raised(line, since_get_pc));
-    if (line.contains("s_getpc_b64")) since_get_pc = 0;
+    if (line.contains("s_getpc_b64") || line.contains("s_get_pc_i64")) since_get_pc = 0;
   }
   return written;
 }

@@ -32,7 +32,9 @@ class Dispatch::Worker {
   explicit Worker(Dispatch& dispatch)
       : dispatch_(dispatch),
         machine_(dispatch.machine_),
-        most_resident_(machine_.resident_waves() / dispatch.launch_.waves_per_group()) {}
+        most_resident_(
+            std::max<std::size_t>(machine_.resident_waves() / dispatch.launch_.waves_per_group(),
+                                  dispatch.launch_.groups_per_cluster())) {}
 
   Result<> run() {
     const unsigned at_first = dispatch_.launch_.schedule_seed ? groups_interleaved : 1;
@@ -97,7 +99,7 @@ class Dispatch::Worker {
     const auto number = next_group();
     if (!number) return {};
     auto& group = resident_.emplace_back(spare ? std::move(spare) : std::make_unique<Workgroup>());
-    TRY(group->bind(dispatch_.launch_, machine_));
+    TRY(group->bind(dispatch_.launch_, machine_, dispatch_.clusters_));
     group->start(*number);
     return {};
   }
@@ -159,7 +161,11 @@ Dispatch::Dispatch(Machine& machine, const Launch& launch)
     : machine_(machine),
       launch_(launch),
       groups_per_claim_(
-          std::clamp<u64>(launch.group_count() / (u64{64} * machine.threads()), 1, 256)) {}
+          std::clamp<u64>(launch.group_count() / (u64{64} * machine.threads()), 1, 256)),
+      clusters_(launch.groups_per_cluster() > 1 ? launch.group_count() / launch.groups_per_cluster()
+                                                : 0) {
+  for (ClusterBarrier& barrier : clusters_) barrier.start(launch.groups_per_cluster());
+}
 
 Dispatch::Range Dispatch::claim_groups() {
   if (is_resumed_) {

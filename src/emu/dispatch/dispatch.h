@@ -49,6 +49,7 @@ class Dispatch {
   Machine& machine_;
   const Launch& launch_;
   u64 groups_per_claim_;
+  std::vector<ClusterBarrier> clusters_;
   std::atomic<bool> is_stopping_ = false;
   bool is_resumed_ = false;
   Wave* trapped_ = nullptr;

@@ -6,9 +6,6 @@
 namespace wavekiln::emu {
 namespace {
 
-// Code that preloads arguments starts with this many bytes that load them for older firmware.
-constexpr u64 preload_prologue_bytes = 256;
-
 Diagnostic bad_descriptor(const KernelMetadata& kernel, std::string_view problem, std::string fix) {
   return {Status::no_code_for_device, "bad-descriptor",
           cat("the descriptor of ", quote(kernel.name), ' ', problem), std::move(fix)};
@@ -28,25 +25,25 @@ Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata,
   const Processor& processor = image.processor();
   auto descriptor = wavekiln::load<KernelDescriptor>(pointer_to(descriptor_address));
   if (!processor.preloads_arguments()) descriptor.kernarg_preload = 0;
-  if (descriptor.preloaded_count() > descriptor.user_sgpr_count()) {
+  if (descriptor.preloaded_count() > descriptor.user_sgpr_count(processor)) {
     return bad_descriptor(metadata, "preloads more arguments than it has user SGPRs",
                           "lower .amdhsa_user_sgpr_kernarg_preload_length");
   }
 
   Kernel kernel{image, metadata, descriptor_address, descriptor};
   const RegisterCounts granted = granted_by(descriptor, processor);
-  kernel.registers = {std::min(granted.vgprs, 256U), granted.agprs};
+  kernel.registers = {std::min(granted.vgprs, processor.addressable_vgprs()), granted.agprs};
   kernel.observer = std::move(observer);
   kernel.code = std::make_unique<CodeMap>(image, kernel.is_wave32());
   translator.kernel = {&processor, kernel.registers, kernel.is_wave32(),
-                       image.device().sramecc == Setting::on};
+                       image.device().sramecc == Setting::on, descriptor.named_barriers(processor)};
   translator.code = kernel.code.get();
   if (KernelObserver* probes = kernel.observer.get())
     translator.add_probes = [probes, code = translator.code](Block& block) {
       probes->add_probes(block, *code);
     };
   kernel.program = std::make_unique<Program>(std::move(translator));
-  const u64 skipped = descriptor.preloaded_count() > 0 ? preload_prologue_bytes : 0;
+  const u64 skipped = descriptor.preloaded_count() > 0 ? processor.preload_prologue_bytes() : 0;
   kernel.entry_pc = descriptor_address + descriptor.entry_offset + skipped;
   const Progressions ids = Progressions::of_ids();
   kernel.entry_if_ids_count_up =

@@ -21,9 +21,7 @@ struct Kernel {
   u64 entry_pc = 0;
   const Step* entry_if_ids_count_up = nullptr;  // By one, in v0.
 
-  [[nodiscard]] bool is_wave32() const {
-    return descriptor.is_wave32() && image.processor().has_wave32;
-  }
+  [[nodiscard]] bool is_wave32() const { return descriptor.is_wave32(image.processor()); }
   [[nodiscard]] unsigned wave_size() const { return is_wave32() ? 32 : 64; }
   [[nodiscard]] Mode mode() const { return Mode::from(descriptor, image.processor()); }
 

@@ -12,6 +12,16 @@ std::array<u32, 3> block_of(const DispatchPacket& packet) {
   return {x, y, z};
 }
 
+constexpr std::array<u32, 3> no_cluster{1, 1, 1};
+constexpr unsigned most_groups_per_cluster = 16;
+
+GroupId id_within(const std::array<u32, 3>& size, u64 number) {
+  const auto [x, y, z] = size;
+  if (number < x) return {static_cast<u32>(number), 0, 0};
+  return {static_cast<u32>(number % x), static_cast<u32>(number / x % y),
+          static_cast<u32>(number / x / y)};
+}
+
 // Empty if there is none. A runtime refuses all of these itself, with a better message.
 std::string problem_of(const DispatchPacket& packet, const Kernel& kernel) {
   const Processor& processor = kernel.image.processor();
@@ -49,7 +59,39 @@ Result<Launch> Launch::of_packet(Machine& machine, u64 packet_address, Region qu
   if (packet.kernarg_address != 0)
     launch.arguments_ = {packet.kernarg_address, kernel.readable_argument_bytes()};
   launch.divide_grid();
+  TRY(launch.form_clusters(no_cluster));
   return launch;
+}
+
+Result<> Launch::form_clusters(const std::array<u32, 3>& size) {
+  const KernelMetadata& metadata = kernel_->metadata;
+  const bool is_fixed = metadata.cluster != decltype(metadata.cluster){};
+  const std::array<u32, 3> wanted = is_fixed && size == no_cluster ? metadata.cluster : size;
+  if (wanted == no_cluster) return {};
+  const auto refuse = [&](std::string_view reason, std::string fix) {
+    return Diagnostic{Status::invalid_launch, "bad-cluster",
+                      cat(quote(metadata.name), " cannot have clusters of ", to_string(wanted),
+                          ", since ", reason),
+                      std::move(fix)};
+  };
+  const Processor& processor = kernel_->image.processor();
+  if (!processor.has_clusters())
+    return refuse(cat(processor.name, " has none"), "launch it without clusters");
+  if (is_fixed && wanted != metadata.cluster)
+    return refuse(cat("it was compiled for ", to_string(metadata.cluster)), "ask for that size");
+  u64 groups = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    groups *= std::min(wanted[axis], most_groups_per_cluster + 1);
+    if (wanted[axis] == 0 || groups_[axis] % wanted[axis] != 0) {
+      return refuse(cat("they do not fill a grid of ", to_string(groups_)),
+                    "make the grid a multiple of the cluster along each axis");
+    }
+  }
+  if (groups > most_groups_per_cluster)
+    return refuse(cat("one has at most ", most_groups_per_cluster, " workgroups"),
+                  "make them smaller");
+  cluster_ = wanted;
+  return {};
 }
 
 void Launch::divide_grid() {
@@ -87,10 +129,14 @@ u64 Launch::wave_count() const {
 }
 
 GroupId Launch::group_id(u64 number) const {
-  const auto [x, y, z] = groups_;
-  if (number < x) return {static_cast<u32>(number), 0, 0};
-  return {static_cast<u32>(number % x), static_cast<u32>(number / x % y),
-          static_cast<u32>(number / x / y)};
+  const unsigned members = groups_per_cluster();
+  if (members == 1) return id_within(groups_, number);
+  std::array<u32, 3> clusters{};
+  for (unsigned axis = 0; axis < 3; ++axis) clusters[axis] = groups_[axis] / cluster_[axis];
+  const GroupId cluster = id_within(clusters, number / members);
+  GroupId id = id_within(cluster_, number % members);
+  for (unsigned axis = 0; axis < 3; ++axis) id[axis] += cluster[axis] * cluster_[axis];
+  return id;
 }
 
 std::string Launch::describe() const {

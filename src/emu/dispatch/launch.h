@@ -37,7 +37,15 @@ class Launch {
     return scratch_bytes_per_lane() * kernel_->wave_size();
   }
 
-  // x counts fastest.
+  // Gathers the workgroups in clusters of that size, unless the kernel was compiled for one.
+  Result<> form_clusters(const std::array<u32, 3>& size);
+  // Without clusters, these are ones.
+  [[nodiscard]] const std::array<u32, 3>& cluster() const { return cluster_; }
+  [[nodiscard]] unsigned groups_per_cluster() const {
+    return cluster_[0] * cluster_[1] * cluster_[2];
+  }
+
+  // x counts fastest, and a cluster's workgroups follow one another.
   [[nodiscard]] GroupId group_id(u64 number) const;
   [[nodiscard]] const GroupShape& shape_of(const GroupId& group) const;
 
@@ -68,6 +76,7 @@ class Launch {
   Region arguments_;
   Region queue_;
   std::array<u32, 3> groups_{};
+  std::array<u32, 3> cluster_{1, 1, 1};
   std::array<u32, 3> whole_groups_{};
   // The index has a bit for each axis along which the workgroup is partial.
   std::array<GroupShape, 8> shapes_;

@@ -1,5 +1,6 @@
 #include "emu/dispatch/wave_start.h"
 
+#include "emu/memory/aperture.h"
 #include "emu/memory/buffer_resource.h"
 
 namespace wavekiln::emu {
@@ -45,7 +46,7 @@ void give_system_sgprs(Wave& wave, const Launch& launch) {
   const KernelDescriptor& descriptor = launch.kernel().descriptor;
   const Processor& processor = *wave.shared.processor;
 
-  SgprFiller give{wave, descriptor.user_sgpr_count()};
+  SgprFiller give{wave, descriptor.user_sgpr_count(processor)};
   if (processor.has_workgroup_ids_in_ttmps()) {
     wave.set<u32>(slot::first_ttmp + 8, u32{wave.number} << 25);
   } else {
@@ -69,16 +70,21 @@ struct Request {
   VgprSet dirty;
 };
 
+[[gnu::always_inline]] inline void put_id_in_ttmps(Wave& wave, const WaveStart& start,
+                                                   const GroupId& id) {
+  // LLVM does not mask the y id in a kernel that has not asked for the z id.
+  const bool wants_z = start.group_id_slots[2] != slot::discard;
+  wave.set<u32>(slot::first_ttmp + 7, id[1] | (wants_z ? id[2] << 16 : 0));
+  wave.set<u32>(slot::first_ttmp + 9, id[0]);
+}
+
 [[gnu::always_inline]] inline void reset_sgprs(Wave& wave, const WaveStart& start,
                                                const GroupId& id) {
   __builtin_memcpy_inline(wave.slots.data(), start.slots.data(), sizeof start.slots);
   wave.set<u32>(slot::scc, 0);
   wave.set(slot::hidden_flat_scratch, start.flat_scratch);
   if (start.has_ids_in_ttmps) {
-    // LLVM does not mask the y id in a kernel that has not asked for the z id.
-    const bool wants_z = start.group_id_slots[2] != slot::discard;
-    wave.set<u32>(slot::first_ttmp + 7, id[1] | (wants_z ? id[2] << 16 : 0));
-    wave.set<u32>(slot::first_ttmp + 9, id[0]);
+    put_id_in_ttmps(wave, start, id);
   } else {
     for (unsigned axis = 0; axis < 3; ++axis) wave.set(start.group_id_slots[axis], id[axis]);
   }
@@ -110,6 +116,7 @@ struct Restart {
       wave.mode = start.mode;
       wave.turn.barriers_signalled = wave.turn.barriers_awaited = 0;
       wave.turn.lds_use = LdsUse::none;
+      wave.turn.named_barrier = {};
       wave.turn.resume_at = start.entry;
       wave.turn.state = Turn::State::ready;
     }
@@ -128,6 +135,8 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
   give_user_sgprs(wave, launch);
   give_system_sgprs(wave, launch);
   wave.set(slot::exec, shape.lanes_of(wave.number));
+  wave.set(slot::scratch_address,
+           u64{global_scratch_aperture | wave.number} << 32 | global_scratch_start);
 
   WaveStart start{.vgprs = shape.ids_of(wave.number),
                   .flat_scratch = wave.get<u64>(slot::hidden_flat_scratch),
@@ -141,7 +150,8 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
     for (unsigned lane = 0; lane < row_lanes; ++lane)
       start.vgprs[0][lane] |= start.vgprs[axis][lane] << 10 * axis;
   }
-  for (unsigned axis = 0, next = descriptor.user_sgpr_count(); axis < 3; ++axis)
+  for (unsigned axis = 0, next = descriptor.user_sgpr_count(kernel.image.processor()); axis < 3;
+       ++axis)
     start.group_id_slots[axis] = descriptor.wants_workgroup_id(axis) ? next++ : slot::discard;
 
   const Lanes& ids = start.vgprs[0];
@@ -156,6 +166,22 @@ void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id, 
              HostSimd simd) {
   const Request request{waves, starts, id, dirty};
   run_alone(waves.front(), {.run = for_host(on_each_host<Restart>, simd), .data = &request});
+}
+
+void place_in_cluster(std::span<Wave> waves, const WaveStart& start, const GroupId& id,
+                      const std::array<u32, 3>& cluster) {
+  // Four bits each: the place along each axis, the last place along each, and the last of all.
+  u32 place = (cluster[0] * cluster[1] * cluster[2] - 1) << 24;
+  GroupId cluster_id{};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    place |= (id[axis] % cluster[axis] | (cluster[axis] - 1) << 12) << 4 * axis;
+    cluster_id[axis] = id[axis] / cluster[axis];
+  }
+  for (Wave& wave : waves) {
+    wave.set(slot::first_ttmp + 6, place);
+    put_id_in_ttmps(wave, start, cluster_id);
+    wave.turn.cluster_barriers_awaited = 0;
+  }
 }
 
 }  // namespace wavekiln::emu

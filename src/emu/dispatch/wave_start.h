@@ -27,4 +27,8 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape);
 void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id, VgprSet dirty,
              HostSimd simd);
 
+// Then, in a launch with clusters, they get the id of theirs, and the workgroup's place in it.
+void place_in_cluster(std::span<Wave> waves, const WaveStart& start, const GroupId& id,
+                      const std::array<u32, 3>& cluster);
+
 }  // namespace wavekiln::emu

@@ -30,7 +30,8 @@ u64 hash_of_registers(const Wave& wave, unsigned rows) {
 
 }  // namespace
 
-Result<> Workgroup::bind(const Launch& launch, const Machine& machine) {
+Result<> Workgroup::bind(const Launch& launch, const Machine& machine,
+                         std::span<ClusterBarrier> clusters) {
   const DeviceMemory& memory = machine.memory();
   const Kernel& kernel = launch.kernel();
   const unsigned count = launch.waves_per_group();
@@ -42,6 +43,7 @@ Result<> Workgroup::bind(const Launch& launch, const Machine& machine) {
     scratch_ = TRY(memory.map(count * scratch_bytes, Owner::running_kernel));
 
   launch_ = &launch;
+  clusters_ = clusters;
   simd_ = machine.simd();
   shape_ = nullptr;
   // Fresh pages are zero, which is a valid Wave. Constructing one would touch all of its rows.
@@ -57,6 +59,7 @@ Result<> Workgroup::bind(const Launch& launch, const Machine& machine) {
                    .matrix_unit = reinterpret_cast<MatrixUnit*>(matrix_unit_.data()),
                    .interrupt_host = &machine.on_interrupt,
                    .global_sync = launch.global_sync,
+                   .named_barriers = named_barriers_.data(),
                    .stops_at_traps = launch.stops_at_traps};
     wave.memory = {
         .device = &memory,
@@ -98,6 +101,12 @@ void Workgroup::start(u64 number) {
   if (is_new) take_shape(shape);
   restart(waves_, starts_.data(), id_, is_new ? ~VgprSet{0} : launch_->kernel().program->written(),
           simd_);
+  named_barriers_ = {};
+  if (!clusters_.empty()) {
+    place_in_cluster(waves_, starts_.front(), id_, launch_->cluster());
+    for (Wave& wave : waves_)
+      wave.shared.cluster_barrier = &clusters_[number / launch_->groups_per_cluster()];
+  }
   if (const auto seed = launch_->schedule_seed) {
     std::seed_seq mixed{*seed, *seed >> 32, number};
     random_.seed(mixed);
@@ -140,8 +149,10 @@ Result<Workgroup::Progress> Workgroup::run() try {
   }
   while (true) {
     launch_->schedule_seed ? resume_at_random() : resume_in_order();
-    if (std::ranges::count(waves_, Turn::State::finished, state_of) == std::ssize(waves_))
+    if (std::ranges::count(waves_, Turn::State::finished, state_of) == std::ssize(waves_)) {
+      if (!clusters_.empty()) waves_.front().shared.cluster_barrier->leave();
       return Progress::finished;
+    }
     if (launch_->stops_at_traps && any_wave_is(Turn::State::trapped)) return Progress::trapped;
     const bool some_yielded = any_wave_is(Turn::State::ready);
     const bool some_released = release_barrier();
@@ -162,7 +173,8 @@ bool Workgroup::release_barrier() {
   const u32 completed = waves_.front().shared.completed_barriers();
   bool some_released = false;
   for (Wave& wave : waves_) {
-    if (wave.turn.state != Turn::State::at_barrier || wave.turn.barriers_awaited > completed)
+    if (wave.turn.state != Turn::State::at_barrier || wave.turn.barriers_awaited > completed ||
+        wave.turn.named_barrier.is_awaited)
       continue;
     wave.turn.state = Turn::State::ready;
     some_released = true;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "emu/dispatch/wave_start.h"
+#include "emu/interpreter/barriers.h"
 #include "support/mapping.h"
 
 namespace wavekiln::emu {
@@ -24,7 +25,7 @@ class Workgroup {
   };
 
   // Storage is kept from one launch to the next, and grows as needed.
-  Result<> bind(const Launch& launch, const Machine& machine);
+  Result<> bind(const Launch& launch, const Machine& machine, std::span<ClusterBarrier> clusters);
   void start(u64 number);
   // For when memory has been freed.
   void forget_regions();
@@ -76,6 +77,8 @@ class Workgroup {
   std::vector<LoopWatch> watches_;
   std::unique_ptr<GroupObserver> observer_;
   std::minstd_rand random_;
+  NamedBarriers named_barriers_;
+  std::span<ClusterBarrier> clusters_;
   Mapping wave_storage_;
   Mapping lds_;
   Mapping scratch_;

@@ -52,6 +52,8 @@ constexpr AtomicOp atomics[] = {
     {"max_f64", atomic<max<f64>>},
     {"min_num_f32", atomic<min_number<f32>>},
     {"max_num_f32", atomic<max_number<f32>>},
+    {"min_num_f64", atomic<min_number<f64>>},
+    {"max_num_f64", atomic<max_number<f64>>},
     {"pk_add_f16", atomic<add_f16_pairs>},
     {"pk_add_bf16", atomic<add_bf16_pairs>},
 };

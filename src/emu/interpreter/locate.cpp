@@ -1,6 +1,7 @@
 #include "emu/interpreter/locate.h"
 
 #include "emu/interpreter/guard.h"
+#include "emu/ir/fault.h"
 #include "emu/memory/aperture.h"
 #include "emu/memory/buffer_bounds.h"
 
@@ -263,14 +264,49 @@ struct Flat {
   }
 };
 
+[[noreturn]] void refuse_foreign_scratch(const Step& step, unsigned lane) {
+  throw Fault{.status = Status::not_supported,
+              .rule = "unsupported-instruction",
+              .what =
+                  "reaches into the scratch of another work-item, which the emulator does not "
+                  "implement",
+              .fix = "share the data through LDS or device memory",
+              .address = step.address,
+              .lane = lane};
+}
+
+struct FlatWithGlobalScratch {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    const Lanes& low = wave.rows[step.src[0]];
+    const Lanes& high = wave.rows[step.src[1]];
+    // With the usual aperture in their place, these are addresses like any other processor's.
+    Step usual = step;
+    usual.src = {row::staging, row::staging + 1};
+    for (unsigned lane = 0; lane < wave.lane_count(); ++lane) {
+      const bool is_private = (high[lane] ^ global_scratch_aperture) < global_scratch_aperture;
+      const u32 own = global_scratch_aperture | lane << 20 | wave.number;
+      if (is_private && high[lane] != own && has_lane(wave.exec(), lane))
+        refuse_foreign_scratch(step, lane);
+      wave.rows[row::staging][lane] = low[lane] - (is_private ? global_scratch_start : 0);
+      wave.rows[row::staging + 1][lane] = is_private ? private_aperture : high[lane];
+    }
+    [[clang::always_inline]] Flat<scratch_by_address>::run(batch, wave, usual);
+  }
+};
+
 void each_lane_in_buffer(Wave& wave, const Step& step, const BufferResource& buffer,
                          const BufferBounds& bounds, u64 base) {
-  const u32 group = buffer.index_stride();
-  const u32 piece = buffer.swizzle_bytes(*wave.shared.processor);
+  const Processor& processor = *wave.shared.processor;
+  const u32 group = buffer.index_stride(processor);
+  const u32 piece = buffer.swizzle_bytes(processor);
+  // Only in a large buffer does soffset take part in swizzling.
+  const u32 swizzled =
+      piece != 0 && processor.has_large_buffers() ? wave.read<u32>(step.scalar[0]) : 0;
+  base -= swizzled;
   begin_irregular(wave);
   wave.access.dword_stride = 4 * group;
   for_each_lane_in(wave.exec(), [&](unsigned lane) {
-    const u32 offset = wave.rows[step.src[0]][lane] + step.offset;
+    const u32 offset = wave.rows[step.src[0]][lane] + step.offset + swizzled;
     const u64 index = wave.rows[step.src[1]][lane] + u64{bounds.adds_lane() ? lane : 0};
     const unsigned bytes = bounds.bytes_in_range(index, offset, step.bytes);
     if (bytes == 0) return;
@@ -296,16 +332,16 @@ struct Buffer {
     const auto buffer = wave.get<BufferResource>(step.src[2]);
     const u32 soffset = wave.read<u32>(step.scalar[0]);
     const bool has_index = step.src[1] != row::zero;
-    // soffset takes no part in swizzling.
-    const u64 base = buffer.base() + soffset;
+    const Processor& processor = *wave.shared.processor;
+    const u64 base = buffer.base(processor) + soffset;
     const Lanes& offsets = wave.rows[step.src[0]];
-    const u32 piece = buffer.swizzle_bytes(*wave.shared.processor);
+    const u32 piece = buffer.swizzle_bytes(processor);
     if (!has_index && piece == 4 && buffer.adds_lane() &&
-        buffer.index_stride() == wave.lane_count()) {
+        buffer.index_stride(processor) == wave.lane_count()) {
       return in_scratch(batch, wave, step, base, step.offset, offsets);
     }
 
-    const BufferBounds bounds(buffer, *wave.shared.processor, {soffset, has_index, IsFormatted});
+    const BufferBounds bounds(buffer, processor, {soffset, has_index, IsFormatted});
     const u32 limit = bounds.byte_limit();
     const u64 reach = u64{bits_of(step.offset)} + step.bytes;
     if (has_index || piece != 0 || bounds.adds_lane() || !bounds.counts_bytes() || reach > limit)
@@ -338,6 +374,8 @@ const Primitive locate_flat{
     {"locate_flat"}, locating_in(Space::flat), on_each_host<Flat<scratch_by_address>>};
 const Primitive locate_flat_by_scratch_offset{
     {"locate_flat"}, locating_in(Space::flat), on_each_host<Flat<scratch_by_offset>>};
+const Primitive locate_flat_with_global_scratch{
+    {"locate_flat"}, locating_in(Space::flat), on_each_host<FlatWithGlobalScratch>};
 const Primitive locate_scratch{
     {"locate_scratch"}, locating_in(Space::scratch), on_each_host<Scratch>};
 const Primitive locate_lds{{"locate_lds"}, locating_in(Space::lds), on_each_host<Lds>};

@@ -26,6 +26,8 @@ extern const Primitive locate_global;
 extern const Primitive locate_flat;
 // The same on GCN 3, whose FLAT_SCRATCH is not an address.
 extern const Primitive locate_flat_by_scratch_offset;
+// The same where an address in scratch names a wave and a lane.
+extern const Primitive locate_flat_with_global_scratch;
 // scalar[0] + row src[0], in the scratch at scalar[1].
 extern const Primitive locate_scratch;
 // Row src[0], in the first scalar[1] bytes.

@@ -28,14 +28,20 @@ Steps make_steps(Block block, HostSimd simd) {
   steps.reserve(most);  // So none of them ever moves.
 
   std::vector<std::pair<Label, Step*>> skips;
+  std::vector<std::pair<Label, Step*>> labels;
   for (const Lowered& lowered : block.instructions) {
     skips.clear();
+    labels.clear();
     for (const MicroOp& op : lowered.ops) {
       if (!op.is(OpKind::label)) {
         Step& step = steps.emplace_back(step_for(op, lowered.address, simd));
         if (op.is(OpKind::skip)) skips.emplace_back(op.label, &step);
+        for (const auto [passed, target] : labels) {
+          if (passed == op.label) step.target = target;
+        }
         continue;
       }
+      labels.emplace_back(op.label, steps.data() + steps.size());
       for (const auto [wanted, skip] : skips) {
         if (wanted == op.label) skip->target = steps.data() + steps.size();
       }

@@ -16,11 +16,18 @@ struct Turn {
   i32 branches_left;  // Until it yields to the other waves.
   u32 barriers_signalled;
   u32 barriers_awaited;
+  u32 cluster_barriers_awaited;
   u32 stopped_at;  // The address of the barrier or the trap.
   State state;
   bool polled;    // It did something that waiting for another wave would involve.
   bool gave_way;  // It paused only to let the other waves catch up.
   LdsUse lds_use;
+
+  struct Named {
+    u8 joined;  // 0 for none.
+    bool is_complete;
+    bool is_awaited;  // So the wave is at that barrier, and not at the workgroup's.
+  } named_barrier;
 };
 
 }  // namespace wavekiln::emu

@@ -11,8 +11,10 @@
 namespace wavekiln::emu {
 
 class BlockSource;
+class ClusterBarrier;
 class GlobalWaveSync;
 struct MatrixUnit;
+struct NamedBarrier;
 struct ObservedWave;
 
 // Says whether it has freed memory. It may throw a Fault.
@@ -23,9 +25,11 @@ struct SharedByWaves {
   const Processor* processor;
   BlockSource* blocks;
   MatrixUnit* matrix_unit;
-  std::span<const Wave> group;
+  std::span<Wave> group;
   const InterruptHandler* interrupt_host;
   GlobalWaveSync* global_sync;  // Null unless the launch is cooperative.
+  NamedBarrier* named_barriers;
+  ClusterBarrier* cluster_barrier;  // Null unless the launch has clusters.
   bool stops_at_traps;
 
   // As on a card, a barrier does not wait for waves that have ended.

@@ -27,6 +27,7 @@ struct KernelTraits {
   Grant registers;
   bool is_wave32 = false;
   bool has_sram_ecc = false;
+  unsigned named_barriers = 0;
 
   [[nodiscard]] unsigned lane_count() const { return is_wave32 ? 32 : 64; }
 };
@@ -59,7 +60,7 @@ struct Lowered {
 
 struct Block {
   KernelTraits kernel;
-  Mode mode;  // The value of the MODE register that it is made for.
+  Mode mode;  // The value of the MODE register that it is made for. Only the banks change in it.
   std::deque<Lowered> instructions{};
   Keepsakes data{};
 };

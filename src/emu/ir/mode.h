@@ -3,6 +3,7 @@
 #include "emu/semantics/types.h"
 #include "formats/object/descriptor.h"
 #include "formats/target/processor.h"
+#include "isa/banks.h"
 #include "support/bytes.h"
 
 namespace wavekiln::emu {
@@ -29,6 +30,10 @@ struct Mode {
     if (!processor.is_rdna()) return *this;
     const u32 shared = bits & (gpr_indexing_bit - 1);
     return {processor.has_ieee_mode() ? shared : (shared & ~(1U << 9)) | 1U << 8};
+  }
+
+  [[nodiscard]] isa::Banks banks(const Processor& processor) const {
+    return processor.has_vgpr_banks() ? isa::banks_in_mode(bits) : 0;
   }
 
   // Rounding to nearest and keeping denormals.

@@ -14,7 +14,7 @@ inline constexpr Row zero = 0;
 inline constexpr Row staging = 1;          // Four rows, where results wait to be merged under EXEC.
 inline constexpr Row first_temporary = 5;  // These last for one instruction.
 inline constexpr Row first_vgpr = 64;
-inline constexpr Row count = first_vgpr + 512;
+inline constexpr Row count = first_vgpr + 1024;
 }  // namespace row
 
 // How many VGPRs, from v0, may be known as progressions.
@@ -31,6 +31,8 @@ inline constexpr u16 saved_exec = hidden_flat_scratch + 2;
 inline constexpr u16 vcc_is_zero = saved_exec + 2;
 inline constexpr u16 exec_is_zero = vcc_is_zero + 2;
 inline constexpr u16 barrier_phase = exec_is_zero + 2;
+inline constexpr u16 scratch_address = barrier_phase + 2;  // The operand src_flat_scratch_base.
+inline constexpr u16 tile_cursor = scratch_address + 2;    // How far a tensor instruction has got.
 inline constexpr u16 first_lanes = 256;
 inline constexpr u16 count = first_lanes + followed_vgprs;
 }  // namespace slot

@@ -19,6 +19,7 @@ enum class OpKind : u8 {
   probe,      // An observer's.
   barrier,
   skip,    // May go forward to a label of the same instruction.
+  repeat,  // Goes back to one.
   label,   // Does nothing.
   branch,  // May go to the address in its first scalar.
 

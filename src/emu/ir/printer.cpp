@@ -28,6 +28,8 @@ std::string name_of_slots(Place place) {
     case slot::vcc_is_zero: return "vccz";
     case slot::exec_is_zero: return "execz";
     case slot::barrier_phase: return "barrier_phase";
+    case slot::scratch_address: return "scratch_address";
+    case slot::tile_cursor: return "tile_cursor";
     default: break;
   }
   if (place.first >= slot::first_lanes)

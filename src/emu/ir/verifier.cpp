@@ -60,6 +60,9 @@ class Verifier {
   const char* check_order(const MicroOp& op) {
     if (op.is(OpKind::label)) {
       awaited_labels_.reset(op.label);
+      passed_labels_.set(op.label);
+    } else if (op.is(OpKind::repeat)) {
+      if (!passed_labels_[op.label]) return "goes back to a label that is not before it";
     } else if (op.is(OpKind::skip) != (op.label != 0)) {
       return "has a label and does not skip, or skips and has none";
     } else if (op.is(OpKind::skip)) {
@@ -73,6 +76,7 @@ class Verifier {
   Grant registers_;
   std::bitset<row::first_vgpr> written_;
   std::bitset<256> awaited_labels_;
+  std::bitset<256> passed_labels_;
   bool is_located_ = false;
   bool has_saved_exec_ = false;
 };

@@ -41,9 +41,9 @@ std::optional<isa::Instruction> CodeMap::decode(u32 address) const {
   return in.image->decode(address - in.first, is_wave32_);
 }
 
-isa::Effects CodeMap::effects(u32 address) const {
+isa::Effects CodeMap::effects(u32 address, isa::Banks banks) const {
   const Placed in = holder_of(address);
-  return in.image->effects(address - in.first, is_wave32_);
+  return in.image->effects(address - in.first, is_wave32_, banks);
 }
 
 std::string CodeMap::describe(u32 address) const {

@@ -26,7 +26,7 @@ class CodeMap {
   // These are Image's.
   [[nodiscard]] ByteView code_at(u32 address) const;
   [[nodiscard]] std::optional<isa::Instruction> decode(u32 address) const;
-  [[nodiscard]] isa::Effects effects(u32 address) const;
+  [[nodiscard]] isa::Effects effects(u32 address, isa::Banks banks) const;
   [[nodiscard]] std::string describe(u32 address) const;
   [[nodiscard]] SourceLocation source_of(u32 address) const;
 

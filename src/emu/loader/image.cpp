@@ -95,15 +95,21 @@ std::optional<isa::Instruction> Image::decode(std::uint64_t address, bool is_wav
   return isa::decode_as_card(decoder(is_wave32), code_at(address));
 }
 
-isa::Effects Image::effects(std::uint64_t address, bool is_wave32) const {
+isa::Effects Image::effects(std::uint64_t address, bool is_wave32, isa::Banks banks) const {
   const std::scoped_lock lock(mutex_);
-  const auto instruction = isa::decode_as_card(decoder(is_wave32), code_at(address));
-  return instruction ? isa::effects_of_last(decoder(is_wave32), *instruction) : isa::Effects();
+  auto instruction = isa::decode_as_card(decoder(is_wave32), code_at(address));
+  if (!instruction) return {};
+  isa::select_banks(*instruction, banks);
+  return isa::effects_of_last(decoder(is_wave32), *instruction);
 }
 
 std::string Image::text(std::uint64_t address, bool is_wave32) const {
   const std::scoped_lock lock(mutex_);
-  return decoder(is_wave32).print(code_at(address));
+  isa::Decoder& printer = decoder(is_wave32);
+  const bool is_long = printer.processor().family == Family::cdna5;
+  // The first word says little of one of gfx1250's longer instructions.
+  if (is_long && isa::decode_as_card(printer, code_at(address))) return printer.print_last();
+  return printer.print(code_at(address));
 }
 
 std::string Image::describe(std::uint64_t address, bool is_wave32) const {

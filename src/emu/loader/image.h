@@ -10,6 +10,7 @@
 #include "formats/object/code_object.h"
 #include "formats/object/line_table.h"
 #include "formats/target/target_id.h"
+#include "isa/banks.h"
 #include "isa/effects.h"
 
 namespace wavekiln::emu {
@@ -36,7 +37,7 @@ class Image {
   // From there to the end of the code. Empty if no instruction could start there.
   [[nodiscard]] ByteView code_at(std::uint64_t address) const;
   [[nodiscard]] std::optional<isa::Instruction> decode(std::uint64_t address, bool is_wave32) const;
-  [[nodiscard]] isa::Effects effects(std::uint64_t address, bool is_wave32) const;
+  [[nodiscard]] isa::Effects effects(std::uint64_t address, bool is_wave32, isa::Banks banks) const;
   [[nodiscard]] std::string text(std::uint64_t address, bool is_wave32) const;
   // "'saxpy'+0x54: global_load_dword v4, v[2:3], off".
   [[nodiscard]] std::string describe(std::uint64_t address, bool is_wave32) const;

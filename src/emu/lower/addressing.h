@@ -18,6 +18,14 @@ void address_global_by_lane(Emitter& emitter, MicroOp access);
 // Each lane's own dword, or its own 16 bytes if the access is wider, counting from M0.
 void address_lds_by_lane(Emitter& emitter, MicroOp access);
 
+// gfx1250's scale_offset: a register's offset counts in units of the size of the access.
+inline bool scales_offset(const Emitter& emitter) {
+  return (emitter.bits(Field::cpol) & 0x800) != 0;
+}
+
+// A copy between memory and LDS adds its offset to both addresses.
+i32 signed_offset(const Emitter& emitter);
+
 void refuse_gds(const Emitter& emitter);
 
 // What address_buffer gives to locate_in_buffer.

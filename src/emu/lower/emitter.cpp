@@ -45,7 +45,8 @@ Row Emitter::vgpr(Field field, unsigned count) const {
   const u32 first = bits(field);
   const bool is_agpr = instruction_[field].kind == Kind::agpr;
   const Row file = row::first_vgpr + (is_agpr ? registers().vgprs : 0);
-  const unsigned granted = std::min<unsigned>(end_of_file(field) - file, 256);
+  const unsigned granted =
+      std::min<unsigned>(end_of_file(field) - file, processor().addressable_vgprs());
   if (first + count > granted) {
     const bool has_offset = !is_agpr && processor().has_unified_registers();
     throw Fault{
@@ -78,12 +79,16 @@ Scalar Emitter::scalar(Field field, ValueType type) {
   if (kind == Kind::constant) {
     // LLVM leaves immediates zero-extended; the hardware extends them by the operand's type.
     if (type.is_signed && field == Field::simm16) return constant(i64{from_bits<i16>(value)});
-    if (type.is_signed && !type.is_float && value >> 32 == 0)
+    if (type.is_signed && !type.is_float && value >> 32 == 0 &&
+        !instruction_[field].is_wide_literal)
       return constant(i64{from_bits<i32>(value)});
     return constant(value);
   }
   if (kind == Kind::scalar) {
     if (const auto aperture = aperture_register(value)) return constant(*aperture);
+    if (value / 2 == slot::scratch_base / 2 && processor().has_global_scratch()) {
+      return in_slots(slot::scratch_address + (type.bits == 64 ? 0 : value % 2), type.dwords());
+    }
     if (value == slot::scc) return in_slots(slot::scc);
     if (value == slot::vccz || value == slot::execz) {
       const bool is_vcc = value == slot::vccz;

@@ -15,6 +15,7 @@ using isa::source_fields;
 class Emitter {
  public:
   // The micro-ops go to `lowered`.
+  // The banks of the instruction's VGPRs have been selected.
   Emitter(Block& block, Lowered& lowered, const isa::Instruction& instruction)
       : block_(block), lowered_(lowered), instruction_(instruction), mode_(block.mode) {}
 
@@ -27,6 +28,7 @@ class Emitter {
   [[nodiscard]] bool is_wave32() const { return block_.kernel.is_wave32; }
   [[nodiscard]] unsigned lane_count() const { return block_.kernel.lane_count(); }
   [[nodiscard]] const Grant& registers() const { return block_.kernel.registers; }
+  [[nodiscard]] unsigned named_barriers() const { return block_.kernel.named_barriers; }
   // Error correction covers a whole register, so a load into one half then zeroes the other.
   [[nodiscard]] bool loads_keep_other_half() const { return !block_.kernel.has_sram_ecc; }
   // The device address of the following instruction.

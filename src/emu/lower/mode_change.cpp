@@ -17,6 +17,9 @@ void change_mode(Wave& wave, const Step& step) {
   wave.mode.bits = changed(wave, step, wave.mode.bits);
 }
 
+constexpr const Primitive& changing_mode =
+    plain<change_mode, {.reads = state::mode, .writes = state::mode}>;
+
 }  // namespace
 
 void emit_slot_change(Emitter& emitter, u16 slot, Scalar value, sem::Part part) {
@@ -26,9 +29,16 @@ void emit_slot_change(Emitter& emitter, u16 slot, Scalar value, sem::Part part) 
 }
 
 void emit_mode_change(Emitter& emitter, Scalar value, sem::Part part) {
-  emitter.emit(plain<change_mode, {.reads = state::mode, .writes = state::mode}>,
-               {.scalar = {value, constant(bits_of(part))}});
+  emitter.emit(changing_mode, {.scalar = {value, constant(bits_of(part))}});
+  if (const auto banks = isa::banks_set_by(emitter.instruction(), emitter.processor()))
+    emit_bank_change(emitter, *banks);
   emit_computed_jump(emitter, constant(emitter.next_pc()));
+}
+
+void emit_bank_change(Emitter& emitter, isa::Banks banks) {
+  emitter.emit(changing_mode,
+               {.scalar = {constant(isa::mode_with_banks(0, banks) >> isa::first_bank_bit),
+                           constant(bits_of(sem::Part{isa::first_bank_bit, 8}))}});
 }
 
 }  // namespace wavekiln::emu

@@ -10,4 +10,7 @@ void emit_slot_change(Emitter& emitter, u16 slot, Scalar value, sem::Part part);
 // Ends the block, since what follows has to be translated for the new mode.
 void emit_mode_change(Emitter& emitter, Scalar value, sem::Part part);
 
+// The block goes on, since the translator follows this change.
+void emit_bank_change(Emitter& emitter, isa::Banks banks);
+
 }  // namespace wavekiln::emu

@@ -107,8 +107,13 @@ class VectorLowering {
             : for_high;
     const bool negates = quirks_.form != Form::dot_of_small &&
                          has_modifier(index, for_high ? modifier::negate_high : modifier::negate);
-    if (is_packed_in_pairs())
-      return apply_sign(emitter_, whole + (reads_high ? 1 : 0), type_of<f32>, false, negates);
+    if (is_packed_in_pairs()) {
+      // GFX12 has one dword of an SGPR or a constant for both halves.
+      const bool has_two =
+          emitter_.processor().major < 12 || emitter_.is_vgpr(quirks_.sources[index]);
+      return apply_sign(emitter_, whole + (reads_high && has_two ? 1 : 0), type_of<f32>, false,
+                        negates);
+    }
     const Row half = reads_high ? read_part(emitter_, whole, high_half) : whole;
     return apply_sign(emitter_, half, type_of<f16>, false, negates);
   }
@@ -269,12 +274,14 @@ class VectorLowering {
     // LLVM decodes a float constant as f16 even where op_sel_hi says that the source is f32.
     const bool is_float_constant =
         operand.kind == isa::Operand::Kind::constant && static_cast<i64>(operand.value) > 64;
+    const LaneFunction& widen =
+        quirks_.mixes_bf16 ? simd<sem::from_bf16> : simd<sem::to_float<f32, f16>>;
     if (has_modifier(index, modifier::op_sel_high)) {
       if (has_modifier(index, modifier::op_sel)) value = read_part(emitter_, value, high_half);
-      value = compute(emitter_, simd<sem::to_float<f32, f16>>,
-                      {flush_input(emitter_, value, type_of<f16>)});
+      value = compute(emitter_, widen,
+                      {quirks_.mixes_bf16 ? value : flush_input(emitter_, value, type_of<f16>)});
     } else if (is_float_constant) {
-      value = compute(emitter_, simd<sem::to_float<f32, f16>>, {value});
+      value = compute(emitter_, widen, {value});
     }
     return under_mode(with_sign_modifiers(value, index, type_of<f32>), type_of<f32>);
   }
@@ -286,10 +293,15 @@ class VectorLowering {
       return;
     }
     const LaneFunction& narrow = simd<sem::to_float<f16, f32>>;
-    const Row wide = into_temporary(applying(function_, {}, sources));
-    Row half =
-        emit_rounded(emitter_, narrow.signature, applying(narrow, emitter_.temporary(), {wide}));
-    half = finish_result(emitter_, half, type_of<f16>);
+    Row half = 0;
+    if (quirks_.mixes_bf16) {
+      half = compute(emitter_, simd<sem::to_bf16>, {finished(sources)});
+    } else {
+      const Row wide = into_temporary(applying(function_, {}, sources));
+      half =
+          emit_rounded(emitter_, narrow.signature, applying(narrow, emitter_.temporary(), {wide}));
+      half = finish_result(emitter_, half, type_of<f16>);
+    }
     write_destination(emitter_, into_part_of_destination(
                                     half, quirks_.form == Form::mixed_low ? low_half : high_half));
   }

@@ -45,6 +45,7 @@ struct Quirks {
   bool sees_denormals = false;  // In its sources, whatever the mode.
   bool picks_a_source = false;  // So outside IEEE mode, it treats signalling NaNs as quiet.
   bool writes_exec = false;
+  bool mixes_bf16 = false;  // Instead of f16.
 };
 
 struct VectorOp {

@@ -9,12 +9,13 @@ namespace {
 
 using namespace sem;
 
-// The row of B that the element of A at this place meets.
-unsigned row_of_b(const Wave& wave, const MatrixProduct& product, unsigned stored_k,
-                  unsigned place) {
+// The row of B that an element of A meets. `row` is its place for k = 0.
+unsigned row_of_b(const Wave& wave, const MatrixProduct& product, unsigned stored_k, unsigned row) {
   if (!product.indices) return stored_k;
-  const u32 indices = wave.rows[*product.indices][place % row_lanes];
-  return stored_k / 2 * 4 + bit_field(indices, product.first_index_bit + place / row_lanes * 2, 2);
+  const unsigned place = row + product.index_places[stored_k];
+  const unsigned bit = product.first_index_bit + place / row_lanes * 2;
+  const u32 indices = wave.rows[product.indices.first + bit / 32][place % row_lanes];
+  return stored_k / 2 * 4 + bit_field(indices, bit % 32, 2);
 }
 
 template <class Model>
@@ -32,7 +33,7 @@ struct Multiply {
         repeat<Model::terms>([&](unsigned term) {
           const unsigned place = strip.a + product.a_places[k + term];
           from_a[term] = {.a = a.values[place], .exponent = a.exponents[place]};
-          b_places[term] = strip.b + product.b_places[row_of_b(wave, product, k + term, place)];
+          b_places[term] = strip.b + product.b_places[row_of_b(wave, product, k + term, strip.a)];
         });
         f64* sums = &wave.shared.matrix_unit->matrices[MatrixUnit::c].values[strip.c];
         for_each_lane<strip_width>(batch, [&](std::size_t column) {
@@ -104,14 +105,14 @@ const Primitive& arithmetic_of(const Emitter& emitter, const MatrixShape& shape)
   const Family family = emitter.processor().family;
   if (!shape.d.format)
     return emitter.bits(Field::clamp) != 0 ? saturating(shape, family) : by<Integers<4>>;
-  return emitter.processor().is_rdna() ? on_rdna(shape, family)
-                                       : on_cdna(shape, family, emitter.mode());
+  const bool has_dot_unit = family == Family::rdna3 || family == Family::rdna4;
+  return has_dot_unit ? on_rdna(shape, family) : on_cdna(shape, family, emitter.mode());
 }
 
 }  // namespace
 
 void emit_multiply(Emitter& emitter, const MatrixShape& shape, MatrixProduct product) {
-  const Place indices = product.indices ? rows(*product.indices) : Place{};
+  const Place indices = product.indices;
   emitter.emit(arithmetic_of(emitter, shape),
                {.src = {indices}, .data = emitter.keep(std::move(product))});
 }

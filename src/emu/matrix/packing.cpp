@@ -28,8 +28,16 @@ struct Singles {
 
 struct Halves {
   static f64 read(const Fragment& /*fragment*/, u64 bits) { return f32{from_bits<f16>(bits)}; }
+  static u32 write(const Fragment& fragment, f64 value) {
+    const bool is_limited = fragment.stays_finite && sem::is_finite(value);
+    const f64 limited = is_limited ? std::clamp<f64>(value, -65504, 65504) : value;
+    return bits_of(static_cast<f16>(static_cast<f32>(limited)));
+  }
+};
+
+struct RoundedToBf16 {
   static u32 write(const Fragment& /*fragment*/, f64 value) {
-    return bits_of(static_cast<f16>(static_cast<f32>(value)));
+    return sem::to_bf16(static_cast<f32>(value));
   }
 };
 
@@ -115,7 +123,9 @@ void emit_unpack(Emitter& emitter, const Fragment& fragment) {
 }
 
 void emit_pack(Emitter& emitter, const Fragment& fragment) {
-  emitter.emit(for_wide_elements<Pack, packing>(fragment.type),
+  emitter.emit(fragment.type.format == format::bf16
+                   ? vectorised<Pack<RoundedToBf16>, packing>
+                   : for_wide_elements<Pack, packing>(fragment.type),
                {.dst = fragment.place(), .data = emitter.keep(fragment)});
 }
 

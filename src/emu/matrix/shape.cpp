@@ -14,7 +14,8 @@ ElementType float_type(sem::FloatFormat format) {
 ElementType type_for(const Emitter& emitter, isa::Element element, unsigned source) {
   if (element == isa::Element::f8f6f4) {
     constexpr std::array formats{format::fp8, format::bf8, format::fp6, format::bf6, format::fp4};
-    const u32 choice = emitter.bits(source == 0 ? Field::cbsz : Field::blgp);
+    const u32 choice = source == 0 ? emitter.bits(Field::cbsz) | emitter.bits(Field::matrix_a_fmt)
+                                   : emitter.bits(Field::blgp) | emitter.bits(Field::matrix_b_fmt);
     if (choice >= formats.size()) emitter.illegal("it names no format");
     return float_type(formats[choice]);
   }
@@ -95,22 +96,49 @@ MatrixProduct on_rdna4(const MatrixShape& shape, unsigned lanes) {
   return product;
 }
 
+// A second block has the same B, and registers of its own for A and D.
+MatrixProduct on_cdna5(const MatrixShape& shape) {
+  const auto places = [](unsigned depth, unsigned run) {
+    std::vector<u16> all(depth);
+    for (unsigned k = 0; k < depth; ++k) all[k] = dealt(k, std::min(depth / 2, run), 2, 16);
+    return all;
+  };
+  const auto run_of = [](ElementType type) { return type.bits >= 8 ? 128U / type.bits : 32; };
+  const unsigned stored = shape.stored_depth();
+  MatrixProduct product{
+      .a_places = places(stored, run_of(shape.a)),
+      .b_places = places(shape.depth, run_of(shape.b) * (shape.is_sparse ? 2 : 1)),
+      .index_places = places(stored, stored)};
+  for (unsigned block = 0; block < shape.blocks; ++block) {
+    for (unsigned row = 0; row < shape.size; ++row) {
+      product.strips.push_back(
+          {place(block * stored / 2, row), 0, dealt(block * shape.size + row, 8, 2, 16)});
+    }
+  }
+  return product;
+}
+
 }  // namespace
 
 MatrixShape shape_of(const Emitter& emitter) {
-  const auto& [size, depth, blocks, is_sparse, a, b, d] = emitter.instruction().info().matrix;
+  const auto& [size, depth, blocks, is_sparse, a, b, c, d, scale_block] =
+      emitter.instruction().info().matrix;
   return {size,
           depth,
           blocks,
           is_sparse,
           type_for(emitter, a, 0),
           type_for(emitter, b, 1),
+          type_for(emitter, c, 2),
           type_for(emitter, d, 2)};
 }
 
 MatrixProduct product_of(const MatrixShape& shape, Family family, unsigned lanes) {
   if (family == Family::rdna3) return on_rdna3(shape, lanes);
-  return family == Family::rdna4 ? on_rdna4(shape, lanes) : on_cdna(shape);
+  if (family == Family::cdna5) return on_cdna5(shape);
+  MatrixProduct product = family == Family::rdna4 ? on_rdna4(shape, lanes) : on_cdna(shape);
+  product.index_places = product.a_places;
+  return product;
 }
 
 }  // namespace wavekiln::emu

@@ -12,7 +12,7 @@ struct MatrixShape {
   unsigned depth = 0;  // The manuals' K.
   unsigned blocks = 1;
   bool is_sparse = false;  // A holds two of every four elements, and C is D.
-  ElementType a, b, d;
+  ElementType a, b, c, d;
 
   [[nodiscard]] unsigned stored_depth() const { return is_sparse ? depth / 2 : depth; }
 };

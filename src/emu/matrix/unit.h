@@ -17,7 +17,7 @@ namespace wavekiln::emu {
 inline constexpr unsigned strip_width = 16;
 
 struct UnpackedMatrix {
-  static constexpr unsigned size = 32 * row_lanes + strip_width;
+  static constexpr unsigned size = 128 * row_lanes + strip_width;
 
   alignas(64) std::array<f64, size> values;
   alignas(64) std::array<i32, size> exponents;
@@ -29,7 +29,7 @@ struct alignas(64) FactorsAtDepth {
   std::array<u32, row_lanes> repeated_exponents;  // In all four bytes.
   std::array<u8, row_lanes> exponents;
 };
-using FactorsByDepth = std::array<FactorsAtDepth, 64>;
+using FactorsByDepth = std::array<FactorsAtDepth, 128>;
 
 struct MatrixUnit {
   enum Matrix : u8 { a, b, c };
@@ -54,6 +54,7 @@ struct Fragment {
   u8 stride_bits = 0;  // 0 for a constant.
   bool flushes = false;
   bool is_absolute = false;
+  bool stays_finite = false;         // A sum that is too large for an f16 becomes the largest.
   std::array<bool, 2> is_negated{};  // In even and in odd slots.
 
   [[nodiscard]] Place place() const {
@@ -72,7 +73,8 @@ struct MatrixProduct {
   std::vector<u16> a_places;  // For each k that A holds, counting from the strip's.
   std::vector<u16> b_places;
   // For a sparse A, the two bits that say which of four k each element stands for.
-  std::optional<Row> indices;
+  Place indices;
+  std::vector<u16> index_places;  // As a_places, for the same elements.
   unsigned first_index_bit = 0;
 };
 

@@ -10,6 +10,12 @@ namespace wavekiln::emu {
 inline constexpr std::uint32_t shared_aperture = 0x1'0000;
 inline constexpr std::uint32_t private_aperture = 0x2'0000;
 
+// gfx1250's window for scratch is all addresses with these top six bits. The hardware has a lane's
+// number from bit 52 on, and the emulator has its wave's from bit 32 on.
+inline constexpr std::uint32_t global_scratch_aperture = 1 << 26;
+// Offset 0 is here in the low half, so that a pointer may go below it without a borrow.
+inline constexpr std::uint32_t global_scratch_start = 1 << 30;
+
 // The emulator has no buffer for OpenCL's kind of printf. Kernels are given an address in a window
 // of its own, so that using it is reported by name instead of as a wild address.
 inline constexpr std::uint32_t printf_buffer_aperture = 0x4'0000;

@@ -10,9 +10,14 @@ BufferBounds::BufferBounds(const BufferResource& buffer, const Processor& proces
                                  : gcn_check(buffer, processor, instruction)),
       // From RDNA 3 on, an index in a VGPR takes the place of the lane's number.
       adds_lane_(buffer.adds_lane() && (!instruction.has_index || processor.major < 11)),
-      stride_(buffer.stride()),
-      records_(buffer.records),
-      byte_limit_(buffer.records - std::min(instruction.soffset, buffer.records)) {
+      stride_(buffer.stride(processor)),
+      soffset_(instruction.soffset),
+      records_(buffer.records(processor)),
+      byte_limit_(records_ - std::min<u64>(soffset_, records_)) {
+  if (processor.has_large_buffers()) {
+    adds_lane_ = false;
+    stride_ *= buffer.stride_scale();
+  }
   if (adds_lane_ && !instruction.is_formatted && !processor.is_rdna())
     stride_ |= buffer.data_format() << 14;
 }
@@ -22,13 +27,17 @@ BufferBounds::Check BufferBounds::gcn_check(const BufferResource& buffer,
   if (!buffer.has_format(processor) && !buffer.adds_lane()) return Check::unbound;
   if (buffer.adds_lane() && !instruction.has_index) return Check::none;
   if (processor.major == 8 && buffer.swizzle_bytes(processor) == 0) return Check::bytes_with_index;
-  return instruction.has_index && buffer.stride() != 0 ? Check::index : Check::bytes;
+  return instruction.has_index && buffer.stride(processor) != 0 ? Check::index : Check::bytes;
 }
 
 BufferBounds::Check BufferBounds::rdna_check(const BufferResource& buffer,
                                              const Processor& processor) {
+  if (processor.has_large_buffers()) {
+    if (buffer.swizzle_bytes(processor) != 0) return Check::none;
+    return buffer.keeps_to_stride() ? Check::bytes_and_end : Check::bytes_with_index;
+  }
   if (!buffer.has_format(processor) && !buffer.adds_lane()) return Check::unbound;
-  const bool has_stride = buffer.stride() != 0;
+  const bool has_stride = buffer.stride(processor) != 0;
   const Check structured = processor.major >= 11 ? Check::index_and_end : Check::index_and_start;
   switch (buffer.oob_select()) {
     case 0: return has_stride || processor.major >= 11 ? structured : Check::bytes;
@@ -48,6 +57,9 @@ u64 BufferBounds::room(u64 index, u32 offset) const {
     case Check::index_and_start:
       return index < records_ ? align_up(between(offset, stride_), 4) : 0;
     case Check::index_and_end: return index < records_ ? between(offset, stride_) : 0;
+    case Check::bytes_and_end:
+      return std::min(between(index * stride_ + offset, byte_limit_),
+                      between(u64{soffset_} + offset, stride_));
     case Check::not_empty: return all_if(records_ != 0);
     default: return all_if(check_ == Check::none);
   }

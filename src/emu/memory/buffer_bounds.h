@@ -19,7 +19,7 @@ class BufferBounds {
   [[nodiscard]] bool adds_lane() const { return adds_lane_; }
   // Whether a lane with no index may touch just the first byte_limit() bytes.
   [[nodiscard]] bool counts_bytes() const { return check_ <= Check::bytes_with_index; }
-  [[nodiscard]] u32 byte_limit() const { return byte_limit_; }
+  [[nodiscard]] u32 byte_limit() const { return std::min<u64>(byte_limit_, UINT32_MAX); }
 
   // How many of a lane's `size` bytes are in range. A dword is so as a whole or not at all.
   [[nodiscard]] unsigned bytes_in_range(u64 index, u32 offset, unsigned size) const;
@@ -31,6 +31,7 @@ class BufferBounds {
     index,
     index_and_start,  // The offset has to be below the stride.
     index_and_end,    // So has the last byte.
+    bytes_and_end,    // As bytes_with_index, and the last byte has to be below the stride.
     not_empty,
     none,
     unbound,
@@ -44,8 +45,9 @@ class BufferBounds {
   Check check_;
   bool adds_lane_;
   u32 stride_;
-  u32 records_;
-  u32 byte_limit_;
+  u32 soffset_;
+  u64 records_;
+  u64 byte_limit_;
 };
 
 }  // namespace wavekiln::emu

@@ -5,6 +5,6 @@ wavekiln_module(emu_ops
           cross_lane.cpp divergence.cpp dual_issue.cpp formatted_memory.cpp images.cpp indexing.cpp
           lds.cpp ray_tracing.cpp
           matrix.cpp narrow_conversion.cpp ops.cpp scalar_alu.cpp scalar_float.cpp scalar_memory.cpp
-          signals.cpp transposing_loads.cpp vector_memory.cpp wave_state.cpp
+          signals.cpp tensor.cpp transposing_loads.cpp vector_bf16.cpp vector_memory.cpp wave_state.cpp
   EXPOSES emu_lower
   USES emu_matrix emu_texture)

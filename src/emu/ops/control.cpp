@@ -2,6 +2,7 @@
 #include "emu/lower/branches.h"
 #include "emu/lower/scalar_op.h"
 #include "emu/ops/ops.h"
+#include "emu/semantics/integer.h"
 #include "support/text.h"
 
 namespace wavekiln::emu {
@@ -44,6 +45,15 @@ void lower_swappc(Emitter& emitter) {
   // The return address may go into the very registers that hold the target.
   emit_scalar_move(emitter, slots(slot::discard, 2), emitter.scalar(Field::src0, type_of<u64>));
   lower_getpc(emitter);
+  emit_computed_jump(emitter, in_slots(slot::discard, 2));
+}
+
+void lower_add_pc(Emitter& emitter) {
+  const Scalar distance = emitter.scalar(Field::src0, type_of<i64>);
+  if (distance.is_constant())
+    return emitter.emit(jump, {.scalar = {constant(emitter.next_pc() + distance.constant)}});
+  emitter.emit(*scalar<sem::add<u64>>.primitive,
+               {.dst = slots(slot::discard, 2), .scalar = {constant(emitter.next_pc()), distance}});
   emit_computed_jump(emitter, in_slots(slot::discard, 2));
 }
 
@@ -109,7 +119,9 @@ constexpr std::string_view without_effect[] = {
     "v_pipeflush",
     "s_ttracedata_imm",
     "s_setprio",
+    "s_setprio_inc_wg",
     "s_wakeup",
+    "s_wakeup_barrier",
     "s_icache_inv",
     "s_dcache_inv",
     "s_dcache_inv_vol",
@@ -140,7 +152,9 @@ void add_control_ops(Lowerings& table) {
       {"s_getpc_b64", lower_getpc},
       {"s_setpc_b64", lower_setpc},
       {"s_swappc_b64", lower_swappc},
+      {"s_add_pc_i64", lower_add_pc},
       {"s_call_b64", lower_call},
+      {"s_monitor_sleep", lower_sleep},
       {"s_sleep", lower_sleep},
       {"s_sleep_var", lower_sleep},
       {"s_code_end", lower_padding},

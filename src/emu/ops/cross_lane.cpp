@@ -2,6 +2,7 @@
 #include "emu/semantics/cross_lane.h"
 
 #include "emu/lower/rows.h"
+#include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
 #include "emu/semantics/integer.h"
 
@@ -117,6 +118,39 @@ void lower_permute_sixteen(Emitter& emitter) {
                 .offset = static_cast<i32>(rule)});
 }
 
+// These go by a scalar within groups of lanes, and read inactive lanes too.
+template <u32 (*Source)(u32 lane, u32 selector, u32 width)>
+void permute_in_groups(Wave& wave, const Step& step) {
+  const u32 selector = wave.read<u32>(step.scalar[0]);
+  const u32 given = wave.read<u32>(step.scalar[1]);
+  const u32 width =
+      std::has_single_bit(given) && given < wave.lane_count() ? given : wave.lane_count();
+  gather(
+      wave, step.dst, wave.rows[step.src[0]],
+      [&](unsigned lane) { return Source(lane, selector, width); }, IfInactive::fetch);
+}
+
+u32 chosen_lane(u32 lane, u32 which, u32 width) { return lane / width * width + which % width; }
+u32 lane_below(u32 lane, u32 by, u32 width) { return by <= lane % width ? lane - by : lane; }
+u32 lane_above(u32 lane, u32 by, u32 width) { return by < width - lane % width ? lane + by : lane; }
+u32 mirrored_lane(u32 lane, u32 bits, u32 width) {
+  return (lane ^ bits) / width <= lane / width ? lane ^ bits : lane;
+}
+
+template <auto Source>
+void lower_permute_in_groups(Emitter& emitter) {
+  emitter.emit(plain<permute_in_groups<Source>>,
+               {.dst = emitter.vgprs(Field::vdst),
+                .src = {emitter.vgprs(Field::src0)},
+                .scalar = {emitter.scalar(Field::src1, type_of<u32>),
+                           emitter.scalar(Field::src2, type_of<u32>)}});
+}
+
+// For ds_bpermute.
+u32 address_in_group(u32 which, u32 width, LaneId lane) {
+  return 4 * chosen_lane(lane.value, which % 64, std::max(width, 1U));
+}
+
 void exchange_halves(Wave& wave, const Step& step) {
   gather(
       wave, step.dst, wave.rows[step.src[0]], [](unsigned lane) { return lane ^ 32; },
@@ -210,6 +244,11 @@ void add_cross_lane_ops(Lowerings& table) {
       {"v_permlane16_var_b32", lower_permute_sixteen<0, false>},
       {"v_permlanex16_b32", lower_permute_sixteen<16, true>},
       {"v_permlanex16_var_b32", lower_permute_sixteen<16, false>},
+      {"v_permlane_bcast_b32", lower_permute_in_groups<chosen_lane>},
+      {"v_permlane_up_b32", lower_permute_in_groups<lane_below>},
+      {"v_permlane_down_b32", lower_permute_in_groups<lane_above>},
+      {"v_permlane_xor_b32", lower_permute_in_groups<mirrored_lane>},
+      {"v_permlane_idx_gen_b32", vector_lowering(unfused<address_in_group>)},
       {"v_permlane64_b32", lower_exchange_halves},
       {"v_permlane16_swap_b32", lower_swap_runs<16>},
       {"v_permlane32_swap_b32", lower_swap_runs<32>},

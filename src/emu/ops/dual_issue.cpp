@@ -10,29 +10,36 @@ void lower_dual(Emitter& emitter) {
   const auto lower_half = [&](const isa::Instruction& half) {
     lower(emitter.for_part(half, emitter.mode()));
   };
+
   isa::Instruction x = emitter.instruction();
   const isa::Opcode y_opcode = std::exchange(x.y_opcode, isa::Opcode::none);
   isa::Instruction y = x;
   y.opcode = y_opcode;
   y.mnemonic = isa::name_of(y_opcode);
   y[Field::vdst] = x[Field::y_vdst];
-  y[Field::src0] = x[Field::y_src0];
-  y[Field::src1] = x[Field::y_src1];
+  for (unsigned index = 0; index < source_fields.size(); ++index) {
+    y[source_fields[index]] = x[isa::y_source_fields[index]];
+    y[modifier_fields[index]] = x[isa::y_modifier_fields[index]];
+  }
 
+  // Only the first may work on pairs of registers.
+  const unsigned dwords = x.has(isa::Flag::has_64_bit_operand) ? 2 : 1;
   const auto is_written_by_x = [&](Field field) {
-    return emitter.is_vgpr(field) && emitter.bits(field) == emitter.bits(Field::vdst);
+    return emitter.is_vgpr(field) && emitter.bits(field) - emitter.bits(Field::vdst) < dwords;
   };
-  if (!is_written_by_x(Field::y_src0) && !is_written_by_x(Field::y_src1)) {
+  if (std::ranges::none_of(isa::y_source_fields, is_written_by_x)) {
     lower_half(x);
     return lower_half(y);
   }
-  const Row shared = emitter.vgpr(Field::vdst);
-  const Row before = compute(emitter, simd<sem::move<u32>>, {shared});
+
+  const Row shared = emitter.vgpr(Field::vdst, dwords);
+  const LaneFunction& copy = dwords == 2 ? simd<sem::move<u64>> : simd<sem::move<u32>>;
+  const Row before = compute(emitter, copy, {shared});
   lower_half(x);
-  const Row after = compute(emitter, simd<sem::move<u32>>, {shared});
-  copy_rows(emitter, shared, before);
+  const Row after = compute(emitter, copy, {shared});
+  copy_rows(emitter, shared, before, dwords);
   lower_half(y);
-  copy_rows(emitter, shared, after);
+  copy_rows(emitter, shared, after, dwords);
 }
 
 }  // namespace wavekiln::emu

@@ -68,7 +68,7 @@ Lowering write_pair(const Transfer& transfer, unsigned stride) {
     // When the offsets are equal, the manuals say that the first counts. RDNA 4 keeps the second.
     std::array order{std::pair{Field::offset1, Field::data1},
                      std::pair{Field::offset0, Field::data0}};
-    if (emitter.processor().family == Family::rdna4) std::swap(order[0], order[1]);
+    if (emitter.processor().family >= Family::rdna4) std::swap(order[0], order[1]);
     for (const auto& [offset, data] : order) {
       one_of_pair(offset, stride, emitter.vgpr(Field::addr))(
           emitter, {.bytes = transfer.bytes, .is_store = true});
@@ -196,6 +196,12 @@ void lower_count_lanes(Emitter& emitter) {
       {.dst = emitter.vgprs(Field::vdst), .offset = static_cast<i32>(emitter.bits(Field::offset))});
 }
 
+// It counts once the wave's copies to and from LDS are done, which here is at once.
+void lower_arrival_after_copies(Emitter& emitter) {
+  emit_atomic(emitter, address_lds, atomic<arrive_at_barrier>, {broadcast(emitter, constant(1), 2)},
+              std::nullopt);
+}
+
 }  // namespace
 
 void add_lds_ops(Lowerings& table) {
@@ -219,6 +225,8 @@ void add_lds_ops(Lowerings& table) {
       {"ds_read_addtid_b32", load_lowering(address_lds_by_lane, {"", &transfer_b32}, Field::vdst)},
       {"ds_write_addtid_b32",
        store_lowering(address_lds_by_lane, {"", &transfer_b32}, Field::data0)},
+      {"ds_atomic_barrier_arrive_rtn_b64", atomic_lowering(atomic<arrive_at_barrier>, {})},
+      {"ds_atomic_async_barrier_arrive_b64", lower_arrival_after_copies},
       {"ds_append", lower_count_lanes<1>},
       {"ds_consume", lower_count_lanes<-1>},
   });

@@ -22,9 +22,6 @@ constexpr std::array<std::array<u8, 4>, 8> b_lane_groups{{{0, 1, 2, 3},
                                                           {2, 2, 2, 2},
                                                           {3, 3, 3, 3}}};
 
-// Elements of A or B that share a scale.
-constexpr unsigned scale_block = 32;
-
 unsigned slots_of(const std::vector<u16>& places) {
   return std::ranges::max(places) / row_lanes + 1;
 }
@@ -58,23 +55,35 @@ void regroup_lanes(Wave& wave, const Step& step) {
   }
 }
 
-// The scales are one byte of each lane of src[0], and are f32 exponents.
+// Each run of `depth` elements along K has a scale, which is a byte of src[0].
 struct Scaling {
   MatrixUnit::Matrix matrix;
-  unsigned shift;
+  unsigned depth;
   unsigned size;
   std::vector<u16> places;
+  std::optional<sem::FloatFormat> format{};  // Else they are f32 exponents.
+
+  // Where the first is, and how far it is to those of the next run.
+  unsigned first_lane = 0, first_byte = 0;
+  unsigned lanes_per_run = 0, bytes_per_run = 0;
+  unsigned first_place = 0;
 };
 
 void scale_factors(Wave& wave, const Step& step) {
-  const auto& [matrix, shift, size, places] = step.data_as<Scaling>();
-  std::array<f64, row_lanes> factors{};
-  for (unsigned lane = 0; lane < row_lanes; ++lane)
-    factors[lane] = sem::scale_of(wave.rows[step.src[0]][lane] >> shift);
-  auto& values = wave.shared.matrix_unit->matrices[matrix].values;
-  for (unsigned k = 0; k < places.size(); ++k) {
-    for (unsigned row = 0; row < size; ++row)
-      values[places[k] + row] *= factors[k / scale_block * size + row];
+  const auto& how = step.data_as<Scaling>();
+  f64* values = &wave.shared.matrix_unit->matrices[how.matrix].values[how.first_place];
+  for (unsigned run = 0; run < how.places.size() / how.depth; ++run) {
+    const unsigned byte = how.first_byte + run * how.bytes_per_run;
+    const u32* scales =
+        &wave.rows[step.src[0] + byte / 4][how.first_lane + run * how.lanes_per_run];
+    std::array<f64, row_lanes> factors{};
+    for (unsigned row = 0; row < how.size; ++row) {
+      const u8 code = scales[row] >> byte % 4 * 8;
+      factors[row] = how.format ? sem::decode(*how.format, code) : sem::scale_of(code);
+    }
+    for (const u16 place : std::span(how.places).subspan(run * how.depth, how.depth)) {
+      for (unsigned row = 0; row < how.size; ++row) values[place + row] *= factors[row];
+    }
   }
 }
 
@@ -87,6 +96,11 @@ class MatrixLowering {
         product_(product_of(shape_, family_, emitter.lane_count())) {}
 
   void lower() {
+    // LLVM 22 also decodes RDNA 4's shapes for gfx1250, whose own are twice as deep.
+    const unsigned least_bits = shape_.is_sparse ? 1024 : 512;
+    if (family_ == Family::cdna5 && shape_.a.bits < 32 && !has_chosen_formats() &&
+        shape_.depth * shape_.a.bits < least_bits)
+      emitter_.unsupported();
     Fragment a = factor(MatrixUnit::a, shape_.a, product_.a_places);
     Fragment b = factor(MatrixUnit::b, shape_.b, product_.b_places);
     if (shape_.is_sparse) {
@@ -98,8 +112,8 @@ class MatrixLowering {
       broadcast_blocks_of_a();
       rearrange_lanes(b);
     }
-    const Fragment c = with_signs(sums(shape_.is_sparse ? Field::vdst : Field::src2));
-    const Fragment d = sums(Field::vdst);
+    const Fragment c = with_signs(sums(shape_.c, shape_.is_sparse ? Field::vdst : Field::src2));
+    const Fragment d = sums(shape_.d, Field::vdst);
     const Label done = emitter_.new_label();
     if (family_ != Family::cdna3 || !emitter_.mode().clamps_f16_overflow())
       emit_shortcut(emitter_, shape_, product_, {a, b, c, d}, done);
@@ -141,7 +155,9 @@ class MatrixLowering {
 
   [[nodiscard]] Fragment with_signs(Fragment fragment) const {
     const unsigned source = fragment.matrix;
-    if (!fragment.type.format || shape_.a.bits <= 8) return fragment;
+    const bool has_signs =
+        shape_.a.bits > 8 || (family_ == Family::cdna5 && source == MatrixUnit::c);
+    if (!fragment.type.format || !has_signs) return fragment;
     // An f64 instruction has its neg bits where the others have blgp.
     const bool low =
         fragment.type.bits == 64
@@ -156,20 +172,23 @@ class MatrixLowering {
 
   Fragment factor(MatrixUnit::Matrix matrix, const ElementType& type,
                   const std::vector<u16>& places) {
+    const unsigned blocks = family_ == Family::cdna5 && matrix == MatrixUnit::a ? shape_.blocks : 1;
     return with_signs(located({.type = type,
                                .matrix = matrix,
-                               .slots = static_cast<u8>(slots_of(places)),
+                               .slots = static_cast<u8>(blocks * slots_of(places)),
                                .stride_bits = type.bits,
                                .flushes = flushes(type)},
                               source_fields[matrix]));
   }
 
-  Fragment sums(Field field) {
+  Fragment sums(const ElementType& type, Field field) {
     const unsigned count = shape_.blocks * shape_.size * shape_.size;
-    Fragment fragment{.type = shape_.d,
-                      .slots = static_cast<u8>(count / emitter_.lane_count()),
-                      .stride_bits = shape_.d.bits,
-                      .flushes = shape_.a.format == sem::format::f32 && flushes(shape_.d)};
+    Fragment fragment{
+        .type = type,
+        .slots = static_cast<u8>(count / emitter_.lane_count()),
+        .stride_bits = type.bits,
+        .flushes = shape_.a.format == sem::format::f32 && flushes(type),
+        .stays_finite = family_ == Family::cdna5 && emitter_.mode().clamps_f16_overflow()};
     // RDNA 3 does not pack 16-bit sums.
     if (family_ == Family::rdna3 && shape_.d.bits == 16) {
       fragment.stride_bits = 32;
@@ -183,7 +202,8 @@ class MatrixLowering {
     const bool is_mfma = emitter_.has(Field::idx);
     const u32 set = is_mfma ? (emitter_.bits(Field::cbsz) == 0 ? emitter_.bits(Field::abid) : 0)
                             : emitter_.bits(Field::index_key);
-    product_.indices = emitter_.vgpr(is_mfma ? Field::idx : Field::src2);
+    if (set != 0 && family_ == Family::cdna5) emitter_.unsupported("with index_key");
+    product_.indices = emitter_.vgprs(is_mfma ? Field::idx : Field::src2, divide_up(bits, 32));
     product_.first_index_bit = set * bits % 32;
   }
 
@@ -209,15 +229,51 @@ class MatrixLowering {
                                          .offset = static_cast<i32>(pattern)});
   }
 
-  void scale(MatrixUnit::Matrix matrix, Field field, const std::vector<u16>& places) {
-    const Row scales = source_row(emitter_, field, type_of<u32>);
-    unsigned shift = (emitter_.has_modifier(matrix, modifier::op_sel) ? 8 : 0) +
-                     (emitter_.has_modifier(matrix, modifier::op_sel_high) ? 16 : 0);
-    // Of an inline float, the exponent is taken.
-    if (inline_float(emitter_, field)) shift = 23;
+  void emit_scaling(Place scales, Scaling how) {
     emitter_.emit(plain<scale_factors, {.reads = state::matrix_unit, .writes = state::matrix_unit}>,
-                  {.src = {rows(scales)},
-                   .data = emitter_.keep(Scaling{matrix, shift, shape_.size, places})});
+                  {.src = {scales}, .data = emitter_.keep(std::move(how))});
+  }
+
+  void scale(MatrixUnit::Matrix matrix, Field field, const std::vector<u16>& places) {
+    Scaling how{matrix, emitter_.instruction().info().matrix.scale_block, shape_.size, places};
+    if (family_ == Family::cdna5) return scale_by_bytes(std::move(how), field);
+
+    how.lanes_per_run = shape_.size;
+    how.first_byte = (emitter_.has_modifier(matrix, modifier::op_sel) ? 1 : 0) +
+                     (emitter_.has_modifier(matrix, modifier::op_sel_high) ? 2 : 0);
+    // Of an inline float, the exponent is taken.
+    const auto value = inline_float(emitter_, field);
+    const Row scales =
+        value ? broadcast(emitter_, constant(bits_of(*value) >> 23 << 8 * how.first_byte))
+              : source_row(emitter_, field, type_of<u32>);
+    emit_scaling(rows(scales), std::move(how));
+  }
+
+  // A row's scales are all in one lane, in either half of the wave.
+  void scale_by_bytes(Scaling how, Field field) {
+    const bool is_a = how.matrix == MatrixUnit::a;
+    const u32 format = emitter_.bits(is_a ? Field::matrix_a_scale_fmt : Field::matrix_b_scale_fmt);
+    if (format > 2) emitter_.illegal("it names no format for its scales");
+    if (format != 0) how.format = format == 1 ? sem::format::e5m3 : sem::format::fp8;
+
+    Place scales;
+    if (emitter_.is_vgpr(field)) {
+      scales = emitter_.vgprs(field, shape_.depth / how.depth / 4);
+      how.bytes_per_run = 1;
+    } else if (emitter_.instruction()[field].kind == isa::Operand::Kind::scalar) {
+      scales = rows(source_row(emitter_, field, type_of<u32>));
+    } else {
+      // The constant 0 stands for no scaling.
+      if (emitter_.bits(field) != 0) emitter_.unsupported("with a constant as its scale");
+      return;
+    }
+    const unsigned blocks = is_a ? shape_.blocks : 1;
+    const u32 half = emitter_.bits(is_a ? Field::matrix_a_scale : Field::matrix_b_scale) % 2;
+    for (unsigned block = 0; block < blocks; ++block) {
+      how.first_lane = shape_.size * (blocks > 1 ? block : half);
+      how.first_place = block * slots_of(how.places) * row_lanes;
+      emit_scaling(scales, how);
+    }
   }
 
   Emitter& emitter_;
@@ -234,9 +290,13 @@ void add_matrix_ops(Lowerings& table) {
         return info.group == isa::Group::mfma || info.group == isa::Group::wmma;
       },
       [](Emitter& emitter) { MatrixLowering(emitter).lower(); });
-  // It is only decoded alone if no MFMA follows it.
-  table.add("v_mfma_ld_scale_b32",
-            [](Emitter& emitter) { emitter.illegal("an f8f6f4 MFMA has to follow it"); });
+  // These are only decoded alone if no matrix instruction follows.
+  for (const char* name :
+       {"v_mfma_ld_scale_b32", "v_wmma_ld_scale_paired_b32", "v_wmma_ld_scale16_paired_b64"}) {
+    table.add(name, [](Emitter& emitter) {
+      emitter.illegal("an f8f6f4 matrix instruction has to follow it");
+    });
+  }
 }
 
 }  // namespace wavekiln::emu

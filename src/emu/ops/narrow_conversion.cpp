@@ -14,6 +14,7 @@ namespace modifier = isa::modifier;
 
 struct Conversion {
   sem::FloatFormat to, from;
+  unsigned to_bits = to.bits(), from_bits = from.bits();
   unsigned count = 1;
   unsigned source_count = 1;  // With two, the elements come from each in turn.
   bool saturates = false;
@@ -23,8 +24,8 @@ struct Conversion {
 
   [[nodiscard]] unsigned scale_index() const { return source_count + (is_stochastic ? 1 : 0); }
 
-  [[nodiscard]] unsigned source_bits() const { return count / source_count * from.bits(); }
-  [[nodiscard]] unsigned result_bits() const { return count * to.bits(); }
+  [[nodiscard]] unsigned source_bits() const { return count / source_count * from_bits; }
+  [[nodiscard]] unsigned result_bits() const { return count * to_bits; }
 };
 
 // One element at a time, in all the lanes. It may lie across two rows.
@@ -34,21 +35,26 @@ struct Convert {
     const auto operand = [&](unsigned index) { return &wave.rows[step.src[index]]; };
     const Lanes& scales = how.is_scaled ? *operand(how.scale_index()) : wave.rows[row::zero];
     Lanes randoms = how.is_stochastic ? *operand(how.source_count) : Lanes{};
-    const bool narrows = how.to.bits() < how.from.bits();
+    const bool narrows = how.to_bits < how.from_bits;
+    const u32 used = ~0U >> (32 - how.from_bits);
     for (unsigned index = 0; index < how.count; ++index) {
-      const unsigned from_bit = how.source_bit + index / how.source_count * how.from.bits();
+      const unsigned from_bit = how.source_bit + index / how.source_count * how.from_bits;
       const Lanes& low = operand(index % how.source_count)[from_bit / 32];
-      const Lanes& high = operand(index % how.source_count)[(from_bit + how.from.bits() - 1) / 32];
+      const Lanes& high = operand(index % how.source_count)[(from_bit + how.from_bits - 1) / 32];
+      // Two sources each have a half of the random bits.
+      if (how.is_stochastic && how.source_count == 2) {
+        for_each_lane(
+            batch, [&](unsigned lane) { randoms[lane] = (*operand(2))[lane] >> 16 * index << 16; });
+      }
       Lanes codes;
       for_each_lane(Batch<std::min(batch(), 16U)>(), [&](unsigned lane) {
         const f64 factor = how.is_scaled ? sem::scale_of(scales[lane] >> 23) : 1;
-        const u32 code = __builtin_elementwise_fshr(high[lane], low[lane], from_bit % 32);
+        const u32 code = __builtin_elementwise_fshr(high[lane], low[lane], from_bit % 32) & used;
         const f64 value = sem::decode(how.from, code) * (narrows ? 1 / factor : factor);
         codes[lane] = sem::encode(how.to, value, {how.is_stochastic, randoms[lane], how.saturates});
         randoms[lane] = sem::next_random(randoms[lane]);
       });
-      place(batch, &wave.rows[step.dst], how.result_bit + index * how.to.bits(), how.to.bits(),
-            codes);
+      place(batch, &wave.rows[step.dst], how.result_bit + index * how.to_bits, how.to_bits, codes);
     }
   }
 
@@ -78,7 +84,7 @@ unsigned source_bit(const Emitter& emitter, unsigned bits) {
 }
 
 unsigned result_bit(const Emitter& emitter, unsigned bits) {
-  if (emitter.has(Field::byte_sel)) return 8 * emitter.bits(Field::byte_sel);
+  if (emitter.has(Field::byte_sel) && bits == 8) return 8 * emitter.bits(Field::byte_sel);
   return (writes_high_half(emitter) ? 16 : 0) +
          (bits == 8 && emitter.has_modifier(2, modifier::op_sel) ? 8 : 0);
 }
@@ -93,12 +99,47 @@ Row source_of(Emitter& emitter, const Conversion& conversion, unsigned index) {
   const bool is_absolute = emitter.has_modifier(index, modifier::absolute);
   const bool is_negated = emitter.has_modifier(index, modifier::negate);
   if (!is_absolute && !is_negated) return value;
-  if (conversion.source_bits() != conversion.from.bits() || conversion.from.bits() < 16)
+  if (conversion.source_bits() > 32 || conversion.from_bits < 16)
     emitter.unsupported("with abs or neg");
   // A half may be either one.
-  const u64 signs = conversion.from.bits() == 16 ? 0x8000'8000 : 0x8000'0000;
+  const u64 signs = conversion.from_bits == 16 ? 0x8000'8000 : 0x8000'0000;
   return compute(emitter, simd<sem::clear_and_flip>, {value},
                  constant((is_absolute ? signs : 0) | (is_negated ? signs << 32 : 0)));
+}
+
+// Both halves of the wave take their scales from one half, as a WMMA instruction would. They become
+// the exponents of f32s. `offset` is scale_sel, and `bytes` is 1 if the elements have 8 bits.
+void share_scales(Wave& wave, const Step& step) {
+  const bool has_bytes = step.bytes == 1;
+  const bool has_short_blocks = (step.offset & 1) != 0;
+  const unsigned first_lane = 16 * bit_field(step.offset, has_bytes ? 3 : 2, 1);
+  unsigned first_byte = bit_field(step.offset, 1, has_bytes ? 2 : 1);
+  unsigned bytes_apart = has_short_blocks ? 1 : 0;
+  if (!has_bytes) {
+    first_byte *= has_short_blocks ? 1 : 2;
+    ++bytes_apart;
+  }
+  for (unsigned lane = 0; lane < wave.lane_count(); ++lane) {
+    const u32 scales = wave.rows[step.src[0]][first_lane + lane % 16];
+    wave.rows[step.dst][lane] = bit_field(scales, 8 * (first_byte + lane / 16 * bytes_apart), 8)
+                                << 23;
+  }
+}
+
+Row shared_scales(Emitter& emitter, const Conversion& conversion, Place named) {
+  const Row own = emitter.temporary();
+  emitter.emit(plain<share_scales>, {.dst = rows(own),
+                                     .src = {named},
+                                     .offset = static_cast<i32>(emitter.bits(Field::scale_sel)),
+                                     .bytes = static_cast<u8>(conversion.from_bits / 8)});
+  return own;
+}
+
+// Whether the elements come from two operands in turn.
+bool has_two_sources(const isa::Conversion& named) {
+  if (named.from != isa::Element::f32) return false;
+  if (named.count == 2) return !named.is_stochastic || !named.is_scaled;
+  return named.count == 32 && !named.is_stochastic;
 }
 
 void lower_conversion(Emitter& emitter) {
@@ -113,7 +154,13 @@ void lower_conversion(Emitter& emitter) {
                         .count = named.count,
                         .is_stochastic = named.is_stochastic,
                         .is_scaled = named.is_scaled};
-  if (from->bits() == 32 && named.count > 1 && !named.is_stochastic) conversion.source_count = 2;
+  if (has_two_sources(named)) conversion.source_count = 2;
+  // On gfx1250, the clamp bit makes E5M3 of the fp8 that comes from an f32 or goes to one.
+  const bool is_e5m3 = emitter.processor().family == Family::cdna5 &&
+                       emitter.bits(Field::clamp) != 0 &&
+                       conversion.to_bits + conversion.from_bits == 40 &&
+                       (to == sem::format::fp8 || from == sem::format::fp8);
+  if (is_e5m3) (to == sem::format::fp8 ? conversion.to : conversion.from) = sem::format::e5m3;
   conversion.saturates =
       emitter.mode().clamps_f16_overflow() && (to->bits() == 8 || to == sem::format::f16);
 
@@ -124,6 +171,7 @@ void lower_conversion(Emitter& emitter) {
             ? rows(source_of(emitter, conversion, index), divide_up(conversion.source_bits(), 32))
             : rows(source_row(emitter, source_fields[index], type_of<u32>));
   }
+  if (named.shares_scales) operands[1] = rows(shared_scales(emitter, conversion, operands[1]));
   if (conversion.source_bits() < 32)
     conversion.source_bit = source_bit(emitter, conversion.source_bits());
 
@@ -135,7 +183,7 @@ void lower_conversion(Emitter& emitter) {
   }
   emitter.emit(vectorised<Convert>,
                {.dst = rows(result, dwords), .src = operands, .data = emitter.keep(conversion)});
-  const bool is_one_f32 = conversion.count == 1 && to->bits() == 32;
+  const bool is_one_f32 = conversion.count == 1 && to->bits() == 32 && !is_e5m3;
   write_destination(emitter, is_one_f32 ? finish_result(emitter, result, type_of<f32>) : result,
                     dwords);
   end_dpp(emitter);

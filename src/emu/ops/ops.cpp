@@ -19,6 +19,7 @@ const Lowerings& all_lowerings() {
                            add_vector_integer_ops,
                            add_vector_bitwise_ops,
                            add_vector_float_ops,
+                           add_vector_bf16_ops,
                            add_vector_extreme_ops,
                            add_vector_dot_ops,
                            add_vector_conversion_ops,
@@ -31,6 +32,7 @@ const Lowerings& all_lowerings() {
                            add_image_ops,
                            add_ray_tracing_ops,
                            add_transposing_load_ops,
+                           add_tensor_ops,
                            add_lds_ops}) {
       add(*all);
     }

@@ -18,6 +18,7 @@ void add_scalar_memory_ops(Lowerings& table);
 void add_vector_integer_ops(Lowerings& table);
 void add_vector_bitwise_ops(Lowerings& table);
 void add_vector_float_ops(Lowerings& table);
+void add_vector_bf16_ops(Lowerings& table);
 void add_vector_extreme_ops(Lowerings& table);
 void add_vector_dot_ops(Lowerings& table);
 void add_vector_conversion_ops(Lowerings& table);
@@ -30,6 +31,7 @@ void add_formatted_memory_ops(Lowerings& table);
 void add_image_ops(Lowerings& table);
 void add_ray_tracing_ops(Lowerings& table);
 void add_transposing_load_ops(Lowerings& table);
+void add_tensor_ops(Lowerings& table);
 void add_lds_ops(Lowerings& table);
 
 void lower_dual(Emitter& emitter);

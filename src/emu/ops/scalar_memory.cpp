@@ -5,6 +5,7 @@
 #include "emu/interpreter/atomics.h"
 #include "emu/interpreter/guard.h"
 #include "emu/interpreter/locate.h"
+#include "emu/lower/addressing.h"
 #include "emu/lower/memory_op.h"
 #include "emu/lower/rows.h"
 #include "emu/memory/buffer_resource.h"
@@ -40,10 +41,12 @@ std::span<std::byte> by_address(Wave& wave, const Step& step, u64 bytes) {
 
 std::span<std::byte> in_buffer(Wave& wave, const Step& step, u64 bytes) {
   const auto buffer = wave.get<BufferResource>(step.scalar[1].slot);
-  const u64 size = u64{buffer.records} * std::max(buffer.stride(), 1U);
+  const Processor& processor = *wave.shared.processor;
+  const u64 size = buffer.records(processor) * std::max(buffer.stride(processor), 1U);
   const u32 offset = aligned_for(bytes, wave.read<u32>(step.scalar[0]) + step.offset);
   if (offset >= size) return {};
-  return checked(wave, step, buffer.base() + offset, std::min(bytes, align_up(size - offset, 4)));
+  return checked(wave, step, buffer.base(processor) + offset,
+                 std::min(bytes, align_up(size - offset, 4)));
 }
 
 // What is out of range reads as zero.
@@ -91,6 +94,11 @@ void extend_sign(Wave& wave, const Step& step) {
   wave.set(step.dst, sem::sign_extend<T>(wave.get<u32>(step.src[0])));
 }
 
+void add_scaled_offset(Wave& wave, const Step& step) {
+  wave.set(step.dst,
+           wave.read<u64>(step.scalar[1]) + u64{wave.read<u32>(step.scalar[0])} * step.bytes);
+}
+
 constexpr Behaviour reading{OpKind::transfer, state::memory};
 constexpr Behaviour writing{OpKind::transfer, 0, state::memory};
 
@@ -108,6 +116,12 @@ struct Addressing {
   void emit(Emitter& emitter, const Primitive& primitive, MicroOp op) const {
     op.scalar = {emitter.scalar(Field::soffset, type_of<u32>),
                  in_slots(emitter.source_sgprs(Field::sbase, base_dwords).first, base_dwords)};
+    if (scales_offset(emitter) && base_dwords == 2) {
+      const Place address = slots(slot::discard, 2);
+      emitter.emit(plain<add_scaled_offset>,
+                   {.dst = address, .scalar = op.scalar, .bytes = op.bytes});
+      op.scalar = {{{}, in_slots(address.first, 2)}};
+    }
     op.offset = static_cast<i32>(emitter.bits(Field::offset));
     emitter.emit(primitive, op);
   }

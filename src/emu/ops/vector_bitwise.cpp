@@ -1,4 +1,5 @@
 // Vector moves, logic, shifts and bit fields.
+#include "emu/interpreter/elements.h"
 #include "emu/lower/rows.h"
 #include "emu/lower/vector_op.h"
 #include "emu/ops/ops.h"
@@ -30,6 +31,7 @@ constexpr VectorOp ops[] = {
     {"v_xor_b16", simd<bit_xor<u16>>},
     {"v_bitop3_b16", simd<by_truth_table<u16>>, {.uniform = Field::bitop3}},
     {"v_bitop3_b32", simd<by_truth_table<u32>>, {.uniform = Field::bitop3}},
+    {"v_bitop2_b32", simd<by_truth_table_of_two>, {.uniform = Field::bitop3}},
     {"v_xor3_b32", simd<xor3>},
     {"v_or3_b32", simd<or3>},
     {"v_and_or_b32", hot<and_or, 0b010>},
@@ -84,11 +86,46 @@ void lower_move_halves(Emitter& emitter) {
   write_destination_pair(emitter, low, half(Field::src1, Field::src1_modifiers));
 }
 
+// Sixteen indices in src[2] each pick an entry of a table, which goes on from src[1] to src[0].
+// `offset` is the bits of an entry.
+void look_up(Wave& wave, const Step& step) {
+  const unsigned bits = step.offset;
+  const unsigned low_dwords = bits == 4 ? 1 : 2;
+  std::array<Lanes, 4> table;
+  for (unsigned dword = 0; dword < bits / 2; ++dword)
+    table[dword] =
+        wave.rows[dword < low_dwords ? step.src[1] + dword : step.src[0] + dword - low_dwords];
+  for_each_lane_in(wave.exec(), [&](unsigned lane) {
+    for (unsigned index = 0; index < 16; ++index) {
+      const u32 entry = element_at(&wave.rows[step.src[2]], lane, 4 * index, 4);
+      set_element(&wave.rows[step.dst], lane, index * bits, bits,
+                  element_at(table.data(), lane, entry * bits, bits));
+    }
+  });
+}
+
+template <unsigned Bits>
+void lower_look_up(Emitter& emitter) {
+  const auto source = [&](Field field, bool is_wide) {
+    return rows(source_row(emitter, field, is_wide ? type_of<u64> : type_of<u32>), is_wide ? 2 : 1);
+  };
+  const std::array sources{source(Field::src0, Bits == 8), source(Field::src1, Bits > 4),
+                           source(Field::src2, true)};
+  const Row result = emitter.temporary(Bits / 2);
+  emitter.emit(plain<look_up>, {.dst = rows(result, Bits / 2), .src = sources, .offset = Bits});
+  write_destination(emitter, result, Bits / 2);
+}
+
 }  // namespace
 
 void add_vector_bitwise_ops(Lowerings& table) {
   add_ops(table, ops);
-  table.add("v_pk_mov_b32", lower_move_halves);
+  table.add({
+      {"v_pk_mov_b32", lower_move_halves},
+      {"v_perm_pk16_b4_u4", lower_look_up<4>},
+      {"v_perm_pk16_b6_u4", lower_look_up<6>},
+      {"v_perm_pk16_b8_u4", lower_look_up<8>},
+  });
 }
 
 }  // namespace wavekiln::emu

@@ -56,6 +56,8 @@ constexpr VectorOp ops[] = {
     {"v_cvt_pk_u8_f32", simd<float_into_byte>},
     {"v_cvt_pkaccum_u8_f32", simd<float_into_byte>, {.sources = accumulating}},
     {"v_sat_pk_u8_i16", simd<halves_to_bytes>},
+    {"v_sat_pk4_i4_i8", serial<bytes_to_nibbles<i8>>},
+    {"v_sat_pk4_u4_u8", serial<bytes_to_nibbles<u8>>},
 };
 
 }  // namespace

@@ -40,6 +40,8 @@ constexpr VectorOp ops[] = {
     {"v_pk_min_num_f16", simd<min_number<f16>>, packed},
     {"v_min3_num_f16", simd<one_then_other<f16, min_number, min_number>>},
     {"v_min3_num_f32", simd<one_then_other<f32, min_number, min_number>>},
+    {"v_pk_min3_num_f16", simd<one_then_other<f16, min_number, min_number>>, packed},
+    {"v_pk_max3_num_f16", simd<one_then_other<f16, max_number, max_number>>, packed},
     {"v_max_num_f16", simd<max_number<f16>>},
     {"v_max_num_f32", simd<max_number<f32>>},
     {"v_max_num_f64", simd<max_number<f64>>},

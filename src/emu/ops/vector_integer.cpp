@@ -10,6 +10,11 @@ namespace {
 
 using namespace sem;
 
+template <auto Function, class Sum, class Factor>
+Sum without_flag(Factor a, Factor b, Sum c) {
+  return Function(a, b, c).value;
+}
+
 constexpr VectorOp ops[] = {
     {"v_add_u32",
      hot<add<u32>>,
@@ -66,6 +71,7 @@ constexpr VectorOp ops[] = {
     {"v_mul_lo_u32",
      hot<multiply<u32>, 0b01, 0b10>,
      {.on_progressions = &linear<multiply<u32>, 0b01, 0b10>}},
+    {"v_mul_lo_i32", simd<multiply<u32>>},
     {"v_mul_lo_u16", simd<multiply<u16>>},
     {"v_mul_hi_i32", simd<multiply_high<i32>>},
     {"v_mul_hi_u32", simd<multiply_high<u32>>},
@@ -106,6 +112,33 @@ constexpr VectorOp ops[] = {
      {.saturating = simd<multiply_add_wide_saturating<u64, u32>>,
       .on_progressions = &linear<multiply_add_wide<u64, u32>, 0b001, 0b010>}},
 
+    {"v_mad_u32", simd<multiply_add<u32, u32>>},
+    {"v_mad_nc_i64_i32",
+     simd<without_flag<multiply_add_wide<i64, i32>, i64, i32>>,
+     {.saturating = serial<without_flag<multiply_add_wide_saturating<i64, i32>, i64, i32>>}},
+    {"v_mad_nc_u64_u32",
+     simd<without_flag<multiply_add_wide<u64, u32>, u64, u32>>,
+     {.saturating = serial<without_flag<multiply_add_wide_saturating<u64, u32>, u64, u32>>}},
+    {"v_add_nc_u64", simd<add<u64>>, {.saturating = serial<add_saturating<u64>>}},
+    {"v_sub_nc_u64", simd<subtract<u64>>, {.saturating = serial<subtract_saturating<u64>>}},
+    {"v_mul_u64", simd<multiply_wide>},
+    {"v_add_min_i32", serial<one_then_other<i32, add_saturating, min>>},
+    {"v_add_min_u32", serial<one_then_other<u32, add_saturating, min>>},
+    {"v_add_max_i32", serial<one_then_other<i32, add_saturating, max>>},
+    {"v_add_max_u32", serial<one_then_other<u32, add_saturating, max>>},
+    {"v_pk_add_min_i16", serial<one_then_other<i16, add_saturating, min>>, {.form = Form::packed}},
+    {"v_pk_add_min_u16", serial<one_then_other<u16, add_saturating, min>>, {.form = Form::packed}},
+    {"v_pk_add_max_i16", serial<one_then_other<i16, add_saturating, max>>, {.form = Form::packed}},
+    {"v_pk_add_max_u16", serial<one_then_other<u16, add_saturating, max>>, {.form = Form::packed}},
+    {"v_pk_min3_i16", simd<min3<i16>>, {.form = Form::packed}},
+    {"v_pk_min3_u16", simd<min3<u16>>, {.form = Form::packed}},
+    {"v_pk_max3_i16", simd<max3<i16>>, {.form = Form::packed}},
+    {"v_pk_max3_u16", simd<max3<u16>>, {.form = Form::packed}},
+
+    {"v_min_i64", serial<min<i64>>},
+    {"v_min_u64", serial<min<u64>>},
+    {"v_max_i64", serial<max<i64>>},
+    {"v_max_u64", serial<max<u64>>},
     {"v_min_i32", simd<min<i32>>},
     {"v_min_u32", simd<min<u32>>},
     {"v_min_i16", simd<min<i16>>},

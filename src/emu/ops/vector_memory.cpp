@@ -66,6 +66,33 @@ Lowering atomic_lowering(const Addressing& addressing, const AtomicOp& op) {
   };
 }
 
+constexpr TransferOp sized_in_bits[] = {
+    {"b8", &transfer_u8}, {"b32", &transfer_b32}, {"b64", &transfer_b64}, {"b128", &transfer_b128}};
+
+// gfx1250's copies between memory and LDS, where each lane has an address in both.
+Lowering copy_lowering(const Transfer& transfer, bool is_to_lds) {
+  return [&transfer, is_to_lds](Emitter& emitter) {
+    const Locator in_memory = address_global;
+    const Locator in_lds = [&](Emitter& emitter, MicroOp access) {
+      access.offset = signed_offset(emitter);
+      address_lds_at(emitter, access, emitter.vgpr(is_to_lds ? Field::vdst : Field::vdata));
+    };
+    const Row carried = emitter.temporary(transfer.dwords());
+    (is_to_lds ? in_memory : in_lds)(emitter, {.bytes = transfer.bytes});
+    emit_load(emitter, transfer, carried);
+    (is_to_lds ? in_lds : in_memory)(emitter, {.bytes = transfer.bytes, .is_store = true});
+    emit_store(emitter, transfer, carried);
+  };
+}
+
+// It asks to be woken when the memory changes, so the wave is waiting for another.
+Lowering monitor_lowering(const Locator& locate, const TransferOp& op) {
+  return [load = load_lowering(locate, op, Field::vdst)](Emitter& emitter) {
+    emit_poll(emitter);
+    load(emitter);
+  };
+}
+
 // A block is 32 VGPRs, of which M0 says which to move.
 constexpr unsigned block_dwords = 32;
 
@@ -88,7 +115,9 @@ Lowering block_lowering(const Addressing& addressing, bool is_store) {
     const Row first = is_store ? block : emitter.temporary(block_dwords);
     for (Row index = 0; index < block_dwords; ++index) {
       if_chosen(emitter, index, [&] {
-        addressing.locate(emitter, {.offset = 4 * index, .bytes = 4, .is_store = is_store});
+        // Its temporary rows are free again for the next.
+        Emitter part = emitter.for_part(emitter.instruction(), emitter.mode());
+        addressing.locate(part, {.offset = 4 * index, .bytes = 4, .is_store = is_store});
         (is_store ? emit_store : emit_load)(emitter, transfer_b32, first + index);
       });
     }
@@ -111,6 +140,15 @@ void add_vector_memory_ops(Lowerings& table) {
       table.add(cat(prefix, "atomic_", op.name), atomic_lowering(addressing, op));
     table.add(cat(prefix, "load_block"), block_lowering(addressing, false));
     table.add(cat(prefix, "store_block"), block_lowering(addressing, true));
+  }
+  for (const TransferOp& op : sized_in_bits) {
+    // Each workgroup that shares a cluster's load asks for it too, so it may as well load alone.
+    table.add(cat("cluster_load_", op.name), load_lowering(address_global, op, Field::vdst));
+    table.add(cat("cluster_load_async_to_lds_", op.name), copy_lowering(*op.transfer, true));
+    table.add(cat("global_load_async_to_lds_", op.name), copy_lowering(*op.transfer, true));
+    table.add(cat("global_store_async_from_lds_", op.name), copy_lowering(*op.transfer, false));
+    table.add(cat("global_load_monitor_", op.name), monitor_lowering(address_global, op));
+    table.add(cat("flat_load_monitor_", op.name), monitor_lowering(address_flat, op));
   }
   const TransferOp dword{"", &transfer_b32};
   table.add("global_load_dword_addtid", load_lowering(address_global_by_lane, dword, Field::vdst));

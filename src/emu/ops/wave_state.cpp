@@ -24,6 +24,7 @@ enum class HardwareRegister : u8 {
   cycles_20_bits,
   cycles_low,
   cycles_high,
+  cluster_place,
 };
 
 // The operand hwreg(id, offset, size).
@@ -35,7 +36,7 @@ struct RegisterField {
 HardwareRegister register_numbered(u32 id, Part part, const Processor& processor) {
   using enum HardwareRegister;
   const bool is_rdna = processor.is_rdna();
-  const bool is_rdna4 = processor.family == Family::rdna4;
+  const bool is_rdna4 = processor.family >= Family::rdna4;
   switch (id) {
     case 1: return mode;
     // Code clears this bit of TRAPSTS and tests it to repeat a global barrier that failed.
@@ -45,8 +46,9 @@ HardwareRegister register_numbered(u32 id, Part part, const Processor& processor
     case 20: return is_rdna ? flat_scratch_low : zero;  // On CDNA it is XCC_ID.
     case 21: return is_rdna ? flat_scratch_high : unknown;
     case 23: return is_rdna ? rdna_wave_id : unknown;
-    case 24: return is_rdna ? zero : unknown;   // HW_ID2
-    case 26: return is_rdna4 ? zero : unknown;  // SCHED_MODE
+    case 24: return is_rdna ? zero : unknown;                            // HW_ID2
+    case 26: return is_rdna4 ? zero : unknown;                           // SCHED_MODE
+    case 28: return processor.has_clusters() ? cluster_place : unknown;  // IB_STS2
     case 29: return is_rdna4 ? cycles_low : (is_rdna ? cycles_20_bits : unknown);
     case 30: return is_rdna4 ? cycles_high : unknown;
     default: return unknown;
@@ -66,6 +68,15 @@ u64 nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+// Some number other than 0 if there is a cluster, and the workgroup's number in it.
+u32 place_in_cluster(const Wave& wave) {
+  if (wave.shared.cluster_barrier == nullptr) return 0;
+  const auto nibble = [&](unsigned index) {
+    return bit_field(wave.slots[slot::first_ttmp + 6], 4 * index, 4);
+  };
+  return 1 << 6 | (nibble(0) + (nibble(3) + 1) * (nibble(1) + (nibble(4) + 1) * nibble(2))) << 21;
+}
+
 // Every workgroup appears to run alone on the first compute unit.
 u32 value_of(const Wave& wave, HardwareRegister which) {
   using enum HardwareRegister;
@@ -79,6 +90,7 @@ u32 value_of(const Wave& wave, HardwareRegister which) {
     case cycles_20_bits: return bit_field(nanoseconds(), 0, 20);
     case cycles_low: return nanoseconds();
     case cycles_high: return nanoseconds() >> 32;
+    case cluster_place: return place_in_cluster(wave);
     default: return 0;
   }
 }
@@ -113,6 +125,8 @@ template <u16 FirstBit>
 void lower_float_mode(Emitter& emitter) {
   emit_mode_change(emitter, constant(emitter.bits(Field::simm16)), {FirstBit, 4});
 }
+
+void lower_set_banks(Emitter& emitter) { emit_bank_change(emitter, emitter.bits(Field::simm16)); }
 
 void test_bit(Wave& wave, const Step& step) {
   wave.set(step.dst, wave.read<u32>(step.scalar[0]) >> wave.read<u32>(step.scalar[1]) % 32);
@@ -155,6 +169,8 @@ void add_wave_state_ops(Lowerings& table) {
       {"s_round_mode", lower_float_mode<0>},
       {"s_denorm_mode", lower_float_mode<4>},
       {"s_setvskip", lower_vector_skip},
+      {"s_set_vgpr_msb", lower_set_banks},
+      {"s_get_shader_cycles_u64", lower_clock<u64, 1>},
       {"s_memtime", lower_clock<u64, 1>},
       {"s_memrealtime", lower_clock<u64, 10>},
       {"s_sendmsg_rtn_b32", lower_question<u32>},

@@ -22,7 +22,9 @@ const Step* turn_to(Wave& wave, const Step& step) {
 void keep_waves_in_step(Block& block) {
   LdsUse known = LdsUse::none;  // The wave's, if this block has set it.
   for (Lowered& lowered : block.instructions) {
-    const bool loads_to_lds = lowered.instruction && lowered.instruction->has(isa::loads_to_lds);
+    // A whole tile is copied in a loop, which would give way in every round.
+    const bool loads_to_lds = lowered.instruction && lowered.instruction->has(isa::loads_to_lds) &&
+                              lowered.instruction->info().unit != isa::Unit::tensor;
     for (auto op = lowered.ops.begin(); op != lowered.ops.end(); ++op) {
       if (op->is(OpKind::barrier)) known = LdsUse::none;
       if (op->behaviour().space != isa::Space::lds) continue;

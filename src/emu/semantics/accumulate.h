@@ -80,7 +80,7 @@ struct Integers {
   }
 };
 
-// CDNA 1, and for want of better knowledge CDNA 4.
+// CDNA 1, and for want of better knowledge CDNA 4 and 5.
 template <unsigned Terms>
 struct RoundedOnce {
   static constexpr unsigned terms = Terms;

@@ -57,6 +57,15 @@ inline u64 exchange_marked_halves(u64 old, u64 value) {
   return (old & ~chosen) | (value & chosen & ~marks);
 }
 
+// A barrier in LDS has how many more arrivals it needs, less one, in 29 bits. Above them are its
+// phase, which the borrow changes, and from bit 32 on the count to start again with.
+inline u64 arrive_at_barrier(u64 old, u64 arrivals) {
+  constexpr u32 pending = (1U << 29) - 1;
+  const auto state = static_cast<u32>(old - arrivals);
+  const bool is_complete = (state >> 28 & 1) != 0;
+  return old >> 32 << 32 | (is_complete ? (state & ~pending) | static_cast<u16>(old >> 32) : state);
+}
+
 inline u32 subtract_or_add(u32 old, u32 down, u32 up) {
   return old >= down ? old - down : old + up;
 }

@@ -64,6 +64,10 @@ T by_truth_table(T a, T b, T c, Uniform<u32> table) {
   return blend(a, blend(b, pair(6), pair(4)), blend(b, pair(2), pair(0)));
 }
 
+inline u32 by_truth_table_of_two(u32 a, u32 b, Uniform<u32> table) {
+  return by_truth_table(a, b, 0U, table);
+}
+
 // One step of a linear feedback shift register.
 inline u32 next_random(u32 state) { return state << 1 ^ (state >> 31 != 0 ? 197 : 0); }
 

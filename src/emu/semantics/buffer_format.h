@@ -82,7 +82,7 @@ inline std::optional<BufferFormat> buffer_format(u32 code, Family family) {
     const auto& [widths, numbers, later_numbers] = layouts[layout];
     for (u32 number = 0; number < 8; ++number) {
       if (!is_bit_set<u32>(family >= Family::rdna3 ? later_numbers : numbers, number)) continue;
-      if (code == (family >= Family::rdna2 ? ++counted : (layout + 1) | number << 4))
+      if (code == (family >= Family::rdna1 ? ++counted : (layout + 1) | number << 4))
         return BufferFormat{widths, static_cast<NumberFormat>(number)};
     }
   }

@@ -64,6 +64,16 @@ inline u32 float_into_byte(f32 x, u32 byte, u32 bytes) {
   return (bytes & ~(0xffU << shift)) | u32{to_integer<u8>(x)} << shift;
 }
 
+template <class Byte>
+u16 bytes_to_nibbles(u32 bytes) {
+  constexpr int least = std::is_signed_v<Byte> ? -8 : 0;
+  const auto nibble = [&](u32 index) {
+    return (std::clamp<int>(static_cast<Byte>(bytes >> 8 * index), least, least + 15) & 15)
+           << 4 * index;
+  };
+  return nibble(0) | nibble(1) | nibble(2) | nibble(3);
+}
+
 inline u16 halves_to_bytes(u32 halves) {
   const auto byte = [](u32 half) { return u32{saturate<u8, i32>(static_cast<i16>(half))}; };
   return byte(halves) | byte(halves >> 16) << 8;

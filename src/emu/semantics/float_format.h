@@ -45,6 +45,8 @@ inline constexpr FloatFormat fp8{4, 3, one_nan}, bf8{5, 2};
 inline constexpr FloatFormat fp8_fnuz{4, 3, nan_for_negative_zero},
     bf8_fnuz{5, 2, nan_for_negative_zero};
 inline constexpr FloatFormat fp6{2, 3, none}, bf6{3, 2, none}, fp4{2, 1, none};
+// It is stored without its sign.
+inline constexpr FloatFormat e5m3{5, 3, one_nan};
 }  // namespace format
 
 // Empty for an integer.

@@ -83,6 +83,11 @@ F cosine(F turns) {
   return narrow<F>(sine_near_zero(0.25 - magnitude(part)));
 }
 
+template <Float F>
+F hyperbolic_tangent(F x) {
+  return narrow<F>(std::tanh(f64{x}));
+}
+
 // The 53 bits of 2/pi that range reduction needs for a number of this size. `segment` picks the
 // most significant such bits, the next ones, and so on.
 inline f64 two_over_pi_segment(f64 x, u32 segment) {

@@ -44,12 +44,15 @@ void end_with(Block& block, const Fault& fault) {
 void lower_block(Block& block, const CodeMap& code, u32 address) {
   const u64 base = code.base_of(address);
   const u32 end = align_up(address + 1, block_boundary);
+  const Processor& processor = *block.kernel.processor;
+  isa::Banks banks = block.mode.banks(processor);
   try {
     while (true) {
       Lowered lowered{address, base + address, code.decode(address)};
-      if (!lowered.instruction)
-        throw not_an_instruction(*block.kernel.processor, code.code_at(address));
-      const isa::Instruction& instruction = *lowered.instruction;
+      if (!lowered.instruction) throw not_an_instruction(processor, code.code_at(address));
+      isa::Instruction& instruction = *lowered.instruction;
+      isa::select_banks(instruction, banks);
+      banks = isa::banks_set_by(instruction, processor).value_or(banks);
       const u32 next = address + instruction.size;
 
       if (!block.mode.skips_vector_instructions() || !instruction.info().is_per_lane()) {

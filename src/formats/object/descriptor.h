@@ -48,7 +48,12 @@ struct KernelDescriptor {
   [[nodiscard]] bool fp16_overflow() const { return bit_field(rsrc1, 26, 1) != 0; }
 
   [[nodiscard]] bool wants_scratch_offset() const { return bit_field(rsrc2, 0, 1) != 0; }
-  [[nodiscard]] unsigned user_sgpr_count() const { return bit_field(rsrc2, 1, 5); }
+  static unsigned user_sgpr_count_bits(const Processor& processor) {
+    return processor.family == Family::cdna5 ? 6 : 5;
+  }
+  [[nodiscard]] unsigned user_sgpr_count(const Processor& processor) const {
+    return bit_field(rsrc2, 1, user_sgpr_count_bits(processor));
+  }
   [[nodiscard]] bool wants_workgroup_id(unsigned axis) const {
     return bit_field(rsrc2, 7 + axis, 1) != 0;
   }
@@ -58,7 +63,13 @@ struct KernelDescriptor {
   [[nodiscard]] bool wants(UserSgpr value) const {
     return bit_field(properties, static_cast<unsigned>(value), 1) != 0;
   }
-  [[nodiscard]] bool is_wave32() const { return bit_field(properties, 10, 1) != 0; }
+  [[nodiscard]] bool asks_for_wave32() const { return bit_field(properties, 10, 1) != 0; }
+  [[nodiscard]] bool is_wave32(const Processor& processor) const {
+    return processor.has_only_wave32() || (processor.has_wave32 && asks_for_wave32());
+  }
+  [[nodiscard]] unsigned named_barriers(const Processor& processor) const {
+    return processor.has_named_barriers() ? 4 * bit_field(rsrc3, 14, 3) : 0;
+  }
   [[nodiscard]] bool uses_dynamic_stack() const { return bit_field(properties, 11, 1) != 0; }
 
   // Which dwords of the arguments follow the other user SGPRs.
@@ -76,7 +87,7 @@ struct KernelDescriptor {
 
   // How many SGPRs and VGPRs, from the first, hold something when a wave starts.
   [[nodiscard]] unsigned given_sgprs(const Processor& processor) const {
-    unsigned count = user_sgpr_count() + (wants_workgroup_info() ? 1 : 0);
+    unsigned count = user_sgpr_count(processor) + (wants_workgroup_info() ? 1 : 0);
     for (unsigned axis = 0; axis < 3 && !processor.has_workgroup_ids_in_ttmps(); ++axis)
       count += wants_workgroup_id(axis) ? 1 : 0;
     return count + (wants_scratch_offset() && !processor.has_architected_scratch() ? 1 : 0);

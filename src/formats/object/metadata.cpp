@@ -49,6 +49,10 @@ void read_kernel(MessagePack& pack, KernelMetadata& kernel, Arguments arguments)
     if (key == ".name") return void(kernel.name = pack.text());
     if (key == ".symbol") return void(kernel.symbol = pack.text());
     if (key == ".kind") return void(kernel.kind = pack.text());
+    if (key == ".cluster_dims") {
+      unsigned axis = 0;
+      return pack.array([&] { kernel.cluster[axis++ % 3] = pack.number(); });
+    }
     if (key == ".uses_dynamic_stack") return void(kernel.uses_dynamic_stack = pack.number() != 0);
     if (key == ".uniform_work_group_size")
       return void(kernel.needs_whole_workgroups = pack.number() != 0);

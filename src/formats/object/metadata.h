@@ -2,6 +2,7 @@
 // knows a kernel only through this note, whatever the symbol table says.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -36,6 +37,7 @@ struct KernelMetadata {
   std::uint32_t spilled_sgprs = 0;
   std::uint32_t wave_size = 64;
   std::uint32_t max_workgroup_size = 0;
+  std::array<std::uint32_t, 3> cluster{};  // In workgroups. Zeros if the launch may choose.
   bool uses_dynamic_stack = false;
   bool needs_whole_workgroups = false;
 

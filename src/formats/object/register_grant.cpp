@@ -22,8 +22,8 @@ unsigned RegisterCounts::vector_total(const Processor& processor) const {
 }
 
 RegisterCounts granted_by(const KernelDescriptor& descriptor, const Processor& processor) {
-  const unsigned total = descriptor.vgpr_blocks() *
-                         processor.vgpr_granule(descriptor.is_wave32() && processor.has_wave32);
+  const unsigned total =
+      descriptor.vgpr_blocks() * processor.vgpr_granule(descriptor.is_wave32(processor));
   RegisterCounts counts{
       total, processor.has_agprs() ? total : 0,
       processor.allocates_sgprs() ? descriptor.sgpr_blocks() * sgpr_block : all_sgprs};
@@ -37,8 +37,8 @@ RegisterCounts granted_by(const KernelDescriptor& descriptor, const Processor& p
 bool grant(KernelDescriptor& descriptor, const RegisterCounts& wanted, const Processor& processor) {
   const RegisterCounts old = granted_by(descriptor, processor);
   const RegisterCounts needed{std::max(old.vgprs, wanted.vgprs), wanted.agprs};
-  const std::uint64_t blocks =
-      divide_up(needed.vector_total(processor), processor.vgpr_granule(descriptor.is_wave32()));
+  const std::uint64_t blocks = divide_up(needed.vector_total(processor),
+                                         processor.vgpr_granule(descriptor.is_wave32(processor)));
   if (processor.has_unified_registers() &&
       !set_blocks(descriptor.rsrc3, 0, 6, divide_up(needed.vgprs, 4))) {
     return false;

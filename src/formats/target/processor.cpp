@@ -46,10 +46,10 @@ constexpr Row rows[] = {
     {"gfx90a", EF_AMDGPU_MACH_AMDGCN_GFX90A, "", cdna2},
     {"gfx942", EF_AMDGPU_MACH_AMDGCN_GFX942, "gfx9-4-generic", cdna3},
     {"gfx950", EF_AMDGPU_MACH_AMDGCN_GFX950, "gfx9-4-generic", cdna4},
-    {"gfx1010", EF_AMDGPU_MACH_AMDGCN_GFX1010, "gfx10-1-generic"},
-    {"gfx1011", EF_AMDGPU_MACH_AMDGCN_GFX1011, "gfx10-1-generic"},
-    {"gfx1012", EF_AMDGPU_MACH_AMDGCN_GFX1012, "gfx10-1-generic"},
-    {"gfx1013", EF_AMDGPU_MACH_AMDGCN_GFX1013, "gfx10-1-generic"},
+    {"gfx1010", EF_AMDGPU_MACH_AMDGCN_GFX1010, "gfx10-1-generic", rdna1},
+    {"gfx1011", EF_AMDGPU_MACH_AMDGCN_GFX1011, "gfx10-1-generic", rdna1},
+    {"gfx1012", EF_AMDGPU_MACH_AMDGCN_GFX1012, "gfx10-1-generic", rdna1},
+    {"gfx1013", EF_AMDGPU_MACH_AMDGCN_GFX1013, "gfx10-1-generic", rdna1},
     {"gfx1030", EF_AMDGPU_MACH_AMDGCN_GFX1030, "gfx10-3-generic", rdna2},
     {"gfx1031", EF_AMDGPU_MACH_AMDGCN_GFX1031, "gfx10-3-generic", rdna2},
     {"gfx1032", EF_AMDGPU_MACH_AMDGCN_GFX1032, "gfx10-3-generic", rdna2},
@@ -67,8 +67,8 @@ constexpr Row rows[] = {
     {"gfx1153", EF_AMDGPU_MACH_AMDGCN_GFX1153, "gfx11-generic", rdna3},
     {"gfx1200", EF_AMDGPU_MACH_AMDGCN_GFX1200, "gfx12-generic", rdna4},
     {"gfx1201", EF_AMDGPU_MACH_AMDGCN_GFX1201, "gfx12-generic", rdna4},
-    {"gfx1250", EF_AMDGPU_MACH_AMDGCN_GFX1250},
-    {"gfx1251", EF_AMDGPU_MACH_AMDGCN_GFX1251},
+    {"gfx1250", EF_AMDGPU_MACH_AMDGCN_GFX1250, "", cdna5},
+    {"gfx1251", EF_AMDGPU_MACH_AMDGCN_GFX1251, "", cdna5},
     {"gfx9-generic", EF_AMDGPU_MACH_AMDGCN_GFX9_GENERIC},
     {"gfx9-4-generic", EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC},
     {"gfx10-1-generic", EF_AMDGPU_MACH_AMDGCN_GFX10_1_GENERIC},
@@ -113,8 +113,6 @@ const Processor* find_retired(std::uint8_t machine) {
   return found != processors.end() ? found : nullptr;
 }
 
-bool is_gfx125(const Processor& processor) { return processor.isa_version() >= 12500; }
-
 // With half as many VGPRs again as the rest of their generation.
 bool has_more_vgprs(const Processor& processor) {
   constexpr std::string_view names[] = {"gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"};
@@ -129,7 +127,7 @@ const Processor& Processor::in_llvm() const {
 
 unsigned Processor::vgpr_granule(bool wave32) const {
   if (has_unified_registers()) return 8;
-  return (is_gfx125(*this) ? 8 : 4) * (wave32 ? 2 : 1);
+  return (has_vgpr_banks() ? 8 : 4) * (wave32 ? 2 : 1);
 }
 
 unsigned Processor::vgpr_allocation(bool wave32) const {
@@ -148,9 +146,7 @@ unsigned Processor::waves_per_simd() const {
 }
 
 unsigned Processor::shared_lds_bytes() const {
-  if (is_gfx125(*this)) return 320 << 10;
-  if (major >= 10) return 128 << 10;
-  return workgroup_lds_bytes();
+  return has_workgroup_processor_mode() ? 128 << 10 : workgroup_lds_bytes();
 }
 
 // As LLVM's getMaxWaveScratchSize has it.

@@ -8,7 +8,8 @@
 
 namespace wavekiln {
 
-// The instruction sets that the emulator has. CDNA and RDNA both descend from GCN 5.
+// The instruction sets that the emulator has. CDNA and RDNA both descend from GCN 5, but
+// CDNA 5, which is gfx1250, descends from RDNA 4 and counts as an RDNA here.
 enum class Family : std::uint8_t {
   other,
   gcn3,
@@ -17,9 +18,11 @@ enum class Family : std::uint8_t {
   cdna2,
   cdna3,
   cdna4,
+  rdna1,
   rdna2,
   rdna3,
   rdna4,
+  cdna5,
 };
 
 struct Processor {
@@ -57,15 +60,32 @@ struct Processor {
   [[nodiscard]] bool has_split_barriers() const { return major >= 12; }
   [[nodiscard]] bool swaps_m0_and_null() const { return major >= 11; }
 
-  // GFX12.5 gave several of the descriptor's bits new meanings.
-  [[nodiscard]] bool has_classic_descriptor() const { return isa_version() < 12500; }
+  [[nodiscard]] bool has_only_wave32() const { return family == Family::cdna5; }
+  // Its VGPRs are four banks of 256, and MODE says in which bank each operand is.
+  [[nodiscard]] bool has_vgpr_banks() const { return family == Family::cdna5; }
+  [[nodiscard]] unsigned addressable_vgprs() const { return has_vgpr_banks() ? 1024 : 256; }
+  // A hardware fault makes a constant that is put in any part of MODE choose the banks too.
+  [[nodiscard]] bool sets_banks_with_any_mode() const { return isa_version() == 12500; }
+  [[nodiscard]] bool has_64_bit_literals() const { return family == Family::cdna5; }
+  [[nodiscard]] bool has_clusters() const { return family == Family::cdna5; }
+  [[nodiscard]] bool has_named_barriers() const { return family == Family::cdna5; }
+  [[nodiscard]] bool has_asynchronous_copies() const { return family == Family::cdna5; }
+  [[nodiscard]] bool has_workgroup_processor_mode() const {
+    return major >= 10 && family != Family::cdna5;
+  }
 
   [[nodiscard]] bool has_agprs() const { return isa_version() == 9008 || has_unified_registers(); }
   // The AGPRs are the VGPRs from the descriptor's accumulator offset on.
   [[nodiscard]] bool has_unified_registers() const {
     return isa_version() == 9010 || (major == 9 && minor >= 4);
   }
-  [[nodiscard]] bool preloads_arguments() const { return has_unified_registers(); }
+  [[nodiscard]] bool preloads_arguments() const {
+    return has_unified_registers() || family == Family::cdna5;
+  }
+  // Code that preloads arguments starts with this many bytes that load them for older firmware.
+  [[nodiscard]] unsigned preload_prologue_bytes() const {
+    return has_unified_registers() ? 256 : 0;
+  }
   // FLAT_SCRATCH is set before the kernel starts, and not by its first instructions.
   [[nodiscard]] bool has_architected_scratch() const {
     return major >= 11 || (major == 9 && minor >= 4);
@@ -95,14 +115,16 @@ struct Processor {
 
   // The rest hold only for emulated processors.
 
-  [[nodiscard]] bool is_rdna() const { return family >= Family::rdna2; }
+  [[nodiscard]] bool is_rdna() const { return family >= Family::rdna1; }
   [[nodiscard]] unsigned workgroup_lds_bytes() const {
+    if (family == Family::cdna5) return 320 << 10;
     return (family == Family::cdna4 ? 160 : 64) << 10;
   }
   // A workgroup's LDS is a multiple of this.
   [[nodiscard]] unsigned lds_granule() const {
     if (family == Family::cdna4) return 1280;
-    return is_rdna() ? 1024 : 512;
+    if (family == Family::cdna5) return 2048;
+    return family >= Family::rdna2 ? 1024 : 512;
   }
   // Without the IEEE and DX10_CLAMP bits, a processor acts as if only the second were set.
   [[nodiscard]] bool has_ieee_mode() const { return family < Family::rdna4; }
@@ -118,6 +140,12 @@ struct Processor {
     return major == 10 ? 12 : 13;
   }
   [[nodiscard]] bool has_signed_flat_offset() const { return family >= Family::rdna4; }
+  // A VGPR that is added to a base address in SGPRs.
+  [[nodiscard]] bool has_signed_vgpr_offset() const { return family == Family::cdna5; }
+  // A flat address in scratch says whose scratch it is.
+  [[nodiscard]] bool has_global_scratch() const { return family == Family::cdna5; }
+  // A buffer's size has 45 bits, and it has no format.
+  [[nodiscard]] bool has_large_buffers() const { return family == Family::cdna5; }
   // Memory instructions name a scope instead of having a glc bit.
   [[nodiscard]] bool has_memory_scopes() const { return family >= Family::rdna4; }
   [[nodiscard]] bool flushes_in_memory_atomics() const { return family < Family::cdna3; }

@@ -207,8 +207,9 @@ Result<std::string> matrix_tile(std::string_view which, const Scope& scope) {
                                named.is_sparse,
                                element_type(named.a, Field::src0_modifiers, *site, processor),
                                element_type(named.b, Field::src1_modifiers, *site, processor),
+                               element_type(named.c, Field::src2_modifiers, *site, processor),
                                element_type(named.d, Field::src2_modifiers, *site, processor)};
-  Tile tile{std::array{shape.a, shape.b, shape.d, shape.d}[index], first.value_or(reg::first_vgpr)};
+  Tile tile{std::array{shape.a, shape.b, shape.c, shape.d}[index], first.value_or(reg::first_vgpr)};
   if (index >= 2 && processor.family == Family::rdna3) {
     tile.stride_bits = 32;
     if ((site->instruction.bits(Field::src2_modifiers) & isa::modifier::op_sel) != 0)

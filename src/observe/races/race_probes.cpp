@@ -44,7 +44,10 @@ void watch_accesses(std::vector<MicroOp>& ops, const Site& site, const MemoryUse
                     Keepsakes& data) {
   for (std::size_t at = 0; at < ops.size(); ++at) {
     // A load into LDS has a second half, which stores there.
-    if (!ops[at].is(OpKind::locate) || ops[at].is_store != is_write(use.way)) continue;
+    if (!ops[at].is(OpKind::locate) || ops[at].behaviour().space == isa::Space::lds ||
+        ops[at].is_store != is_write(use.way)) {
+      continue;
+    }
     auto transfer = std::find_if(ops.begin() + static_cast<i64>(at), ops.end(),
                                  [](const MicroOp& op) { return op.is(OpKind::transfer); });
     Watch watch{&site, use, std::nullopt};
@@ -70,7 +73,9 @@ void add_race_probes(std::vector<MicroOp>& ops, const Site& site, Block& block, 
       probe<end_stores>);
   add(writes_caches_back(site.instruction), probe<write_back>);
   add(invalidates_caches(site.instruction, processor), probe<invalidate>);
-  add(site.info.group == isa::Group::global_wave_sync, probe<meet_all>);
+  const int barrier = site.info.group == isa::Group::signal_barrier ? site.barrier_number() : -1;
+  add(site.info.group == isa::Group::global_wave_sync || barrier < -1, probe<meet_all>);
+  add(barrier >= 0, probe<order_waves>);
 
   const bool is_lds = site.info.category == Category::lds;
   // It may be a lock, or a barrier of the program's own.

@@ -115,6 +115,12 @@ Result<> check_launch(const DeviceInfo& device, const KernelInfo& kernel,
                       const LaunchConfig& config, std::span<const Argument> arguments) {
   TRY(check_partial_workgroups(kernel, config));
   TRY(check_shape(device, kernel, config));
+  if (const auto [x, y, z] = config.cluster;
+      (x != 1 || y != 1 || z != 1) && !device.id.starts_with("emu")) {
+    return Diagnostic{Status::not_supported, "bad-cluster",
+                      cat("a launch on ", device.id, " cannot ask for clusters"),
+                      "launch it without clusters, or on emu:gfx1250"};
+  }
   if (config.cooperative && is_occupancy_known(device))
     TRY(check_all_resident(device, kernel, config));
   if (arguments.size() != kernel.parameters.size()) {

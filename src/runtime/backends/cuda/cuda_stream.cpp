@@ -47,7 +47,7 @@ class CudaStream final : public backend::Stream {
     values.clear();
     for (const Argument& argument : arguments)
       values.push_back(const_cast<std::byte*>(argument.bytes().data()));
-    const auto [grid, block, shared_bytes, stack_bytes, cooperative, remainder] = config;
+    const auto [grid, block, shared_bytes, stack_bytes, cooperative, remainder, cluster] = config;
     if (has_partial_workgroups(config)) {
       return Diagnostic{Status::not_supported, "partial-workgroup",
                         "NVIDIA's cards cannot launch a partial workgroup",

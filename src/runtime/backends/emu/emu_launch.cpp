@@ -137,6 +137,7 @@ Result<u64> EmuLaunch::hidden_value(std::string_view kind, emu::Queue& queue) co
 
 Result<> EmuLaunch::run(emu::Launch& launch, const observe::Submission* submission) const {
   launch.global_sync = global_sync_.get();
+  TRY(launch.form_clusters({config_.cluster.x, config_.cluster.y, config_.cluster.z}));
   emu::Machine& machine = device_->machine();
   observe::Observer* observer = device_->observer();
   if (observer == nullptr) return machine.run(launch);

@@ -40,7 +40,7 @@ class HipStream final : public backend::Stream {
     std::vector<void*> values;
     for (const Argument& argument : arguments)
       values.push_back(const_cast<std::byte*>(argument.bytes().data()));
-    const auto [grid, block, dynamic_lds, stack_bytes, cooperative, remainder] = config;
+    const auto [grid, block, dynamic_lds, stack_bytes, cooperative, remainder, cluster] = config;
     hip::Function function = static_cast<const HipKernel&>(kernel).function;
     // HIP has one limit for the whole device, which stays for later launches.
     if (stack_bytes != 0) TRY(hip_->device_set_limit(hip::stack_size, stack_bytes));
