@@ -26,6 +26,9 @@ unsigned pressure_of(std::span<const Operation> operations) {
   return *max_element(live);
 }
 
+// With fewer operations, skipping a batch saves less than its mispredicted branch costs.
+constexpr int least_work_to_skip = 24;
+
 // A batch of several of the host's vectors hides the latency of each instruction, as long as its
 // values fit in the registers. Under a partial EXEC, small batches are more often all inactive.
 unsigned batch_size_for(const Request& request) {
@@ -33,7 +36,8 @@ unsigned batch_size_for(const Request& request) {
   const bool has_avx512 = request.shape.simd == HostSimd::avx512;
   const unsigned registers = has_avx512 ? 32 : 16;
   const unsigned vector_lanes = has_avx512 ? 16 : 8;
-  if (!request.shape.is_all_active) return vector_lanes;
+  const auto work = count_if(request.operations, std::mem_fn(&Operation::works_on_rows));
+  if (!request.shape.is_all_active) return work > least_work_to_skip ? vector_lanes : 32;
   const unsigned vectors = std::bit_floor(registers / (pressure_of(request.operations) + 1));
   return std::clamp(vectors * vector_lanes, vector_lanes, 32U);
 }

@@ -88,8 +88,7 @@ struct OnFirstLane<Function> {
   // If the low dword does not wrap, no lane carries into what is above it unless all do.
   static const Step* linear(Wave& wave, const Step& step) {
     const auto& operands = step.data_as<FirstLaneOperands>();
-    const LaneMask flags =
-        signature.takes_flag ? wave.get<LaneMask>(step.flag_in) & wave.lanes() : 0;
+    const LaneMask flags = signature.takes_flag ? wave.mask(step.flag_in) & wave.lanes() : 0;
     const Flagged<u64> result = evaluate(read(wave, operands), {flags != 0});
     const bool crosses = crosses_sign(result.value, operands.span);
     if (!wave.is_all_active() || crosses || (flags != 0 && flags != wave.lanes())) [[unlikely]] {

@@ -14,23 +14,9 @@ HostSimd best_host_simd() {
 }
 
 [[gnu::always_inline]] inline void merge(auto batch, Wave& wave, Row first, unsigned row_count) {
-  const LaneMask exec = wave.exec();
-  for_each_run(wave, batch, [&](std::size_t first_lane) {
-    const LaneTest<batch.run> active(exec, first_lane);
-    for (unsigned index = 0; index < row_count; ++index) {
-      u32* to = &wave.rows[first + index][first_lane];
-      const u32* from = &wave.rows[row::staging + index][first_lane];
-      // A compiler that saw lanes being stored back unchanged would use masked stores, which take
-      // several times as long with AVX2.
-      const u32* kept = to;
-      asm("" : "+r"(kept));
-      for_each_lane<batch.run>(batch, [&](std::size_t lane) {
-        const u32 fresh = from[lane];
-        const u32 old = kept[lane];
-        to[lane] = active[lane] ? fresh : old;
-      });
-    }
-  });
+  for (unsigned index = 0; index < row_count; ++index)
+    copy_active(wave, batch, wave.rows[first + index].data(),
+                wave.rows[row::staging + index].data());
 }
 
 void merge_on_baseline(Wave& wave, Row to, unsigned row_count) {

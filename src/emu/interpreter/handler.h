@@ -97,11 +97,34 @@ class LaneTest<row_lanes> {
   LaneFlags<> flags_;
 };
 
-// The lanes for which the predicate holds.
-[[gnu::always_inline]] inline LaneMask lanes_where(auto batch, auto predicate) {
-  LaneFlags<> flags;
-  for_each_lane(batch, [&](unsigned lane) { flags[lane] = predicate(lane); });
-  return flags.pack();
+// The wave's lanes for which the predicate holds. Some beyond them may be included.
+[[gnu::always_inline]] inline LaneMask lanes_where(const Wave& wave, auto batch, auto predicate) {
+  LaneMask found = 0;
+  for_each_run(wave, batch, [&](std::size_t first) {
+    LaneFlags<batch.run> flags;
+    for_each_lane<batch.run>(batch,
+                             [&](std::size_t lane) { flags[lane] = predicate(first + lane); });
+    found |= LaneMask{flags.pack()} << first;
+  });
+  return found;
+}
+
+// Copies the dwords of the active lanes. It stores those of the others back unchanged.
+[[gnu::always_inline]] inline void copy_active(const Wave& wave, auto batch, u32* to,
+                                               const u32* from) {
+  const LaneMask exec = wave.exec();
+  // A compiler that saw lanes being stored back unchanged would use masked stores, which take
+  // several times as long with AVX2.
+  const u32* kept = to;
+  asm("" : "+r"(kept));
+  for_each_run(wave, batch, [&](std::size_t first) {
+    const LaneTest<batch.run> active(exec, first);
+    for_each_lane<batch.run>(batch, [&](std::size_t lane) {
+      const u32 fresh = from[first + lane];
+      const u32 old = kept[first + lane];
+      to[first + lane] = active[lane] ? fresh : old;
+    });
+  });
 }
 
 // Returns to whoever started the chain of handlers.
@@ -129,46 +152,45 @@ void run_plainly(Wave& wave, const Step* step) {
 
 namespace detail {
 
-// Runs the step again into the staging rows, and merges those into its destination.
 template <unsigned Rows>
-[[gnu::noinline]] void run_under_partial_exec(Wave& wave, const Step* step) {
-  std::array<Step, 2> staged{*step, leave};
-  staged[0].dst = row::staging;
-  staged[0].obeys_exec = false;
-  step->run(wave, staged.data());
-  wave.merge(wave, step->dst, Rows);
-  [[clang::musttail]] return step->next()->run(wave, step->next());
-}
+struct Merge {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    for (unsigned index = 0; index < Rows; ++index)
+      copy_active(wave, batch, wave.rows[step.dst + index].data(),
+                  wave.rows[row::staging + index].data());
+  }
+};
 
-// A body that names its result_rows may write them in all lanes, and leaves EXEC to this. The usual
-// case of a full EXEC then has no call in it, and so needs no stack frame.
-#define WAVEKILN_RUN_BODY(batch)                                                        \
-  if constexpr (requires { requires Body::result_rows > 0; }) {                         \
-    if (!wave.is_all_active() && step->obeys_exec) [[unlikely]] {                       \
-      [[clang::musttail]] return run_under_partial_exec<Body::result_rows>(wave, step); \
-    }                                                                                   \
-  }                                                                                     \
-  const Step* next = step->next();                                                      \
-  if constexpr (std::is_void_v<decltype(Body::run(batch, wave, *step))>) {              \
-    [[clang::always_inline]] Body::run(batch, wave, *step);                             \
-  } else {                                                                              \
-    [[clang::always_inline]] next = Body::run(batch, wave, *step);                      \
-  }                                                                                     \
+// A body that names its result_rows may write them in all lanes, and leaves EXEC to this. All the
+// calls here are jumps, so a handler needs no stack frame.
+#define WAVEKILN_RUN_BODY(batch, on_this_host)                                                    \
+  const Step* next = step->next();                                                                \
+  if constexpr (requires { requires Body::result_rows > 0; }) {                                   \
+    const bool is_staged = !wave.is_all_active() && step->obeys_exec;                             \
+    [[clang::always_inline]] Body::run(batch, wave, *step, is_staged ? row::staging : step->dst); \
+    if (is_staged) [[unlikely]] {                                                                 \
+      [[clang::musttail]] return on_this_host<Merge<Body::result_rows>>(wave, step);              \
+    }                                                                                             \
+  } else if constexpr (std::is_void_v<decltype(Body::run(batch, wave, *step))>) {                 \
+    [[clang::always_inline]] Body::run(batch, wave, *step);                                       \
+  } else {                                                                                        \
+    [[clang::always_inline]] next = Body::run(batch, wave, *step);                                \
+  }                                                                                               \
   [[clang::musttail]] return next->run(wave, next)
 
 template <class Body>
-void on_baseline(Wave& wave, const Step* step) {
-  WAVEKILN_RUN_BODY(Batch<8>());
+[[gnu::noinline]] void on_baseline(Wave& wave, const Step* step) {
+  WAVEKILN_RUN_BODY(Batch<8>(), on_baseline);
 }
 
 template <class Body>
-[[WAVEKILN_AVX2]] void on_avx2(Wave& wave, const Step* step) {
-  WAVEKILN_RUN_BODY(Batch<64>());
+[[WAVEKILN_AVX2, gnu::noinline]] void on_avx2(Wave& wave, const Step* step) {
+  WAVEKILN_RUN_BODY(Batch<64>(), on_avx2);
 }
 
 template <class Body>
-[[WAVEKILN_AVX512]] void on_avx512(Wave& wave, const Step* step) {
-  WAVEKILN_RUN_BODY((Batch<64, 64>()));
+[[WAVEKILN_AVX512, gnu::noinline]] void on_avx512(Wave& wave, const Step* step) {
+  WAVEKILN_RUN_BODY((Batch<64, 64>()), on_avx512);
 }
 
 #undef WAVEKILN_RUN_BODY

@@ -51,8 +51,7 @@ template <unsigned Run>
 struct Source<Flag, false, Run> {
   LaneTest<Run> flags;
 
-  [[gnu::always_inline]] Source(At at, unsigned)
-      : flags(at.wave.get<LaneMask>(at.step.flag_in), at.first) {}
+  [[gnu::always_inline]] Source(At at, unsigned) : flags(at.wave.mask(at.step.flag_in), at.first) {}
   [[gnu::always_inline]] Flag operator[](std::size_t lane) const { return {flags[lane]}; }
 };
 
@@ -93,18 +92,20 @@ struct OverLanes<Function, Scalars> {
     return is_scalar(operand) ? std::popcount(Scalars & ((1U << operand) - 1)) : operand;
   }
 
-  static void run(auto batch, Wave& wave, const Step& step) {
-    run(batch, wave, step, std::index_sequence_for<Parameters...>());
+  static void run(auto batch, Wave& wave, const Step& step) { run(batch, wave, step, step.dst); }
+
+  [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step, Row to) {
+    run(batch, wave, step, to, std::index_sequence_for<Parameters...>());
   }
 
   template <std::size_t... Index>
-  [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step,
+  [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step, Row to,
                                          std::index_sequence<Index...> /*indices*/) {
     const LaneMask exec = wave.exec();
     LaneMask flagged = 0;
     for_each_run(wave, batch, [&](std::size_t first) {
       const At at{wave, step, first};
-      flagged |= apply(batch, exec >> first, &wave.rows[step.dst][first],
+      flagged |= apply(batch, exec >> first, &wave.rows[to][first],
                        Source<Parameters, is_scalar(Index), batch.run>(at, index_of(Index))...)
                  << first;
     });

@@ -13,7 +13,8 @@ using Pattern = Access::Pattern;
 u32 scratch_dword_stride(const Wave& wave) { return 4 * wave.lane_count(); }
 
 // Whether `difference` is zero in every active lane.
-[[gnu::always_inline]] inline bool agree(auto batch, LaneMask exec, auto difference) {
+[[gnu::always_inline]] inline bool agree(auto batch, const Wave& wave, auto difference) {
+  const LaneMask exec = wave.exec();
   // If any lane differs, the last one mostly does.
   if (exec != 0 && difference(std::bit_width(exec) - 1) != 0) return false;
   u32 any = 0;
@@ -23,22 +24,22 @@ u32 scratch_dword_stride(const Wave& wave) { return 4 * wave.lane_count(); }
   } else if (exec == first_lanes(32)) {
     for_each_lane<32>(batch, note);
   } else {
-    return (lanes_where(batch, [&](unsigned lane) { return difference(lane) != 0; }) & exec) == 0;
+    return (lanes_where(wave, batch, [&](unsigned lane) { return difference(lane) != 0; }) &
+            exec) == 0;
   }
   return any == 0;
 }
 
-[[gnu::always_inline]] inline bool is_uniform(auto batch, const Lanes& row, LaneMask exec) {
-  const u32 first = row[first_lane(exec)];
-  return agree(batch, exec, [&](unsigned lane) { return row[lane] ^ first; });
+[[gnu::always_inline]] inline bool is_uniform(auto batch, const Wave& wave, const Lanes& row) {
+  const u32 first = row[first_lane(wave.exec())];
+  return agree(batch, wave, [&](unsigned lane) { return row[lane] ^ first; });
 }
 
 [[gnu::always_inline]] inline bool is_contiguous(auto batch, const Wave& wave, const Lanes& row,
                                                  u32 bytes) {
   const u32 first = row[0];
   return wave.is_all_active() && first <= UINT32_MAX - row_lanes * bytes &&
-         agree(batch, wave.lanes(),
-               [&](unsigned lane) { return row[lane] ^ (first + lane * bytes); });
+         agree(batch, wave, [&](unsigned lane) { return row[lane] ^ (first + lane * bytes); });
 }
 
 void set_pattern(Wave& wave, Pattern pattern, u64 first = 0) {
@@ -107,7 +108,7 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
     });
     if (furthest <= last_start) return;
   }
-  const LaneMask elsewhere = lanes_where(batch, [&](unsigned lane) {
+  const LaneMask elsewhere = lanes_where(wave, batch, [&](unsigned lane) {
     addresses[lane] = address(lane);
     return addresses[lane] - region.base > last_start;
   });
@@ -129,7 +130,7 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   const u32 first_low = low[leader];
   const u32 first_high = high[leader];
   const u32 stride = wave.is_all_active() && low[1] != first_low ? step.bytes : 0;
-  const bool is_regular = agree(batch, exec, [&](unsigned lane) {
+  const bool is_regular = agree(batch, wave, [&](unsigned lane) {
     return (low[lane] ^ (first_low + lane * stride)) | (high[lane] ^ first_high);
   });
   if (is_regular && stride == 0) return set_pattern(wave, Pattern::uniform, first);
@@ -147,7 +148,7 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   const LaneMask exec = wave.exec();
   const u32 first = offsets[first_lane(exec)] + addend;
   if (fits(first, step.bytes, lds.size)) {
-    if (is_uniform(batch, offsets, exec))
+    if (is_uniform(batch, wave, offsets))
       return set_pattern(wave, Pattern::uniform, lds.base + first);
     if (is_contiguous(batch, wave, offsets, step.bytes) &&
         fits(first, u64{wave.lane_count()} * step.bytes, lds.size)) {
@@ -155,7 +156,7 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
     }
     auto& addresses = wave.access.address;
     const u32 last_start = lds.size - step.bytes;
-    const LaneMask outside = lanes_where(batch, [&](unsigned lane) {
+    const LaneMask outside = lanes_where(wave, batch, [&](unsigned lane) {
       const u32 offset = offsets[lane] + addend;
       addresses[lane] = lds.base + offset;
       return offset > last_start;
@@ -176,7 +177,7 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   const u32 dwords = (own.base + own.size - base) / scratch_dword_stride(wave);
   const u32 last_byte = 4 - step.bytes;
   auto& addresses = wave.access.address;
-  const LaneMask strays = lanes_where(batch, [&](unsigned lane) {
+  const LaneMask strays = lanes_where(wave, batch, [&](unsigned lane) {
     const u32 offset = offsets[lane] + addend;
     addresses[lane] = base + (offset / 4 * 4 * lanes + lane * 4 + offset % 4);
     return offset / 4 >= dwords || offset % 4 > last_byte;
@@ -189,7 +190,7 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
   const LaneMask exec = wave.exec();
   const u32 first = offsets[first_lane(exec)] + addend;
   const bool keeps_to_dwords = first % 4 == 0 || first % 4 + step.bytes <= 4;
-  if (keeps_to_dwords && is_uniform(batch, offsets, exec) &&
+  if (keeps_to_dwords && is_uniform(batch, wave, offsets) &&
       is_in_scratch(wave, step, base, first)) {
     return set_pattern(wave, Pattern::interleaved, scratch_address(wave, base, first, 0));
   }
@@ -242,14 +243,18 @@ struct Flat {
     const Lanes& high = wave.rows[step.src[1]];
     const LaneMask exec = wave.exec();
     const u64 scratch = ScratchBase(wave, step);
+    // Mostly all the lanes are in the same memory as the first.
+    const u32 leader = high[first_lane(exec)];
+    if (leader == private_aperture && is_uniform(batch, wave, high))
+      return in_scratch(batch, wave, step, scratch, step.offset, low);
+
     const auto lanes_in = [&](u32 aperture) __attribute__((always_inline)) {
-      return exec & lanes_where(batch, [&](unsigned lane) { return high[lane] == aperture; });
+      return exec & lanes_where(wave, batch, [&](unsigned lane) { return high[lane] == aperture; });
     };
     const LaneMask shared = lanes_in(shared_aperture);
     const LaneMask private_lanes = lanes_in(private_aperture);
     if ((shared | private_lanes) == 0) return in_global(batch, wave, step, step.offset, low, high);
     if (shared == exec) return in_lds(batch, wave, step, wave.memory.lds, step.offset, low);
-    if (private_lanes == exec) return in_scratch(batch, wave, step, scratch, step.offset, low);
 
     begin_irregular(wave);
     for_each_lane_in(exec, [&](unsigned lane) {
@@ -350,12 +355,12 @@ struct Buffer {
     const LaneMask exec = wave.exec();
     const u32 last_start = limit - reach;
     const LaneMask inside =
-        exec & lanes_where(batch, [&](unsigned lane) { return offsets[lane] <= last_start; });
+        exec & lanes_where(wave, batch, [&](unsigned lane) { return offsets[lane] <= last_start; });
     if (inside == exec)
       return in_global(batch, wave, step, base + step.offset, offsets, wave.rows[row::zero]);
     // Compilers mask a lane off by giving it an offset far beyond the end.
-    const LaneMask beyond =
-        lanes_where(batch, [&](unsigned lane) { return offsets[lane] + step.offset >= limit; });
+    const LaneMask beyond = lanes_where(
+        wave, batch, [&](unsigned lane) { return offsets[lane] + step.offset >= limit; });
     if ((exec & ~inside & ~beyond) != 0)
       return each_lane_in_buffer(wave, step, buffer, bounds, base);
     begin_irregular(wave);

@@ -43,8 +43,16 @@ struct RegisterFile {
 
   [[nodiscard]] unsigned lane_count() const { return is_wave32 ? 32 : 64; }
   [[nodiscard]] LaneMask lanes() const { return get<LaneMask>(slot::wave_lanes); }
-  [[nodiscard]] LaneMask exec() const { return get<LaneMask>(slot::exec) & lanes(); }
-  [[nodiscard]] bool is_all_active() const { return (~get<LaneMask>(slot::exec) & lanes()) == 0; }
+  [[nodiscard]] LaneMask exec() const { return mask(slot::exec) & lanes(); }
+  [[nodiscard]] bool is_all_active() const { return (~mask(slot::exec) & lanes()) == 0; }
+
+  // A wave of 32 writes only the low half, and the host stalls on a load that is wider than the
+  // store before it. So the halves are loaded apart.
+  [[nodiscard]] LaneMask mask(u16 slot) const {
+    u32 low = slots[slot];
+    asm("" : "+r"(low));
+    return low | LaneMask{slots[slot + 1]} << 32;
+  }
 
   // In a wave of 32, a mask is one SGPR.
   void set_mask(u16 slot, LaneMask mask) {

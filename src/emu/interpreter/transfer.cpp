@@ -256,6 +256,26 @@ struct AtOnce {
     }
   };
 
+  // Each dword of scratch is laid out as a row is.
+  struct IfOwnScratch {
+    static const Step* run(auto batch, Wave& wave, const Step& step) {
+      const u32 offset = wave.read<u32>(step.scalar[0]) + step.offset;
+      const u64 base = wave.read<u64>(step.scalar[1]);
+      const std::size_t lanes = wave.lane_count();
+      const u64 first = base + offset * lanes;
+      if ((base | offset) % 4 != 0 || !wave.memory.scratch.holds(first, lanes * 4 * Count))
+        return step.next();
+      const Batch<batch, 32> within_wave;
+      for (unsigned index = 0; index < Count; ++index) {
+        u32* memory = reinterpret_cast<u32*>(pointer_to(first)) + index * lanes;
+        u32* row = wave.rows[(IsStore ? step.src[2] : step.dst) + index].data();
+        IsStore ? copy_active(wave, within_wave, memory, row)
+                : copy_active(wave, within_wave, row, memory);
+      }
+      return step.target;
+    }
+  };
+
   template <bool IsUniform>
   struct AlongProgression {
     static const Step* run(auto batch, Wave& wave, const Step& step) {
@@ -271,8 +291,10 @@ struct AtOnce {
     constexpr Fusion contiguous{IsStore ? Fusion::Form::none : Fusion::Form::contiguous_load,
                                 std::is_signed_v<T>};
     constexpr Fusion uniform{Fusion::Form::uniform_load, std::is_signed_v<T>};
-    Shortcuts all{&vectorised<IfRegular, {OpKind::skip, reads, writes}>,
-                  &vectorised<AlongProgression<false>, along, contiguous>};
+    constexpr Behaviour skipping{OpKind::skip, reads, writes};
+    Shortcuts all{.if_regular = &vectorised<IfRegular, skipping>,
+                  .contiguous = &vectorised<AlongProgression<false>, along, contiguous>};
+    if constexpr (sizeof(T) == 4) all.if_own_scratch = &vectorised<IfOwnScratch, skipping>;
     if constexpr (!IsStore) all.uniform = &vectorised<AlongProgression<true>, along, uniform>;
     return all;
   }

@@ -13,10 +13,13 @@ inline constexpr Behaviour loading{OpKind::transfer, state::access | state::memo
 inline constexpr Behaviour storing{OpKind::transfer, state::access, state::memory};
 inline constexpr Behaviour updating{OpKind::transfer, loading.reads, storing.writes};
 
-// Each does the work of a global or flat locator and of its transfer. It has the locator's
-// operands, and loads into dst or stores src[2].
+// Each does the work of a locator and of its transfer. It has the locator's operands, and loads
+// into dst or stores src[2].
 struct Shortcuts {
-  const Primitive* if_regular = nullptr;  // It skips to its label if it could.
+  // These two skip to their label if they could. The second is for whole dwords of scratch that no
+  // VGPR addresses, as spills are.
+  const Primitive* if_regular = nullptr;
+  const Primitive* if_own_scratch = nullptr;
   // For an address that is a progression, whose first lane is in slots src[0] and src[1].
   const Primitive* contiguous = nullptr;
   const Primitive* uniform = nullptr;

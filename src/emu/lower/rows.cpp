@@ -62,7 +62,7 @@ void change_exec(Wave& wave, const Step& step) {
 }
 
 void put_back_exec(Wave& wave, const Step& step) {
-  wave.set_mask(slot::exec, wave.get<LaneMask>(step.src[0]));
+  wave.set_mask(slot::exec, wave.mask(step.src[0]));
 }
 
 void read_lane_zero(Wave& wave, const Step& step) { wave.set(step.dst, wave.rows[step.src[0]][0]); }

@@ -13,7 +13,7 @@ namespace modifier = isa::modifier;
 enum class SdwaUnused : u8 { pad, sign_extend, preserve };
 
 void copy_mask(Wave& wave, const Step& step) {
-  wave.set_mask(step.flag_out, wave.get<LaneMask>(step.flag_in));
+  wave.set_mask(step.flag_out, wave.mask(step.flag_in));
 }
 
 class VectorLowering {

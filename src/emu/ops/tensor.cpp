@@ -92,7 +92,7 @@ void keep_those_inside(Wave& wave, const Step& step) {
 }
 
 void take_all_back(Wave& wave, const Step& step) {
-  wave.set_mask(slot::exec, wave.get<LaneMask>(step.src[0]));
+  wave.set_mask(slot::exec, wave.mask(step.src[0]));
 }
 
 const Step* go_round(Wave& /*wave*/, const Step& step) { return step.target; }

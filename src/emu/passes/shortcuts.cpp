@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emu/interpreter/locate.h"
 #include "emu/interpreter/transfer.h"
 
 namespace wavekiln::emu {
@@ -12,13 +13,23 @@ void drop_unused_locators(std::vector<MicroOp>& ops) {
   std::erase_if(ops, [](const MicroOp& op) { return op.is(OpKind::locate); });
 }
 
+// Null if the micro-op is no locator, or its access has no fast path.
+const Primitive* fast_path_for(std::vector<MicroOp>::const_iterator first,
+                               std::vector<MicroOp>::const_iterator end) {
+  if (can_take_shortcut(first, end)) return first[1].shortcuts->if_regular;
+  const bool is_like_a_spill = first->primitive == &locate_scratch && !first->src[0];
+  if (!is_like_a_spill || first + 1 == end || first[1].shortcuts == nullptr) return nullptr;
+  return first[1].shortcuts->if_own_scratch;
+}
+
 void add_fast_paths(Lowered& lowered) {
   std::vector<MicroOp>& ops = lowered.ops;
   for (auto at = ops.begin(); at != ops.end(); ++at) {
-    if (!can_take_shortcut(at, ops.end())) continue;
+    const Primitive* path = fast_path_for(at, ops.end());
+    if (path == nullptr) continue;
     const MicroOp locator = at[0];
     const MicroOp transfer = at[1];
-    MicroOp fast = applying(*transfer.shortcuts->if_regular, locator);
+    MicroOp fast = applying(*path, locator);
     fast.dst = transfer.dst;
     fast.src[2] = transfer.src[0];
     fast.label = lowered.new_label();
