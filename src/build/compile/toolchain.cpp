@@ -107,16 +107,16 @@ Result<Toolchain> Toolchain::find(const Choices& choices) {
 }
 
 int Toolchain::usual_version(std::span<const TargetId> targets) const {
-  int version = std::min(release_.newest_code_object_version(), 5);
-  for (const TargetId& target : targets) {
-    // From version 5 on, LLVM 22's functions look for the apertures at a null address.
-    if (!target.processor->has_aperture_registers()) version = 4;
-  }
-  for (const TargetId& target : targets) {
+  const auto count_with = [&](auto feature) {
+    return std::ranges::count_if(targets, feature, &TargetId::processor);
+  };
+  // Only version 6 records the size of a kernel's clusters.
+  int version = std::min(release_.newest_code_object_version(),
+                         count_with(&Processor::has_clusters) != 0 ? 6 : 5);
+  // From version 5 on, LLVM 22's functions look for the apertures at a null address.
+  if (count_with(&Processor::has_aperture_registers) != std::ssize(targets)) version = 4;
+  for (const TargetId& target : targets)
     version = std::max(version, target.processor->oldest_code_object_version());
-    // Only version 6 records the size of a kernel's clusters.
-    if (target.processor->has_clusters()) version = std::max(version, release_.newest_code_object_version());
-  }
   return version;
 }
 

@@ -330,6 +330,7 @@ void drop_enqueue_arguments(Module& module) {
 struct MendLibrary : PassInfoMixin<MendLibrary> {
   static PreservedAnalyses run(Module& module, ModuleAnalysisManager& /*analyses*/) {
     if (Function* sine = module.getFunction("__ocml_sin_f16")) mend_half_sine(*sine);
+    drop_unused_asserts(module);
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }  // NOLINT(readability-identifier-naming)
@@ -375,10 +376,29 @@ struct SteerBackEnd : PassInfoMixin<SteerBackEnd> {
 
 }  // namespace
 
-const Function* misled_by_apertures(const Module& module) {
-  const auto* version =
+void drop_unused_asserts(Module& module) {
+  for (const char* name : {"__assert_fail", "__assertfail"}) {
+    Function* function = module.getFunction(name);
+    if (function != nullptr && function->hasWeakLinkage() && function->use_empty())
+      function->eraseFromParent();
+  }
+}
+
+int declared_version(const Module& module) {
+  const auto* flag =
       mdconst::dyn_extract_or_null<ConstantInt>(module.getModuleFlag("amdhsa_code_object_version"));
-  if (version == nullptr || version->getZExtValue() < 500) return nullptr;
+  return flag != nullptr ? static_cast<int>(flag->getLimitedValue(600) / 100) : 0;
+}
+
+bool has_fixed_clusters(const Function& function) {
+  constexpr StringLiteral none = "0,0,0";
+  constexpr StringLiteral any_size = "1024,1024,1024";
+  const StringRef size = function.getFnAttribute("amdgpu-cluster-dims").getValueAsString();
+  return !size.empty() && size != none && size != any_size;
+}
+
+const Function* misled_by_apertures(const Module& module) {
+  if (declared_version(module) < 5) return nullptr;
   for (const Function& function : module) {
     if (isa_of(function).Major != 8 || function.getCallingConv() == CallingConv::AMDGPU_KERNEL)
       continue;

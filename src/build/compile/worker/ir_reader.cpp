@@ -12,6 +12,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include "build/compile/llvm/workarounds.h"
 #include "build/compile/worker/ir_repair.h"
 #include "build/compile/worker/report.h"
 #include "support/text.h"
@@ -46,19 +47,9 @@ std::optional<TargetId> target_named_in(const llvm::Module& module) {
   return std::nullopt;
 }
 
-bool has_fixed_clusters(const llvm::Function& function) {
-  constexpr llvm::StringLiteral none = "0,0,0";
-  constexpr llvm::StringLiteral any_size = "1024,1024,1024";
-  const llvm::StringRef size = function.getFnAttribute("amdgpu-cluster-dims").getValueAsString();
-  return !size.empty() && size != none && size != any_size;
-}
-
 Claims claims_of(const llvm::Module& module, const std::string& name) {
   Claims claims{.input = name, .target = target_named_in(module), .can_retarget = true};
-  if (const auto* flag = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(
-          module.getModuleFlag(version_flag))) {
-    claims.version = static_cast<int>(flag->getLimitedValue(600) / 100);
-  }
+  claims.version = declared_version(module);
   const llvm::Function* hidden_arguments = module.getFunction("llvm.amdgcn.implicitarg.ptr");
   if (hidden_arguments != nullptr && !hidden_arguments->use_empty()) {
     // With no version given, its offsets are those that LLVM 22 itself would use.
@@ -66,7 +57,6 @@ Claims claims_of(const llvm::Module& module, const std::string& name) {
     claims.version = std::max(claims.version, 4);
     claims.tie_to_argument_layout();
   }
-  // No earlier version records the size, and the code does not ask for it.
   if (llvm::any_of(module, has_fixed_clusters)) claims.version = claims.oldest_version = 6;
   return claims;
 }

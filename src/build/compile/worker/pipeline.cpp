@@ -7,6 +7,7 @@
 #include <llvm/IR/LLVMContext.h>
 
 #include "build/compile/llvm/back_end.h"
+#include "build/compile/llvm/workarounds.h"
 #include "build/compile/worker/assembler.h"
 #include "build/compile/worker/callee_resources.h"
 #include "build/compile/worker/device_libs.h"
@@ -207,6 +208,7 @@ class Pipeline {
       warn(mismatch);
     }
     const bool wave64 = has_wave_size(*module, 64);
+    drop_unused_asserts(*module);
     TRY(link_device_libs(*module, job_, {target, version, wave64}, outcome_));
     retarget(*module, target, wave64);
     const bool has_neighbours = !assemblies_.empty() || !products_.empty();
