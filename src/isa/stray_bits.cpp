@@ -104,6 +104,25 @@ class Retrier {
   // Scales are a prefix to a WMMA instruction. LLVM wants v0 as their unused third source.
   std::optional<Instruction> as_scales() { return decode(bits_at(50, 9), bits_at(58, 1)); }
 
+  // In 64 bits, either half of the scratch's base stands for the whole. LLVM takes only the low
+  // one.
+  std::optional<Instruction> with_whole_scratch_base() {
+    const auto is_base = [](const Operand& operand) {
+      return operand.kind == Operand::Kind::scalar && operand.value == reg::scratch_base;
+    };
+    constexpr RegisterField sources[] = {{Field::src0, 0},
+                                         {Field::src1, 8},
+                                         {Field::src0, 32},
+                                         {Field::src1, 41},
+                                         {Field::src2, 50}};
+    for (const auto& [field, first_bit] : sources) {
+      if (bit_field(word_, first_bit, 8) != reg::scratch_base + 1) continue;
+      auto instruction = decode(bits_at(first_bit, 1));
+      if (instruction && is_base((*instruction)[field])) return instruction;
+    }
+    return std::nullopt;
+  }
+
  private:
   std::optional<Instruction> decode(Word cleared, Word set = 0) {
     std::array<std::byte, 20> bytes{};
@@ -137,6 +156,9 @@ std::optional<Instruction> decode_as_card(Decoder& decoder, ByteView code) {
   if ((instruction && !hides_bits) || code.size() < sizeof(Word)) return instruction;
   using Fields = std::initializer_list<Retrier::RegisterField>;
   Retrier retrier(decoder, code);
+  if (!instruction && decoder.processor().has_global_scratch()) {
+    if (auto with_base = retrier.with_whole_scratch_base()) return with_base;
+  }
   const auto first = load<std::uint32_t>(code.data());
   switch (encoding_of(first, decoder.processor())) {
     case Encoding::ds:

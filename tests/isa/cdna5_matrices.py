@@ -38,7 +38,7 @@ class Case:
         self.mnemonic, self.source, self.given = mnemonic, source, random_file(source, 32)
         sums, rows, depth, types = re.search(r"_([a-z\d]+)_(\d+)x16x(\d+)_(\w+)", mnemonic).groups()
         self.rows, self.depth, self.is_sparse = int(rows), int(depth), "swmmac" in mnemonic
-        self.c, self.d = ("f32", "bf16") if sums == "bf16f32" else (sums, sums)
+        self.c, self.d = ("f32", "f32" if self.is_sparse else "bf16") if sums == "bf16f32" else (sums, sums)
         self.types = [{"f4": "fp4"}.get(name, name) for name in operator.itemgetter(0, -1)(types.split("_"))]
         self.modifiers, self.sign_of_c = [], 1
         if types == "f8f6f4":
@@ -88,7 +88,6 @@ class Case:
         operands = [d_operand, a_operand, b_operand, c_operand]
         if self.is_sparse:
             a, operands[3] = self.spread(a)
-            operands[0] = c_operand
         if "scale" in self.mnemonic:
             operands += self.scale(a, b)
         if self.c == "i32":

@@ -123,14 +123,10 @@ MatrixProduct on_cdna5(const MatrixShape& shape) {
 MatrixShape shape_of(const Emitter& emitter) {
   const auto& [size, depth, blocks, is_sparse, a, b, c, d, scale_block] =
       emitter.instruction().info().matrix;
-  return {size,
-          depth,
-          blocks,
-          is_sparse,
-          type_for(emitter, a, 0),
-          type_for(emitter, b, 1),
+  return {size, depth, blocks, is_sparse, type_for(emitter, a, 0), type_for(emitter, b, 1),
           type_for(emitter, c, 2),
-          type_for(emitter, d, 2)};
+          // A sparse one adds in place, so even "bf16f32" leaves f32s.
+          type_for(emitter, is_sparse ? c : d, 2)};
 }
 
 MatrixProduct product_of(const MatrixShape& shape, Family family, unsigned lanes) {

@@ -14,7 +14,11 @@ namespace wavekiln::emu {
 namespace {
 
 constexpr i16 of_workgroup = -1;
+constexpr i16 of_trap_handler = -2;
 constexpr i16 of_cluster = -3;
+
+// Such a wave has no barrier.
+bool is_alone(const Wave& wave) { return wave.shared.group.size() == 1; }
 
 void signal(Wave& wave, const Step& /*step*/) { ++wave.turn.barriers_signalled; }
 
@@ -27,8 +31,7 @@ const Step* stop_at_barrier(Wave& wave, const Step& step) {
 const Step* wait(Wave& wave, const Step& step) {
   ++wave.turn.barriers_awaited;
   wave.turn.lds_use = LdsUse::none;
-  // A wave that is alone has no barrier.
-  return wave.shared.group.size() == 1 ? step.next() : stop_at_barrier(wave, step);
+  return is_alone(wave) ? step.next() : stop_at_barrier(wave, step);
 }
 
 bool is_member(const Wave& wave) { return wave.turn.state != Turn::State::finished; }
@@ -40,9 +43,11 @@ u32 waves_past(const Wave& wave, u32 signals) {
   });
 }
 
+// Where there is no barrier, SCC is left alone. LLVM sets it beforehand, so that a wave that is
+// alone is the one to signal its cluster.
 void signal_as_first(Wave& wave, const Step& step) {
-  wave.set<u32>(slot::scc, wave.shared.group.size() > 1 &&
-                               waves_past(wave, wave.turn.barriers_signalled) == 0);
+  if (!is_alone(wave))
+    wave.set<u32>(slot::scc, waves_past(wave, wave.turn.barriers_signalled) == 0);
   signal(wave, step);
 }
 
@@ -51,7 +56,10 @@ void put_state(Wave& wave, const Step& step, u32 members, u32 signals) {
   wave.set<u32>(step.dst, step.offset / 4 << 24 | signals << 16 | members << 4 | 1);
 }
 
+void get_no_state(Wave& wave, const Step& step) { wave.set<u32>(step.dst, 0); }
+
 void get_state(Wave& wave, const Step& step) {
+  if (is_alone(wave)) return get_no_state(wave, step);
   put_state(wave, step, std::ranges::count_if(wave.shared.group, is_member),
             waves_past(wave, wave.shared.completed_barriers()));
 }
@@ -61,7 +69,8 @@ void get_state(Wave& wave, const Step& step) {
 template <bool Tests>
 void signal_cluster(Wave& wave, const Step& /*step*/) {
   ClusterBarrier* barrier = wave.shared.cluster_barrier;
-  const bool is_first = barrier != nullptr && barrier->signal();
+  if (barrier == nullptr) return;
+  const bool is_first = barrier->signal();
   if (Tests) wave.set<u32>(slot::scc, is_first);
 }
 
@@ -128,7 +137,7 @@ void signal_named(Wave& wave, const Step& step) {
   const u8 number = number_of_named(wave, step);
   NamedBarrier& barrier = wave.shared.named_barriers[number];
   if (const u8 members = members_of_named(wave, step); members != 0) barrier.members = members;
-  if (Tests) wave.set<u32>(slot::scc, number != 0 && barrier.signals == 0);
+  if (Tests && number != 0) wave.set<u32>(slot::scc, barrier.signals == 0);
   ++barrier.signals;
   complete_if_full(wave, number);
 }
@@ -147,14 +156,15 @@ void get_named_state(Wave& wave, const Step& step) {
   put_state(wave, step, members, signals);
 }
 
-template <auto Body, State Writes = 0>
-constexpr const Primitive* on_barrier = &plain<Body, {OpKind::barrier, 0, Writes}>;
+template <auto Body, State Changes = 0>
+constexpr const Primitive* on_barrier = &plain<Body, {OpKind::barrier, Changes, Changes}>;
 
 // Null where an instruction is not for that kind.
 struct ByKind {
   const Primitive* workgroup = nullptr;
   const Primitive* cluster = nullptr;
   const Primitive* named = nullptr;
+  const Primitive* trap_handler = nullptr;
 };
 
 Lowering lowering(ByKind by) {
@@ -163,6 +173,7 @@ Lowering lowering(ByKind by) {
     const bool is_constant = emitter.instruction()[field].kind == isa::Operand::Kind::constant;
     const i16 number = is_constant ? from_bits<i16>(emitter.bits(field)) : i16{1};
     const Primitive* primitive = number == of_workgroup ? by.workgroup : nullptr;
+    if (number == of_trap_handler) primitive = by.trap_handler;
     if (number == of_cluster && emitter.processor().has_clusters()) primitive = by.cluster;
     if (number >= 0 && emitter.processor().has_named_barriers()) primitive = by.named;
     if (primitive == nullptr) emitter.unsupported("on that barrier");
@@ -198,7 +209,8 @@ void add_barrier_ops(Lowerings& table) {
                  on_barrier<signal_named<true>, scc>})},
       {"s_barrier_wait",
        lowering({on_barrier<wait>, on_barrier<wait_for_cluster>, on_barrier<wait_for_named>})},
-      {"s_get_barrier_state", lowering({&plain<get_state>, nullptr, &plain<get_named_state>})},
+      {"s_get_barrier_state",
+       lowering({&plain<get_state>, nullptr, &plain<get_named_state>, &plain<get_no_state>})},
       {"s_barrier_init", lowering({.named = &plain<initialise_named>})},
       {"s_barrier_join", lowering({.named = &plain<join_named>})},
       {"s_barrier_leave", lower_leave},

@@ -97,11 +97,25 @@ void lower_move_vgpr(Emitter& emitter) {
   end_dpp(emitter);
 }
 
+const Step* skip_if_out_of_range(Wave& wave, const Step& step) {
+  return indexed_row(wave, step, step.src[0]) ? step.next() : step.target;
+}
+
+// Both registers are destinations, so neither is written if one is out of range.
 void lower_swap_vgprs(Emitter& emitter) {
+  const Label done = emitter.new_label();
+  for (const auto& [field, index] :
+       {std::pair{Field::src0, of_each.source}, {Field::vdst, of_each.destination}}) {
+    emitter.emit(plain<skip_if_out_of_range, {OpKind::skip, state::m0}>,
+                 {.src = {emitter.vgprs(field)},
+                  .scalar = {constant(emitter.end_of_file(field)), constant(bits_of(index))},
+                  .label = done});
+  }
   const Row source = emit_read(emitter, Field::src0, of_each.source);
   const Row destination = emit_read(emitter, Field::vdst, of_each.destination);
   emit_write(emitter, Field::vdst, of_each.destination, source);
   emit_write(emitter, Field::src0, of_each.source, destination);
+  emitter.emit_label(done);
 }
 
 }  // namespace

@@ -155,10 +155,9 @@ void lower_conversion(Emitter& emitter) {
                         .is_stochastic = named.is_stochastic,
                         .is_scaled = named.is_scaled};
   if (has_two_sources(named)) conversion.source_count = 2;
-  // On gfx1250, the clamp bit makes E5M3 of the fp8 that comes from an f32 or goes to one.
+  // On gfx1250, the clamp bit makes E5M3 of an fp8 that has no scale.
   const bool is_e5m3 = emitter.processor().family == Family::cdna5 &&
-                       emitter.bits(Field::clamp) != 0 &&
-                       conversion.to_bits + conversion.from_bits == 40 &&
+                       emitter.bits(Field::clamp) != 0 && !named.is_scaled &&
                        (to == sem::format::fp8 || from == sem::format::fp8);
   if (is_e5m3) (to == sem::format::fp8 ? conversion.to : conversion.from) = sem::format::e5m3;
   conversion.saturates =

@@ -20,9 +20,6 @@ constexpr VectorOp ops[] = {
     {"v_dot4_i32_i8",
      simd<dot<i32, 8>>,
      {.form = Form::dot_of_small, .saturating = simd<dot_saturating<i32, 8>>}},
-    {"v_dot4_u32_u8",
-     simd<dot<u32, 8>>,
-     {.form = Form::dot_of_small, .saturating = simd<dot_saturating<u32, 8>>}},
     {"v_dot8_i32_i4",
      simd<dot<i32, 4>>,
      {.form = Form::dot_of_small, .saturating = simd<dot_saturating<i32, 4>>}},
@@ -36,13 +33,20 @@ constexpr VectorOp ops[] = {
 
 };
 
+// On gfx1250 a product of bytes wraps, whatever its clamp bit says.
+template <class A, u32 Size, class B = A, class Sum = A>
+void lower_small(Emitter& emitter) {
+  const bool wraps = Size == 8 && emitter.processor().family == Family::cdna5;
+  const LaneFunction& wrapping = simd<dot<A, Size, B>>;
+  const LaneFunction& clamped = wraps ? wrapping : simd<dot_saturating<A, Size, B, Sum>>;
+  vector_lowering(wrapping, {.form = Form::dot_of_small, .saturating = clamped})(emitter);
+}
+
 // The neg bits say which of the two sources are signed.
 template <u32 Size>
 void lower_either_sign(Emitter& emitter) {
   const auto lower = [&]<class A, class B>(A /*a*/, B /*b*/) {
-    vector_lowering(
-        simd<dot<A, Size, B>>,
-        {.form = Form::dot_of_small, .saturating = simd<dot_saturating<A, Size, B, i32>>})(emitter);
+    lower_small<A, Size, B, i32>(emitter);
   };
   const auto with_first = [&](auto a) {
     emitter.has_modifier(1, isa::modifier::negate) ? lower(a, i32{}) : lower(a, u32{});
@@ -99,6 +103,7 @@ Lowering float_bytes_lowering() {
 void add_vector_dot_ops(Lowerings& table) {
   add_ops(table, ops);
   table.add({
+      {"v_dot4_u32_u8", lower_small<u32, 8>},
       {"v_dot4_i32_iu8", lower_either_sign<8>},
       {"v_dot8_i32_iu4", lower_either_sign<4>},
       {"v_dot2_f32_f16", float_lowering(f32_from_f16, {.form = Form::dot})},

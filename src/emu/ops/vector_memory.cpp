@@ -85,6 +85,33 @@ Lowering copy_lowering(const Transfer& transfer, bool is_to_lds) {
   };
 }
 
+// scalar[0] is the word that places a workgroup in its cluster.
+unsigned number_in_cluster(const Wave& wave, const Step& step) {
+  const u32 place = wave.read<u32>(step.scalar[0]);
+  unsigned number = 0;
+  for (const unsigned axis : {2, 1, 0})
+    number = number * (bit_field(place, 12 + 4 * axis, 4) + 1) + bit_field(place, 4 * axis, 4);
+  return number;
+}
+
+// M0 has a bit for each workgroup that is to get the data. With none, it is for the one that asks.
+void idle_unless_receiving(Wave& wave, const Step& step) {
+  const u32 receivers = bit_field(wave.get<u32>(slot::m0), 0, 16);
+  if (wave.shared.cluster_barrier == nullptr || receivers == 0) return;
+  if (bit_field(receivers, number_in_cluster(wave, step), 1) == 0) wave.set_mask(slot::exec, 0);
+}
+
+Lowering multicast_lowering(const Transfer& transfer) {
+  return [copy = copy_lowering(transfer, true)](Emitter& emitter) {
+    override_exec(emitter, all_lanes);
+    emitter.emit(
+        plain<idle_unless_receiving, {.reads = state::m0 | state::exec, .writes = state::exec}>,
+        {.scalar = {in_slots(slot::first_ttmp + 6)}});
+    copy(emitter);
+    restore_exec(emitter);
+  };
+}
+
 // It asks to be woken when the memory changes, so the wave is waiting for another.
 Lowering monitor_lowering(const Locator& locate, const TransferOp& op) {
   return [load = load_lowering(locate, op, Field::vdst)](Emitter& emitter) {
@@ -144,7 +171,7 @@ void add_vector_memory_ops(Lowerings& table) {
   for (const TransferOp& op : sized_in_bits) {
     // Each workgroup that shares a cluster's load asks for it too, so it may as well load alone.
     table.add(cat("cluster_load_", op.name), load_lowering(address_global, op, Field::vdst));
-    table.add(cat("cluster_load_async_to_lds_", op.name), copy_lowering(*op.transfer, true));
+    table.add(cat("cluster_load_async_to_lds_", op.name), multicast_lowering(*op.transfer));
     table.add(cat("global_load_async_to_lds_", op.name), copy_lowering(*op.transfer, true));
     table.add(cat("global_store_async_from_lds_", op.name), copy_lowering(*op.transfer, false));
     table.add(cat("global_load_monitor_", op.name), monitor_lowering(address_global, op));
