@@ -67,7 +67,7 @@ wavekiln_test_program(conformance-tests
   SOURCES conformance/kernel_test.cpp conformance/main.cpp conformance/memory_test.cpp
           conformance/stream_test.cpp
   LINKS wavekiln::wavekiln)
-foreach(target gfx801 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201)
+foreach(target gfx801 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1201 gfx1250)
   wavekiln_test(conformance-emu-${target} COMMAND conformance-tests
     ENVIRONMENT CONFORMANCE_DEVICE=emu:${target})
 endforeach()

@@ -111,6 +111,21 @@ TEST_F(Packets, OneThatAsksTooMuchIsRefused) {
                     "bad-packet", "65537 bytes of LDS"));
 }
 
+TEST_F(Packets, TheWorkgroupsOfAClusterHaveNeighbouringNumbers) {
+  object =
+      CodeObject::parse(compile(Source{"count.ll", source}, {.target = "gfx1250"})->bytes, "it")
+          .value();
+  const auto clustered = machine.load(object, object.target.as_device()).value();
+  packet.kernel_object = clustered->base() + object.find_symbol("count.kd")->address;
+  packet.grid_size = {4 * 128, 6, 1};
+  Launch launch = launch_of_packet();
+  ASSERT_TRUE(launch.form_clusters({2, 3, 1}));
+  EXPECT_EQ(launch.number_of({1, 2, 0}), 5U);
+  EXPECT_EQ(launch.number_of({2, 0, 0}), 6U);
+  for (u64 number = 0; number < launch.group_count(); ++number)
+    EXPECT_EQ(launch.number_of(launch.group_id(number)), number);
+}
+
 TEST_F(Packets, EachWaveStopsOnceAtATrap) {
   Launch launch = launch_of_packet();
   launch.stops_at_traps = true;

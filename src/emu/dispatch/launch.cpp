@@ -139,6 +139,16 @@ GroupId Launch::group_id(u64 number) const {
   return id;
 }
 
+u64 Launch::number_of(const GroupId& group) const {
+  u64 cluster = 0;
+  u64 member = 0;
+  for (const unsigned axis : {2, 1, 0}) {
+    cluster = cluster * (groups_[axis] / cluster_[axis]) + group[axis] / cluster_[axis];
+    member = member * cluster_[axis] + group[axis] % cluster_[axis];
+  }
+  return cluster * groups_per_cluster() + member;
+}
+
 std::string Launch::describe() const {
   return cat(quote(kernel_->metadata.name), ", grid ", to_string(groups_), ", block ",
              to_string(block_of(packet_)));

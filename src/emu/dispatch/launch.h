@@ -24,6 +24,8 @@ class Launch {
   [[nodiscard]] Region queue() const { return queue_; }
   [[nodiscard]] u64 packet_address() const { return packet_address_; }
 
+  // In workgroups.
+  [[nodiscard]] const std::array<u32, 3>& grid() const { return groups_; }
   [[nodiscard]] u64 group_count() const { return u64{groups_[0]} * groups_[1] * groups_[2]; }
   // In a whole workgroup, and in the whole grid.
   [[nodiscard]] unsigned waves_per_group() const { return shapes_.front().waves(); }
@@ -47,6 +49,7 @@ class Launch {
 
   // x counts fastest, and a cluster's workgroups follow one another.
   [[nodiscard]] GroupId group_id(u64 number) const;
+  [[nodiscard]] u64 number_of(const GroupId& group) const;
   [[nodiscard]] const GroupShape& shape_of(const GroupId& group) const;
 
   // "'saxpy', grid (4, 1, 1), block (256, 1, 1)".

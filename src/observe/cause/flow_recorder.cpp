@@ -127,7 +127,7 @@ class FlowRecorder {
   WaveState* state_of(const FollowedWave& wave) {
     if (wave.id.group != latest_group_) {
       latest_group_ = wave.id.group;
-      is_wanted_ = groups_.contains(number_of(wave.id.group, launch_));
+      is_wanted_ = groups_.contains(launch_.number_of(wave.id.group));
     }
     if (!is_wanted_) return nullptr;
     flow.is_cut |= static_cast<u64>(flow.operands.size() * sizeof flow.operands[0] +
@@ -139,7 +139,7 @@ class FlowRecorder {
       std::array<Index, row_lanes> none{};
       none.fill(DataFlow::nothing);
       entry->second = {static_cast<u32>(flow.waves.size()), {reg::count, none}};
-      flow.waves.push_back({number_of(wave.id.group, launch_), wave.id.group, wave.id.number});
+      flow.waves.push_back({launch_.number_of(wave.id.group), wave.id.group, wave.id.number});
     }
     return &entry->second;
   }
@@ -258,13 +258,13 @@ Result<> record_flow(Timeline& timeline, const FlowRequest& request, const std::
   const auto note_writer = [&](const FollowedWave& wave, const Footprint& footprint,
                                bool is_store) {
     if (!is_store || !reaches(footprint, request)) return;
-    const u64 group = number_of(wave.id.group, launch);
+    const u64 group = launch.number_of(wave.id.group);
     std::erase(writers, group);
     if (writers.size() == most_groups) writers.erase(writers.begin());
     writers.push_back(group);
   };
   if (timeline.run({[](const FollowedWave&) { return false; }, note_writer}) == Halt::fault)
-    writers = {number_of(timeline.running().id.group, launch)};
+    writers = {launch.number_of(timeline.running().id.group)};
   const std::byte* element = pointer_to(request.address);
   const bool is_as_before =
       request.size == 0 ||

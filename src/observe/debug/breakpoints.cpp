@@ -76,7 +76,7 @@ Result<json::Object> Breakpoints::describe_watch(const Value& value, const Scope
                       {"address", static_cast<i64>(value.storage->address)},
                       {"size", type.size},
                       {"type", std::string(number != nullptr ? number->name : "")},
-                      {"group", number_of(scope.wave.id.group, scope.launch)},
+                      {"group", scope.launch.number_of(scope.wave.id.group)},
                       {"wave", scope.wave.id.number},
                       {"lane", value.storage->lane},
                       {"ends_with_launch", value.storage->space != Storage::Space::memory}};

@@ -252,7 +252,7 @@ Result<Arrival> Navigator::visit(const WaveId& other) {
                 std::ranges::all_of(
                     timeline_.waves(),
                     [&](const FollowedWave* it) {
-                      return number_of(it->id.group, launch) < number_of(other.group, launch);
+                      return launch.number_of(it->id.group) < launch.number_of(other.group);
                     }) &&
                 !launch.schedule_seed && timeline_.waves().size() == own.state->shared.group.size();
   if (!is_ahead) {

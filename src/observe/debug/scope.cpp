@@ -56,16 +56,6 @@ std::string to_string(const WaveId& id) {
   return cat("workgroup ", emu::to_string(id.group), ", wave ", id.number);
 }
 
-GroupId grid_of(const Launch& launch) {
-  const auto [x, y, z] = launch.group_id(launch.group_count() - 1);
-  return {x + 1, y + 1, z + 1};
-}
-
-u64 number_of(const GroupId& group, const Launch& launch) {
-  const GroupId grid = grid_of(launch);
-  return (u64{group[2]} * grid[1] + group[1]) * grid[0] + group[0];
-}
-
 std::vector<Scope::Variable> Scope::arguments() const {
   const KernelMetadata& kernel = launch.kernel().metadata;
   const std::vector<std::string> types = parameter_types(kernel);
@@ -148,10 +138,10 @@ std::optional<Value> Scope::find_built_in(std::string_view name) const {
   const auto integer = [](u64 number) { return Value::of(basic_type("i64"), number); };
   if (name == "lane") return integer(lane);
   if (name == "wave") return integer(wave.id.number);
-  if (name == "group") return integer(number_of(wave.id.group, launch));
+  if (name == "group") return integer(launch.number_of(wave.id.group));
   if (name == "warpSize") return integer(state().lane_count());
   if (name == "blockIdx") return triple(wave.id.group);
-  if (name == "gridDim") return triple(grid_of(launch));
+  if (name == "gridDim") return triple(launch.grid());
   if (name == "blockDim") {
     const auto [x, y, z] = load<DispatchPacket>(pointer_to(launch.packet_address())).workgroup_size;
     return triple({x, y, z});

@@ -12,9 +12,6 @@ std::vector<Frame> stack_of(const FollowedWave& wave, u32 position, DebugInfo& i
 
 // "workgroup (1, 0, 0), wave 2".
 std::string to_string(const WaveId& id);
-// Counting with x fastest.
-u64 number_of(const GroupId& group, const Launch& launch);
-GroupId grid_of(const Launch& launch);
 
 struct Scope {
   struct Variable {

@@ -154,7 +154,7 @@ class Session {
       return debug_error(cat("there is no wave ", quote(text)),
                          cat("the workgroup has ", count_of(count, "wave"), ", numbered from 0"));
     }
-    const GroupId grid = grid_of(launch);
+    const GroupId grid = launch.grid();
     id.group = {};
     for (std::size_t axis = 0; const std::string_view item : split(text, ',')) {
       const u32 number = parse_number<u32>(trim(item)).value_or(UINT32_MAX);
@@ -171,7 +171,7 @@ class Session {
 
   [[nodiscard]] i64 thread_of(const WaveId& id) const {
     return static_cast<i64>(
-               (number_of(id.group, timeline_.launch()) * most_waves_in_group + id.number) %
+               (timeline_.launch().number_of(id.group) * most_waves_in_group + id.number) %
                INT32_MAX) +
            1;
   }

@@ -206,9 +206,8 @@ void RaceCheck::check_lines(const History::User& user, const History& history, W
 Result<> RaceCheck::run(const Submission& submission, bool is_followed, const Launch& launch,
                         const std::function<Result<>()>& run_waves) {
   const auto work = std::make_shared<Work>();
-  const auto [x, y, z] = launch.group_id(launch.group_count() - 1);
   work->kind = "launch";
-  work->grid = {x + 1, y + 1, z + 1};
+  work->grid = launch.grid();
   work->waves_per_group = launch.waves_per_group();
   work->serial_count = launch.group_count() * launch.waves_per_group();
   work->has_listened = !is_followed;
