@@ -3,6 +3,7 @@
 #include "emu/interpreter/deoptimise.h"
 #include "emu/interpreter/guard.h"
 #include "emu/interpreter/locate.h"
+#include "emu/memory/aperture.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -234,24 +235,73 @@ struct WholeWave {
   }
 };
 
+// A load in which each lane has its own place in one allocation.
+template <class T, unsigned Count>
+[[gnu::always_inline]] inline bool gather_if_near(auto batch, Wave& wave, const Step& step) {
+  using Lane = Move<T, Count>;
+  const Lanes& low = wave.rows[step.src[0]];
+  const Lanes& high = wave.rows[step.src[1]];
+  const LaneMask exec = wave.exec();
+  const u32 first_high = high[first_lane(exec)];
+  const u32 first_low = low[first_lane(exec)];
+  const u64 origin = wave.read<u64>(step.scalar[0]) + step.offset + (u64{first_high} << 32);
+  if (exec == 0 || origin >> 32 >= shared_aperture) return false;
+  u32 differences = 0;
+  u32 least = first_low;
+  u32 most = first_low;
+  for_each_run(wave, batch, [&](std::size_t first) {
+    const LaneTest<batch.run> active(exec, first);
+    for_each_lane<batch.run>(batch, [&](std::size_t lane) {
+      const u32 own_low = low[first + lane];
+      const u32 own_high = high[first + lane];
+      differences |= active[lane] ? own_high ^ first_high : 0;
+      const u32 counted = active[lane] ? own_low : first_low;
+      least = std::min(least, counted);
+      most = std::max(most, counted);
+    });
+  });
+  if (differences != 0 ||
+      region_holding(wave, step, origin + least, u64{most} - least + Lane::bytes) == nullptr)
+    return false;
+
+  Lanes* rows = &wave.rows[step.dst];
+  if (Count == 1 || !wave.is_all_active()) {
+    for_each_active_lane(wave, [&](std::size_t lane) {
+      Lane::load_lane(rows, lane, pointer_to(origin + low[lane]));
+    });
+  } else {
+    std::byte* packed = wave.access.packed.data();
+    for_each_active_lane(wave, [&](std::size_t lane) {
+      std::memcpy(packed + lane * Lane::bytes, pointer_to(origin + low[lane]), Lane::bytes);
+    });
+    for_each_lane_of(wave, batch, [&](std::size_t lane) {
+      Lane::load_lane(rows, lane, packed + lane * Lane::bytes);
+    });
+  }
+  return true;
+}
+
 template <class T, unsigned Count, bool IsStore>
 struct AtOnce {
   template <unsigned LaneCount, bool IsUniform>
   using Whole = WholeWave<T, Count, IsStore, LaneCount, IsUniform>;
 
+  [[gnu::always_inline]] static bool move_if_regular(auto batch, Wave& wave, const Step& step) {
+    const Lanes& low = wave.rows[step.src[0]];
+    const u32 stride = low[1] - low[0];
+    if (stride == sizeof(T) * Count) {
+      return wave.is_wave32 ? Whole<32, false>::move_if_regular(batch, wave, step)
+                            : Whole<64, false>::move_if_regular(batch, wave, step);
+    }
+    if (stride != 0 || IsStore) return false;
+    return wave.is_wave32 ? Whole<32, true>::move_if_regular(batch, wave, step)
+                          : Whole<64, true>::move_if_regular(batch, wave, step);
+  }
+
   struct IfRegular {
     static const Step* run(auto batch, Wave& wave, const Step& step) {
-      const Lanes& low = wave.rows[step.src[0]];
-      const u32 stride = low[1] - low[0];
-      bool is_done = false;
-      if (!wave.is_all_active()) return step.next();
-      if (stride == sizeof(T) * Count) {
-        is_done = wave.is_wave32 ? Whole<32, false>::move_if_regular(batch, wave, step)
-                                 : Whole<64, false>::move_if_regular(batch, wave, step);
-      } else if (stride == 0 && !IsStore) {
-        is_done = wave.is_wave32 ? Whole<32, true>::move_if_regular(batch, wave, step)
-                                 : Whole<64, true>::move_if_regular(batch, wave, step);
-      }
+      bool is_done = wave.is_all_active() && move_if_regular(batch, wave, step);
+      if constexpr (!IsStore) is_done = is_done || gather_if_near<T, Count>(batch, wave, step);
       return is_done ? step.target : step.next();
     }
   };

@@ -69,21 +69,42 @@ void lower_swap_halves(Emitter& emitter) {
 // What a lane gets whose source is inactive.
 enum class IfInactive : u8 { zero, fetch, keep };
 
-void gather(Wave& wave, Row to, const Lanes& from, auto source_of,
-            IfInactive rule = IfInactive::zero) {
+// Eight neighbouring lanes mostly read from one such group, which is a single shuffle for the host.
+[[gnu::always_inline]] inline void look_up(Lanes& to, const Lanes& from, const Lanes& sources,
+                                           std::size_t count) {
+  using Eight = u32 __attribute__((ext_vector_type(8), may_alias));
+  Eight strays = 0;
+#pragma clang loop unroll_count(4)
+  for (std::size_t first = 0; first < count; first += 8) {
+    const Eight wanted = reinterpret_cast<const Eight&>(sources[first]);
+    const Eight group = reinterpret_cast<const Eight&>(from[sources[first] & ~7U]);
+    reinterpret_cast<Eight&>(to[first]) = __builtin_shufflevector(group, wanted);
+    strays |= wanted ^ sources[first];
+  }
+  if (__builtin_reduce_or(strays) < 8) return;
+#pragma clang loop vectorize(disable) unroll_count(16)
+  for (std::size_t lane = 0; lane < count; ++lane) to[lane] = from[sources[lane]];
+}
+
+[[gnu::always_inline]] inline void gather(Wave& wave, Row to, const Lanes& from, auto source_of,
+                                          IfInactive rule = IfInactive::zero) {
+  constexpr Batch<32> batch;
   // With the sources in an array of their own, the compiler can vectorise finding them.
   Lanes sources;
-  for_each_lane_of(wave, Batch<16>(), [&](unsigned lane) { sources[lane] = source_of(lane); });
+  for_each_lane_of(wave, batch, [&](unsigned lane) { sources[lane] = source_of(lane); });
+  const bool are_all_readable = rule == IfInactive::fetch || wave.is_all_active();
+  Lanes readable;
+  if (!are_all_readable) {
+    readable = {};
+    copy_active(wave, batch, readable.data(), from.data());
+  }
   Lanes& staged = wave.rows[row::staging];
-  const std::size_t count = wave.lane_count();
-#pragma clang loop vectorize(disable) unroll_count(16)
-  for (std::size_t lane = 0; lane < count; ++lane) staged[lane] = from[sources[lane]];
+  look_up(staged, are_all_readable ? from : readable, sources, wave.lane_count());
 
-  if (rule != IfInactive::fetch && !wave.is_all_active()) {
+  if (rule == IfInactive::keep && !are_all_readable) {
     const LaneMask exec = wave.exec();
-    const Lanes& otherwise = wave.rows[rule == IfInactive::keep ? to : row::zero];
     for_each_lane_in(exec, [&](unsigned lane) {
-      if (!has_lane(exec, sources[lane])) staged[lane] = otherwise[lane];
+      if (!has_lane(exec, sources[lane])) staged[lane] = wave.rows[to][lane];
     });
   }
   wave.merge(wave, to, 1);
@@ -201,17 +222,21 @@ unsigned addressed_lane(const Wave& wave, const Step& step, unsigned lane) {
                     lane);
 }
 
-void swizzle(Wave& wave, const Step& step) {
-  gather(wave, step.dst, wave.rows[step.src[0]],
-         [&](unsigned lane) { return sem::swizzle_source(step.offset, lane); });
-}
+struct Swizzle {
+  static void run(auto /*batch*/, Wave& wave, const Step& step) {
+    gather(wave, step.dst, wave.rows[step.src[0]],
+           [&](unsigned lane) { return sem::swizzle_source(step.offset, lane); });
+  }
+};
 
 template <IfInactive Rule>
-void pull(Wave& wave, const Step& step) {
-  gather(
-      wave, step.dst, wave.rows[step.src[1]],
-      [&](unsigned lane) { return addressed_lane(wave, step, lane); }, Rule);
-}
+struct Pull {
+  static void run(auto /*batch*/, Wave& wave, const Step& step) {
+    gather(
+        wave, step.dst, wave.rows[step.src[1]],
+        [&](unsigned lane) { return addressed_lane(wave, step, lane); }, Rule);
+  }
+};
 
 void push(Wave& wave, const Step& step) {
   Lanes& received = wave.rows[row::staging] = {};
@@ -221,14 +246,14 @@ void push(Wave& wave, const Step& step) {
   wave.merge(wave, step.dst, 1);
 }
 
-template <auto Body>
+template <const Primitive& Crossbar>
 void lower_crossbar(Emitter& emitter) {
   const Place data = emitter.has(Field::data0) ? emitter.vgprs(Field::data0) : Place{};
   const unsigned reach = emitter.processor().permutes_within_halves() ? 32 : emitter.lane_count();
-  emitter.emit(plain<Body>, {.dst = emitter.vgprs(Field::vdst),
-                             .src = {emitter.vgprs(Field::addr), data},
-                             .scalar = {constant(reach - 1)},
-                             .offset = static_cast<i32>(emitter.bits(Field::offset))});
+  emitter.emit(Crossbar, {.dst = emitter.vgprs(Field::vdst),
+                          .src = {emitter.vgprs(Field::addr), data},
+                          .scalar = {constant(reach - 1)},
+                          .offset = static_cast<i32>(emitter.bits(Field::offset))});
 }
 
 }  // namespace
@@ -252,10 +277,10 @@ void add_cross_lane_ops(Lowerings& table) {
       {"v_permlane64_b32", lower_exchange_halves},
       {"v_permlane16_swap_b32", lower_swap_runs<16>},
       {"v_permlane32_swap_b32", lower_swap_runs<32>},
-      {"ds_swizzle_b32", lower_crossbar<swizzle>},
-      {"ds_bpermute_b32", lower_crossbar<pull<IfInactive::zero>>},
-      {"ds_bpermute_fi_b32", lower_crossbar<pull<IfInactive::fetch>>},
-      {"ds_permute_b32", lower_crossbar<push>},
+      {"ds_swizzle_b32", lower_crossbar<vectorised<Swizzle>>},
+      {"ds_bpermute_b32", lower_crossbar<vectorised<Pull<IfInactive::zero>>>},
+      {"ds_bpermute_fi_b32", lower_crossbar<vectorised<Pull<IfInactive::fetch>>>},
+      {"ds_permute_b32", lower_crossbar<plain<push>>},
   });
 }
 
