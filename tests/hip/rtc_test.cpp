@@ -8,7 +8,7 @@
 
 #include "hip/common.h"
 
-#if HIP_VERSION_MAJOR < 6
+#if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR < 3
 // From the headers of ROCm 6.
 using hiprtcLinkState = void*;
 constexpr int HIPRTC_JIT_INPUT_LLVM_BITCODE = 100;  // NOLINT(readability-identifier-naming)
