@@ -61,7 +61,8 @@ class OtherTargets(Programs):
 
         cases = [(program, target) for program in AMD for target in ["gfx1030", "gfx1201", "gfx11-generic"]]
         # Without a toolkit there is no libdevice.
-        chosen = [program for program in NVIDIA if shutil.which("ptxas") or "math." not in program.read_text()]
+        calls_libdevice = re.compile(r"math\.|m(in|ax)numf")
+        chosen = [it for it in NVIDIA if shutil.which("ptxas") or not calls_libdevice.search(it.read_text())]
         in_parallel(self, check, cases + [(program, "sm_80") for program in chosen])
 
 

@@ -3,11 +3,19 @@
 #include "api/hip/graph.h"
 #include "api/hip/launch.h"
 #include "api/hip/release.h"
+#include "build/compile/toolchain.h"
 
 namespace wavekiln::hip {
 namespace {
 
 using Nodes = std::vector<GraphNode>;
+
+// Until ROCm 5.3 the types counted from 1, in a library of the same name. A program does not say
+// which it was built for, so it gets what the machine's own library would give.
+int first_node_type() {
+  static const auto installed = release() == 5 ? installed_release(5) : std::nullopt;
+  return installed && installed->minor < 3 ? 1 : 0;
+}
 
 // With no array, only counts. Otherwise `count` is the array's size, and becomes how many were
 // given.
@@ -165,10 +173,9 @@ HIP_API Error hipGraphDebugDotPrint(Graph graph, const char* path, unsigned /*fl
   });
 }
 
-// ROCm 5.2 counts the types from 1.
 HIP_API Error hipGraphNodeGetType(GraphNode node, int* type) {
   return graph_call([&](Process& process) -> Reply {
-    return give(type, type_of(TRY(find_node(process, node))->operation) + (release() < 6 ? 1 : 0));
+    return give(type, type_of(TRY(find_node(process, node))->operation) + first_node_type());
   });
 }
 

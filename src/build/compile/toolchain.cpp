@@ -78,6 +78,13 @@ Result<std::string> llvm_tools_in(const fs::path& llvm) {
                  "give --llvm a build or install folder that has bin/clang or bin/llvm-mc");
 }
 
+std::optional<HipRelease> installed_release(int major) {
+  for (const fs::path& root : rocm_roots({})) {
+    if (const auto release = release_in(root); release && release->major == major) return release;
+  }
+  return std::nullopt;
+}
+
 std::string HipRelease::to_string() const { return cat(major, '.', minor, '.', patch); }
 
 int HipRelease::newest_code_object_version() const {

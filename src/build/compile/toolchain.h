@@ -35,6 +35,9 @@ struct HipRelease {
   [[nodiscard]] bool reads_compressed_bundles() const { return *this >= HipRelease{6, 2}; }
 };
 
+// That of the first ROCm on this machine that has this major version.
+std::optional<HipRelease> installed_release(int major);
+
 struct HipRequest {
   std::span<const TargetId> targets;
   int version = 0;
