@@ -51,6 +51,15 @@ TEST(DamagedInput, AnImageIsMeasuredWithoutReadingPastIt) {
   }
 }
 
+TEST(DamagedInput, MetadataMayHaveItsKeysInAnyOrderButNotTwice) {
+  const auto with_keys = [](char first, char second) {
+    return parse_metadata(as_bytes(std::string{'\x82', '\xa1', first, 1, '\xa1', second, 2}));
+  };
+  EXPECT_TRUE(with_keys('a', 'b'));
+  EXPECT_TRUE(with_keys('b', 'a'));
+  EXPECT_FALSE(with_keys('a', 'a'));
+}
+
 TEST(DamagedInput, MetadataMayNotNestWithoutEnd) {
   const auto packed = [](std::size_t depth) {
     return "\x82\xa1x" + std::string(depth, '\x91') + "\x01\xae" + "amdhsa.kernels\x90";

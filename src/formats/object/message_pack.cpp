@@ -38,6 +38,7 @@ llvm::msgpack::Object MessagePack::next_longer() {
   const auto after = [&](unsigned narrowest_code, unsigned narrowest_bytes) {
     return rest_.data() + 1 + (narrowest_bytes << (code - narrowest_code));
   };
+  is_plain_ = is_plain_ && value.Kind != Type::Extension;
   const char* end = rest_.data() + 1;
   switch (value.Kind) {
     case Type::String:

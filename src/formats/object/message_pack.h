@@ -23,11 +23,16 @@ class MessagePack {
   // False after damage, or a key that is a map or an array, on which LLVM's Document is undefined.
   [[nodiscard]] bool is_sound() const { return is_sound_; }
 
+  // Whether the keys of each map were strings in order, and no value was an extension. LLVM's
+  // Document can read all such text, but refuses some other, as when a key is there twice.
+  [[nodiscard]] bool is_plain() const { return is_plain_; }
+
   // `visit(key)` has to consume the value.
   void map(auto visit) {
     const llvm::msgpack::Object head = next();
     if (head.Kind != Type::Map) return skip_rest_of(head);
-    for (std::size_t left = head.Length; left > 0 && is_sound_; --left) visit(key());
+    std::string_view last;
+    for (std::size_t left = head.Length; left > 0 && is_sound_; --left) visit(key_after(last));
   }
 
   void array(auto visit) {
@@ -83,16 +88,18 @@ class MessagePack {
     return value;
   }
 
-  // Empty if it is no string. Tensile has keys that are numbers.
-  std::string_view key() {
-    const llvm::msgpack::Object value = next();
-    is_sound_ = is_sound_ && value.Kind != Type::Map && value.Kind != Type::Array;
-    return value.Kind == Type::String ? value.Raw : "";
-  }
-
   static constexpr unsigned deepest_nesting = 64;
 
  private:
+  // Empty if it is no string. Tensile has keys that are numbers.
+  std::string_view key_after(std::string_view& last) {
+    const llvm::msgpack::Object value = next();
+    is_sound_ = is_sound_ && value.Kind != Type::Map && value.Kind != Type::Array;
+    const std::string_view key = value.Kind == Type::String ? value.Raw : "";
+    is_plain_ = is_plain_ && key > last;
+    return last = key;
+  }
+
   llvm::msgpack::Object next_longer();
 
   [[gnu::always_inline]] llvm::msgpack::Object whole() {
@@ -104,8 +111,9 @@ class MessagePack {
   void skip_rest_of(const llvm::msgpack::Object& head) {
     if (head.Kind != Type::Map && head.Kind != Type::Array) return;
     if (++depth_ > deepest_nesting) is_sound_ = false;
+    std::string_view last;
     for (std::size_t left = head.Length; left > 0 && is_sound_; --left) {
-      if (head.Kind == Type::Map) key();
+      if (head.Kind == Type::Map) key_after(last);
       skip();
     }
     --depth_;
@@ -114,6 +122,7 @@ class MessagePack {
   std::string_view rest_;
   unsigned depth_ = 0;
   bool is_sound_ = true;
+  bool is_plain_ = true;
 };
 
 }  // namespace wavekiln

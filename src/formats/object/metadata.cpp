@@ -1,5 +1,7 @@
 #include "formats/object/metadata.h"
 
+#include <llvm/BinaryFormat/MsgPackDocument.h>
+
 #include <algorithm>
 
 #include "formats/object/message_pack.h"
@@ -60,6 +62,13 @@ void read_kernel(MessagePack& pack, KernelMetadata& kernel, Arguments arguments)
   });
 }
 
+// Keys are checked first, since the Document is undefined on some.
+bool is_whole_document(ByteView note) {
+  MessagePack pack(note);
+  pack.skip();
+  return pack.is_sound() && llvm::msgpack::Document().readFromBlob(as_text(note), /*Multi=*/false);
+}
+
 Result<> complete(KernelMetadata& kernel) {
   if (kernel.name.empty() || kernel.symbol.empty()) {
     return bad_metadata("lists a kernel with no .name or no .symbol");
@@ -88,6 +97,9 @@ Result<Metadata> parse_metadata(ByteView note, Arguments arguments) {
     pack.skip();
   });
   if (!pack.is_sound()) return bad_metadata("is not valid MessagePack");
+  // ROCm reads it with LLVM's Document, as edits do.
+  if (!pack.is_plain() && !is_whole_document(note))
+    return bad_metadata("has a key twice in one map, or a value of an extension type");
   if (version.size() == 2) metadata.version = 3 + static_cast<int>(std::min(version[1], 2U));
   for (KernelMetadata& kernel : metadata.kernels) TRY(complete(kernel));
   return metadata;

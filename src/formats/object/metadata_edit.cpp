@@ -49,19 +49,22 @@ class Note {
 
 std::string_view name_of(msgpack::DocNode kernel) { return kernel.getMap()[".name"].getString(); }
 
+std::string text_of(msgpack::DocNode scalar) {
+  const bool is_binary = scalar.getKind() == msgpack::Type::Binary;
+  return is_binary ? scalar.getBinary().getBuffer().str() : scalar.toString();
+}
+
 void add_lines(std::vector<std::string>& lines, const std::string& path, msgpack::DocNode node) {
   if (node.isMap()) {
     for (const auto& [key, value] : node.getMap()) {
       if (path.empty() && key.isString() && key.getString() == "amdhsa.kernels") continue;
-      add_lines(lines, path + key.toString(), value);
+      add_lines(lines, path + text_of(key), value);
     }
   } else if (node.isArray()) {
     for (std::size_t index = 0; const msgpack::DocNode& item : node.getArray())
       add_lines(lines, cat(path, '[', index++, ']'), item);
   } else {
-    const bool is_binary = node.getKind() == msgpack::Type::Binary;
-    lines.push_back(printable(
-        cat(path, ": ", is_binary ? node.getBinary().getBuffer().str() : node.toString())));
+    lines.push_back(printable(cat(path, ": ", text_of(node))));
   }
 }
 
