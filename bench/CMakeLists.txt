@@ -1,3 +1,11 @@
+add_executable(bench-recorded-path recorded_path.cpp)
+target_link_libraries(bench-recorded-path PRIVATE wavekiln_timing)
+
+# The tests of the timing model use that one. The others only measure time.
+if(WAVEKILN_SANITIZE)
+  return()
+endif()
+
 find_package(OpenCL)
 if(OpenCL_FOUND)
   add_executable(bench-emulator by_hand.cpp emulator.cpp)
@@ -17,6 +25,3 @@ target_link_libraries(bench-warm-build PRIVATE wavekiln::wavekiln)
 
 add_executable(bench-launch launch.cpp)
 target_link_libraries(bench-launch PRIVATE wavekiln::wavekiln wavekiln_mlir ${CMAKE_DL_LIBS})
-
-add_executable(bench-recorded-path recorded_path.cpp)
-target_link_libraries(bench-recorded-path PRIVATE wavekiln_timing)

@@ -75,7 +75,8 @@ class AccessCheck::Inspection {
       if (locator_.is_store) store(span, piece);
     });
     if (locator_.is_store || !data_) return;
-    if (site_.info.space == isa::Space::image && site_.data) return spread_texel_garbage(*site_.data);
+    if (site_.info.space == isa::Space::image && site_.data)
+      return spread_texel_garbage(*site_.data);
     if (is_served_at_once_) wave_.observed->loads.take_as_arrived(site_);
     for (unsigned dword = 0; dword < footprint_.dwords(); ++dword) {
       const u64 mask = site_.is_per_lane() || garbage_[dword] == 0 ? garbage_[dword] : UINT32_MAX;

@@ -18,9 +18,9 @@ struct RefuseVersion : llvm::PassInfoMixin<RefuseVersion> {
     }
     const auto clustered = llvm::find_if(module, wavekiln::has_fixed_clusters);
     if (clustered != module.end() && wavekiln::declared_version(module) < 6) {
-      module.getContext().emitError(
-          "'" + clustered->getName() +
-          "' has a size of cluster, which only code object v6 records; use -mcode-object-version=6");
+      module.getContext().emitError("'" + clustered->getName() +
+                                    "' has a size of cluster, which only code object v6 records; "
+                                    "use -mcode-object-version=6");
     }
     return llvm::PreservedAnalyses::all();
   }
