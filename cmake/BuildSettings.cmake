@@ -30,6 +30,10 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections)
+if(CMAKE_UNITY_BUILD)
+  # One file's names would count as shadowing another's.
+  add_compile_options(-Wno-shadow)
+endif()
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 # Before glibc 2.34 these were not part of the C library.
 string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lpthread -ldl -lrt")

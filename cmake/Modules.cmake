@@ -61,6 +61,7 @@ function(wavekiln_auditor name)
     -O2 -fno-sanitize=all -fno-exceptions -fno-builtin -fno-stack-protector)
   target_link_options(wavekiln_${name} PRIVATE -fno-sanitize=all -nostdlib LINKER:-z,defs)
   set_target_properties(wavekiln_${name} PROPERTIES
+    UNITY_BUILD OFF
     OUTPUT_NAME ${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln")
 endfunction()
 
@@ -111,6 +112,8 @@ function(wavekiln_stand_in target file_name)
   # Its threads may outlive a dlclose.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic LINKER:-soname,${soname})
   cmake_path(GET file_name PARENT_PATH folder)
+  # Its weak stubs cannot share a file with the real functions.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${soname} SUFFIX "" NO_SONAME ON
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/wavekiln/${folder}")
 endfunction()

@@ -81,7 +81,7 @@ constexpr ElementType describe_narrow(std::string_view name) {
           }};
 }
 
-constexpr std::array types{
+constexpr std::array known_types{
     describe<std::int8_t>("i8", "i1"),
     describe<std::uint8_t>("u8", "u1"),
     describe<std::int16_t>("i16", "i2"),
@@ -102,11 +102,11 @@ constexpr std::array types{
 
 }  // namespace
 
-std::span<const ElementType> element_types() { return types; }
+std::span<const ElementType> element_types() { return known_types; }
 
 const ElementType* find_element_type(std::string_view name) {
-  const auto* found = std::ranges::find(types, name, &ElementType::name);
-  return found != types.end() ? found : nullptr;
+  const auto* found = std::ranges::find(known_types, name, &ElementType::name);
+  return found != known_types.end() ? found : nullptr;
 }
 
 std::string Array::to_string() const {

@@ -33,8 +33,8 @@ Result<bool> is_program(const std::string& path) {
          (is_elf(file.bytes()) && !is_amdgpu_elf(file.bytes()));
 }
 
-json::Object to_json(const RunDifference& difference) {
-  json::Object object = cli::to_json(difference.diagnostic);
+json::Object finding_of(const RunDifference& difference) {
+  json::Object object = to_json(difference.diagnostic);
   if (difference.launch != 0) object["launch"] = difference.launch;
   if (const auto& element = difference.element) {
     object["buffer"] = as_utf8(element->buffer);
@@ -212,7 +212,7 @@ For code objects, ARGS are those of `launch`. The exit status is 0 only if the r
     const auto& [launches, kernels, difference] = total_;
     if (json_) {
       json::Array findings;
-      if (difference) findings.push_back(to_json(*difference));
+      if (difference) findings.push_back(finding_of(*difference));
       if (!cause_.empty())
         findings.back().getAsObject()->try_emplace("cause", json::Object(cause_));
       json::Object whole{{"findings", std::move(findings)}, {"launches", launches}};

@@ -42,7 +42,7 @@ std::string to_string(const Parting& parting, const std::array<RecordedRun, 2>& 
   return parting.remark.empty() ? text : cat(text, '\n', parting.remark);
 }
 
-json::Object to_json(const Parting& parting) {
+json::Object json_of(const Parting& parting) {
   std::array<json::Object, 2> sides;
   const auto& difference = parting.result ? parting.result : parting.input;
   for (const unsigned side : {0, 1}) {
@@ -95,7 +95,7 @@ Result<json::Object> add_cause(RunDifference& difference, const std::array<Recor
   add_detail(difference.diagnostic, to_string(*parting, runs));
   std::string& fix = difference.diagnostic.fix;
   fix = replace_all(fix, "find the instruction with --trace", "correct that instruction");
-  return to_json(*parting);
+  return json_of(*parting);
 }
 
 }  // namespace wavekiln::cli

@@ -14,7 +14,7 @@ class LaunchRequests {
 
   void describe(std::vector<Option>& options);
 
-  [[nodiscard]] bool any() const { return !(prints_.empty() && saves_.empty() && !expects()); }
+  [[nodiscard]] bool any() const { return !prints_.empty() || !saves_.empty() || expects(); }
   [[nodiscard]] bool expects() const { return !expectations_.empty(); }
   // The files that they may read, and those that they write.
   [[nodiscard]] std::vector<std::string> inputs() const;

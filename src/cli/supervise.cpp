@@ -13,14 +13,14 @@
 namespace wavekiln::cli {
 namespace {
 
-volatile std::sig_atomic_t child = 0;
+volatile std::sig_atomic_t supervised = 0;
 
 // The terminal sends its signals to the child too, and others are passed on.
 int wait_for_child() {
   for (const int signal : {SIGINT, SIGQUIT}) std::signal(signal, SIG_IGN);
   for (const int signal : {SIGTERM, SIGHUP})
-    std::signal(signal, [](int which) { kill(child, which); });
-  return wait_for(child);
+    std::signal(signal, [](int which) { kill(supervised, which); });
+  return wait_for(supervised);
 }
 
 }  // namespace
@@ -28,12 +28,12 @@ int wait_for_child() {
 Result<> go_on_supervised(const std::function<Result<int>(int status)>& conclude) {
   std::fflush(nullptr);
   std::signal(SIGCHLD, SIG_DFL);
-  child = fork();
-  if (child < 0) {
+  supervised = fork();
+  if (supervised < 0) {
     return Diagnostic{Status::system_error, "system-error",
                       "cannot start a process: " + errno_text(), "raise the limit on processes"};
   }
-  if (child == 0) {
+  if (supervised == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     return {};
   }

@@ -14,10 +14,10 @@ constexpr unsigned abs_at = 8, op_sel_at = 11, clamp_at = 15, omod_at = 59, neg_
 constexpr std::array<unsigned, 3> op_sel_high_at{59, 60, 14};
 constexpr Word op_sel_high_bits = bits_at(14, 1) | bits_at(59, 2);
 
-enum class Encoding : std::uint8_t { other, ds, vopd, vop3, vop3p, tensor, scales };
+enum class Format : std::uint8_t { other, ds, vopd, vop3, vop3p, tensor, scales };
 
-Encoding encoding_of(std::uint32_t first, const Processor& processor) {
-  using enum Encoding;
+Format encoding_of(std::uint32_t first, const Processor& processor) {
+  using enum Format;
   if (first >> 26 == 0x36) return ds;
   if (processor.family == Family::cdna5) {
     if (first >> 26 == 0x34) return tensor;
@@ -161,15 +161,15 @@ std::optional<Instruction> decode_as_card(Decoder& decoder, ByteView code) {
   }
   const auto first = load<std::uint32_t>(code.data());
   switch (encoding_of(first, decoder.processor())) {
-    case Encoding::ds:
+    case Format::ds:
       return retrier.without_registers(
           Fields{{Field::data0, 40}, {Field::data1, 48}, {Field::vdst, 56}});
-    case Encoding::vopd:
+    case Format::vopd:
       return retrier.without_registers(Fields{{Field::src1, 9}, {Field::y_src1, 41}});
-    case Encoding::vop3: return retrier.as_vop3(decoder.processor().is_rdna());
-    case Encoding::vop3p: return retrier.as_vop3p();
-    case Encoding::tensor: return retrier.as_tensor();
-    case Encoding::scales: return retrier.as_scales();
+    case Format::vop3: return retrier.as_vop3(decoder.processor().is_rdna());
+    case Format::vop3p: return retrier.as_vop3p();
+    case Format::tensor: return retrier.as_tensor();
+    case Format::scales: return retrier.as_scales();
     default: return instruction;
   }
 }

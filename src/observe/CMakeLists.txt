@@ -17,3 +17,5 @@ wavekiln_module(observe
   USES diagnose emu_matrix
   LLVM DebugInfoDWARF Object Support
   LINKS ${CMAKE_DL_LIBS})
+# The macros of its <link.h> have the names of LLVM's constants.
+set_source_files_properties(call_site.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

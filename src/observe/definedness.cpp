@@ -6,15 +6,13 @@
 namespace wavekiln::observe {
 namespace {
 
-using Kind = Origin::Kind;
-
-Rule rule_for(Kind kind) {
+Rule rule_for(Origin::Kind kind) {
   switch (kind) {
-    case Kind::in_register: return Rule::uninitialised_register;
-    case Kind::in_lds: return Rule::uninitialised_lds;
-    case Kind::in_scratch:
-    case Kind::in_memory: return Rule::uninitialised_memory;
-    case Kind::beyond_arguments: return Rule::argument_overrun;
+    case Origin::Kind::in_register: return Rule::uninitialised_register;
+    case Origin::Kind::in_lds: return Rule::uninitialised_lds;
+    case Origin::Kind::in_scratch:
+    case Origin::Kind::in_memory: return Rule::uninitialised_memory;
+    case Origin::Kind::beyond_arguments: return Rule::argument_overrun;
     default: return Rule::out_of_bounds;
   }
 }
@@ -22,21 +20,21 @@ Rule rule_for(Kind kind) {
 Problem problem_at(const Origin& origin, const Launch& launch) {
   const std::string read = cat("read ", count_of(origin.bytes, "byte"));
   switch (origin.kind) {
-    case Kind::in_register:
+    case Origin::Kind::in_register:
       return {cat("read ", origin.site->name_of(origin.where), ", which it had not written"),
               "write the register first, in every lane and on every path, or have the descriptor "
               "ask for its value"};
-    case Kind::in_lds:
+    case Origin::Kind::in_lds:
       return {cat(read, " at LDS offset ", origin.where, ", where nothing had been written"),
               "write the shared memory first, with a barrier before other waves read it"};
-    case Kind::in_scratch:
+    case Origin::Kind::in_scratch:
       return {cat(read, " at private offset ", origin.where, ", where nothing had been written"),
               "give the local variable or array a first value"};
-    case Kind::in_memory:
+    case Origin::Kind::in_memory:
       return {cat(read, " of device memory that nothing had written"),
               "fill the buffer or copy to it before the launch", origin.where};
-    case Kind::beyond_lds: return beyond_lds(launch, read, origin.where);
-    case Kind::beyond_arguments:
+    case Origin::Kind::beyond_lds: return beyond_lds(launch, read, origin.where);
+    case Origin::Kind::beyond_arguments:
       return {
           cat(read, " at offset ", origin.where, " of its arguments, which have ",
               count_of(launch.kernel().metadata.kernarg_bytes, "byte")),
@@ -64,7 +62,7 @@ void Definedness::start(const Wave& wave, const Launch& launch) {
 
 Origin origin_of(const Wave& wave, const Site& site, unsigned number, unsigned lane) {
   if (const Origin* known = wave.observed->registers.origin(number)) return *known;
-  return {&site, number, Kind::in_register, 0, wave.number, static_cast<u8>(lane), false};
+  return {&site, number, Origin::Kind::in_register, 0, wave.number, static_cast<u8>(lane), false};
 }
 
 void report_use(const Wave& wave, const Site& site, unsigned lane, const Origin& origin,

@@ -19,7 +19,7 @@ namespace {
 constexpr std::string_view ledger_suffix = ".ledger";
 constexpr std::string_view gap_suffix = ".gap";
 
-using Counts = std::array<std::uint64_t, sizeof(Ledger) / sizeof(std::uint64_t)>;
+using Tallies = std::array<std::uint64_t, sizeof(Ledger) / sizeof(std::uint64_t)>;
 
 Diagnostic lost(const std::string& path, std::string_view reason) {
   return {Status::system_error, "unwatched",
@@ -43,7 +43,7 @@ void note_gap(const std::string& folder, std::string_view reason) {
 }
 
 Result<Totals> Totals::read(const std::string& folder) {
-  Counts sums{};
+  Tallies sums{};
   std::vector<std::string> gaps;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
@@ -51,7 +51,7 @@ Result<Totals> Totals::read(const std::string& folder) {
     if (entry.path().extension() != ledger_suffix) continue;
     const std::string bytes = TRY(read_file(entry.path()));
     if (bytes.size() != sizeof sums) return lost(entry.path(), "it is damaged");
-    std::ranges::transform(sums, load<Counts>(bytes.data()), sums.begin(), std::plus());
+    std::ranges::transform(sums, load<Tallies>(bytes.data()), sums.begin(), std::plus());
   }
   if (error) return lost(folder, error.message());
   return Totals{std::bit_cast<LedgerOf<std::uint64_t>>(sums), std::move(gaps)};

@@ -197,7 +197,7 @@ Diagnostic waits_in_vain(const Launch& launch) {
 }
 
 template <auto Body, State Reads = 0>
-constexpr const Primitive& probe =
+constexpr const Primitive& sampling_probe =
     plain<Body, {OpKind::probe, Reads | state::any_sgpr | state::any_vgpr}>;
 
 }  // namespace
@@ -227,10 +227,10 @@ void SampleRecorder::add_probes(Lowered& lowered, Keepsakes& data, u32 index,
   for (auto op = ops.begin(); op != ops.end(); ++op) {
     if (!op->is(OpKind::locate) || !cost.has_access()) continue;
     op = ops.insert(op + 1,
-                    applying(probe<note_access, state::access>,
+                    applying(sampling_probe<note_access, state::access>,
                              {.bytes = op->bytes, .is_store = op->is_store, .data = probed}));
   }
-  ops.insert(ops.begin(), applying(probe<note_step>, {.data = probed}));
+  ops.insert(ops.begin(), applying(sampling_probe<note_step>, {.data = probed}));
 }
 
 void SampleRecorder::start(const GroupId& id, std::span<Wave> waves) {

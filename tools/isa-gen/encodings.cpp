@@ -112,8 +112,8 @@ Layout layout_of(const llvm::MCInstrDesc& description, StringRef name,
     layout.push_back(found != fields.end() ? found->second : none);
   }
   if (name.starts_with("TENSOR_") && name.contains("_LDS")) {
-    constexpr std::array groups{group0, group1, group2, group3};
-    std::copy_n(groups.begin(), name.contains("_D2") ? 2 : 4, layout.begin());
+    constexpr std::array descriptors{group0, group1, group2, group3};
+    std::copy_n(descriptors.begin(), name.contains("_D2") ? 2 : 4, layout.begin());
   }
   // The one-source scalar instructions are the only ones whose operands LLVM leaves unnamed.
   if (name.starts_with("S_") && llvm::all_of(layout, [](Field field) { return field == none; })) {

@@ -7,17 +7,17 @@ namespace {
 
 using Type = tex::ChannelFormat::Type;
 
-enum Kind : std::uint8_t { is_signed, is_unsigned, is_float };
+enum ChannelKind : std::uint8_t { is_signed, is_unsigned, is_float };
 
 struct Number {
   unsigned code;
-  Kind kind;
+  ChannelKind kind;
   int width;
   Type plain;
   Type normalised = plain;
 };
 
-constexpr Number numbers[] = {
+constexpr Number channel_numbers[] = {
     {0x01, is_unsigned, 8, Type::uint8, Type::unorm8},
     {0x02, is_unsigned, 16, Type::uint16, Type::unorm16},
     {0x03, is_unsigned, 32, Type::uint32},
@@ -28,7 +28,7 @@ constexpr Number numbers[] = {
     {0x20, is_float, 32, Type::single},
 };
 
-Diagnostic refuse(std::string message, std::string fix) {
+Diagnostic bad_array(std::string message, std::string fix) {
   return {Status::invalid_argument, "bad-array", std::move(message), std::move(fix)};
 }
 
@@ -36,15 +36,15 @@ Result<tex::Shape> shape_of(const ArrayDescription& it) {
   using enum ArrayDescription::Flag;
   const auto [width, height, depth] = it.size;
   if ((it.flags & ~(layered | for_surfaces | for_gathers)) != 0)
-    return refuse(cat("an array has the flags ", hex(it.flags)), "ROCm has no cube maps");
+    return bad_array(cat("an array has the flags ", hex(it.flags)), "ROCm has no cube maps");
   const bool has_layers = (it.flags & layered) != 0;
   const bool is_plane = height != 0 && depth == 0;
   if (width == 0 || std::max(width, height) > tex::most_texels_across || depth > tex::most_slices ||
       (has_layers ? depth == 0 : height == 0 && depth != 0) ||
       ((it.flags & for_gathers) != 0 && !is_plane)) {
-    return refuse(cat("an array with the flags ", hex(it.flags), " cannot have ", width, " by ",
-                      height, " by ", depth, " elements"),
-                  "keep within the device's limits, and give zero for each axis that it lacks");
+    return bad_array(cat("an array with the flags ", hex(it.flags), " cannot have ", width, " by ",
+                         height, " by ", depth, " elements"),
+                     "keep within the device's limits, and give zero for each axis that it lacks");
   }
   if (has_layers) return height == 0 ? tex::Shape::lines : tex::Shape::planes;
   if (height == 0) return tex::Shape::line;
@@ -70,7 +70,7 @@ const void* add(HandleTable<const void*, ArrayState>& table, ArrayState array, b
 
 ElementFormat ElementFormat::from(const ChannelBits& bits) {
   const auto channels = static_cast<unsigned>(std::ranges::count(bits.widths, bits.widths[0]));
-  for (const Number& number : numbers) {
+  for (const Number& number : channel_numbers) {
     const ElementFormat format{number.code, channels};
     if (number.kind == bits.kind && format.bits().widths == bits.widths) return format;
   }
@@ -78,8 +78,8 @@ ElementFormat ElementFormat::from(const ChannelBits& bits) {
 }
 
 ChannelBits ElementFormat::bits() const {
-  const auto* found = std::ranges::find(numbers, number, &Number::code);
-  if (found == std::end(numbers)) return {};
+  const auto* found = std::ranges::find(channel_numbers, number, &Number::code);
+  if (found == std::end(channel_numbers)) return {};
   ChannelBits bits{.kind = found->kind};
   std::fill_n(bits.widths.begin(), std::min(channels, 4U), found->width);
   return bits;
@@ -87,8 +87,8 @@ ChannelBits ElementFormat::bits() const {
 
 Result<tex::ChannelFormat> ElementFormat::as_read(bool is_normalised, bool is_srgb) const {
   using enum tex::ChannelFormat::Order;
-  const auto* found = std::ranges::find(numbers, number, &Number::code);
-  if (found != std::end(numbers) && (channels == 1 || channels == 2 || channels == 4)) {
+  const auto* found = std::ranges::find(channel_numbers, number, &Number::code);
+  if (found != std::end(channel_numbers) && (channels == 1 || channels == 2 || channels == 4)) {
     const tex::ChannelFormat format{is_normalised ? found->normalised : found->plain,
                                     channels == 1   ? r
                                     : channels == 2 ? rg
@@ -127,7 +127,8 @@ Result<const void*> create_array(Process& process, const ArrayDescription& descr
                 std::max<unsigned>(depth, 1)};
   image.last_level = std::max(levels.value_or(1), 1U) - 1;
   if (std::cmp_greater_equal(image.last_level, std::bit_width(std::ranges::max(image.size))))
-    return refuse(cat("the array is too small for ", image.last_level + 1, " levels"), "use fewer");
+    return bad_array(cat("the array is too small for ", image.last_level + 1, " levels"),
+                     "use fewer");
 
   const tex::Level last = array.level(image.last_level);
   const Buffer buffer = TRY(device.device.allocate(last.base + last.bytes(), MemoryKind::device));

@@ -12,7 +12,7 @@ Diagnostic spoil(Capture& capture, std::string rule, std::string message, std::s
   return {Status::invalid_argument, std::move(rule), std::move(message), std::move(fix)};
 }
 
-Diagnostic invalidated(Capture& capture) {
+Diagnostic invalidation_of(Capture& capture) {
   return spoil(capture, "capture-invalidated", "an earlier error has spoilt this capture",
                "end it, correct that error, and capture again");
 }
@@ -88,7 +88,7 @@ Result<bool> try_to_capture(Process& process, const std::shared_ptr<StreamState>
                             const Operation& operation) {
   const std::scoped_lock lock(process.graph_mutex);
   if (process.captures.empty()) return false;
-  if (stream->capture && stream->capture->is_invalidated) return invalidated(*stream->capture);
+  if (stream->capture && stream->capture->is_invalidated) return invalidation_of(*stream->capture);
   TRY(refuse_implicit_wait(process, *stream));
   if (const auto* wait = std::get_if<WaitForEvent>(&operation); wait != nullptr && !wait->is_node)
     return capture_wait(stream, *TRY(process.events.find(wait->event)));
@@ -166,7 +166,7 @@ Result<Graph> finish_capture(Process& process, const StreamState& origin) {
   const auto graph = process.graphs.find(capture->graph);
   Result<Graph> result = capture->graph;
   if (capture->is_invalidated || !graph) {
-    result = invalidated(*capture);
+    result = invalidation_of(*capture);
   } else if (!is_joined(*capture, *graph.value())) {
     result = spoil(*capture, "capture-unjoined",
                    "a stream that joined the capture has work that the first does not wait for",

@@ -19,7 +19,6 @@ constexpr int clock_khz = 1'000'000;
 // s_memrealtime counts in tens of nanoseconds.
 constexpr int wall_clock_khz = 100'000;
 constexpr int async_engines = 8;
-constexpr int most_blocks_high = 65536;
 
 int limited(std::size_t value) { return static_cast<int>(std::min<std::size_t>(value, INT_MAX)); }
 

@@ -18,7 +18,7 @@ Diagnostic memory_is_fixed() {
           "build the graph anew, and instantiate it once"};
 }
 
-Result<> release(Process& process, const Node& node) {
+Result<> disown(Process& process, const Node& node) {
   TRY(process.node_owners.take(node.handle));
   const auto* child = std::get_if<ChildGraph>(&node.operation);
   return child != nullptr && child->graph != nullptr ? destroy_graph(process, child->graph)
@@ -110,7 +110,7 @@ Result<> destroy_node(Process& process, GraphNode handle) {
   Graph owner = *TRY(process.node_owners.find(handle));
   const auto state = TRY(process.graphs.find(owner));
   if (owns_memory(*TRY(node_in(*state, handle)))) return memory_is_fixed();
-  TRY(release(process, *TRY(node_in(*state, handle))));
+  TRY(disown(process, *TRY(node_in(*state, handle))));
   std::erase_if(state->nodes, [&](const Node& node) { return node.handle == handle; });
   for (Node& node : state->nodes) std::erase(node.dependencies, handle);
   return {};
@@ -137,7 +137,7 @@ Result<Graph> clone_graph(Process& process, Graph original) {
 
 Result<> destroy_graph(Process& process, Graph graph) {
   const auto state = TRY(process.graphs.take(graph));
-  for (const Node& node : state->nodes) TRY(release(process, node));
+  for (const Node& node : state->nodes) TRY(disown(process, node));
   return {};
 }
 

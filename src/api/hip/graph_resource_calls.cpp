@@ -10,7 +10,12 @@ namespace {
 enum KernelAttribute : std::uint8_t { cache_window = 1, cooperative = 2, priority = 8 };
 
 // hipGraphMemAttributeType.
-enum MemoryAttribute : std::uint8_t { used_now, used_highest, reserved_now, reserved_highest };
+enum MemoryAttribute : std::uint8_t {
+  graph_used_now,
+  graph_used_highest,
+  graph_reserved_now,
+  graph_reserved_highest
+};
 
 bool is_valid(const CacheWindow& window) {
   constexpr int persisting = 2;
@@ -92,9 +97,9 @@ HIP_API Error hipDeviceSetGraphMemAttribute(int number, unsigned attribute,
                                             const std::uint64_t* value) {
   return memory_call(number, [&](GraphMemoryUse& use) -> Reply {
     if (value == nullptr || *value != 0 ||
-        (attribute != used_highest && attribute != reserved_highest))
+        (attribute != graph_used_highest && attribute != graph_reserved_highest))
       return hipErrorInvalidValue;
-    return give(&(attribute == used_highest ? use.used : use.reserved).highest, 0);
+    return give(&(attribute == graph_used_highest ? use.used : use.reserved).highest, 0);
   });
 }
 

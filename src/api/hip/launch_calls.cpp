@@ -1,6 +1,7 @@
 // The ways of launching a kernel.
 #include <algorithm>
 
+#include "api/hip/device_properties.h"
 #include "api/hip/launch.h"
 #include "api/hip/release.h"
 #include "api/hip/streams.h"
@@ -161,7 +162,6 @@ HIP_API Error hipModuleLaunchKernel(Function kernel, unsigned grid_x, unsigned g
                                     unsigned grid_z, unsigned block_x, unsigned block_y,
                                     unsigned block_z, unsigned shared_size, Stream stream,
                                     void** pointers, void** extra) {
-  constexpr unsigned most_blocks_high = 65536;
   if (release() >= 6 && (grid_x > INT32_MAX || std::max(grid_y, grid_z) > most_blocks_high)) {
     return finish_call(__func__, Diagnostic{Status::invalid_launch, "grid-too-high",
                                             cat("ROCm's hipModuleLaunchKernel refuses a grid of ",

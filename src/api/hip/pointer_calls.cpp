@@ -20,7 +20,7 @@ enum PointerAttribute : std::uint8_t {
   device_ordinal,
   range_start = 11,
   range_size,
-  is_mapped,
+  is_mapped_to_device,
   access_flags = 16,
   last_attribute,
 };
@@ -69,7 +69,7 @@ Reply give_attribute(Process& process, void* out, int attribute, void* address) 
     case device_ordinal: return reply(all.device);
     case range_start: return reply(allocation->buffer.address());
     case range_size: return reply(static_cast<std::uint32_t>(allocation->buffer.size()));
-    case is_mapped: return reply(true);
+    case is_mapped_to_device: return reply(true);
     case access_flags: return reply(allocation->flags);
     default:
       return attribute > 0 && attribute <= last_attribute ? hipErrorNotSupported

@@ -17,7 +17,7 @@ struct Descriptors {
   tex::Sampler::Words sampler;
 };
 
-Diagnostic refuse(std::string message, std::string fix) {
+Diagnostic bad_texture(std::string message, std::string fix) {
   return {Status::invalid_argument, "bad-texture", std::move(message), std::move(fix)};
 }
 
@@ -43,7 +43,7 @@ Result<tex::Sampler> sampler_for(const Sampling& it, const Resource& resource) {
   }
   if (resource.kind != Resource::mipmapped_array) return sampler;
   if (sampler.is_unnormalised)
-    return refuse("a mipmapped texture's coordinates count texels", "set normalizedCoords");
+    return bad_texture("a mipmapped texture's coordinates count texels", "set normalizedCoords");
   sampler.between_levels = filter(it.levels.is_linear);
   return sampler;
 }
@@ -51,7 +51,8 @@ Result<tex::Sampler> sampler_for(const Sampling& it, const Resource& resource) {
 Result<tex::ImageResource> image_in_array(Process& process, const ArrayState& array,
                                           tex::ImageResource image, const Sampling& sampling) {
   if (image.format.bytes() != array.image.format.bytes())
-    return refuse("a view's elements differ in size from its array's", "choose another format");
+    return bad_texture("a view's elements differ in size from its array's",
+                       "choose another format");
   const Processor& processor = *TRY(texturing_processor(process));
   if (processor.family == Family::cdna2 && array.description.size.z != 0 && sampling.is_linear != 0)
     return lacking(cat("linear filtering of volumes and layers on ", processor.name));
@@ -69,28 +70,30 @@ Result<tex::ImageResource> image_in_memory(Process& process, const Resource& it,
   const Size width = is_line ? it.width / texel : it.width;
   const Size height = is_line ? 1 : it.height;
   if (is_line && image.format.is_srgb)
-    return refuse("a texture in linear memory cannot be sRGB", "use an array, or pitched memory");
+    return bad_texture("a texture in linear memory cannot be sRGB",
+                       "use an array, or pitched memory");
   image.base = emu::address_of(it.source);
   if (image.base % alignment != 0 || (!is_line && it.pitch % alignment != 0)) {
-    return refuse("a texture's memory is not aligned",
-                  cat("make its address and its pitch multiples of ", alignment));
+    return bad_texture("a texture's memory is not aligned",
+                       cat("make its address and its pitch multiples of ", alignment));
   }
   if (width - 1 >= (is_line ? tex::most_texels_in_buffer : tex::most_texels_across) - 1 ||
       height - 1 >= tex::most_texels_across - 1) {
-    return refuse(cat("a texture cannot have ", width, " by ", height, " texels"),
-                  "keep within the device's limits");
+    return bad_texture(cat("a texture cannot have ", width, " by ", height, " texels"),
+                       "keep within the device's limits");
   }
   image.shape = is_line ? tex::Shape::line : tex::Shape::plane;
   image.size = {static_cast<unsigned>(width), static_cast<unsigned>(height), 1};
   if (!is_line && image.can_have_pitch(processor))
     image.pitch = std::min<Size>(it.pitch / texel, tex::most_texels_across);
   if (height > 1 && image.level(0, processor).row_bytes != it.pitch) {
-    return refuse(cat(processor.name, " cannot sample rows of ", width * texel, " bytes that are ",
-                      it.pitch, " apart"),
-                  "take the pitch from hipMallocPitch");
+    return bad_texture(cat(processor.name, " cannot sample rows of ", width * texel,
+                           " bytes that are ", it.pitch, " apart"),
+                       "take the pitch from hipMallocPitch");
   }
   const auto allocation = process.allocations.holding(it.source);
-  if (!allocation) return refuse("a texture's memory is not an allocation", "check its address");
+  if (!allocation)
+    return bad_texture("a texture's memory is not an allocation", "check its address");
   TRY(allocation->buffer.slice(allocation->offset_of(it.source),
                                (height - 1) * it.pitch + width * texel));
   return image;
@@ -103,7 +106,7 @@ Result<const void*> create_texture(Process& process, const Resource& resource,
                                    std::optional<ElementFormat> format) {
   const Processor& processor = *TRY(texturing_processor(process));
   if (resource.source == nullptr || resource.kind < 0 || resource.kind > Resource::pitched)
-    return refuse("a texture has no array and no memory", "fill in its resource");
+    return bad_texture("a texture has no array and no memory", "fill in its resource");
   std::shared_ptr<ArrayState> array;
   if (resource.kind == Resource::array) array = TRY(process.arrays.find(resource.source));
   if (resource.kind == Resource::mipmapped_array)

@@ -153,8 +153,8 @@ void for_each_row(const Dim3& size, auto visit) {
   }
 }
 
-Code exchange(const Agent* agent, const void* handle, const void* memory, Pitches pitches,
-              const Box* box, bool is_import, const char* function = __builtin_FUNCTION()) {
+Code copy_with_memory(const Agent* agent, const void* handle, const void* memory, Pitches pitches,
+                      const Box* box, bool is_import, const char* function = __builtin_FUNCTION()) {
   return agent_call(
       agent,
       [&](Runtime& runtime, const Agent& /*agent*/) -> Reply {
@@ -282,12 +282,12 @@ HSA_API Code hsa_ext_image_destroy(const Agent* handle, const void* image) {
 
 HSA_API Code hsa_ext_image_import(const Agent* agent, const void* from, u64 row_pitch,
                                   u64 slice_pitch, const void* image, const Box* box) {
-  return exchange(agent, image, from, {row_pitch, slice_pitch}, box, /*is_import=*/true);
+  return copy_with_memory(agent, image, from, {row_pitch, slice_pitch}, box, /*is_import=*/true);
 }
 
 HSA_API Code hsa_ext_image_export(const Agent* agent, const void* image, void* to, u64 row_pitch,
                                   u64 slice_pitch, const Box* box) {
-  return exchange(agent, image, to, {row_pitch, slice_pitch}, box, /*is_import=*/false);
+  return copy_with_memory(agent, image, to, {row_pitch, slice_pitch}, box, /*is_import=*/false);
 }
 
 // The formats must be the same, except that one may be the sRGB form of the other.

@@ -5,7 +5,7 @@
 namespace wavekiln::hsa {
 namespace {
 
-enum Access : u8 { never, by_default, on_request };
+enum PoolAccess : u8 { never, by_default, on_request };
 
 // hsa_amd_memory_pool_link_info_t.
 struct Link {
@@ -27,7 +27,7 @@ u64 size_of(const Pool& pool) {
 
 // The host is not given the devices' memory, so that runtimes write it with copies, which `--check`
 // can see.
-Access access_to(const Pool& pool, const Agent& agent) {
+PoolAccess access_to(const Pool& pool, const Agent& agent) {
   if (pool.owner == &agent) return by_default;
   return pool.is_lds() || !agent.gpu ? never : on_request;
 }
@@ -93,7 +93,7 @@ HSA_API Code hsa_region_get_info(const Pool* handle, u32 attribute, void* out) {
 HSA_API Code hsa_amd_agent_memory_pool_get_info(Agent* handle, const Pool* of, u32 attribute,
                                                 void* out) {
   return agent_call(handle, [&](Runtime& runtime, const Agent& agent) -> Reply {
-    const Access access = access_to(*TRY(runtime.pool(of)), agent);
+    const PoolAccess access = access_to(*TRY(runtime.pool(of)), agent);
     switch (attribute) {
       case 0: return give<u32>(out, access);
       case 1: return give<u32>(out, access == on_request ? 1 : 0);  // Hops.

@@ -28,7 +28,7 @@ void and_bits(Signal* signal, i64 value) { announced(signal, signal->value &= va
 void or_bits(Signal* signal, i64 value) { announced(signal, signal->value |= value); }
 void xor_bits(Signal* signal, i64 value) { announced(signal, signal->value ^= value); }
 
-i64 swap_if(Signal* signal, i64 expected, i64 value) {
+i64 compare_and_swap(Signal* signal, i64 expected, i64 value) {
   signal->value.compare_exchange_strong(expected, value);
   return announced(signal, expected);
 }
@@ -57,7 +57,7 @@ HSA_UPDATING(hsa_signal_subtract, subtract, (Signal* signal, i64 value), (signal
 HSA_UPDATING(hsa_signal_and, and_bits, (Signal* signal, i64 value), (signal, value))
 HSA_UPDATING(hsa_signal_or, or_bits, (Signal* signal, i64 value), (signal, value))
 HSA_UPDATING(hsa_signal_xor, xor_bits, (Signal* signal, i64 value), (signal, value))
-HSA_UPDATING(hsa_signal_cas, swap_if, (Signal* signal, i64 expected, i64 value), (signal, expected, value))
+HSA_UPDATING(hsa_signal_cas, compare_and_swap, (Signal* signal, i64 expected, i64 value), (signal, expected, value))
 // clang-format on
 
 // Any agent may wait for any signal, so the list of those that will is not needed.

@@ -63,7 +63,7 @@ struct Access {
   }
 };
 
-struct State {
+struct ExpertState {
   bool is_on = false;
   llvm::SmallVector<Access, 0> accesses;
 
@@ -77,7 +77,7 @@ struct State {
     return true;
   }
 
-  bool join(const State& other) {
+  bool join(const ExpertState& other) {
     bool has_changed = other.is_on && !std::exchange(is_on, true);
     for (const Access& access : other.accesses) has_changed |= add(access);
     return has_changed;
@@ -98,7 +98,8 @@ AluWait wait_of(const Op& op) {
   return wait;
 }
 
-void check(const Op& op, Place place, const Processor& processor, State& state, Faults& faults) {
+void check(const Op& op, Place place, const Processor& processor, ExpertState& state,
+           Faults& faults) {
   Fault fault{.rule = "hazard",
               .severity = Severity::warning,
               .place = place,
@@ -126,10 +127,10 @@ void check(const Op& op, Place place, const Processor& processor, State& state, 
   faults.push_back(std::move(fault));
 }
 
-void run(const Graph& graph, const Block& block, State& state, Faults& faults) {
+void run(const Graph& graph, const Block& block, ExpertState& state, Faults& faults) {
   graph.for_each_in(block, [&](Place place, const Op& op) {
     if (sets_scheduling(op))
-      state = mode_set_by(op) == expert_mode ? State{true, state.accesses} : State();
+      state = mode_set_by(op) == expert_mode ? ExpertState{true, state.accesses} : ExpertState();
     if (!state.is_on) return;
     if (op.is(kind::valu | kind::memory)) {
       check(op, place, graph.text.processor(), state, faults);
@@ -153,8 +154,8 @@ void check_expert_mode(const Graph& graph, Faults& faults) {
                       "sets a scheduling mode whose hazards are not checked",
                       "use the constant 0 or 2, or check the waits by hand", place});
   });
-  find_faults<State>(
-      graph, [](const Block&) { return State(); },
+  find_faults<ExpertState>(
+      graph, [](const Block&) { return ExpertState(); },
       [&](auto&&... arguments) { run(graph, arguments...); }, faults);
 }
 

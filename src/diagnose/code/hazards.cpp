@@ -37,7 +37,7 @@ constexpr unsigned mode_register = 1;
 constexpr unsigned trap_status_register = 3;
 
 // Compilers set the whole of MODE, with VSKIP clear, and wait for nothing.
-bool sets_vskip(const Op& setreg) {
+bool writes_vskip(const Op& setreg) {
   constexpr unsigned vskip_bit = 28;
   const unsigned first = bit_field(setreg.immediate, 6, 5);
   const unsigned bits = bit_field(setreg.immediate, 11, 5) + 1;
@@ -120,7 +120,7 @@ bool is_linked(Link link, const Op& first, const Op& second) {
     case Link::same_hardware_register:
       return hardware_register_of(first) == hardware_register_of(second);
     case Link::reads_mode: return hardware_register_of(second) == mode_register;
-    case Link::sets_vskip: return sets_vskip(first);
+    case Link::sets_vskip: return writes_vskip(first);
     case Link::sets_trap_status: return hardware_register_of(first) == trap_status_register;
   }
   return false;

@@ -33,7 +33,7 @@ struct Value {
   [[nodiscard]] bool is_garbage() const { return kind >= Kind::unset_register; }
 };
 
-struct State {
+struct InputState {
   llvm::SmallVector<Value, 8> values;
 
   [[nodiscard]] const Value* in(const Registers* registers) const {
@@ -43,7 +43,7 @@ struct State {
   }
 
   // Only what holds on every path is kept.
-  bool join(const State& other) {
+  bool join(const InputState& other) {
     const std::size_t before = values.size();
     llvm::erase_if(values, [&](const Value& mine) {
       return llvm::none_of(other.values, [&](const Value& theirs) {
@@ -77,14 +77,15 @@ bool spreads_garbage(const Op& op) {
   }
 }
 
-class Analysis {
+class InputAnalysis {
  public:
-  Analysis(const Graph& graph, const KernelDescriptor& descriptor, std::uint32_t argument_bytes)
+  InputAnalysis(const Graph& graph, const KernelDescriptor& descriptor,
+                std::uint32_t argument_bytes)
       : graph_(graph), descriptor_(descriptor), argument_bytes_(argument_bytes) {}
 
   // The registers that are followed are those where ids would be.
-  [[nodiscard]] State first(const Block& block) const {
-    State state;
+  [[nodiscard]] InputState first(const Block& block) const {
+    InputState state;
     if (!block.starts_kernel) return state;
     const Processor& processor = graph_.text.processor();
     const auto add = [&](unsigned number, Value::Kind kind, unsigned detail) {
@@ -101,7 +102,7 @@ class Analysis {
     return state;
   }
 
-  void run(const Block& block, State& state, Faults& faults) const {
+  void run(const Block& block, InputState& state, Faults& faults) const {
     graph_.for_each_in(block, [&](Place place, const Op& op) {
       if (state.values.empty()) return;
       if (op.info().touch != Touch::none || op.info().has(Flag::is_compare))
@@ -125,7 +126,7 @@ class Analysis {
  private:
   using Values = llvm::SmallVector<Value, 2>;
 
-  [[nodiscard]] Values loaded_by(const Op& op, Place place, const State& state) const {
+  [[nodiscard]] Values loaded_by(const Op& op, Place place, const InputState& state) const {
     Values values;
     const Value* base = state.in(op.source(Field::sbase));
     if (base == nullptr || base->kind != Value::Kind::arguments ||
@@ -142,7 +143,7 @@ class Analysis {
   }
 
   [[nodiscard]] std::optional<Value> unpacked_by(const Op& op, Place place,
-                                                 const State& state) const {
+                                                 const InputState& state) const {
     const bool is_shift = op.opcode == Opcode::v_lshrrev_b32;
     if (!is_shift && op.opcode != Opcode::v_bfe_u32) return std::nullopt;
     const Value* ids = state.in(op.source(is_shift ? Field::src1 : Field::src0));
@@ -157,7 +158,7 @@ class Analysis {
   }
 
   [[nodiscard]] std::optional<Value> computed_by(const Op& op, Place place,
-                                                 const State& state) const {
+                                                 const InputState& state) const {
     if (const auto id = unpacked_by(op, place, state)) return id;
     const bool is_move = op.info().group == Group::move;
     for (const Registers& source : op.reads) {
@@ -178,7 +179,7 @@ class Analysis {
     return std::nullopt;
   }
 
-  [[nodiscard]] Values results_of(const Op& op, Place place, const State& state) const {
+  [[nodiscard]] Values results_of(const Op& op, Place place, const InputState& state) const {
     if (op.writes.empty() || op.info().has(Flag::is_compare)) return {};
     if (op.is(kind::smem)) return loaded_by(op, place, state);
     std::optional<Value> value = computed_by(op, place, state);
@@ -187,7 +188,7 @@ class Analysis {
     return {*value};
   }
 
-  void check_uses(const Op& op, Place place, State& state, Faults& faults) const {
+  void check_uses(const Op& op, Place place, InputState& state, Faults& faults) const {
     for (const Registers& source : op.reads) {
       const Value* value = state.in(&source);
       if (value == nullptr || !value->is_garbage()) continue;
@@ -247,8 +248,8 @@ class Analysis {
 
 void check_inputs(const Graph& graph, const KernelDescriptor& descriptor,
                   std::uint32_t argument_bytes, Faults& faults) {
-  const Analysis analysis(graph, descriptor, argument_bytes);
-  find_faults<State>(
+  const InputAnalysis analysis(graph, descriptor, argument_bytes);
+  find_faults<InputState>(
       graph, [&](const Block& block) { return analysis.first(block); },
       [&](auto&&... arguments) { analysis.run(arguments...); }, faults);
 }

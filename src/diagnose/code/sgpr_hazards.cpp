@@ -23,13 +23,13 @@ Sgprs touched_by(const Registers& registers) {
   return registers.first / 2 == reg::vcc / 2 ? vcc : set_of(registers);
 }
 
-struct State {
+struct SgprState {
   Sgprs exposed;
   Sgprs by_scalar;  // Unsettled, by the ALU that wrote them.
   Sgprs by_vector;
   std::array<Place, reg::m0> writers{};
 
-  bool join(const State& other) {
+  bool join(const SgprState& other) {
     const Sgprs fresh = (other.by_scalar & ~by_scalar) | (other.by_vector & ~by_vector);
     for (unsigned number = 0; fresh.any() && number < fresh.size(); ++number) {
       if (fresh[number]) writers[number] = other.writers[number];
@@ -48,19 +48,19 @@ struct State {
   }
 };
 
-class Analysis {
+class SgprAnalysis {
  public:
-  Analysis(const Graph& graph, bool is_wave32)
+  SgprAnalysis(const Graph& graph, bool is_wave32)
       : graph_(graph),
         is_for_masks_(graph.text.processor().major == 11),
         flushing_nops_(is_wave32 ? 4 : 8) {}
 
   // What a callee or a caller has read is not known.
-  [[nodiscard]] State first(const Block& block) const {
+  [[nodiscard]] SgprState first(const Block& block) const {
     return {.exposed = block.follows_call && !is_for_masks_ ? ~Sgprs() : Sgprs()};
   }
 
-  void run(const Block& block, State& state, Faults& faults) const {
+  void run(const Block& block, SgprState& state, Faults& faults) const {
     unsigned nops = 0;
     graph_.for_each_in(block, [&](Place place, const Op& op) {
       nops = op.opcode == Opcode::ds_nop ? nops + 1 : 0;
@@ -79,7 +79,7 @@ class Analysis {
 
  private:
   // Code that is left for will not know of the unsettled writes, so it counts as reading them all.
-  void check_reads(const Op& op, Place place, bool leaves, State& state, Faults& faults) const {
+  void check_reads(const Op& op, Place place, bool leaves, SgprState& state, Faults& faults) const {
     if (state.by_scalar.none() && state.by_vector.none()) return;
     Sgprs read = leaves ? ~Sgprs() : Sgprs();
     for (const Registers& source : op.reads) read |= touched_by(source);
@@ -115,7 +115,7 @@ class Analysis {
     faults.push_back(std::move(fault));
   }
 
-  void note_reads(const Op& op, State& state) const {
+  void note_reads(const Op& op, SgprState& state) const {
     if (!op.is(kind::valu)) return;
     const bool takes_mask = op.is(kind::cndmask | kind::carry_in | kind::div_fmas);
     for (const Registers& source : op.reads) {
@@ -128,7 +128,7 @@ class Analysis {
     }
   }
 
-  void note_writes(const Op& op, Place place, State& state) const {
+  void note_writes(const Op& op, Place place, SgprState& state) const {
     for (const Registers& result : op.writes) {
       const Sgprs written = touched_by(result);
       if (written.none() ||
@@ -155,8 +155,8 @@ void check_sgpr_hazards(const Graph& graph, bool is_wave32, Faults& faults) {
   const Processor& processor = graph.text.processor();
   const bool is_rdna4 = processor.major == 12 && processor.family != Family::cdna5;
   if (!is_rdna4 && (processor.major != 11 || is_wave32)) return;
-  const Analysis analysis(graph, is_wave32);
-  find_faults<State>(
+  const SgprAnalysis analysis(graph, is_wave32);
+  find_faults<SgprState>(
       graph, [&](const Block& block) { return analysis.first(block); },
       [&](auto&&... arguments) { analysis.run(arguments...); }, faults);
 }

@@ -34,9 +34,9 @@ bool is_return(const Op& op, const Block& block) {
          op.reads.front().first == 30;
 }
 
-class Analysis {
+class WaitAnalysis {
  public:
-  explicit Analysis(const Graph& graph) : graph_(graph), processor_(graph.text.processor()) {}
+  explicit WaitAnalysis(const Graph& graph) : graph_(graph), processor_(graph.text.processor()) {}
 
   // Nothing if the analysis gave up. A function returns with nothing outstanding, so the code
   // after a call starts afresh.
@@ -243,7 +243,7 @@ Fault describe(const Conflict& conflict, bool is_certain, const Graph& graph) {
 void check_waits(const Graph& graph, Faults& faults) {
   // Each proof may walk the whole graph.
   constexpr std::size_t most_proofs = 256;
-  Analysis analysis(graph);
+  WaitAnalysis analysis(graph);
   const auto conflicts = analysis.find_conflicts();
   if (!conflicts) {
     faults.push_back(

@@ -13,9 +13,9 @@ constexpr unsigned most_numbered_sgprs = 102;
 constexpr unsigned user_sgpr_widths[] = {4, 2, 2, 2, 2, 2, 1};
 
 // Each field is cleared as it is printed, so any bit that is left has no directive.
-class Printer {
+class DescriptorPrinter {
  public:
-  Printer(const KernelDescriptor& descriptor, const CodeObjectSummary& object)
+  DescriptorPrinter(const KernelDescriptor& descriptor, const CodeObjectSummary& object)
       : whole_(descriptor),
         left_(descriptor),
         object_(object),
@@ -170,7 +170,8 @@ class Printer {
 std::optional<std::string> descriptor_directives(const KernelDescriptor& descriptor,
                                                  const KernelMetadata* metadata,
                                                  const CodeObjectSummary& object) {
-  return Printer(descriptor, object).print(metadata != nullptr ? *metadata : KernelMetadata{});
+  return DescriptorPrinter(descriptor, object)
+      .print(metadata != nullptr ? *metadata : KernelMetadata{});
 }
 
 }  // namespace wavekiln::disasm

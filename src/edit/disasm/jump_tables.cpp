@@ -6,8 +6,6 @@
 
 namespace wavekiln::disasm {
 
-using Direction = CodeReferences::Direction;
-
 // The instructions of the piece that jumps.
 struct JumpTables::Code {
   Address start;
@@ -80,12 +78,14 @@ bool JumpTables::follow_table(const Jump& jump, Code& code) {
 void JumpTables::fix_indexed_code(const Jump& jump, Code& code) {
   const Address from = jump.start + jump.found.base.from;
   const Address base = jump.start + jump.found.base.to;
-  if (jump.found.direction == Direction::either || base < code.start || base > code.end) {
+  if (jump.found.direction == CodeReferences::Direction::either || base < code.start ||
+      base > code.end) {
     jump.piece->is_rigid = true;
     return;
   }
-  Address end = jump.found.direction == Direction::backwards ? code.start : code.end;
-  if (jump.found.direction == Direction::forwards) {
+  Address end =
+      jump.found.direction == CodeReferences::Direction::backwards ? code.start : code.end;
+  if (jump.found.direction == CodeReferences::Direction::forwards) {
     // The table starts at the base, or after the jump if the index counts from before that.
     const Address after_jump = jump.start + jump.found.offset + 4;
     Address at = from < base ? std::max(base, after_jump) : base;
@@ -94,7 +94,7 @@ void JumpTables::fix_indexed_code(const Jump& jump, Code& code) {
       exits += code.is_exit(at) ? 1 : 0;
     if (exits > 1 && !has_unexplained_block(code, at + 4)) end = at;
   }
-  const bool is_backwards = jump.found.direction == Direction::backwards;
+  const bool is_backwards = jump.found.direction == CodeReferences::Direction::backwards;
   fix_code(layout_, is_backwards ? base : from, end);
   for (Address at = std::min(from, end); at <= std::max(base, end); at += 4)
     code.explained.insert(at);

@@ -29,9 +29,9 @@ bool may_read_as_other_type(StringRef text) {
          text.starts_with_insensitive("nan");
 }
 
-class Printer {
+class MetadataPrinter {
  public:
-  explicit Printer(ByteView note) : pack_(note) {}
+  explicit MetadataPrinter(ByteView note) : pack_(note) {}
 
   std::optional<std::string> print() {
     text_ = "---";
@@ -116,7 +116,7 @@ bool is_as_the_assembler_writes_it(ByteView note) {
 }  // namespace
 
 std::optional<std::string> metadata_as_yaml(ByteView note) {
-  return is_as_the_assembler_writes_it(note) ? Printer(note).print() : std::nullopt;
+  return is_as_the_assembler_writes_it(note) ? MetadataPrinter(note).print() : std::nullopt;
 }
 
 }  // namespace wavekiln::disasm

@@ -12,7 +12,7 @@ target_link_libraries(wavekiln_emu_bitcode PRIVATE wavekiln_emu_ops)
 target_compile_definitions(wavekiln_emu_bitcode PRIVATE WAVEKILN_SEMANTIC_BITCODE NDEBUG)
 target_compile_options(wavekiln_emu_bitcode PRIVATE
   -O2 -g0 -fno-sanitize=all -fno-sanitize=fuzzer-no-link -emit-llvm -Xclang -disable-llvm-passes)
-set_target_properties(wavekiln_emu_bitcode PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(wavekiln_emu_bitcode PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
 
 set(semantics "${CMAKE_CURRENT_BINARY_DIR}/semantics.bc")
 add_custom_command(OUTPUT "${semantics}"

@@ -30,13 +30,13 @@ bool is_float_arithmetic(const Value& value) {
                          Intrinsic::trunc, Intrinsic::roundeven, Intrinsic::rint},
                         call->getIntrinsicID());
   }
-  return isa<FPExtInst, FPTruncInst>(value) ||
-         (isa<BinaryOperator>(value) && value.getType()->isFPOrFPVectorTy());
+  return llvm::isa<FPExtInst, FPTruncInst>(value) ||
+         (llvm::isa<BinaryOperator>(value) && value.getType()->isFPOrFPVectorTy());
 }
 
 // Of those on floats, the others may be calls of the math library.
 bool is_vectorisable(const IntrinsicInst& call) {
-  if (isa<WithOverflowInst>(call) || is_float_arithmetic(call)) return true;
+  if (llvm::isa<WithOverflowInst>(call) || is_float_arithmetic(call)) return true;
   const Intrinsic::ID id = call.getIntrinsicID();
   if (id == Intrinsic::fabs || id == Intrinsic::copysign) return true;
   return isTriviallyVectorizable(id) && !call.getType()->isFloatingPointTy();
@@ -45,24 +45,24 @@ bool is_vectorisable(const IntrinsicInst& call) {
 bool is_vectorisable(const Instruction& instruction) {
   if (!is_host_type(instruction.getType())) return false;
   for (const Value* operand : instruction.operands()) {
-    if (!isa<Function>(operand) && !is_host_type(operand->getType())) return false;
+    if (!llvm::isa<Function>(operand) && !is_host_type(operand->getType())) return false;
   }
   if (const auto* call = dyn_cast<IntrinsicInst>(&instruction)) return is_vectorisable(*call);
-  return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst,
-             ExtractValueInst>(instruction) &&
+  return llvm::isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst,
+                   ExtractValueInst>(instruction) &&
          isSafeToSpeculativelyExecute(&instruction);
 }
 
 // The rows of a result are made whether or not anything reads them.
 bool is_idle(const User* user) {
-  return isa<CastInst, ShuffleVectorInst>(user) && all_of(user->users(), is_idle);
+  return llvm::isa<CastInst, ShuffleVectorInst>(user) && all_of(user->users(), is_idle);
 }
 
 // Whether the bits of a NaN there would make a difference.
 bool shows_payload(const Value& value) {
-  return isa<Constant>(value) || any_of(value.users(), [](const User* user) {
+  return llvm::isa<Constant>(value) || any_of(value.users(), [](const User* user) {
            return !is_idle(user) && !is_float_arithmetic(*user) &&
-                  !isa<FCmpInst, FPToSIInst, FPToUIInst>(user);
+                  !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user);
          });
 }
 
@@ -98,7 +98,7 @@ class Inliner::Copy {
 
   // What could not be copied is used only in lanes that are in doubt.
   Value* copy_of(Value* original) {
-    if (isa<Constant>(original)) return original;
+    if (llvm::isa<Constant>(original)) return original;
     Value* copy = copies_.lookup(original);
     return copy != nullptr ? copy : Constant::getNullValue(original->getType());
   }
@@ -127,7 +127,7 @@ class Inliner::Copy {
       } else if (is_vectorisable(instruction)) {
         Value* copy = copies_[&instruction] = copy_instruction(instruction);
         if (is_float_arithmetic(instruction)) inliner_.float_results_.insert(copy);
-      } else if (!isa<AssumeInst>(instruction)) {
+      } else if (!llvm::isa<AssumeInst>(instruction)) {
         is_whole = false;
       }
     }
@@ -195,9 +195,9 @@ class Inliner::Copy {
       return builder.CreateCmp(comparison->getPredicate(), operands[0], operands[1]);
     if (auto* member = dyn_cast<ExtractValueInst>(&original))
       return builder.CreateExtractValue(operands[0], member->getIndices());
-    if (isa<SelectInst>(original))
+    if (llvm::isa<SelectInst>(original))
       return builder.CreateSelect(operands[0], operands[1], operands[2]);
-    if (isa<FreezeInst>(original)) return builder.CreateFreeze(operands[0]);
+    if (llvm::isa<FreezeInst>(original)) return builder.CreateFreeze(operands[0]);
     return builder.CreateNAryOp(original.getOpcode(), operands);
   }
 

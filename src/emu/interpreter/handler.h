@@ -163,6 +163,7 @@ struct Merge {
 
 // A body that names its result_rows may write them in all lanes, and leaves EXEC to this. All the
 // calls here are jumps, so a handler needs no stack frame.
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot have them.
 #define WAVEKILN_RUN_BODY(batch, on_this_host)                                                    \
   const Step* next = step->next();                                                                \
   if constexpr (requires { requires Body::result_rows > 0; }) {                                   \
@@ -177,6 +178,7 @@ struct Merge {
     [[clang::always_inline]] next = Body::run(batch, wave, *step);                                \
   }                                                                                               \
   [[clang::musttail]] return next->run(wave, next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class Body>
 [[gnu::noinline]] void on_baseline(Wave& wave, const Step* step) {

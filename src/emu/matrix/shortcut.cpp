@@ -64,21 +64,22 @@ template <class Model>
                                           FactorsByDepth& to, Strays& strays) {
   const ElementType type = factor.fragment.type;
   const unsigned below = 32 - type.bits;
-  const auto by = [&](auto value_of) __attribute__((always_inline)) {
+  const auto at_once = [&](auto value_of) __attribute__((always_inline)) {
     return unpack<(Model::groups > 0)>(batch, wave, factor, to, strays, value_of);
   };
   if constexpr (requires { Model::clamps; }) {
     const i32 kept = type.is_signed ? -1 : (1 << type.bits) - 1;
-    return by([&](u32 bits) { return static_cast<f32>(from_bits<i32>(bits) >> below & kept); });
+    return at_once(
+        [&](u32 bits) { return static_cast<f32>(from_bits<i32>(bits) >> below & kept); });
   }
   const FloatFormat format = type.format.value_or(format::f32);
-  if (type.bits == 8) return by([&](u32 bits) { return decode_byte(format, bits >> 24); });
+  if (type.bits == 8) return at_once([&](u32 bits) { return decode_byte(format, bits >> 24); });
   const int least = format.least_exponent();
   const f32 smallest = factor.fragment.flushes ? power_of_two<f32>(least) : 0;
   const auto flushed = [&](f32 value) { return magnitude(value) < smallest ? value * 0 : value; };
   if (format == format::f16)
-    return by([&](u32 bits) { return flushed(from_bits<f16>(bits >> 16)); });
-  return by([&](u32 bits) { return flushed(from_bits<f32>(bits >> below << below)); });
+    return at_once([&](u32 bits) { return flushed(from_bits<f16>(bits >> 16)); });
+  return at_once([&](u32 bits) { return flushed(from_bits<f32>(bits >> below << below)); });
 }
 
 const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) {
@@ -194,30 +195,30 @@ struct MultiplyAtOnce {
 };
 
 template <class Model>
-constexpr const Primitive* by =
+constexpr const Primitive* at_once =
     &vectorised<MultiplyAtOnce<Model>, {.kind = OpKind::skip, .writes = state::matrix_unit}>;
 
 // Null if there is none. It agrees with the choice in multiply.cpp.
-const Primitive* arithmetic_of(const Emitter& emitter, const MatrixShape& shape) {
+const Primitive* shortcut_of(const Emitter& emitter, const MatrixShape& shape) {
   using ordinary::Widened;
   const Family family = emitter.processor().family;
   if (!shape.d.format) {
-    if (emitter.bits(Field::clamp) != 0) return by<ordinary::Integers<16, true>>;
-    return shape.depth % 16 == 0 ? by<ordinary::Integers<16>> : by<ordinary::Integers<4>>;
+    if (emitter.bits(Field::clamp) != 0) return at_once<ordinary::Integers<16, true>>;
+    return shape.depth % 16 == 0 ? at_once<ordinary::Integers<16>> : at_once<ordinary::Integers<4>>;
   }
-  if (shape.a.format == format::f32) return by<Widened<FusedChain<f32>>>;
+  if (shape.a.format == format::f32) return at_once<Widened<FusedChain<f32>>>;
   if (shape.d.format != format::f32) return nullptr;
-  if (family == Family::rdna3) return by<ordinary::Rdna3>;
+  if (family == Family::rdna3) return at_once<ordinary::Rdna3>;
   if (family == Family::rdna4)
-    return shape.a.bits == 8 ? by<ordinary::Rdna4<8>> : by<ordinary::Rdna4<4>>;
-  if (family == Family::cdna3 && shape.a.bits == 8) return by<ordinary::Cdna3<16, 2>>;
+    return shape.a.bits == 8 ? at_once<ordinary::Rdna4<8>> : at_once<ordinary::Rdna4<4>>;
+  if (family == Family::cdna3 && shape.a.bits == 8) return at_once<ordinary::Cdna3<16, 2>>;
   if (shape.a.bits != 16) return nullptr;
   if (shape.size * shape.depth * shape.blocks == 2 * row_lanes) return nullptr;
-  if (family == Family::cdna1) return by<Widened<RoundedOnce<4>>>;
-  if (family == Family::cdna2) return by<Widened<Pairwise<4>>>;
+  if (family == Family::cdna1) return at_once<Widened<RoundedOnce<4>>>;
+  if (family == Family::cdna2) return at_once<Widened<Pairwise<4>>>;
   if (family == Family::cdna3)
-    return shape.depth == 4 ? by<ordinary::Cdna3<4>> : by<ordinary::Cdna3<8>>;
-  return shape.depth == 4 ? by<Widened<RoundedOnce<4>>> : by<Widened<RoundedOnce<8>>>;
+    return shape.depth == 4 ? at_once<ordinary::Cdna3<4>> : at_once<ordinary::Cdna3<8>>;
+  return shape.depth == 4 ? at_once<Widened<RoundedOnce<4>>> : at_once<Widened<RoundedOnce<8>>>;
 }
 
 bool has_modifiers(const Fragment& fragment) {
@@ -230,7 +231,7 @@ void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProdu
                    const MatrixOperands& operands, Label done) {
   const auto& [a, b, c, d] = operands;
   const bool is_shifted = c.first != d.first && std::abs(c.first - d.first) < d.slots;
-  const Primitive* multiply = arithmetic_of(emitter, shape);
+  const Primitive* multiply = shortcut_of(emitter, shape);
   if (multiply == nullptr || shape.is_sparse || shape.size < strip_width || is_shifted ||
       d.flushes || has_modifiers(a) || has_modifiers(b) || has_modifiers(c)) {
     return;

@@ -8,3 +8,5 @@ wavekiln_module(emu_ops
           signals.cpp tensor.cpp transposing_loads.cpp vector_bf16.cpp vector_memory.cpp wave_state.cpp
   EXPOSES emu_lower
   USES emu_matrix emu_texture)
+# Its time goes to the templates that each file instantiates, which one big file would not share.
+set_target_properties(wavekiln_emu_ops PROPERTIES UNITY_BUILD OFF)

@@ -10,7 +10,7 @@
 namespace wavekiln::emu::tex {
 namespace {
 
-using Vector = Ray::Vector;
+using Triple = Ray::Vector;
 // One number for each of four boxes.
 using Floats = f32 __attribute__((ext_vector_type(4)));
 using Words = u32 __attribute__((ext_vector_type(4)));
@@ -36,9 +36,9 @@ std::span<const u32, Count> words_of(const Node& node) {
   return std::span<const u32, Count>(reinterpret_cast<const u32*>(pointer_to(node.address)), Count);
 }
 
-Vector vector_at(const u32* words) { return load<Vector>(words); }
+Triple vector_at(const u32* words) { return load<Triple>(words); }
 
-Vector inverse_of(const Vector& it) { return {1 / it[0], 1 / it[1], 1 / it[2]}; }
+Triple inverse_of(const Triple& it) { return {1 / it[0], 1 / it[1], 1 / it[2]}; }
 
 // `contents` has a bit each for a box that holds only opaque things, only others, only triangles,
 // and only procedural primitives.
@@ -72,9 +72,9 @@ class Packet {
   [[nodiscard]] u32 pair(unsigned number) const { return bits(1024 - 29 * (number + 1), 29); }
   [[nodiscard]] bool has_float_vertices() const { return bits(31, 1) == 0; }
 
-  [[nodiscard]] Vector vertex(unsigned number) const {
+  [[nodiscard]] Triple vertex(unsigned number) const {
     unsigned at = first_vertex_ + number * (widths_[0] + widths_[1] + widths_[2]);
-    Vector vertex{};
+    Triple vertex{};
     for (unsigned axis = 0; axis < 3; at += widths_[axis++])
       vertex[axis] = from_bits<f32>((prefixes_[axis] | bits(at, widths_[axis])) << zeros_);
     return vertex;
@@ -128,14 +128,14 @@ struct Hierarchy::Child {
 struct Hierarchy::Crossing {
   f32 distance = 0;
   f32 scale = 1;
-  Vector weights{};
+  Triple weights{};
   bool is_hit = true;
   std::array<u32, 2> marks{};  // The signs of the two barycentrics, if they carry flags.
 
   Crossing() = default;
 
   // Both triangles at an edge work out the same number for it, so no ray slips between them.
-  [[gnu::always_inline]] Crossing(const std::array<Vector, 3>& vertices, const Ray& ray) {
+  [[gnu::always_inline]] Crossing(const std::array<Triple, 3>& vertices, const Ray& ray) {
     using Exact = std::array<f64, 3>;
     std::array<Exact, 3> moved{};
     for (unsigned vertex = 0; vertex < 3; ++vertex) {
@@ -268,7 +268,7 @@ Node Hierarchy::node_at(u64 pointer, u32 offset) const {
 // pointers count on from one of the `bases`: that of boxes, or that of the rest.
 void Hierarchy::test_quantised(std::span<Child> children, std::span<const u32> words,
                                std::array<u32, 2> bases, unsigned flags, const Ray& ray) const {
-  const Vector origin = vector_at(words.data());
+  const Triple origin = vector_at(words.data());
   const u32 header = words[3];
   const std::span<const u32> records = words.last(3 * children.size());
   const std::size_t count = (header >> 28) % children.size() + 1;
@@ -393,7 +393,7 @@ Hierarchy::Ten Hierarchy::enter_instance(const Node& node, Ray& ray) const {
   const Ray outer = ray;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const auto row = load<std::array<f32, 4>>(&words[4 * axis]);
-    const auto moved = [&](const Vector& it, f32 shift) {
+    const auto moved = [&](const Triple& it, f32 shift) {
       return std::fma(it[0], row[0], std::fma(it[1], row[1], std::fma(it[2], row[2], shift)));
     };
     ray.origin[axis] = moved(outer.origin, row[3]);

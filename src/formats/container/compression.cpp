@@ -18,7 +18,7 @@ using enum Compression::Method;
 
 constexpr std::size_t longest_header = 32;
 
-Diagnostic damaged(std::string_view name, std::string_view reason) {
+Diagnostic unreadable(std::string_view name, std::string_view reason) {
   return damaged_file(cat(name, " is a compressed bundle that cannot be read: ", reason));
 }
 
@@ -53,16 +53,16 @@ Bytes zlib_stream(ByteView from) {
 Result<std::uint64_t> expand_into(Bytes& expanded, ByteView bytes, std::string_view name) {
   const CompressedHeader header = TRY(read_compressed_header(bytes, name));
   if (header.expanded_bytes > max_input_bytes) {
-    return damaged(name, "it would expand past the limit of 4 GiB");
+    return unreadable(name, "it would expand past the limit of 4 GiB");
   }
   const ByteView stream = bytes.subspan(header.header_bytes);
   if (header.expanded_bytes >
       (header.compression.method == zlib ? most_in_zlib(stream) : most_in_zstd(stream)))
-    return damaged(name, "its data is damaged or cut short");
+    return unreadable(name, "its data is damaged or cut short");
   expanded.resize(header.expanded_bytes);
   const auto expand = header.compression.method == zlib ? expand_zlib : expand_zstd;
   const std::size_t used = expand(stream, expanded);
-  if (used == 0) return damaged(name, "its data is damaged or cut short");
+  if (used == 0) return unreadable(name, "its data is damaged or cut short");
   return header.header_bytes + used;
 }
 
@@ -88,17 +88,19 @@ std::uint64_t most_in_zstd(ByteView stream) {
 }
 
 Result<CompressedHeader> read_compressed_header(ByteView bytes, std::string_view name) {
-  if (bytes.size() < longest_header) return damaged(name, "it is cut short");
+  if (bytes.size() < longest_header) return unreadable(name, "it is cut short");
   const auto narrow = [&](std::size_t at) { return load<std::uint32_t>(&bytes[at]); };
   const auto wide = [&](std::size_t at) { return load<std::uint64_t>(&bytes[at]); };
   const auto compression = load<Compression>(&bytes[4]);
   if (compression.method != zlib && compression.method != zstd)
-    return damaged(name, cat("it uses the unknown method ", static_cast<int>(compression.method)));
+    return unreadable(name,
+                      cat("it uses the unknown method ", static_cast<int>(compression.method)));
   switch (compression.version) {
     case 1: return CompressedHeader{compression, 20, std::nullopt, narrow(8)};
     case 2: return CompressedHeader{compression, 24, narrow(8), narrow(12)};
     case 3: return CompressedHeader{compression, 32, wide(8), wide(16)};
-    default: return damaged(name, cat("its header has the unknown version ", compression.version));
+    default:
+      return unreadable(name, cat("its header has the unknown version ", compression.version));
   }
 }
 
@@ -124,7 +126,7 @@ Result<std::uint64_t> compressed_bundle_size(ByteView bytes, std::string_view na
     return expand_into(expanded, bytes, name);
   }
   if (*header.total_bytes < longest_header || *header.total_bytes > bytes.size())
-    return damaged(name, "it is cut short");
+    return unreadable(name, "it is cut short");
   return *header.total_bytes;
 }
 

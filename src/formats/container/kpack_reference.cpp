@@ -13,25 +13,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view placeholder = "@GFXARCH@";
+constexpr std::string_view target_mark = "@GFXARCH@";
 
 // Those that exist. The placeholder may be in a folder's name too.
 std::vector<fs::path> expand(const std::string& pattern) {
   std::error_code ignored;
-  const std::size_t at = pattern.find(placeholder);
+  const std::size_t at = pattern.find(target_mark);
   if (at == std::string::npos)
     return fs::is_regular_file(pattern, ignored) ? std::vector<fs::path>{pattern}
                                                  : std::vector<fs::path>();
   const std::size_t start = pattern.rfind('/', at) + 1;
   const std::size_t end = std::min(pattern.find('/', at), pattern.size());
   const std::string before = pattern.substr(start, at - start);
-  const std::string after = pattern.substr(at + placeholder.size(), end - at - placeholder.size());
+  const std::string after = pattern.substr(at + target_mark.size(), end - at - target_mark.size());
   std::vector<fs::path> paths;
   for (const fs::directory_entry& entry :
        fs::directory_iterator(pattern.substr(0, start), ignored)) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(before + "gfx") || !name.ends_with(after) ||
-        name.find(placeholder) != std::string::npos)
+        name.find(target_mark) != std::string::npos)
       continue;
     std::ranges::copy(expand(entry.path().string() + pattern.substr(end)),
                       std::back_inserter(paths));

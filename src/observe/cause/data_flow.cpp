@@ -6,7 +6,7 @@
 namespace wavekiln::observe {
 namespace {
 
-void transfer(auto& flow, auto& archive) {
+void transfer_flow(auto& flow, auto& archive) {
   archive.count(flow.codes);
   for (auto& code : flow.codes) {
     archive(code.text);
@@ -28,14 +28,14 @@ void transfer(auto& flow, auto& archive) {
 
 Bytes DataFlow::encode() const {
   ArchiveWriter writer;
-  transfer(*this, writer);
+  transfer_flow(*this, writer);
   return std::move(writer.bytes);
 }
 
 std::optional<DataFlow> DataFlow::decode(ByteView bytes) {
   ArchiveReader reader{bytes};
   DataFlow flow;
-  transfer(flow, reader);
+  transfer_flow(flow, reader);
   return reader.is_cut ? std::nullopt : std::optional(std::move(flow));
 }
 

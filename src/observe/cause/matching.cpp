@@ -7,7 +7,7 @@ namespace wavekiln::observe {
 namespace {
 
 using Role = DataFlow::Operand::Role;
-constexpr DataFlow::Index nothing = DataFlow::nothing;
+constexpr DataFlow::Index unmatched = DataFlow::nothing;
 
 // Once for each, however many producers it has.
 void for_each_operand(const DataFlow& flow, DataFlow::Index index, auto visit) {
@@ -42,7 +42,7 @@ Matching::Matching(const std::array<DataFlow, 2>& both) : flows(both) {
     for (const Tally* tally : tally_of[side]) {
       runs_[side].is_unmatched.push_back(tally->counts[side] > tally->counts[1 - side]);
       runs_[side].twins.push_back(tally->counts == std::array{1U, 1U} ? tally->last[1 - side]
-                                                                      : nothing);
+                                                                      : unmatched);
     }
   }
   for (Index index = 0; index < flows[0].executions.size(); ++index) {
@@ -57,7 +57,7 @@ void Matching::count_renamings() {
   std::set<u32> codes;
   for (Index index = 0; index < flows[0].executions.size(); ++index) {
     const Index other = twin(0, index);
-    if (other == nothing || !codes.insert(flows[0].executions[index].code).second) continue;
+    if (other == unmatched || !codes.insert(flows[0].executions[index].code).second) continue;
     for_each_operand(flows[0], index, [&](const Operand& operand) {
       const Operand* renamed = like(operand, 1, other);
       if (renamed != nullptr && (operand.role == Role::input || operand.role == Role::output))
@@ -144,12 +144,12 @@ Matching::Index Matching::counterpart(unsigned side, Index index) const {
   const std::span<const Index> others = others_in_wave(side, index);
   const auto place = std::ranges::lower_bound(own, index);
   auto anchor = place;
-  while (anchor != own.begin() && twin(side, *anchor) == nothing) --anchor;
+  while (anchor != own.begin() && twin(side, *anchor) == unmatched) --anchor;
   i64 expected = place - anchor;
-  if (twin(side, *anchor) != nothing)
+  if (twin(side, *anchor) != unmatched)
     expected += std::ranges::lower_bound(others, twin(side, *anchor)) - others.begin();
 
-  Index best = nothing;
+  Index best = unmatched;
   std::pair<int, i64> best_rank{0, INT64_MIN};
   for (i64 at = 0; at < std::ssize(others); ++at) {
     if (!is_unmatched(1 - side, others[at]) || flows[1 - side].operands_of(others[at]).empty())

@@ -19,7 +19,7 @@ using Runs = std::array<ProfiledRun, 2>;
 
 // docs/profiling.md says how often the model orders measured times rightly, by their difference.
 constexpr double least_callable = 0.05;
-constexpr std::size_t most_rows = 4;
+constexpr std::size_t most_differences = 4;
 
 // Microseconds in each run, by what they are spent on.
 using Shares = std::map<std::string, std::array<double, 2>>;
@@ -65,7 +65,7 @@ std::string table(std::string_view title, const Shares& shares, double least) {
   std::erase_if(rows, [&](const auto& row) { return std::abs(change(row)) < least; });
   if (rows.empty()) return "";
   std::ranges::sort(rows, {}, [&](const auto& row) { return -std::abs(change(row)); });
-  rows.resize(std::min(rows.size(), most_rows));
+  rows.resize(std::min(rows.size(), most_differences));
   constexpr const char* format = "\n  {0,12} {1,12} {2,12}  {3}";
   std::string text = llvm::formatv(format, "A", "B", "change", cat(title, ", in µs"));
   for (const auto& row : rows) {

@@ -5,7 +5,7 @@ namespace {
 
 using isa::Opcode;
 
-enum class Scope : emu::u8 { none, workgroup, device };
+enum class MemoryScope : emu::u8 { none, workgroup, device };
 
 // Of the cache policy. CDNA 3 calls the first sc0.
 constexpr unsigned glc = 0x1;
@@ -21,11 +21,11 @@ bool marks_atomic_stores(const Processor& processor) {
   return has_scope_bits(processor) || processor.has_memory_scopes();
 }
 
-Scope scope_of(const isa::Instruction& instruction, const Processor& processor) {
+MemoryScope scope_of(const isa::Instruction& instruction, const Processor& processor) {
   const unsigned policy = instruction.bits(isa::Field::cpol);
   const auto by = [&](unsigned device, unsigned workgroup) {
-    if ((policy & device) != 0) return Scope::device;
-    return (policy & workgroup) != 0 ? Scope::workgroup : Scope::none;
+    if ((policy & device) != 0) return MemoryScope::device;
+    return (policy & workgroup) != 0 ? MemoryScope::workgroup : MemoryScope::none;
   };
   // GFX12's scopes from the device up have the bit that is sc1 on CDNA 3.
   if (processor.has_memory_scopes()) return by(sc1, shader_engine);
@@ -89,7 +89,7 @@ bool invalidates_caches(const isa::Instruction& instruction, const Processor& pr
     case Opcode::buffer_gl1_inv: return true;
     case Opcode::buffer_inv:
     case Opcode::global_inv:
-    case Opcode::global_wbinv: return scope_of(instruction, processor) == Scope::device;
+    case Opcode::global_wbinv: return scope_of(instruction, processor) == MemoryScope::device;
     default: return false;
   }
 }

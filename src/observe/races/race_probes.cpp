@@ -5,14 +5,14 @@
 namespace wavekiln::observe {
 namespace {
 
-struct Watch {
+struct RaceWatch {
   const Site* site;
   MemoryUse use;
   std::optional<Row> stored;
 };
 
 void access(MemoryRaces& races, Wave& wave, const Step& step) {
-  const auto& [site, use, stored] = step.data_as<Watch>();
+  const auto& [site, use, stored] = step.data_as<RaceWatch>();
   const Footprint footprint(wave, step.bytes != 0 ? step.bytes : wave.access.element_bytes,
                             !site->is_per_lane());
   if (footprint.lanes == 0 || footprint.bytes == 0) return;
@@ -38,7 +38,7 @@ void with_races(Wave& wave, const Step& step) {
 }
 
 template <auto Body, State Reads = 0>
-constexpr const Primitive& probe = plain<with_races<Body>, {OpKind::probe, Reads}>;
+constexpr const Primitive& race_probe = plain<with_races<Body>, {OpKind::probe, Reads}>;
 
 void watch_accesses(std::vector<MicroOp>& ops, const Site& site, const MemoryUse& use,
                     Keepsakes& data) {
@@ -50,11 +50,12 @@ void watch_accesses(std::vector<MicroOp>& ops, const Site& site, const MemoryUse
     }
     auto transfer = std::find_if(ops.begin() + static_cast<i64>(at), ops.end(),
                                  [](const MicroOp& op) { return op.is(OpKind::transfer); });
-    Watch watch{&site, use, std::nullopt};
+    RaceWatch watch{&site, use, std::nullopt};
     if (site.info.touch == Touch::store && site.is_per_lane())
       watch.stored = transfer->src[0].first;
-    if (is_write(use.way) || use.listens) ops.insert(transfer + 1, applying(probe<end_access>));
-    const MicroOp check = applying(probe<access, state::access | state::any_vgpr>,
+    if (is_write(use.way) || use.listens)
+      ops.insert(transfer + 1, applying(race_probe<end_access>));
+    const MicroOp check = applying(race_probe<access, state::access | state::any_vgpr>,
                                    {.bytes = ops[at].bytes, .data = data.keep(watch)});
     ops.insert(ops.begin() + static_cast<i64>(++at), check);
   }
@@ -70,16 +71,16 @@ void add_race_probes(std::vector<MicroOp>& ops, const Site& site, Block& block, 
   };
   const bool counts_stores_apart = isa::capacity_of(isa::Counter::store, processor) != 0;
   add(site.wait && (*site.wait)[counts_stores_apart ? isa::Counter::store : isa::Counter::load],
-      probe<end_stores>);
-  add(writes_caches_back(site.instruction), probe<write_back>);
-  add(invalidates_caches(site.instruction, processor), probe<invalidate>);
+      race_probe<end_stores>);
+  add(writes_caches_back(site.instruction), race_probe<write_back>);
+  add(invalidates_caches(site.instruction, processor), race_probe<invalidate>);
   const int barrier = site.info.group == isa::Group::signal_barrier ? site.barrier_number() : -1;
-  add(site.info.group == isa::Group::global_wave_sync || barrier < -1, probe<meet_all>);
-  add(barrier >= 0, probe<order_waves>);
+  add(site.info.group == isa::Group::global_wave_sync || barrier < -1, race_probe<meet_all>);
+  add(barrier >= 0, race_probe<order_waves>);
 
   const bool is_lds = site.info.category == Category::lds;
   // It may be a lock, or a barrier of the program's own.
-  add(is_lds && site.is_atomic(), probe<order_waves>);
+  add(is_lds && site.is_atomic(), race_probe<order_waves>);
   if (is_lds || site.info.touch == Touch::none || site.info.space == isa::Space::scratch) return;
   MemoryUse use = memory_use_of(site.instruction, processor);
   use.site = sites.number_of(site.address, code);

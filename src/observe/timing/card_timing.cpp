@@ -30,7 +30,7 @@ constexpr MatrixRates rdna3_matrix {0,  0,  0,   128, 128,  256};
 constexpr MatrixRates rdna4_matrix {0,  0,  0,   256, 512,  1024};
 
 // The time of a launch and the pace of workgroups [rocjitsu], and the fetching of code [fitted].
-constexpr LaunchTiming launch {1.8, 0.3, 5.1};
+constexpr LaunchTiming usual_launch {1.8, 0.3, 5.1};
 // [fitted] on the MI355X, and an [estimate] for the MI300s.
 constexpr PowerLimit power {0.3, 0.8};
 
@@ -38,18 +38,18 @@ constexpr PowerLimit power {0.3, 0.8};
 constexpr CardTiming cards[] = {
     //                                 latency: scalar, L1 to L3, memory  bandwidth   line
     // The caches' latencies [mgpusim], bandwidth beyond L2 [fitted], the rest [estimate].
-    {"mi300x",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 5.2, 4.8},  128, launch, power,
+    {"mi300x",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 5.2, 4.8},  128, usual_launch, power,
      {30, 5, "int8 GEMMs"}},
     // The MI300X's, with a tenth less bandwidth for its fewer dies [estimate].
-    {"mi300a",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 4.7, 4.3},  128, launch, power,
+    {"mi300a",    cdna3, cdna3_matrix, {68, 120, 220, 460, 900},   {32, 4.7, 4.3},  128, usual_launch, power,
      {162, 14, "14 HIP programs"}},
     // The latencies of L2 and L3 [rocjitsu], that of memory and the bandwidths [fitted].
-    {"mi355x",    cdna4, cdna4_matrix, {68, 120, 215, 540, 1100},  {32, 7.5, 7.5},  128, launch, power,
+    {"mi355x",    cdna4, cdna4_matrix, {68, 120, 215, 540, 1100},  {32, 7.5, 7.5},  128, usual_launch, power,
      {368, 9, "FP8 GEMMs"}},
     // Nine tenths of the bandwidth of memory in [sheet], the rest [estimate].
-    {"mi210",     cdna2, cdna2_matrix, {68, 120, 220, 0,   700},   {32, 0,   1.47}, 64,  launch},
-    {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 700},   {48, 2.3, 0.86}, 128, launch},
-    {"rx9070xt",  rdna,  rdna4_matrix, {40, 80,  220, 450, 800},   {64, 2.0, 0.58}, 128, launch},
+    {"mi210",     cdna2, cdna2_matrix, {68, 120, 220, 0,   700},   {32, 0,   1.47}, 64,  usual_launch},
+    {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 700},   {48, 2.3, 0.86}, 128, usual_launch},
+    {"rx9070xt",  rdna,  rdna4_matrix, {40, 80,  220, 450, 800},   {64, 2.0, 0.58}, 128, usual_launch},
 };
 // clang-format on
 

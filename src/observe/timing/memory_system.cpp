@@ -15,15 +15,15 @@ constexpr double link_bytes_per_cycle = 64;
 constexpr double queueing = 0.4;
 // Beyond L2, writing a line takes as long as reading this many.
 constexpr double write_cost = 1.5;
-constexpr double never = -1e300;
+constexpr double long_ago = -1e300;
 
 }  // namespace
 
 // A line stays in a cache until that has been filled once over since the line's last use. That is
 // close to a fully associative cache which drops the least recently used.
 struct MemorySystem::Line {
-  double l1_use = never;  // In fills.
-  double l2_use = never;  // In bytes filled.
+  double l1_use = long_ago;  // In fills.
+  double l2_use = long_ago;  // In bytes filled.
   double arrival = 0;
   bool is_written = false;
 };
@@ -101,7 +101,7 @@ double MemorySystem::store(Line& line, double share, double bytes, double now) {
 // A line that all of this die's compute units update is taken to be updated by the other dies' too.
 double MemorySystem::update(Line& line, double share, double bytes, double now) {
   const double rivals = share * units_per_die_ < 1.5 && share < 1 ? active_units_ : 1 / share;
-  line.l1_use = never;
+  line.l1_use = long_ago;
   line.arrival = std::max(line.arrival, now) + atomic_cycles * rivals;
   return std::max(store(line, share, bytes, now), line.arrival) + far_latency_ - card_.latency.l2;
 }

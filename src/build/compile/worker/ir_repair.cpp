@@ -23,7 +23,7 @@ bool is_kernel(const llvm::Function& function) {
                                        convention == llvm::CallingConv::SPIR_KERNEL);
 }
 
-bool has_wave_size(const llvm::Function& function, unsigned lanes) {
+bool asks_for_waves_of(const llvm::Function& function, unsigned lanes) {
   return function.getFnAttribute("target-features")
       .getValueAsString()
       .contains(cat("+wavefrontsize", lanes));
@@ -213,7 +213,7 @@ Result<> require_a_kernel(const llvm::Module& module) {
 
 bool has_wave_size(const llvm::Module& module, unsigned lanes) {
   return llvm::any_of(
-      module, [&](const llvm::Function& function) { return has_wave_size(function, lanes); });
+      module, [&](const llvm::Function& function) { return asks_for_waves_of(function, lanes); });
 }
 
 void retarget(llvm::Module& module, const TargetId& target, bool wave64) {
@@ -229,7 +229,7 @@ void retarget(llvm::Module& module, const TargetId& target, bool wave64) {
         if (!feature.empty() && !is_set_by_target) features.push_back(feature.str());
       }
     }
-    features.push_back(target.llvm_features(wave64 && !has_wave_size(function, 32)));
+    features.push_back(target.llvm_features(wave64 && !asks_for_waves_of(function, 32)));
     function.addFnAttr("target-cpu", target.processor->name);
     function.addFnAttr("target-features", join(features, ","));
   }
