@@ -267,7 +267,7 @@ bool AccessCheck::check(Wave& wave, const Site& site, const Step& locator, Row m
     registers.tainted.remove(number);
   if (footprint.lanes == 0) return false;
   footprint.is_range_checked = !site.is_flat() && site.info.category != Category::lds &&
-                               !(is_copy && locator.is_store == (site.info.touch == Touch::load));
+                               (!is_copy || locator.is_store != (site.info.touch == Touch::load));
 
   const auto data = data_registers(site, locator, moved);
   u64 garbage = 0;

@@ -17,12 +17,13 @@ Error create_call(const void** array, std::optional<ArrayDescription> descriptio
       function);
 }
 
-std::optional<ArrayDescription> described(const ChannelBits* bits, Size3 size, unsigned flags) {
+std::optional<ArrayDescription> description_of(const ChannelBits* bits, Size3 size,
+                                               unsigned flags) {
   if (bits == nullptr) return std::nullopt;
   return ArrayDescription{size, ElementFormat::from(*bits), flags};
 }
 
-std::optional<ArrayDescription> described(const ArrayDescription* it) {
+std::optional<ArrayDescription> description_of(const ArrayDescription* it) {
   return it != nullptr ? std::optional(*it) : std::nullopt;
 }
 
@@ -71,26 +72,26 @@ HIP_API ChannelBits hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
 
 HIP_API Error hipMallocArray(const void** array, const ChannelBits* bits, Size width, Size height,
                              unsigned flags) {
-  return create_call(array, described(bits, {width, height}, flags));
+  return create_call(array, description_of(bits, {width, height}, flags));
 }
 HIP_API Error hipMalloc3DArray(const void** array, const ChannelBits* bits, Size3 size,
                                unsigned flags) {
-  return create_call(array, described(bits, size, flags));
+  return create_call(array, description_of(bits, size, flags));
 }
 HIP_API Error hipMallocMipmappedArray(const void** array, const ChannelBits* bits, Size3 size,
                                       unsigned levels, unsigned flags) {
-  return create_call(array, described(bits, size, flags), levels);
+  return create_call(array, description_of(bits, size, flags), levels);
 }
 HIP_API Error hipArrayCreate(const void** array, const PlaneDescription* it) {
   if (it == nullptr) return finish_call(__func__, hipErrorInvalidValue);
   return create_call(array, ArrayDescription{{it->width, it->height}, it->format});
 }
 HIP_API Error hipArray3DCreate(const void** array, const ArrayDescription* it) {
-  return create_call(array, described(it));
+  return create_call(array, description_of(it));
 }
 HIP_API Error hipMipmappedArrayCreate(const void** array, const ArrayDescription* it,
                                       unsigned levels) {
-  return create_call(array, described(it), levels);
+  return create_call(array, description_of(it), levels);
 }
 
 HIP_API Error hipFreeArray(const void* array) { return free_call(array, /*is_mipmapped=*/false); }

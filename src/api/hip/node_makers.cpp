@@ -134,7 +134,7 @@ Maker on_values(const ValueBatch* batch) {
 }
 
 // The type comes first, and what depends on it 16 bytes on. A copy has 16 more before its own.
-Maker from_parameters(void* parameters) {
+Maker described(void* parameters) {
   if (parameters == nullptr) return [](Process&) { return no_parameters(); };
   void* body = static_cast<std::byte*>(parameters) + 16;
   switch (load<int>(parameters)) {
@@ -144,7 +144,7 @@ Maker from_parameters(void* parameters) {
     case 3: return just(load<HostCall>(body));
     case 4:
       return load<Graph>(body) != nullptr ? just(ChildGraph{load<Graph>(body)})
-                                          : from_parameters(nullptr);
+                                          : described(nullptr);
     case 6: return just(WaitForEvent{load<Event>(body)});
     case 7: return just(RecordEvent{load<Event>(body)});
     case 8:

@@ -53,20 +53,21 @@ bool is_mask(const Registers& source) {
   return source.field == Field::src2 || (source.field == Field::none && source.first == reg::vcc);
 }
 
+// `is_same` asks for exactly the registers of the result, and otherwise for an overlap.
+bool adds_to_result(const Op& first, const Op& second, bool is_same) {
+  return meet(first.writes, second.reads, [&](const Registers& result, const Registers& source) {
+    return source.field == Field::src2 &&
+           is_same == (result.first == source.first && result.count == source.count);
+  });
+}
+
 bool is_linked(Link link, const Op& first, const Op& second) {
-  const auto reads = [&](auto condition) { return meet(first.writes, second.reads, condition); };
   const auto reads_one = [&](auto condition) {
-    return reads([&](const Registers&, const Registers& source) { return condition(source); });
+    return meet(first.writes, second.reads, [&](auto&, auto& source) { return condition(source); });
   };
   const auto overwrites = [&](Field field) {
     return meet(first.reads, second.writes,
                 [&](auto& source, auto&) { return source.is_vector() && source.field == field; });
-  };
-  const auto reads_accumulator = [&](bool is_same) {
-    return reads([&](const Registers& result, const Registers& source) {
-      return source.field == Field::src2 &&
-             is_same == (result.first == source.first && result.count == source.count);
-    });
   };
   const auto always = [](auto&&...) { return true; };
 
@@ -96,9 +97,10 @@ bool is_linked(Link link, const Op& first, const Op& second) {
     case Link::reads_factor:
       return reads_one(
           [&](auto& source) { return source.is_vector() && !is_accumulator(second, source); });
-    case Link::reads_accumulator: return reads_accumulator(true) || reads_accumulator(false);
-    case Link::reads_same_accumulator: return reads_accumulator(true);
-    case Link::reads_shifted_accumulator: return reads_accumulator(false);
+    case Link::reads_accumulator:
+      return adds_to_result(first, second, true) || adds_to_result(first, second, false);
+    case Link::reads_same_accumulator: return adds_to_result(first, second, true);
+    case Link::reads_shifted_accumulator: return adds_to_result(first, second, false);
     case Link::uses_in_other_opcode:
       return first.opcode != second.opcode && (meet_in_vgprs(first.writes, second.reads) ||
                                                meet_in_vgprs(first.writes, second.writes));

@@ -73,9 +73,9 @@ llvm::SmallVector<KnownAddresses::Value, 2> KnownAddresses::results_of(
     return pair(*copied);
 
   // A distance within one code object fits in 32 bits.
-  if (const auto start = target_of(op);
-      start && op.opcode == Opcode::s_add_nc_u64 && op.constants[1])
-    return pair(*start + static_cast<std::int32_t>(*op.constants[1]));
+  const auto distance = op.constants[1];
+  if (const auto start = target_of(op); start && distance && op.opcode == Opcode::s_add_nc_u64)
+    return pair(*start + static_cast<std::int32_t>(*distance));
   const std::optional<Value> a = source_of(op, 0);
   const std::optional<Value> b = source_of(op, 1);
   const Value* scc = in(isa::reg::scc);

@@ -45,7 +45,7 @@ class Text {
   // Until this is called, an instruction's VGPRs are taken to be in the first bank.
   void select_banks(Place place, isa::Banks banks) { ops_[place] = &in_banks(place, banks); }
   const Op& in_banks(Place place, isa::Banks banks) {
-    return vocabulary_.in_banks(*ops_[place], banks);
+    return vocabulary_.in_banks(ops_[place], banks);
   }
   std::string print(Place place) { return vocabulary_.text_of(*ops_[place]); }
 

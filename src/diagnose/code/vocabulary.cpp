@@ -50,10 +50,10 @@ const Op& Vocabulary::look_up(ByteView code) {
   return op;
 }
 
-const Op& Vocabulary::in_banks(const Op& op, isa::Banks banks) {
-  if (op.banks == banks || !op.info().is_per_lane() || op.flow == Flow::illegal) return op;
-  const Op*& known = banked_ops_[{op.bytes, banks}];
-  if (known == nullptr) known = &describe({op.bytes, op.words * std::size_t{4}}, banks);
+const Op& Vocabulary::in_banks(const Op* op, isa::Banks banks) {
+  if (op->banks == banks || !op->info().is_per_lane() || op->flow == Flow::illegal) return *op;
+  const Op*& known = banked_ops_[{op->bytes, banks}];
+  if (known == nullptr) known = &describe({op->bytes, op->words * std::size_t{4}}, banks);
   return *known;
 }
 

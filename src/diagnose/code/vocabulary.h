@@ -52,7 +52,7 @@ class Vocabulary {
 
   // `code` has at least four bytes, and outlives the vocabulary.
   const Op& look_up(ByteView code);
-  const Op& in_banks(const Op& op, isa::Banks banks);
+  const Op& in_banks(const Op* op, isa::Banks banks);
   std::string text_of(const Op& op);
 
   [[nodiscard]] const Processor& processor() const { return decoder_.processor(); }
