@@ -22,12 +22,24 @@ template <unsigned Lanes, unsigned Run = 32>
 struct Batch : std::integral_constant<unsigned, Lanes> {
   static constexpr unsigned run = Run;
 };
+using Avx2Batch = Batch<64>;
 
 // Lanes are independent even when rows overlap, since each touches only its own column.
 template <unsigned Count = row_lanes, unsigned Size, unsigned Run, class Function>
 [[gnu::always_inline]] inline void for_each_lane(Batch<Size, Run> /*batch*/, Function function) {
 #pragma clang loop vectorize(assume_safety) vectorize_width(Size < Count ? Size : Count) \
     interleave_count(1) unroll(disable)
+  for (unsigned lane = 0; lane < Count; ++lane) {
+    [[clang::always_inline]] function(lane);
+  }
+}
+
+// The same with AVX2, one host vector at a time. In a wider one, the compiler would pack the
+// outcomes of comparisons into bytes, only to unpack them again.
+template <unsigned Count>
+[[gnu::always_inline]] inline void for_each_lane_by_eights(auto function) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(Count / 8) \
+    unroll(disable)
   for (unsigned lane = 0; lane < Count; ++lane) {
     [[clang::always_inline]] function(lane);
   }
@@ -187,7 +199,7 @@ template <class Body>
 
 template <class Body>
 [[WAVEKILN_AVX2, gnu::noinline]] void on_avx2(Wave& wave, const Step* step) {
-  WAVEKILN_RUN_BODY(Batch<64>(), on_avx2);
+  WAVEKILN_RUN_BODY(Avx2Batch(), on_avx2);
 }
 
 template <class Body>

@@ -122,6 +122,8 @@ struct OverLanes<Function, Scalars> {
     if constexpr (batch == 1) {
       flags = {};
       for_each_lane_in(static_cast<u32>(active), one_lane);
+    } else if constexpr (std::same_as<decltype(batch), Avx2Batch> && !gives_flag<Result>) {
+      for_each_lane_by_eights<batch.run>(one_lane);
     } else {
       for_each_lane<batch.run>(batch, one_lane);
     }

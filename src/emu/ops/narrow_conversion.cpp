@@ -4,8 +4,9 @@
 #include "emu/lower/dpp.h"
 #include "emu/lower/float_modes.h"
 #include "emu/ops/ops.h"
-#include "emu/semantics/float_format.h"
+#include "emu/semantics/byte_float.h"
 #include "emu/semantics/integer.h"
+#include "emu/semantics/modifier.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -142,6 +143,33 @@ bool has_two_sources(const isa::Conversion& named) {
   return named.count == 32 && !named.is_stochastic;
 }
 
+// Those between f32 and 8 bits that neither scale nor round at random have functions of their own.
+std::optional<Row> convert_quickly(Emitter& emitter, const Conversion& it,
+                                   const std::array<Place, 3>& operands) {
+  if (it.is_scaled || it.is_stochastic || it.count > 2) return std::nullopt;
+  if (it.from.bits() == 8 && it.to == sem::format::f32) {
+    return compute(emitter, it.count == 2 ? simd<sem::widen_two_bytes> : simd<sem::widen_byte>,
+                   {operands[0].first},
+                   constant(bits_of(sem::ByteFloats{it.from, false, it.source_bit})));
+  }
+  if (it.to.bits() != 8 || it.source_count != 2) return std::nullopt;
+  const Row bytes =
+      compute(emitter, simd<sem::narrow_to_two_bytes>, {operands[0].first, operands[1].first},
+              constant(bits_of(sem::ByteFloats{it.to, it.saturates})));
+  return compute(emitter, simd<sem::replace_part>, {bytes, source_rows(emitter, Field::vdst)},
+                 constant(bits_of(sem::Part{static_cast<u16>(it.result_bit), 16})));
+}
+
+Row convert(Emitter& emitter, const Conversion& conversion, const std::array<Place, 3>& operands) {
+  if (const auto result = convert_quickly(emitter, conversion, operands)) return *result;
+  const unsigned dwords = divide_up(conversion.result_bits(), 32);
+  const Row result = emitter.temporary(dwords);
+  if (conversion.result_bits() < 32) copy_rows(emitter, result, source_rows(emitter, Field::vdst));
+  emitter.emit(vectorised<Convert>,
+               {.dst = rows(result, dwords), .src = operands, .data = emitter.keep(conversion)});
+  return result;
+}
+
 void lower_conversion(Emitter& emitter) {
   const isa::Conversion& named = emitter.instruction().info().conversion;
   const bool has_fnuz = emitter.processor().has_fnuz_floats();
@@ -173,18 +201,13 @@ void lower_conversion(Emitter& emitter) {
   if (named.shares_scales) operands[1] = rows(shared_scales(emitter, conversion, operands[1]));
   if (conversion.source_bits() < 32)
     conversion.source_bit = source_bit(emitter, conversion.source_bits());
-
-  const unsigned dwords = divide_up(conversion.result_bits(), 32);
-  const Row result = emitter.temporary(dwords);
-  if (conversion.result_bits() < 32) {
+  if (conversion.result_bits() < 32)
     conversion.result_bit = result_bit(emitter, conversion.result_bits());
-    copy_rows(emitter, result, source_rows(emitter, Field::vdst));
-  }
-  emitter.emit(vectorised<Convert>,
-               {.dst = rows(result, dwords), .src = operands, .data = emitter.keep(conversion)});
+
+  const Row result = convert(emitter, conversion, operands);
   const bool is_one_f32 = conversion.count == 1 && to->bits() == 32 && !is_e5m3;
   write_destination(emitter, is_one_f32 ? finish_result(emitter, result, type_of<f32>) : result,
-                    dwords);
+                    divide_up(conversion.result_bits(), 32));
   end_dpp(emitter);
 }
 

@@ -2,6 +2,7 @@
 // which is within the documented error but need not be the card's last bit.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -28,15 +29,32 @@ F reciprocal_square_root(F x) {
   return narrow<F>(1 / std::sqrt(f64{flush_if_f32(x)}));
 }
 
-// By Taylor's series, which unlike the math library's function can be vectorised.
+// The rest go by power series, which unlike the math library's functions can be vectorised.
+template <std::size_t Terms>
+struct Series {
+  // `ratio` gives each coefficient over the one before it.
+  consteval Series(f64 first, auto ratio) : coefficients{first} {
+    for (unsigned term = 1; term < Terms; ++term)
+      coefficients[term] = coefficients[term - 1] * ratio(static_cast<f64>(term));
+  }
+
+  [[nodiscard, gnu::always_inline]] f64 at(f64 x) const {
+    f64 sum = coefficients.back();
+#pragma unroll
+    for (std::size_t term = Terms - 1; term > 0; --term)
+      sum = std::fma(sum, x, coefficients[term - 1]);
+    return sum;
+  }
+
+  std::array<f64, Terms> coefficients;
+};
+
 template <Float F>
 F exp2(F x) {
   const f32 limited = x < -160 ? -160 : x > 130 ? 130 : f32{x};
   const f32 whole = round_to_even(is_nan(limited) ? 0 : limited);
-  const f64 rest = (limited - whole) * std::numbers::ln2;
-  f64 sum = 1;
-#pragma unroll
-  for (int term = 10; term > 0; --term) sum = 1 + rest * (1.0 / term) * sum;
+  static constexpr Series<11> series(1, [](f64 n) { return std::numbers::ln2 / n; });
+  const f64 sum = series.at(limited - whole);
   return flush_if_f32(narrow<F>(sum * power_of_two<f64>(static_cast<int>(whole))));
 }
 
@@ -47,10 +65,9 @@ F log2(F x) {
   const i32 power = from_bits<i32>(bits_of(input) - bits_of(std::numbers::sqrt2_v<f32> / 2)) >> 23;
   const f64 near_one = from_bits<f32>(bits_of(input) - (bits_of(power) << 23));
   const f64 ratio = (near_one - 1) / (near_one + 1);
-  f64 sum = 1.0 / 13;
-#pragma unroll
-  for (int term = 11; term > 0; term -= 2) sum = 1.0 / term + ratio * ratio * sum;
-  const F result = narrow<F>(power + 2 / std::numbers::ln2 * ratio * sum);
+  static constexpr Series<7> series(2 / std::numbers::ln2,
+                                    [](f64 n) { return (2 * n - 1) / (2 * n + 1); });
+  const F result = narrow<F>(power + ratio * series.at(ratio * ratio));
 
   if (is_zero(input)) return from_bits<F>(Format<F>::sign | Format<F>::infinity);
   if (input < 0) return from_bits<F>(Format<F>::sign | Format<F>::infinity | Format<F>::quiet_bit);
@@ -60,12 +77,10 @@ F log2(F x) {
 
 // Of at most a quarter of a turn, by Taylor's series.
 inline f64 sine_near_zero(f64 turns) {
-  const f64 angle = 2 * std::numbers::pi * turns;
-  f64 sum = 1;
-#pragma unroll
-  for (int term = 16; term > 0; term -= 2)
-    sum = 1 - angle * angle * (1.0 / (term * (term + 1))) * sum;
-  return magnitude(turns) == 0.25 ? 4 * turns : angle * sum;
+  constexpr f64 turn = 2 * std::numbers::pi;
+  static constexpr Series<9> series(turn,
+                                    [](f64 n) { return -turn * turn / (2 * n * (2 * n + 1)); });
+  return magnitude(turns) == 0.25 ? 4 * turns : turns * series.at(turns * turns);
 }
 
 // The argument counts whole turns. Folding it first makes the quarter turns exact.
@@ -104,7 +119,7 @@ inline f64 two_over_pi_segment(f64 x, u32 segment) {
   const int skip = static_cast<int>(segment & 31) * 53 + std::max(size - 1077, 0);
   const u64 bits =
       __builtin_elementwise_fshl(word(skip / 64), word(skip / 64 + 1), static_cast<u64>(skip));
-  return std::ldexp(static_cast<f64>(bits >> 11), -53 - skip + (size >= 1968 ? 128 : 0));
+  return scale_by_power_of_two(static_cast<f64>(bits >> 11), -53 - skip + (size >= 1968 ? 128 : 0));
 }
 
 }  // namespace wavekiln::emu::sem

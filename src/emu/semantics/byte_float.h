@@ -1,0 +1,60 @@
+// The usual conversions between f32 and the floats of 8 bits, in 32-bit arithmetic. Each gives
+// exactly what `decode` and `encode` do, in a fraction of their time.
+#pragma once
+
+#include "emu/semantics/float_format.h"
+
+namespace wavekiln::emu::sem {
+
+struct ByteFloats {
+  FloatFormat format;
+  bool saturates = false;
+  u32 first_bit = 0;  // Of those that are read.
+};
+
+// These two give the bits of f32s.
+
+inline u32 widen_byte(u32 bytes, Uniform<ByteFloats> how) {
+  const FloatFormat format = how.value.format;
+  const u32 code = bytes >> how.value.first_bit & 0xff;
+  const f32 value = decode_byte(format, code);
+  const bool is_infinity = format.specials == FloatFormat::Specials::ieee &&
+                           (code & 0x7f) == format.largest_finite() + 1;
+  return bits_of(is_finite(value) || is_infinity ? value : static_cast<f32>(default_nan));
+}
+
+inline u64 widen_two_bytes(u32 bytes, Uniform<ByteFloats> how) {
+  return widen_byte(bytes, how) | u64{widen_byte(bytes >> 8, how)} << 32;
+}
+
+// To nearest even.
+inline u32 narrow_to_byte(f32 x, const ByteFloats& how) {
+  using enum FloatFormat::Specials;
+  const FloatFormat format = how.format;
+  const u32 spare_bits = Format<f32>::fraction_bits - format.fraction_bits;
+  const u32 least = bits_of(power_of_two<f32>(format.least_exponent()));
+  const u32 whole = magnitude_bits(x);
+
+  const u32 rebiased = whole - least + Format<f32>::smallest_normal;
+  const u32 normal =
+      (rebiased + (1U << (spare_bits - 1)) - 1 + (rebiased >> spare_bits & 1)) >> spare_bits;
+  // The last place of this number is that of the format's denormals, so adding it rounds.
+  const u32 anchor = least + spare_bits * Format<f32>::smallest_normal;
+  const u32 denormal = bits_of(magnitude(x) + from_bits<f32>(anchor)) - anchor;
+  const u32 size = whole < least ? denormal : normal;
+
+  const u32 sign = sign_bit(x) >> 24;
+  const u32 largest = format.largest_finite();
+  const bool has_one_zero = format.specials == nan_for_negative_zero;
+  const u32 beyond = has_one_zero ? 0x80 : sign | (largest + 1);
+  if (is_nan(x))
+    return 0x80 | beyond | (format.specials == ieee ? 1U << (format.fraction_bits - 1) : 0);
+  if (size > largest) return how.saturates ? sign | largest : beyond;
+  return size == 0 && has_one_zero ? 0 : sign | size;
+}
+
+inline u32 narrow_to_two_bytes(f32 low, f32 high, Uniform<ByteFloats> how) {
+  return narrow_to_byte(low, how.value) | narrow_to_byte(high, how.value) << 8;
+}
+
+}  // namespace wavekiln::emu::sem
