@@ -181,7 +181,9 @@ class Containers(InScratch):
 
     def check_with_other_tools(self, case, old, new):
         for tool in ["readelf", LLVM / "llvm-readelf"]:
-            self.assertEqual(subprocess.run([tool, "-aW", new], capture_output=True, check=True).stderr, b"")
+            # Some systems' start-up files draw warnings of their own.
+            warnings = [subprocess.run([tool, "-aW", it], capture_output=True, check=True).stderr for it in [old, new]]
+            self.assertEqual(*warnings)
         host_code = [run("readelf", "-x", ".text", path).replace(bytes(path), b"") for path in [old, new]]
         self.assertEqual(*host_code)
         for tool in ["strip", LLVM / "llvm-strip"]:

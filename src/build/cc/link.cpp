@@ -44,6 +44,9 @@ class Linker {
     }
     for (const std::string& alias : inputs.bundle_aliases())
       it_.arguments.push_back({Role::flag, {"-Xlinker", "--defsym=" + alias}});
+    // Not every clang asks for this note, whose segment `patch` needs for code that has grown.
+    if (it_.has("-shared"))
+      it_.arguments.insert(it_.arguments.begin(), {Role::flag, {"-Wl,--build-id"}});
     if (it_.has(Role::hip_source) || it_.has("-fgpu-rdc")) TRY(compiler_.prepare_for_hip());
     TRY(run_clang(compiler_.whole_command(/*links=*/true)));
     const std::string output = it_.output.empty() ? "a.out" : it_.output;
