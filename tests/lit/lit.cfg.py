@@ -42,7 +42,7 @@ if (build / "lib/libwavekiln_mlir_plugin.so").exists():
     config.available_features.add("mlir-plugin")
 if (build / "bin/run-shader").exists():
     config.available_features.add("vulkan")
-for program in ["dpkg-shlibdeps", "rocminfo", "valgrind"]:
+for program in ["dpkg-shlibdeps", "gcc", "rocminfo", "valgrind"]:
     if shutil.which(program):
         config.available_features.add(program)
 if (build / "share/wavekiln/rocm").exists():
