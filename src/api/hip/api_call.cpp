@@ -58,6 +58,10 @@ Diagnostic not_implemented(std::string_view what) {
           "run the program with `--hip vendor`, since AMD's library has it"};
 }
 
+Diagnostic bad_argument(std::string rule, std::string message, std::string fix) {
+  return {Status::invalid_argument, std::move(rule), std::move(message), std::move(fix)};
+}
+
 Diagnostic not_emulated(std::string_view what) {
   Diagnostic refusal = not_implemented(what);
   refusal.fix = "avoid it, or run the program on a card";

@@ -62,4 +62,6 @@ Diagnostic not_implemented(std::string_view what);
 // For what AMD's HIP lacks too on an emulated device.
 Diagnostic not_emulated(std::string_view what);
 
+Diagnostic bad_argument(std::string rule, std::string message, std::string fix);
+
 }  // namespace wavekiln::hip

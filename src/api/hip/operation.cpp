@@ -8,10 +8,6 @@
 namespace wavekiln::hip {
 namespace {
 
-Diagnostic refuse(std::string rule, std::string message, std::string fix) {
-  return {Status::invalid_argument, std::move(rule), std::move(message), std::move(fix)};
-}
-
 bool is_wide(const ValueOperation& it) {
   return it.kind == ValueOperation::wait_64 || it.kind == ValueOperation::write_64;
 }
@@ -26,7 +22,7 @@ Result<> check_value(Process& process, const ValueOperation& it) {
   const bool is_known = is_wait(it) ? it.test <= ValueOperation::any_bit_clear
                                     : is_wide(it) || it.kind == ValueOperation::write_32;
   if (!allocation || emu::address_of(it.address) % size != 0 || !is_known) {
-    return refuse(
+    return bad_argument(
         "bad-value-operation",
         cat("a stream cannot wait for or write the word at ", hex(emu::address_of(it.address))),
         "give an aligned address that HIP allocated, and one of the four tests");
@@ -175,10 +171,10 @@ class Runner {
   Result<> operator()(RecordEvent record) {
     const auto event = TRY(process_.events.find(record.event));
     if (event->device != device_.number) {
-      return refuse("bad-handle",
-                    cat("the event belongs to device ", event->device,
-                        ", and the stream to device ", device_.number),
-                    "create the event while the stream's device is current");
+      return bad_argument("bad-handle",
+                          cat("the event belongs to device ", event->device,
+                              ", and the stream to device ", device_.number),
+                          "create the event while the stream's device is current");
     }
     if (const auto shared = event->shared) {
       ++shared->counts().recorded;
@@ -218,7 +214,7 @@ Result<> check(Process& process, const Operation& operation) {
   }
   if (const auto* call = std::get_if<HostCall>(&operation);
       call != nullptr && call->function == nullptr) {
-    return refuse("bad-address", "the host function is null", "pass one");
+    return bad_argument("bad-address", "the host function is null", "pass one");
   }
   return {};
 }

@@ -9,10 +9,6 @@ namespace {
 // hipMemcpyDeviceToDeviceNoCU.
 constexpr int device_to_device_by_engine = 1024;
 
-Diagnostic bad_transfer(std::string rule, std::string message, std::string fix) {
-  return {Status::invalid_argument, std::move(rule), std::move(message), std::move(fix)};
-}
-
 // From the start of the memory. It saturates, so that an absurd size is refused instead of
 // wrapping.
 Size offset_at(const CopyEnd& end, Size3 extent, Size3 within) {
@@ -27,10 +23,10 @@ Size offset_at(const CopyEnd& end, Size3 extent, Size3 within) {
 Result<std::optional<Allocation>> locate(Process& process, const CopyEnd& end, Size3 extent) {
   const void* start = end.memory.start;
   if (start == nullptr)
-    return bad_transfer("bad-address", "a copy or fill was given a null pointer",
+    return bad_argument("bad-address", "a copy or fill was given a null pointer",
                         "check its addresses");
   if (!fits(end.position.x, extent.x, end.memory.pitch) && extent.y + extent.z > 2) {
-    return bad_transfer(
+    return bad_argument(
         "bad-pitch", cat("rows of ", extent.x, " bytes do not fit a pitch of ", end.memory.pitch),
         "give the width and the pitch in bytes");
   }
@@ -43,7 +39,7 @@ Result<std::optional<Allocation>> locate(Process& process, const CopyEnd& end, S
 }
 
 Diagnostic not_on_device(const void* address) {
-  return bad_transfer("bad-address", cat(hex(emu::address_of(address)), " is not device memory"),
+  return bad_argument("bad-address", cat(hex(emu::address_of(address)), " is not device memory"),
                       "check the direction of the copy, and that the memory has not been freed");
 }
 
@@ -72,17 +68,17 @@ Result<Size> replace_array(Process& process, CopyEnd& end, Size3 extent) {
   const auto [width, height, depth] = level.size;
   const bool counts_layers_in_y = array->image.shape == emu::tex::Shape::lines && z + extent.z == 1;
   if (end.memory.start != nullptr)
-    return bad_transfer("bad-copy", "an end of a copy has both an array and an address",
+    return bad_argument("bad-copy", "an end of a copy has both an array and an address",
                         "clear one");
   if (!fits(x, extent.x, width) || !fits(y, extent.y, counts_layers_in_y ? depth : height) ||
       !fits(z, extent.z, depth)) {
-    return bad_transfer(
+    return bad_argument(
         "out-of-range",
         cat("a copy is not within an array of ", width, " by ", height, " by ", depth, " elements"),
         "check its position and its extent, and which of them count bytes");
   }
   if (!process.allocations.holding(emu::pointer_to(level.base)))
-    return bad_transfer("bad-address", "the level's mipmapped array has been freed",
+    return bad_argument("bad-address", "the level's mipmapped array has been freed",
                         "free it later");
   end = {nullptr,
          {x * level.texel_bytes, y, z},
@@ -123,7 +119,7 @@ Result<Copy> without_arrays(Process& process, Copy copy) {
     if (end->array == nullptr) continue;
     const Size bytes = TRY(replace_array(process, *end, copy.extent));
     if (element_bytes.value_or(bytes) != bytes)
-      return bad_transfer("bad-copy", "the elements of two arrays differ in size",
+      return bad_argument("bad-copy", "the elements of two arrays differ in size",
                           "copy through memory");
     element_bytes = bytes;
   }
@@ -156,7 +152,7 @@ Result<CopyEnds> check_copy(Process& process, const Copy& given) {
   const int kind =
       static_cast<int>(copy.kind) == device_to_device_by_engine ? device_to_device : copy.kind;
   if (kind < host_to_host || kind > by_address) {
-    return bad_transfer("bad-direction", cat("there is no kind of copy ", kind),
+    return bad_argument("bad-direction", cat("there is no kind of copy ", kind),
                         "use one of hipMemcpyKind's values");
   }
   CopyEnds ends{TRY(locate(process, copy.from, copy.extent)),
@@ -174,12 +170,12 @@ Result<CopyEnds> check_copy(Process& process, const Copy& given) {
 Result<std::optional<Allocation>> check_fill(Process& process, const Fill& fill) {
   const Size3 extent = extent_of(fill);
   if (fill.element_size != 1 && fill.element_size != 2 && fill.element_size != 4) {
-    return bad_transfer("bad-pattern", cat("a fill has elements of ", fill.element_size, " bytes"),
+    return bad_argument("bad-pattern", cat("a fill has elements of ", fill.element_size, " bytes"),
                         "use 1, 2 or 4");
   }
   if (is_empty(extent)) return std::optional<Allocation>();
   if (extent.y > 1 && extent.x > fill.pitch) {
-    return bad_transfer("out-of-range", "the rows of a fill are wider than their pitch",
+    return bad_argument("out-of-range", "the rows of a fill are wider than their pitch",
                         "give the pitch in bytes");
   }
   auto allocation = TRY(locate(process, {.memory = {fill.to, fill.pitch}}, extent));

@@ -64,22 +64,21 @@ template <class Model>
                                           FactorsByDepth& to, Strays& strays) {
   const ElementType type = factor.fragment.type;
   const unsigned below = 32 - type.bits;
-  const auto at_once = [&](auto value_of) __attribute__((always_inline)) {
+  const auto by = [&](auto value_of) __attribute__((always_inline)) {
     return unpack<(Model::groups > 0)>(batch, wave, factor, to, strays, value_of);
   };
   if constexpr (requires { Model::clamps; }) {
     const i32 kept = type.is_signed ? -1 : (1 << type.bits) - 1;
-    return at_once(
-        [&](u32 bits) { return static_cast<f32>(from_bits<i32>(bits) >> below & kept); });
+    return by([&](u32 bits) { return static_cast<f32>(from_bits<i32>(bits) >> below & kept); });
   }
   const FloatFormat format = type.format.value_or(format::f32);
-  if (type.bits == 8) return at_once([&](u32 bits) { return decode_byte(format, bits >> 24); });
+  if (type.bits == 8) return by([&](u32 bits) { return decode_byte(format, bits >> 24); });
   const int least = format.least_exponent();
   const f32 smallest = factor.fragment.flushes ? power_of_two<f32>(least) : 0;
   const auto flushed = [&](f32 value) { return magnitude(value) < smallest ? value * 0 : value; };
   if (format == format::f16)
-    return at_once([&](u32 bits) { return flushed(from_bits<f16>(bits >> 16)); });
-  return at_once([&](u32 bits) { return flushed(from_bits<f32>(bits >> below << below)); });
+    return by([&](u32 bits) { return flushed(from_bits<f16>(bits >> 16)); });
+  return by([&](u32 bits) { return flushed(from_bits<f32>(bits >> below << below)); });
 }
 
 const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) {
