@@ -28,7 +28,8 @@ set_source_files_properties(semantic_library.cpp PROPERTIES
   OBJECT_DEPENDS "${semantics}" COMPILE_DEFINITIONS WAVEKILN_SEMANTICS_FILE="${semantics}")
 
 wavekiln_module(emu_codegen
-  SOURCES host_code.cpp inliner.cpp lane_loop.cpp loads.cpp segment_builder.cpp semantic_library.cpp
+  SOURCES accesses.cpp chain_builder.cpp fit_to_avx2.cpp frame.cpp host_code.cpp inliner.cpp
+          lane_loop.cpp lane_memory.cpp pieces.cpp segment_builder.cpp semantic_library.cpp
           wave_values.cpp whole_loop.cpp
   EXPOSES emu_jit
   LLVM BitReader Passes X86CodeGen)

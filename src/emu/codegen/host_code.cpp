@@ -12,6 +12,7 @@
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 
+#include "emu/codegen/fit_to_avx2.h"
 #include "emu/codegen/semantic_library.h"
 #include "support/text.h"
 
@@ -47,7 +48,7 @@ Result<std::string> link(const object::ObjectFile& object) {
 
 }  // namespace
 
-HostCodeGenerator::HostCodeGenerator(HostSimd simd) {
+HostCodeGenerator::HostCodeGenerator(HostSimd simd) : simd_(simd) {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
@@ -93,6 +94,10 @@ void HostCodeGenerator::optimise(Module& module) const {
 Result<std::string> HostCodeGenerator::image_of(Module& module) const {
   if (verifyModule(module, &errs())) return refusal("the IR is not valid");
   optimise(module);
+  if (simd_ == HostSimd::avx2) {
+    fit_to_avx2(*module.begin());
+    if (verifyModule(module, &errs())) return refusal("the IR for AVX2 is not valid");
+  }
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager passes;

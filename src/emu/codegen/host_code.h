@@ -19,6 +19,7 @@ class HostCodeGenerator {
  private:
   void optimise(llvm::Module& module) const;
 
+  HostSimd simd_;
   std::unique_ptr<llvm::TargetMachine> machine_;
 };
 

@@ -68,6 +68,21 @@ bool shows_payload(const Value& value) {
 
 }  // namespace
 
+Value* copy_with(Builder& builder, Instruction& original, Type* type, ArrayRef<Value*> operands) {
+  if (auto* call = dyn_cast<IntrinsicInst>(&original))
+    return builder.CreateIntrinsic(type, call->getIntrinsicID(), operands);
+  if (auto* cast = dyn_cast<CastInst>(&original))
+    return builder.CreateCast(cast->getOpcode(), operands[0], type);
+  if (auto* comparison = dyn_cast<CmpInst>(&original))
+    return builder.CreateCmp(comparison->getPredicate(), operands[0], operands[1]);
+  if (auto* member = dyn_cast<ExtractValueInst>(&original))
+    return builder.CreateExtractValue(operands[0], member->getIndices());
+  if (llvm::isa<SelectInst>(original))
+    return builder.CreateSelect(operands[0], operands[1], operands[2]);
+  if (llvm::isa<FreezeInst>(original)) return builder.CreateFreeze(operands[0]);
+  return builder.CreateNAryOp(original.getOpcode(), operands);
+}
+
 // One call. Each block gets a *predicate*, which says in which lanes it would run.
 class Inliner::Copy {
  public:
@@ -131,7 +146,7 @@ class Inliner::Copy {
         is_whole = false;
       }
     }
-    if (!is_whole) inliner_.unvectorised_paths_.emplace_back(predicate);
+    if (!is_whole) inliner_.doubt(predicate);
     return is_whole;
   }
 
@@ -172,7 +187,7 @@ class Inliner::Copy {
     }
   }
 
-  // Without its promises, such as not to wrap, which need not hold outside its predicate.
+  // Its promises need not hold outside its predicate.
   Value* copy_instruction(Instruction& original) {
     auto* call = dyn_cast<IntrinsicInst>(&original);
     SmallVector<Value*, 3> operands;
@@ -187,18 +202,8 @@ class Inliner::Copy {
         if (isVectorIntrinsicWithScalarOpAtArg(call->getIntrinsicID(), index, nullptr))
           operand = call->getArgOperand(index);
       }
-      return builder.CreateIntrinsic(type, call->getIntrinsicID(), operands);
     }
-    if (auto* cast = dyn_cast<CastInst>(&original))
-      return builder.CreateCast(cast->getOpcode(), operands[0], type);
-    if (auto* comparison = dyn_cast<CmpInst>(&original))
-      return builder.CreateCmp(comparison->getPredicate(), operands[0], operands[1]);
-    if (auto* member = dyn_cast<ExtractValueInst>(&original))
-      return builder.CreateExtractValue(operands[0], member->getIndices());
-    if (llvm::isa<SelectInst>(original))
-      return builder.CreateSelect(operands[0], operands[1], operands[2]);
-    if (llvm::isa<FreezeInst>(original)) return builder.CreateFreeze(operands[0]);
-    return builder.CreateNAryOp(original.getOpcode(), operands);
+    return copy_with(builder, original, type, operands);
   }
 
   Inliner& inliner_;
@@ -225,8 +230,13 @@ Builder& Inliner::builder_for(ArrayRef<Value*> operands) {
   return any_of(operands, is_wide) ? each_ : once_;
 }
 
+void Inliner::doubt(Value* lanes) {
+  const auto* constant = dyn_cast<Constant>(lanes);
+  if (constant == nullptr || !constant->isNullValue()) doubts_.push_back(lanes);
+}
+
 std::vector<Value*> Inliner::doubts() {
-  std::vector<Value*> found = unvectorised_paths_;
+  std::vector<Value*> found = doubts_;
   for (Value* result : float_results_) {
     if (!shows_payload(*result)) continue;
     // Right after the result, so that it need not be kept for this.

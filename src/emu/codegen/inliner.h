@@ -17,6 +17,11 @@ namespace wavekiln::emu::jit {
 
 using Builder = llvm::IRBuilder<llvm::InstSimplifyFolder>;
 
+// Does what the instruction does, with these operands and a result of that type. The copy makes
+// none of its promises, such as not to wrap.
+llvm::Value* copy_with(Builder& builder, llvm::Instruction& original, llvm::Type* type,
+                       llvm::ArrayRef<llvm::Value*> operands);
+
 class Inliner {
  public:
   // `once` builds what is the same in all lanes, and `each` the rest.
@@ -29,6 +34,7 @@ class Inliner {
   llvm::Value* in_all_lanes(llvm::Value* value);
   Builder& builder_for(llvm::ArrayRef<llvm::Value*> operands);
 
+  void doubt(llvm::Value* lanes);
   // Each is a bit or a vector of them. Call it when the results have been put to their last use.
   std::vector<llvm::Value*> doubts();
 
@@ -39,7 +45,7 @@ class Inliner {
   Builder& each_;
   unsigned lanes_;
   llvm::DenseMap<llvm::Value*, llvm::Value*> splats_;
-  std::vector<llvm::Value*> unvectorised_paths_;
+  std::vector<llvm::Value*> doubts_;
   llvm::SetVector<llvm::Value*> float_results_;
 };
 

@@ -1,6 +1,5 @@
 #include "emu/codegen/lane_loop.h"
 
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 namespace wavekiln::emu::jit {
@@ -26,79 +25,90 @@ unsigned pressure_of(std::span<const Operation> operations) {
   return *max_element(live);
 }
 
-// With fewer operations, skipping a batch saves less than its mispredicted branch costs.
-constexpr int least_work_to_skip = 24;
-
 // A batch of several of the host's vectors hides the latency of each instruction, as long as its
 // values fit in the registers. Under a partial EXEC, small batches are more often all inactive.
-unsigned batch_size_for(const Request& request) {
-  if (request.shape.repeats_on) return request.shape.lane_count;
-  const bool has_avx512 = request.shape.simd == HostSimd::avx512;
+unsigned batch_size_for(const Recipe& recipe, Request::Shape shape) {
+  if (recipe.outline.is_loop || none_of(recipe.operations, std::mem_fn(&Operation::works_on_rows)))
+    return shape.lane_count;
+  const bool has_avx512 = shape.simd == HostSimd::avx512;
   const unsigned registers = has_avx512 ? 32 : 16;
   const unsigned vector_lanes = has_avx512 ? 16 : 8;
-  const auto work = count_if(request.operations, std::mem_fn(&Operation::works_on_rows));
-  if (!request.shape.is_all_active) return work > least_work_to_skip ? vector_lanes : 32;
-  const unsigned vectors = std::bit_floor(registers / (pressure_of(request.operations) + 1));
+  const auto is_scattered = [](const Operation& operation) {
+    return operation.gathers() && operation.stride == Operation::scattered;
+  };
+  if (!recipe.outline.is_all_active || any_of(recipe.operations, is_scattered)) return vector_lanes;
+  const unsigned vectors = std::bit_floor(registers / (pressure_of(recipe.operations) + 1));
   return std::clamp(vectors * vector_lanes, vector_lanes, 32U);
 }
 
-InstSimplifyFolder folder_for(const Function& function) {
-  return InstSimplifyFolder(function.getDataLayout());
+InstSimplifyFolder folder_for(const Builder& builder) {
+  return InstSimplifyFolder(builder.GetInsertBlock()->getDataLayout());
 }
 
 }  // namespace
 
-LaneLoop::LaneLoop(Function& function, const Request& request)
-    : early(BasicBlock::Create(function.getContext(), "", &function), folder_for(function)),
-      body(BasicBlock::Create(function.getContext(), "", &function), folder_for(function)),
-      late(BasicBlock::Create(function.getContext(), "", &function), folder_for(function)),
-      all_lanes(early.getInt64(first_lanes(request.shape.lane_count))),
-      batch{.size = batch_size_for(request)},
-      function_(function),
-      lane_count_(request.shape.lane_count),
+LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe)
+    : early(around.frame.builder),
+      body(around.frame.new_block(), folder_for(early)),
+      late(around.frame.new_block(), folder_for(early)),
+      all_lanes(early.getInt64(first_lanes(around.frame.shape.lane_count))),
+      batch{batch_size_for(recipe, around.frame.shape), early.getInt64(0), nullptr,
+            around.frame.shape.simd == HostSimd::avx512},
+      around_(around),
       exec_(all_lanes),
-      head_(new_block()),
-      latch_(new_block()) {
-  if (!request.shape.is_all_active)
-    exec_ = SlotValues(early, function.getArg(0))
-                .read(early, {.place = slots(slot::exec, lane_count_ / 32)});
+      first_in_late_(late.GetInsertBlock()) {
+  const unsigned lane_count = around.frame.shape.lane_count;
+  Value* exec = early.CreateZExt(around.slots.read(early, {.place = exec_of(lane_count)}),
+                                 early.getInt64Ty());
+  if (recipe.outline.is_all_active) {
+    around.frame.require(early, early.CreateICmpEQ(exec, all_lanes), around.refused);
+    around.slots.assume(exec_of(lane_count), all_lanes);
+  } else {
+    exec_ = exec;
+  }
 
-  IRBuilder<> head(head_);
-  PHINode* first = head.CreatePHI(head.getInt64Ty(), 2);
-  Value* active = head.getIntN(batch.size, maskTrailingOnes<u64>(batch.size));
-  if (!request.shape.is_all_active)
-    active = head.CreateTrunc(head.CreateLShr(head.CreateZExt(exec_, head.getInt64Ty()), first),
-                              active->getType());
-  head.CreateCondBr(head.CreateIsNotNull(active), body.GetInsertBlock(), latch_);
-  batch.first = first;
-  batch.active = body.CreateBitCast(active, FixedVectorType::get(body.getInt1Ty(), batch.size));
-
-  IRBuilder<> latch(latch_);
-  Value* next = latch.CreateAdd(first, latch.getInt64(batch.size));
-  first->addIncoming(next, latch_);
-  const bool has_batches = batch.size < lane_count_ &&
-                           llvm::any_of(request.operations, std::mem_fn(&Operation::works_on_rows));
-  latch.CreateCondBr(
-      has_batches ? latch.CreateICmpULT(next, latch.getInt64(lane_count_)) : latch.getFalse(),
-      head_, late.GetInsertBlock());
-}
-
-BasicBlock* LaneLoop::new_block() {
-  return BasicBlock::Create(function_.getContext(), "", &function_);
+  if (batch.size < lane_count) {
+    batch.first = progress_ = body.CreatePHI(body.getInt64Ty(), 2);
+    if (exec_ != all_lanes)
+      batch.first = body.CreateBinaryIntrinsic(Intrinsic::cttz, progress_, body.getTrue());
+  }
+  auto* bits = FixedVectorType::get(body.getInt1Ty(), batch.size);
+  batch.active = exec_ == all_lanes ? Constant::getAllOnesValue(bits) : lanes_in(exec_);
 }
 
 // It starts as zero.
 AllocaInst* LaneLoop::new_variable(Type* type) {
-  BasicBlock& entry = function_.getEntryBlock();
-  AllocaInst* variable = IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+  AllocaInst* variable = around_.frame.new_variable(type);
   early.CreateStore(Constant::getNullValue(type), variable);
   return variable;
+}
+
+Value* LaneLoop::within_wave(Value* lane) {
+  return early.CreateAnd(early.CreateZExt(lane, early.getInt64Ty()),
+                         around_.frame.shape.lane_count - 1);
+}
+
+Value* LaneLoop::first_lane_in(Value* mask) {
+  if (mask == all_lanes) return early.getInt64(0);
+  return within_wave(early.CreateBinaryIntrinsic(Intrinsic::cttz, mask, early.getFalse()));
+}
+
+Value* LaneLoop::load_lane(Row row, Value* lane) {
+  if (row == row::zero) return early.getInt32(0);
+  Value* lanes = early.CreatePtrAdd(around_.slots.registers(), early.getInt64(offset_of_row(row)));
+  return early.CreateLoad(early.getInt32Ty(), early.CreateGEP(early.getInt32Ty(), lanes, lane));
+}
+
+Value* LaneLoop::lane_numbers() {
+  Value* first =
+      body.CreateVectorSplat(batch.size, body.CreateTrunc(batch.first, body.getInt32Ty()));
+  return body.CreateAdd(first, body.CreateStepVector(first->getType()));
 }
 
 Value* LaneLoop::lanes_in(Value* mask) {
   Value* bits = body.CreateLShr(early.CreateZExt(mask, early.getInt64Ty()), batch.first);
   return body.CreateBitCast(body.CreateTrunc(bits, body.getIntNTy(batch.size)),
-                            batch.active->getType());
+                            FixedVectorType::get(body.getInt1Ty(), batch.size));
 }
 
 // An inactive lane's bit may be poison, which must not spread to the others.
@@ -109,7 +119,7 @@ Value* LaneLoop::mask_of(Value* bits) {
       body.CreateBitCast(body.CreateFreeze(bits), body.getIntNTy(batch.size)), type);
   body.CreateStore(body.CreateOr(body.CreateLoad(type, mask), body.CreateShl(own, batch.first)),
                    mask);
-  return late.CreateAnd(late.CreateLoad(type, mask), late.CreateZExt(exec_, type));
+  return late.CreateAnd(late.CreateLoad(type, mask), exec_);
 }
 
 Value* LaneLoop::any_of(ArrayRef<Value*> conditions) {
@@ -128,7 +138,7 @@ Value* LaneLoop::any_of(ArrayRef<Value*> conditions) {
   Type* type = batch.active->getType();
   AllocaInst* sum = new_variable(type);
   BasicBlock* block = body.GetInsertBlock();
-  IRBuilder<> at(block, block->begin());
+  IRBuilder<> at(block, block->getFirstInsertionPt());
   at.CreateStore(Constant::getNullValue(type), sum);
   for (Value* condition : vectors) {
     auto* made = dyn_cast<Instruction>(condition);
@@ -139,19 +149,30 @@ Value* LaneLoop::any_of(ArrayRef<Value*> conditions) {
   return late.CreateOr(in_any, late.CreateIsNotNull(mask_of(body.CreateLoad(type, sum))));
 }
 
-void LaneLoop::require(Builder& builder, Value* condition, Ending otherwise) {
-  BasicBlock* holds = new_block();
-  IRBuilder<> fails(new_block());
-  fails.CreateRet(fails.getInt32(static_cast<u32>(otherwise)));
-  builder.CreateCondBr(condition, holds, fails.GetInsertBlock(),
-                       MDBuilder(builder.getContext()).createLikelyBranchWeights());
-  builder.SetInsertPoint(holds);
+Value* LaneLoop::first_lanes_of_active_batches() {
+  Value* any = exec_;
+  for (unsigned reach = 1; reach < batch.size; reach *= 2)
+    any = early.CreateOr(any, early.CreateLShr(any, reach));
+  return early.CreateAnd(any, emu::all_lanes / first_lanes(batch.size));
 }
 
 void LaneLoop::close() {
-  cast<PHINode>(batch.first)->addIncoming(early.getInt64(0), early.GetInsertBlock());
-  early.CreateBr(head_);
-  body.CreateBr(latch_);
+  BasicBlock* round = body.GetInsertBlock();
+  if (progress_ == nullptr) {
+    early.CreateBr(round);
+    body.CreateBr(first_in_late_);
+  } else {
+    const bool is_full = exec_ == all_lanes;
+    Value* start = is_full ? early.getInt64(0) : first_lanes_of_active_batches();
+    Value* next = is_full ? body.CreateAdd(progress_, body.getInt64(batch.size))
+                          : body.CreateAnd(progress_, body.CreateSub(progress_, body.getInt64(1)));
+    Value* end = body.getInt64(is_full ? around_.frame.shape.lane_count : 0);
+    early.CreateCondBr(early.CreateIsNotNull(exec_), round, first_in_late_);
+    body.CreateCondBr(body.CreateICmpNE(next, end), round, first_in_late_);
+    progress_->addIncoming(start, early.GetInsertBlock());
+    progress_->addIncoming(next, round);
+  }
+  early.SetInsertPoint(late.GetInsertBlock());
 }
 
 }  // namespace wavekiln::emu::jit

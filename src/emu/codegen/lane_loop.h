@@ -1,43 +1,50 @@
-// The frame of a segment's function. Each of its three parts has a builder, so that one pass over
-// the operations can add to all of them.
+// The shape of a segment's code. Each of its three parts has a builder, so that one pass over the
+// operations can add to all of them.
 //
 //   early ─▶ for each batch of lanes that has an active one: body ─▶ late
 #pragma once
 
-#include "emu/codegen/wave_values.h"
+#include "emu/codegen/frame.h"
 
 namespace wavekiln::emu::jit {
 
 class LaneLoop {
  public:
-  LaneLoop(llvm::Function& function, const Request& request);
+  LaneLoop(Surroundings around, const Recipe& recipe);
 
+  // These are for the early part. Lanes are numbers of 64 bits.
+  llvm::Value* within_wave(llvm::Value* lane);
+  llvm::Value* first_lane_in(llvm::Value* mask);
+  llvm::Value* first_active_lane() { return first_lane_in(exec_); }
+  llvm::Value* load_lane(Row row, llvm::Value* lane);
+
+  // In the body, those of the batch.
+  llvm::Value* lane_numbers();
   // In the body, the batch's part of a mask, as a vector of bits.
   llvm::Value* lanes_in(llvm::Value* mask);
   // The reverse: in the late part, the mask of the active lanes whose bit was set in the body.
   llvm::Value* mask_of(llvm::Value* bits);
   // In the late part, whether any of these bits or vectors of bits was set in an active lane.
   llvm::Value* any_of(llvm::ArrayRef<llvm::Value*> conditions);
-  // Goes on in a new block if the condition holds, and else returns.
-  void require(Builder& builder, llvm::Value* condition, Ending otherwise);
-  // Joins the parts. The late one has to return.
+  // Joins the parts, and leaves `early` at the end of the late one.
   void close();
 
-  Builder early;
+  Builder& early;
   Builder body;
   Builder late;
   llvm::Value* all_lanes;  // A mask.
   LaneBatch batch;
 
  private:
-  llvm::BasicBlock* new_block();
   llvm::AllocaInst* new_variable(llvm::Type* type);
+  llvm::Value* first_lanes_of_active_batches();
 
-  llvm::Function& function_;
-  unsigned lane_count_;
+  Surroundings around_;
   llvm::Value* exec_;
-  llvm::BasicBlock* head_;
-  llvm::BasicBlock* latch_;
+  llvm::BasicBlock* first_in_late_;
+  // It is null if there is one batch. Else it says which are left: all from `batch.first` on, or
+  // under a partial EXEC those whose first lanes are in this mask.
+  llvm::PHINode* progress_ = nullptr;
 };
 
 }  // namespace wavekiln::emu::jit

@@ -1,8 +1,8 @@
 // The JIT's worker. It answers each request with an image, or with nothing and a reason on stderr.
 #include <unistd.h>
 
+#include "emu/codegen/chain_builder.h"
 #include "emu/codegen/host_code.h"
-#include "emu/codegen/segment_builder.h"
 #include "support/try.h"
 #include "support/worker_process.h"
 
@@ -23,7 +23,7 @@ class Server {
     const HostSimd simd = request.shape.simd;
     const HostCodeGenerator& generator = generators_.try_emplace(simd, simd).first->second;
     const std::unique_ptr<llvm::Module> module = generator.new_module(context_);
-    TRY(build_segment(request, library_, *module));
+    TRY(build_chain(request, library_, *module));
     return generator.image_of(*module);
   }
 

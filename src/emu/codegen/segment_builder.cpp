@@ -1,7 +1,6 @@
 #include "emu/codegen/segment_builder.h"
 
-#include "emu/codegen/loads.h"
-#include "emu/codegen/whole_loop.h"
+#include "emu/codegen/accesses.h"
 #include "emu/interpreter/first_lane.h"
 #include "support/try.h"
 
@@ -25,25 +24,28 @@ struct Arguments {
 
 class SegmentBuilder {
  public:
-  SegmentBuilder(const Request& request, SemanticLibrary& library, llvm::Function& function)
-      : request_(request),
+  SegmentBuilder(const Recipe& recipe, SemanticLibrary& library, Surroundings around)
+      : recipe_(recipe),
         library_(library),
-        function_(function),
-        loop_(function, request),
+        around_(around),
+        slots_(around.slots),
+        loop_(around, recipe),
         inliner_(loop_.early, loop_.body, loop_.batch.size),
         late_inliner_(loop_.late, loop_.late, 1),
-        slots_(loop_.early, function.getArg(0)),
-        rows_(loop_.body, inliner_, function.getArg(0), loop_.batch,
-              overwritten_inputs(request.operations)) {}
+        rows_(loop_.body, inliner_, slots_.registers(), loop_.batch,
+              overwritten_inputs(recipe.operations)),
+        accesses_(around, loop_, inliner_, rows_, recipe.operations) {}
 
   Result<> build() {
     std::map<unsigned, const Operation*> last_writers;
-    for (const Operation& operation : request_.operations) {
+    for (const Operation& operation : recipe_.operations) {
       for (unsigned row = operation.dst.first; operation.dst.is_vgpr() && row < operation.dst.end();
            ++row)
         last_writers[row] = &operation;
     }
-    for (const auto& [operation, name] : llvm::zip_equal(request_.operations, request_.functions)) {
+    for (const auto& [operation, names] : llvm::zip_equal(recipe_.operations, recipe_.functions)) {
+      const auto [name, guard] = names;
+      if (!guard.empty()) TRY(add_guard(operation, TRY(library_.find(guard))));
       TRY(add(operation, name.empty() ? SemanticFunction() : TRY(library_.find(name))));
       for (const auto [row, writer] : last_writers) {
         if (writer == &operation) rows_.store(row);
@@ -54,9 +56,8 @@ class SegmentBuilder {
     llvm::append_range(doubts, late_inliner_.doubts());
     if (doubts.empty()) rows_.drop_kept_inputs();
     Builder& late = loop_.late;
-    loop_.require(late, late.CreateNot(loop_.any_of(doubts)), Ending::abandoned);
-    slots_.store_all(late);
-    late.CreateRet(late.getInt32(static_cast<u32>(Ending::done)));
+    around_.frame.require(late, late.CreateNot(loop_.any_of(doubts)), around_.abandoned);
+    slots_.commit(late);
     loop_.close();
     return {};
   }
@@ -69,15 +70,20 @@ class SegmentBuilder {
       case Form::linear: return add_linear(operation, function);
       case Form::bounded: return add_bounded(operation, function);
       case Form::copy: add_copy(operation); break;
+      case Form::read_lane: add_read_lane(operation); break;
       case Form::spread: add_spread(operation); break;
       case Form::uniform_load:
       case Form::contiguous_load:
-      case Form::scalar_load: add_load(operation); break;
-      case Form::branch:
-      case Form::none: return refusal("a micro-op cannot be fused");
+      case Form::scalar_load:
+      case Form::in_global:
+      case Form::in_lds:
+      case Form::in_scratch: add_access(operation); break;
+      default: return refusal("a micro-op cannot be fused");
     }
     return {};
   }
+
+  void require(Value* condition) { around_.frame.require(loop_.early, condition, around_.refused); }
 
   Builder& builder_of(const Operation& operation) {
     return operation.is_late ? loop_.late : loop_.early;
@@ -101,24 +107,28 @@ class SegmentBuilder {
     });
   }
 
-  Value* lane_numbers() {
-    Builder& body = loop_.body;
-    Value* first = body.CreateVectorSplat(loop_.batch.size,
-                                          body.CreateTrunc(loop_.batch.first, body.getInt32Ty()));
-    return body.CreateAdd(first, body.CreateStepVector(first->getType()));
-  }
-
   Value* flags_in(Place place) {
     const auto own = std::ranges::find(lane_flags_, place, &std::pair<Place, Value*>::first);
     return own != lane_flags_.end() ? own->second
                                     : loop_.lanes_in(slots_.read(loop_.early, {.place = place}));
   }
 
-  Result<> add_on_lanes(const Operation& operation, const SemanticFunction& function) {
+  Arguments arguments_on_lanes(const Operation& operation, const SemanticFunction& function) {
     Arguments arguments = arguments_of(operation);
     if (operation.flag_in) arguments.flag = flags_in(operation.flag_in);
     if (!function.value->getArg(5)->use_empty() || !function.flag->getArg(5)->use_empty())
-      arguments.lane = lane_numbers();
+      arguments.lane = loop_.lane_numbers();
+    return arguments;
+  }
+
+  Result<> add_guard(const Operation& operation, const SemanticFunction& guard) {
+    Value* holds = TRY(arguments_on_lanes(operation, guard).given_to(guard.flag, inliner_));
+    inliner_.doubt(inliner_.builder_for(holds).CreateNot(holds));
+    return {};
+  }
+
+  Result<> add_on_lanes(const Operation& operation, const SemanticFunction& function) {
+    const Arguments arguments = arguments_on_lanes(operation, function);
     if (operation.dst)
       rows_.write(operation.dst, TRY(arguments.given_to(function.value, inliner_)));
     if (!operation.flag_out) return {};
@@ -146,6 +156,13 @@ class SegmentBuilder {
         operation.flag_in ? Operand{.place = operation.flag_in} : operation.operands[0];
     write_slots(builder, operation.dst ? operation.dst : operation.flag_out,
                 slots_.read(builder, from));
+  }
+
+  void add_read_lane(const Operation& operation) {
+    Builder& early = loop_.early;
+    Value* given = slots_.read(early, operation.operands[2]);
+    Value* lane = operation.detail != 0 ? loop_.first_lane_in(given) : loop_.within_wave(given);
+    write_slots(early, operation.dst, loop_.load_lane(operation.operands[0].place.first, lane));
   }
 
   // Of a value and a span.
@@ -178,8 +195,7 @@ class SegmentBuilder {
         early.CreateOr(early.CreateNot(arguments.flag), early.CreateICmpEQ(flags, loop_.all_lanes));
     Value* crosses = TRY(call_check(
         fused_crosses_sign, TRY(arguments.given_to(function.value, inliner_)), operation.offset));
-    loop_.require(early, early.CreateAnd(flags_agree, early.CreateIsNull(crosses)),
-                  Ending::refused);
+    require(early.CreateAnd(flags_agree, early.CreateIsNull(crosses)));
     return write_first_lane(operation, function, arguments);
   }
 
@@ -195,55 +211,63 @@ class SegmentBuilder {
     };
     Value* highest = TRY(at(early.CreateOr(first, varying)));
     Value* lowest = TRY(at(early.CreateAnd(first, early.CreateNot(varying))));
-    loop_.require(early,
-                  early.CreateICmpEQ(early.CreateSub(highest, lowest),
-                                     early.CreateAnd(varying, operation.passed_bits)),
-                  Ending::refused);
+    require(early.CreateICmpEQ(early.CreateSub(highest, lowest),
+                               early.CreateAnd(varying, operation.passed_bits)));
     return write_first_lane(operation, function, arguments);
   }
 
   void add_spread(const Operation& operation) {
-    Builder& body = loop_.body;
-    Value* first = slots_.read(loop_.early, operation.operands[0]);
-    if (operation.offset == 0) return rows_.write(operation.dst, first);
-    Value* stride = inliner_.in_all_lanes(body.getInt32(bits_of(operation.offset)));
-    rows_.write(operation.dst, body.CreateAdd(inliner_.in_all_lanes(first),
-                                              body.CreateMul(lane_numbers(), stride)));
+    Builder& early = loop_.early;
+    Value* first = slots_.read(early, operation.operands[0]);
+    const auto counted = [&](Builder& builder, Value* lanes) {
+      const auto count = llvm::cast<llvm::VectorType>(lanes->getType())->getElementCount();
+      Value* stride = llvm::ConstantInt::get(lanes->getType(), bits_of(operation.offset));
+      return builder.CreateAdd(early.CreateVectorSplat(count, first),
+                               builder.CreateMul(lanes, stride));
+    };
+    // It writes inactive lanes too. With no first-lane work in the segment, the row holds nothing.
+    if (!recipe_.outline.is_all_active) {
+      auto* row = llvm::FixedVectorType::get(early.getInt32Ty(), around_.frame.shape.lane_count);
+      early.CreateAlignedStore(
+          counted(early, early.CreateStepVector(row)),
+          early.CreatePtrAdd(slots_.registers(),
+                             early.getInt64(offset_of_row(operation.dst.first))),
+          llvm::Align(alignof(Lanes)));
+    }
+    rows_.write(operation.dst,
+                operation.offset == 0 ? first : counted(loop_.body, loop_.lane_numbers()));
   }
 
-  void add_load(const Operation& operation) {
-    const auto dwords = build_load(operation, function_, loop_, slots_, request_.shape.lane_count);
-    for (unsigned at = operation.dst.first; Value* dword : dwords) {
+  void add_access(const Operation& operation) {
+    if (operation.is_store) return accesses_.store(operation);
+    for (unsigned at = operation.dst.first; Value* dword : accesses_.load(operation)) {
       operation.works_on_rows() ? rows_.write(rows(at), dword)
                                 : write_slots(loop_.early, slots(at), dword);
       ++at;
     }
   }
 
-  const Request& request_;
+  const Recipe& recipe_;
   SemanticLibrary& library_;
-  llvm::Function& function_;
+  Surroundings around_;
+  SlotValues& slots_;
   LaneLoop loop_;
   Inliner inliner_;
   Inliner late_inliner_;
-  SlotValues slots_;
   RowValues rows_;
+  Accesses accesses_;
   std::vector<std::pair<Place, Value*>> lane_flags_;  // Masks that the body has as vectors.
 };
 
 }  // namespace
 
-Result<> build_segment(const Request& request, SemanticLibrary& library, llvm::Module& module) {
-  llvm::IRBuilder<> types(module.getContext());
-  const std::vector<llvm::Type*> parameters(5, types.getPtrTy());
-  auto* function =
-      llvm::Function::Create(llvm::FunctionType::get(types.getInt32Ty(), parameters, false),
-                             llvm::GlobalValue::ExternalLinkage, "segment", module);
-  function->setDoesNotThrow();
-  function->addFnAttr("min-legal-vector-width", "512");
-  TRY(SegmentBuilder(request, library, *function).build());
-  if (request.shape.repeats_on) close_loop(request, *function);
-  return {};
+Result<> build_segment(const Recipe& recipe, SemanticLibrary& library, Surroundings around) {
+  return SegmentBuilder(recipe, library, around).build();
+}
+
+Value* is_branch_taken(const Outline& outline, Builder& builder, SlotValues& slots) {
+  Value* tested = slots.read(builder, {.place = outline.tested});
+  return outline.branches_if_set ? builder.CreateIsNotNull(tested) : builder.CreateIsNull(tested);
 }
 
 }  // namespace wavekiln::emu::jit

@@ -1,12 +1,14 @@
-// From a request to LLVM's IR.
+// From one segment to LLVM's IR.
 #pragma once
 
+#include "emu/codegen/frame.h"
 #include "emu/codegen/semantic_library.h"
-#include "emu/jit/request.h"
 
 namespace wavekiln::emu::jit {
 
-// Adds a function of the type jit::Code to the module.
-Result<> build_segment(const Request& request, SemanticLibrary& library, llvm::Module& module);
+// All of it but its branch.
+Result<> build_segment(const Recipe& recipe, SemanticLibrary& library, Surroundings around);
+
+llvm::Value* is_branch_taken(const Outline& outline, Builder& builder, SlotValues& slots);
 
 }  // namespace wavekiln::emu::jit

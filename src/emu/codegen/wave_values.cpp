@@ -8,15 +8,16 @@ namespace {
 using namespace llvm;
 
 Value* joined(Builder& builder, Value* low, Value* high) {
-  Type* whole = builder.getInt64Ty();
+  Type* whole = low->getType()->getWithNewBitWidth(64);
   return builder.CreateOr(builder.CreateZExt(low, whole),
                           builder.CreateShl(builder.CreateZExt(high, whole), 32));
 }
 
 Value* dword_of(Builder& builder, Value* whole, unsigned index) {
+  Type* type = whole->getType();
   return builder.CreateTrunc(
-      builder.CreateLShr(builder.CreateZExt(whole, builder.getInt64Ty()), u64{32} * index),
-      builder.getInt32Ty());
+      builder.CreateLShr(builder.CreateZExt(whole, type->getWithNewBitWidth(64)), u64{32} * index),
+      type->getWithNewBitWidth(32));
 }
 
 }  // namespace
@@ -37,22 +38,38 @@ Value* SlotValues::read(Builder& builder, const Operand& operand) {
   const Place place = operand.place;
   if (!place) return builder.getInt64(operand.constant);
   Value* low = dword(place.first);
-  return place.count == 1 ? low : joined(builder, low, dword(place.first + 1));
+  return place.count == 1 ? low : whole_of(builder, low, dword(place.first + 1));
+}
+
+Value* SlotValues::whole_of(Builder& builder, Value* low, Value* high) const {
+  const auto found = wholes_.find({low, high});
+  return found != wholes_.end() ? found->second : joined(builder, low, high);
 }
 
 void SlotValues::write(Builder& builder, Place place, Value* value) {
   for (unsigned index = 0; index < place.count; ++index)
     written_[place.first + index] = dword_of(builder, value, index);
+  if (place.count == 2 && value->getType()->isIntegerTy(64) && &builder == &early_)
+    wholes_[{written_[place.first], written_[place.first + 1]}] = value;
+}
+
+void SlotValues::assume(Place place, Value* constant) {
+  for (unsigned index = 0; index < place.count; ++index)
+    loaded_[place.first + index] = dword_of(early_, constant, index);
 }
 
 // A pair goes in one store, or else the host could not forward it to a load of both.
-void SlotValues::store_all(Builder& builder) const {
+void SlotValues::commit(Builder& builder) {
+  written_.erase(written_.lower_bound(slot::discard), written_.lower_bound(slot::wave_lanes));
   for (auto at = written_.begin(); at != written_.end();) {
     auto [slot, value] = *at++;
     if (slot % 2 == 0 && at != written_.end() && at->first == slot + 1)
-      value = joined(builder, value, (at++)->second);
+      value = whole_of(builder, value, (at++)->second);
     builder.CreateAlignedStore(value, address_of(builder, slot), Align(sizeof(u32)));
   }
+  std::erase_if(loaded_, [](const auto& known) { return !llvm::isa<Constant>(known.second); });
+  written_.merge(loaded_);
+  loaded_ = std::exchange(written_, {});
 }
 
 Value* RowValues::address_of(Row row) {
@@ -68,12 +85,7 @@ Value* RowValues::load(Row row) {
 Value* RowValues::read(Row row) {
   if (row == row::zero) return body_.getInt32(0);
   Value*& value = dwords_[row];
-  if (value != nullptr) return value;
-  value = load(row);
-  if (const auto input = llvm::find(overwritten_inputs_, row); input != overwritten_inputs_.end()) {
-    const Row kept = row::first_temporary + (input - overwritten_inputs_.begin());
-    kept_inputs_.push_back(body_.CreateAlignedStore(value, address_of(kept), Align(32)));
-  }
+  if (value == nullptr) value = load(row);
   return value;
 }
 
@@ -85,8 +97,10 @@ Value* RowValues::read(Place place) {
   if (whole != nullptr) return whole;
   if (Builder& builder = inliner_.builder_for({low, high}); &builder != &body_)
     return whole = joined(builder, low, high);
-  Value* mixed = body_.CreateShuffleVector(inliner_.in_all_lanes(low), inliner_.in_all_lanes(high),
-                                           createInterleaveMask(batch_.size, 2));
+  low = inliner_.in_all_lanes(low);
+  high = inliner_.in_all_lanes(high);
+  if (!batch_.pairs_by_shuffling) return whole = joined(body_, low, high);
+  Value* mixed = body_.CreateShuffleVector(low, high, createInterleaveMask(batch_.size, 2));
   return whole = body_.CreateBitCast(mixed, FixedVectorType::get(body_.getInt64Ty(), batch_.size));
 }
 
@@ -96,7 +110,8 @@ void RowValues::write(Place place, Value* value) {
     return;
   }
   const auto half = [&](unsigned index) {
-    if (!value->getType()->isVectorTy()) return dword_of(inliner_.builder_for(value), value, index);
+    if (!value->getType()->isVectorTy() || !batch_.pairs_by_shuffling)
+      return dword_of(inliner_.builder_for(value), value, index);
     Value* mixed =
         body_.CreateBitCast(value, FixedVectorType::get(body_.getInt32Ty(), 2 * batch_.size));
     return body_.CreateShuffleVector(mixed, createStrideMask(index, 2, batch_.size));
@@ -108,6 +123,10 @@ void RowValues::write(Place place, Value* value) {
 }
 
 void RowValues::store(Row row) {
+  if (const auto input = llvm::find(overwritten_inputs_, row); input != overwritten_inputs_.end()) {
+    const Row kept = row::first_temporary + (input - overwritten_inputs_.begin());
+    kept_inputs_.push_back(body_.CreateAlignedStore(load(row), address_of(kept), Align(32)));
+  }
   Value* value = inliner_.in_all_lanes(dwords_[row]);
   if (!llvm::isa<Constant>(batch_.active))
     value = body_.CreateSelect(batch_.active, value, load(row));

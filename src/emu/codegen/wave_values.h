@@ -1,5 +1,5 @@
-// A wave's slots and rows, as values in the code of one segment. Each is loaded when it is first
-// read, and stored only with its last value.
+// A wave's slots and rows, as values in the code. Each is loaded when a segment first reads it, and
+// stored only with its last value in that segment.
 #pragma once
 
 #include <map>
@@ -26,15 +26,22 @@ class SlotValues {
   llvm::Value* read(Builder& builder, const Operand& operand);
   // The value is cut or extended to fit.
   void write(Builder& builder, Place place, llvm::Value* value);
-  void store_all(Builder& builder) const;
+  // Tells it what the slots have been found to hold.
+  void assume(Place place, llvm::Value* constant);
+  // Ends a segment. The next may use what this one wrote, and constants, without loading them.
+  void commit(Builder& builder);
+
+  [[nodiscard]] llvm::Value* registers() const { return registers_; }
 
  private:
   llvm::Value* address_of(Builder& builder, unsigned slot) const;
+  llvm::Value* whole_of(Builder& builder, llvm::Value* low, llvm::Value* high) const;
 
   Builder& early_;
   llvm::Value* registers_;
   std::map<unsigned, llvm::Value*> loaded_;
   std::map<unsigned, llvm::Value*> written_;
+  std::map<std::pair<llvm::Value*, llvm::Value*>, llvm::Value*> wholes_;  // By their halves.
 };
 
 // The lanes that one round of the loop works on.
@@ -42,6 +49,8 @@ struct LaneBatch {
   unsigned size;
   llvm::Value* first;   // The number of its first lane.
   llvm::Value* active;  // A vector of bits.
+  // Two rows become one value so with AVX-512. Shifts say it more plainly to fit_to_avx2.
+  bool pairs_by_shuffling;
 };
 
 class RowValues {

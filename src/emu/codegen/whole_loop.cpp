@@ -1,11 +1,9 @@
 #include "emu/codegen/whole_loop.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/MDBuilder.h>
-
 #include <map>
 
-#include "emu/codegen/wave_values.h"
+#include "emu/codegen/segment_builder.h"
+#include "support/try.h"
 
 namespace wavekiln::emu::jit {
 namespace {
@@ -25,7 +23,7 @@ class RegisterSet {
     }
   }
 
-  void copy(IRBuilder<>& builder, Value* from, Value* to) const {
+  void copy(Builder& builder, Value* from, Value* to) const {
     for (const auto [offset, type] : types_) {
       const Align align(type == row_type_ ? alignof(Lanes) : sizeof(u32));
       Value* value = builder.CreateAlignedLoad(
@@ -39,92 +37,63 @@ class RegisterSet {
   std::map<std::size_t, Type*> types_;  // By offset.
 };
 
-Place exec_of(const Request::Shape& shape) { return slots(slot::exec, shape.lane_count / 32); }
-
-Value* new_register_file(IRBuilder<>& builder) {
+Value* new_register_file(Frame& frame) {
   AllocaInst* file =
-      builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), sizeof(RegisterFile)));
+      frame.new_variable(ArrayType::get(frame.builder.getInt8Ty(), sizeof(RegisterFile)));
   file->setAlignment(Align(alignof(RegisterFile)));
   return file;
 }
 
-// Whether the branch is taken, and this version of the code still suits the wave.
-Value* goes_round(IRBuilder<>& builder, const Request::Shape& shape, Value* registers) {
-  const auto read = [&](Place place) {
-    Value* address = builder.CreatePtrAdd(registers, builder.getInt64(offset_of_slot(place.first)));
-    return builder.CreateAlignedLoad(builder.getIntNTy(32 * place.count), address,
-                                     Align(sizeof(u32)));
-  };
-  Value* tested = read(shape.repeats_on);
-  Value* is_taken =
-      shape.repeats_if_set ? builder.CreateIsNotNull(tested) : builder.CreateIsNull(tested);
-  if (!shape.is_all_active) return is_taken;
-  return builder.CreateAnd(is_taken, builder.CreateIsNull(builder.CreateNot(read(exec_of(shape)))));
-}
-
-void redirect_returns(Function& function, BasicBlock* if_done, BasicBlock* otherwise) {
-  for (BasicBlock& block : function) {
-    auto* exit = dyn_cast_or_null<ReturnInst>(block.getTerminator());
-    if (exit == nullptr) continue;
-    const bool is_done =
-        cast<ConstantInt>(exit->getReturnValue())->equalsInt(static_cast<u32>(Ending::done));
-    exit->eraseFromParent();
-    IRBuilder<>(&block).CreateBr(is_done ? if_done : otherwise);
-  }
-}
-
 }  // namespace
 
-void close_loop(const Request& request, Function& function) {
-  LLVMContext& context = function.getContext();
-  RegisterSet written(context, request.shape.lane_count);
-  for (const Operation& operation : request.operations) {
+Result<> build_whole_loop(const Recipe& recipe, SemanticLibrary& library, Frame& frame) {
+  Builder& builder = frame.builder;
+  RegisterSet written(builder.getContext(), frame.shape.lane_count);
+  for (const Operation& operation : recipe.operations) {
     written.add(operation.dst);
     written.add(operation.flag_out);
   }
   RegisterSet used = written;
-  used.add(exec_of(request.shape));
-  used.add(request.shape.repeats_on);
-  for (const Operation& operation : request.operations)
+  used.add(exec_of(frame.shape.lane_count));
+  used.add(recipe.outline.tested);
+  for (const Operation& operation : recipe.operations)
     operation.for_each_read([&](Place place) { used.add(place); });
 
-  BasicBlock& entry = function.getEntryBlock();
-  BasicBlock* round = entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
-  IRBuilder<> builder(entry.getTerminator());
-  Value* wave = function.getArg(0);
-  Value* now = new_register_file(builder);
-  Value* before = new_register_file(builder);
-  Value* rounds_left = builder.CreateAlloca(builder.getInt32Ty());
-  wave->replaceAllUsesWith(now);
-  used.copy(builder, wave, now);
-  builder.CreateStore(builder.CreateLoad(builder.getInt32Ty(), function.getArg(4)), rounds_left);
-  builder.SetInsertPoint(round, round->begin());
+  Value* now = new_register_file(frame);
+  Value* before = new_register_file(frame);
+  Value* rounds = frame.new_variable(builder.getInt32Ty());
+  used.copy(builder, frame.wave(), now);
+  builder.CreateStore(builder.getInt32(0), rounds);
+  Value* branches_left = builder.CreateLoad(builder.getInt32Ty(), frame.branches_left());
+  Value* comes_back =
+      builder.CreateICmpEQ(frame.load_target(recipe.outline.step_count - 1), frame.first_step());
+  Value* most_rounds = builder.CreateSelect(comes_back, branches_left, builder.getInt32(0));
+
+  BasicBlock* round = frame.new_block();
+  BasicBlock* refused = frame.new_block();
+  BasicBlock* done = frame.new_block();
+  builder.CreateBr(round);
+  builder.SetInsertPoint(round);
   written.copy(builder, now, before);
-
-  const auto new_block = [&] { return BasicBlock::Create(context, "", &function); };
-  BasicBlock* latch = new_block();
-  BasicBlock* again = new_block();
-  BasicBlock* done = new_block();
-  BasicBlock* refused = new_block();
-  redirect_returns(function, latch, refused);
-
-  builder.SetInsertPoint(latch);
-  Value* left = builder.CreateLoad(builder.getInt32Ty(), rounds_left);
-  builder.CreateCondBr(builder.CreateAnd(goes_round(builder, request.shape, now),
-                                         builder.CreateICmpSGT(left, builder.getInt32(0))),
-                       again, done, MDBuilder(context).createLikelyBranchWeights());
-  builder.SetInsertPoint(again);
-  builder.CreateStore(builder.CreateSub(left, builder.getInt32(1)), rounds_left);
+  SlotValues slots(builder, now);
+  TRY(build_segment(recipe, library, {frame, slots, refused, refused}));
+  Value* so_far = builder.CreateLoad(builder.getInt32Ty(), rounds);
+  frame.require(builder, is_branch_taken(recipe.outline, builder, slots), done);
+  frame.require(builder, builder.CreateICmpSLT(so_far, most_rounds), done);
+  builder.CreateStore(builder.CreateAdd(so_far, builder.getInt32(1)), rounds);
   builder.CreateBr(round);
 
-  const auto leave = [&](BasicBlock* block, Value* registers, Ending ending) {
+  const auto put_back = [&](BasicBlock* block, Value* registers) {
     builder.SetInsertPoint(block);
-    written.copy(builder, registers, wave);
-    builder.CreateStore(builder.CreateLoad(builder.getInt32Ty(), rounds_left), function.getArg(4));
-    builder.CreateRet(builder.getInt32(static_cast<u32>(ending)));
+    written.copy(builder, registers, frame.wave());
+    builder.CreateStore(
+        builder.CreateSub(branches_left, builder.CreateLoad(builder.getInt32Ty(), rounds)),
+        frame.branches_left());
   };
-  leave(done, now, Ending::done);
-  leave(refused, before, Ending::refused);
+  put_back(refused, before);
+  builder.CreateBr(frame.refusing(0));
+  put_back(done, now);
+  return {};
 }
 
 }  // namespace wavekiln::emu::jit

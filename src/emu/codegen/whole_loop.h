@@ -1,15 +1,14 @@
-// Makes the code of a segment that is a whole loop go round by itself. It then works on a local
-// copy of the registers that it uses, which LLVM keeps in the host's own from round to round.
+// Makes the code of a segment that is a whole loop go round by itself. It works on a local copy of
+// the registers that it uses, which LLVM keeps in the host's own from round to round.
 #pragma once
 
-#include <llvm/IR/Function.h>
-
-#include "emu/jit/request.h"
+#include "emu/codegen/frame.h"
+#include "emu/codegen/semantic_library.h"
 
 namespace wavekiln::emu::jit {
 
-// The function does one round, with all the lanes in one batch. The branch after the last round is
-// still the interpreter's, and so is a round in which the code gives up.
-void close_loop(const Request& request, llvm::Function& function);
+// For the first segment of a chain. The branch after the last round is left to the caller, and a
+// round in which the code gives up to the interpreter.
+Result<> build_whole_loop(const Recipe& recipe, SemanticLibrary& library, Frame& frame);
 
 }  // namespace wavekiln::emu::jit

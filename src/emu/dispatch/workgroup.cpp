@@ -116,7 +116,8 @@ void Workgroup::start(u64 number) {
 
 [[gnu::always_inline]] inline void Workgroup::resume(Wave& wave) {
   running_ = &wave;
-  if (wave.turn.state == Turn::State::ready) wave.turn.resume_at->run(wave, wave.turn.resume_at);
+  if (wave.turn.state == Turn::State::ready)
+    wave.turn.resume_at->handler()(wave, wave.turn.resume_at);
 }
 
 [[gnu::always_inline]] inline void Workgroup::resume_in_order() {

@@ -14,7 +14,7 @@ void fault(Wave& /*wave*/, const Step& step) { throw Fault(step.data_as<Fault>()
 
 }  // namespace
 
-const Primitive& jump = plain<take_branch, {OpKind::jump}>;
+const Primitive& jump = plain<take_branch, {OpKind::jump}, Fusion::Form::branch>;
 const Primitive& computed_jump = plain<jump_to, {OpKind::computed_jump, state::any_vgpr}>;
 const Primitive& raise_fault = plain<fault, {OpKind::exit}>;
 

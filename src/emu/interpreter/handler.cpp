@@ -13,22 +13,16 @@ HostSimd best_host_simd() {
   return __builtin_cpu_supports("x86-64-v3") ? HostSimd::avx2 : HostSimd::baseline;
 }
 
-[[gnu::always_inline]] inline void merge(auto batch, Wave& wave, Row first, unsigned row_count) {
-  for (unsigned index = 0; index < row_count; ++index)
-    copy_active(wave, batch, wave.rows[first + index].data(),
-                wave.rows[row::staging + index].data());
-}
-
 void merge_on_baseline(Wave& wave, Row to, unsigned row_count) {
-  merge(Batch<16>(), wave, to, row_count);
+  merge_staged(Batch<16>(), wave, to, row_count);
 }
 
 [[WAVEKILN_AVX2]] void merge_on_avx2(Wave& wave, Row to, unsigned row_count) {
-  merge(Batch<64>(), wave, to, row_count);
+  merge_staged(Batch<64>(), wave, to, row_count);
 }
 
 [[WAVEKILN_AVX512]] void merge_on_avx512(Wave& wave, Row to, unsigned row_count) {
-  merge(Batch<64, 64>(), wave, to, row_count);
+  merge_staged(Batch<64, 64>(), wave, to, row_count);
 }
 
 }  // namespace

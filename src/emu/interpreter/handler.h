@@ -25,21 +25,10 @@ struct Batch : std::integral_constant<unsigned, Lanes> {
 using Avx2Batch = Batch<64>;
 
 // Lanes are independent even when rows overlap, since each touches only its own column.
-template <unsigned Count = row_lanes, unsigned Size, unsigned Run, class Function>
-[[gnu::always_inline]] inline void for_each_lane(Batch<Size, Run> /*batch*/, Function function) {
+template <unsigned Count = row_lanes, unsigned Interleaved = 1, unsigned Size, unsigned Run>
+[[gnu::always_inline]] inline void for_each_lane(Batch<Size, Run> /*batch*/, auto function) {
 #pragma clang loop vectorize(assume_safety) vectorize_width(Size < Count ? Size : Count) \
-    interleave_count(1) unroll(disable)
-  for (unsigned lane = 0; lane < Count; ++lane) {
-    [[clang::always_inline]] function(lane);
-  }
-}
-
-// The same with AVX2, one host vector at a time. In a wider one, the compiler would pack the
-// outcomes of comparisons into bytes, only to unpack them again.
-template <unsigned Count>
-[[gnu::always_inline]] inline void for_each_lane_by_eights(auto function) {
-#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(Count / 8) \
-    unroll(disable)
+    interleave_count(Interleaved) unroll(disable)
   for (unsigned lane = 0; lane < Count; ++lane) {
     [[clang::always_inline]] function(lane);
   }
@@ -139,7 +128,12 @@ class LaneTest<row_lanes> {
   });
 }
 
-// Returns to whoever started the chain of handlers.
+[[gnu::always_inline]] inline void merge_staged(auto batch, Wave& wave, Row to, unsigned count) {
+  for (unsigned index = 0; index < count; ++index)
+    copy_active(wave, batch, wave.rows[to + index].data(), wave.rows[row::staging + index].data());
+}
+
+// Returns to whoever called the first handler.
 inline constexpr Step leave{.run = [](Wave&, const Step*) {}};
 
 inline void run_alone(Wave& wave, const Step& step) {
@@ -155,7 +149,7 @@ void run_plainly(Wave& wave, const Step* step) {
   } else {
     next = Body(wave, *step);
   }
-  [[clang::musttail]] return next->run(wave, next);
+  [[clang::musttail]] return next->handler()(wave, next);
 }
 
 #define WAVEKILN_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt")
@@ -167,9 +161,7 @@ namespace detail {
 template <unsigned Rows>
 struct Merge {
   static void run(auto batch, Wave& wave, const Step& step) {
-    for (unsigned index = 0; index < Rows; ++index)
-      copy_active(wave, batch, wave.rows[step.dst + index].data(),
-                  wave.rows[row::staging + index].data());
+    merge_staged(batch, wave, step.dst, Rows);
   }
 };
 
@@ -189,7 +181,7 @@ struct Merge {
   } else {                                                                                        \
     [[clang::always_inline]] next = Body::run(batch, wave, *step);                                \
   }                                                                                               \
-  [[clang::musttail]] return next->run(wave, next)
+  [[clang::musttail]] return next->handler()(wave, next)
 // NOLINTEND(bugprone-macro-parentheses)
 
 template <class Body>
@@ -219,8 +211,8 @@ constexpr Handler for_host(const Handlers& handlers, HostSimd simd) {
 template <auto Body>
 inline constexpr Handlers on_any_host{run_plainly<Body>, run_plainly<Body>, run_plainly<Body>};
 
-template <auto Body, Behaviour Does = {}, Fusion::Form Fused = Fusion::Form::none>
-inline constexpr Primitive plain{name_in_source<Body>(), Does, on_any_host<Body>, {Fused}};
+template <auto Body, Behaviour Does = {}, Fusion::Form Fused = Fusion::Form::none, u8 Detail = 0>
+inline constexpr Primitive plain{name_in_source<Body>(), Does, on_any_host<Body>, {Fused, Detail}};
 
 // ...and here it is a type with a static run(Batch, Wave&, const Step&).
 template <class Body>

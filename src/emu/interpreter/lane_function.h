@@ -95,12 +95,18 @@ struct OverLanes<Function, Scalars> {
   static void run(auto batch, Wave& wave, const Step& step) { run(batch, wave, step, step.dst); }
 
   [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step, Row to) {
-    run(batch, wave, step, to, std::index_sequence_for<Parameters...>());
+    const LaneMask flagged = compute(batch, wave, step, to);
+    if constexpr (gives_flag<Result>) wave.set_mask(step.flag_out, flagged);
+  }
+
+  // Gives the flags of the active lanes.
+  [[gnu::always_inline]] static LaneMask compute(auto batch, Wave& wave, const Step& step, Row to) {
+    return compute(batch, wave, step, to, std::index_sequence_for<Parameters...>());
   }
 
   template <std::size_t... Index>
-  [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step, Row to,
-                                         std::index_sequence<Index...> /*indices*/) {
+  [[gnu::always_inline]] static LaneMask compute(auto batch, Wave& wave, const Step& step, Row to,
+                                                 std::index_sequence<Index...> /*indices*/) {
     const LaneMask exec = wave.exec();
     LaneMask flagged = 0;
     for_each_run(wave, batch, [&](std::size_t first) {
@@ -109,7 +115,7 @@ struct OverLanes<Function, Scalars> {
                        Source<Parameters, is_scalar(Index), batch.run>(at, index_of(Index))...)
                  << first;
     });
-    if constexpr (gives_flag<Result>) wave.set_mask(step.flag_out, flagged & exec);
+    return flagged & exec;
   }
 
   // To one run of lanes. Gives their flags.
@@ -123,7 +129,9 @@ struct OverLanes<Function, Scalars> {
       flags = {};
       for_each_lane_in(static_cast<u32>(active), one_lane);
     } else if constexpr (std::same_as<decltype(batch), Avx2Batch> && !gives_flag<Result>) {
-      for_each_lane_by_eights<batch.run>(one_lane);
+      // One host vector at a time. In a wider one, the compiler would pack the outcomes of
+      // comparisons into bytes, only to unpack them again.
+      for_each_lane<batch.run, batch.run / 8>(Batch<8>(), one_lane);
     } else {
       for_each_lane<batch.run>(batch, one_lane);
     }
@@ -133,6 +141,28 @@ struct OverLanes<Function, Scalars> {
 
   static void lane_by_lane(Wave& wave, const Step& step) { run(Batch<1>(), wave, step); }
 };
+
+template <auto Function, auto Guard, auto Usual, bool IsSerial>
+struct UsuallyOverLanes {
+  static constexpr unsigned result_rows = OverLanes<Function, 0>::result_rows;
+
+  [[gnu::always_inline]] static void run(auto batch, Wave& wave, const Step& step, Row to) {
+    if (OverLanes<Guard, 0>::compute(batch, wave, step, to) == wave.exec())
+      return OverLanes<Usual, 0>::run(batch, wave, step, to);
+    if constexpr (IsSerial) {
+      OverLanes<Function, 0>::run(Batch<1>(), wave, step, to);
+    } else {
+      OverLanes<Function, 0>::run(batch, wave, step, to);
+    }
+  }
+};
+
+template <auto Function, auto Guard, auto Usual, bool IsSerial>
+inline constexpr Primitive usually_over_lanes{
+    name_in_source<Function>(),
+    {},
+    on_each_host<UsuallyOverLanes<Function, Guard, Usual, IsSerial>>,
+    fusing<Function>(Fusion::Form::lanes, 0, &usual_case<Guard, Usual>)};
 
 template <auto Function, unsigned Scalars = 0, Behaviour Does = {}>
 inline constexpr Primitive over_lanes{name_in_source<Function>(), Does,
@@ -166,12 +196,18 @@ struct LaneFunction {
   explicit constexpr operator bool() const { return primitive != nullptr; }
 };
 
-// Four ways to compile a function, from the fastest to run to the fastest to build.
+// The ways to compile a function, from the fastest to run to the fastest to build.
 
 // Vectorised, with variants for the operands that are often scalars: by default the first.
 template <auto Function, unsigned Operands = 0b001, unsigned... Others>
 inline constexpr LaneFunction hot{signature_of(Function), &detail::over_lanes<Function>,
                                   scalar_variants<Function, Operands, Others...>};
+
+// Vectorised, with a shorter function for when its guard holds in all the active lanes. See
+// semantics/usual.h. With `IsSerial`, the other cases are taken as `serial` takes them.
+template <auto Function, auto Guard, auto Usual, bool IsSerial = false>
+inline constexpr LaneFunction mostly{signature_of(Function),
+                                     &detail::usually_over_lanes<Function, Guard, Usual, IsSerial>};
 
 // Vectorised.
 template <auto Function>

@@ -374,16 +374,20 @@ struct Buffer {
 }  // namespace
 
 using isa::Space;
-const Primitive locate_global{{"locate_global"}, locating_in(Space::global), on_each_host<Global>};
+const Primitive locate_global{
+    {"locate_global"}, locating_in(Space::global), on_each_host<Global>, {Fusion::Form::in_global}};
 const Primitive locate_flat{
     {"locate_flat"}, locating_in(Space::flat), on_each_host<Flat<scratch_by_address>>};
 const Primitive locate_flat_by_scratch_offset{
     {"locate_flat"}, locating_in(Space::flat), on_each_host<Flat<scratch_by_offset>>};
 const Primitive locate_flat_with_global_scratch{
     {"locate_flat"}, locating_in(Space::flat), on_each_host<FlatWithGlobalScratch>};
-const Primitive locate_scratch{
-    {"locate_scratch"}, locating_in(Space::scratch), on_each_host<Scratch>};
-const Primitive locate_lds{{"locate_lds"}, locating_in(Space::lds), on_each_host<Lds>};
+const Primitive locate_scratch{{"locate_scratch"},
+                               locating_in(Space::scratch),
+                               on_each_host<Scratch>,
+                               {Fusion::Form::in_scratch}};
+const Primitive locate_lds{
+    {"locate_lds"}, locating_in(Space::lds), on_each_host<Lds>, {Fusion::Form::in_lds}};
 const Primitive locate_in_buffer{
     {"locate_in_buffer"}, locating_in(Space::buffer), on_each_host<Buffer<false>>};
 const Handlers locate_element = on_each_host<Buffer<true>>;

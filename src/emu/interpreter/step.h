@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 
 #include "emu/ir/place.h"
 #include "emu/ir/primitive.h"
@@ -12,7 +13,9 @@ namespace wavekiln::emu {
 
 // The fields are those of MicroOp, with each place reduced to its first row or slot.
 struct Step {
-  Handler run = nullptr;
+  // The JIT replaces the handler of a step that begins one of its segments, while waves run.
+  mutable Handler run = nullptr;
+  mutable void* segment = nullptr;
   std::array<Scalar, 2> scalar{};
   const void* data = nullptr;
   // Its label's step. For a branch, the first of another block, once the branch has been taken.
@@ -29,6 +32,9 @@ struct Step {
   bool obeys_exec = true;
 
   [[nodiscard]] const Step* next() const { return this + 1; }
+  [[nodiscard]] Handler handler() const {
+    return std::atomic_ref(run).load(std::memory_order_acquire);
+  }
 
   template <class T>
   [[nodiscard]] const T& data_as() const {

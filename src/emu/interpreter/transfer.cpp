@@ -342,19 +342,23 @@ struct AtOnce {
                                 std::is_signed_v<T>};
     constexpr Fusion uniform{Fusion::Form::uniform_load, std::is_signed_v<T>};
     constexpr Behaviour skipping{OpKind::skip, reads, writes};
-    Shortcuts all{.if_regular = &vectorised<IfRegular, skipping>,
+    constexpr Fusion shortcut{Fusion::Form::shortcut};
+    Shortcuts all{.if_regular = &vectorised<IfRegular, skipping, shortcut>,
                   .contiguous = &vectorised<AlongProgression<false>, along, contiguous>};
-    if constexpr (sizeof(T) == 4) all.if_own_scratch = &vectorised<IfOwnScratch, skipping>;
+    if constexpr (sizeof(T) == 4)
+      all.if_own_scratch = &vectorised<IfOwnScratch, skipping, shortcut>;
     if constexpr (!IsStore) all.uniform = &vectorised<AlongProgression<true>, along, uniform>;
     return all;
   }
 };
 
 template <class T, unsigned Count = 1>
-constexpr Transfer transfer{sizeof(T) * Count, &vectorised<typename Move<T, Count>::Load, loading>,
-                            &vectorised<typename Move<Bits<T>, Count>::Store, storing>,
-                            AtOnce<T, Count, false>::shortcuts(),
-                            AtOnce<Bits<T>, Count, true>::shortcuts()};
+constexpr Transfer transfer{
+    sizeof(T) * Count,
+    &vectorised<typename Move<T, Count>::Load, loading,
+                Fusion{Fusion::Form::load, std::is_signed_v<T>}>,
+    &vectorised<typename Move<Bits<T>, Count>::Store, storing, Fusion{Fusion::Form::store}>,
+    AtOnce<T, Count, false>::shortcuts(), AtOnce<Bits<T>, Count, true>::shortcuts()};
 
 }  // namespace
 

@@ -12,10 +12,15 @@ namespace wavekiln::emu {
 
 struct Fusion {
   enum class Form : u8 {
-    none,     // It is left to the interpreter.
-    lanes,    // The function, in every lane.
-    scalars,  // The function, once. Its flag is SCC.
-    copy,     // Of slots, from the first operand to the first result.
+    none,      // It is left to the interpreter.
+    pause,     // So is this, but the rest of its instruction need not be.
+    shortcut,  // A faster way to do what follows it, which the JIT has no use for.
+    lanes,     // The function, in every lane.
+    scalars,   // The function, once. Its flag is SCC.
+    on_exec,   // The same, of its operand and EXEC. `detail` says whether it gives the old EXEC.
+    copy,      // Of slots, from the first operand to the first result.
+    // It reads one lane of a row. `detail` says whether that is the first active one.
+    read_lane,
     // These are for progressions.
     linear,   // The function on the first lane. See interpreter/first_lane.h.
     bounded,  // The same. `detail` is the operand that varies.
@@ -24,13 +29,26 @@ struct Fusion {
     uniform_load,
     contiguous_load,
     scalar_load,
-    // It can only close a loop. `detail` says whether it is taken when its operand is not zero.
+    load,
+    // It and `load` follow one of the three locators.
+    store,
+    in_global,
+    in_lds,
+    in_scratch,
+    // `detail` says whether it is taken when its operand is not zero. A jump has no operand.
     branch,
+  };
+
+  // See semantics/usual.h.
+  struct UsualCase {
+    const std::type_info* guard;
+    const std::type_info* function;
   };
 
   Form form = Form::none;
   u8 detail = 0;
   const std::type_info* function = nullptr;
+  const UsualCase* usual = nullptr;
 };
 
 #ifdef WAVEKILN_SEMANTIC_BITCODE
@@ -92,8 +110,12 @@ struct OneLane<Function> {
 #undef WAVEKILN_IN_BITCODE
 
 template <auto Function>
-constexpr Fusion fusing(Fusion::Form form, u8 detail = 0) {
-  return {form, detail, &typeid(OneLane<Function>)};
+constexpr Fusion fusing(Fusion::Form form, u8 detail = 0,
+                        const Fusion::UsualCase* usual = nullptr) {
+  return {form, detail, &typeid(OneLane<Function>), usual};
 }
+
+template <auto Guard, auto Function>
+inline constexpr Fusion::UsualCase usual_case{&typeid(OneLane<Guard>), &typeid(OneLane<Function>)};
 
 }  // namespace wavekiln::emu

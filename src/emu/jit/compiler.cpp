@@ -44,10 +44,10 @@ Compiler::~Compiler() {
   ordered_.notify_one();
 }
 
-void Compiler::submit(const Request& request, Receiver receiver) {
-  Order order{request.encode(), std::move(receiver)};
+void Compiler::submit(std::string request, Effort effort, Receiver receiver) {
   const std::scoped_lock lock(mutex_);
-  orders_.push_back(std::move(order));
+  orders_.insert(effort == Effort::look_up ? orders_.begin() : orders_.end(),
+                 {std::move(request), effort, std::move(receiver)});
   ordered_.notify_one();
   if (!std::exchange(is_serving_, true)) {
     // The last thread may still be ending its worker.
@@ -57,7 +57,7 @@ void Compiler::submit(const Request& request, Receiver receiver) {
 }
 
 void Compiler::serve() {
-  while (const std::optional<Order> order = next_order()) order->receiver(code_for(order->request));
+  while (const std::optional<Order> order = next_order()) order->receiver(code_for(*order));
   worker_.reset();
 }
 
@@ -71,14 +71,15 @@ std::optional<Compiler::Order> Compiler::next_order() {
   return order;
 }
 
-Result<Code> Compiler::code_for(const std::string& request) {
-  const std::string key = digest(request + identity_of(worker_path()));
+Result<Handler> Compiler::code_for(const Order& order) {
+  const std::string key = digest(order.request + identity_of(worker_path()));
   if (const auto found = installed_.find(key); found != installed_.end()) return found->second;
   if (image_bytes_ >= most_image_bytes) return no_code("the JIT has no room for more code");
 
   std::optional<std::string> image = load_from_cache(key);
   if (!image) {
-    image = TRY(generate(request));
+    if (order.effort == Effort::look_up) return no_code("the cache does not have it");
+    image = TRY(generate(order.request));
     save_in_cache(key, *image);
   }
   return installed_[key] = TRY(install(*image));
@@ -93,12 +94,16 @@ Result<std::string> Compiler::generate(const std::string& request) {
   return no_code(cat("the JIT's worker ", image ? "gave no code: " : "died: ", trim(log)));
 }
 
-Result<Code> Compiler::install(std::string_view image) {
-  Mapping pages = TRY(Mapping::create(image.size()));
-  std::memcpy(pages.data(), image.data(), image.size());
+// If all images began at the start of a page, they would compete for the same few lines of the
+// host's cache.
+Result<Handler> Compiler::install(std::string_view image) {
+  constexpr u64 line_bytes = 64;
+  const u64 start = images_.size() * 23 * line_bytes % page_bytes;
+  Mapping pages = TRY(Mapping::create(start + image.size()));
+  std::memcpy(pages.data() + start, image.data(), image.size());
   if (!pages.make_executable()) return no_code("the system forbids running generated code");
-  image_bytes_ += align_up(image.size(), page_bytes);
-  return reinterpret_cast<Code>(images_.emplace_back(std::move(pages)).data());
+  image_bytes_ += align_up(start + image.size(), page_bytes);
+  return reinterpret_cast<Handler>(images_.emplace_back(std::move(pages)).data() + start);
 }
 
 }  // namespace wavekiln::emu::jit

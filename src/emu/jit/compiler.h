@@ -5,12 +5,11 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
-#include <future>
 #include <mutex>
 #include <thread>
 #include <unordered_map>
 
-#include "emu/jit/request.h"
+#include "emu/interpreter/handler.h"
 #include "support/mapping.h"
 #include "support/worker_process.h"
 
@@ -25,10 +24,15 @@ enum class Policy : u8 {
 // From WAVEKILN_EMU_JIT.
 Result<Policy> wanted_policy();
 
+enum class Effort : u8 {
+  look_up,  // It fails if the code has not been made before.
+  generate,
+};
+
 class Compiler {
  public:
   // It is called on the compiler's thread. The code lasts as long as the compiler.
-  using Receiver = std::function<void(const Result<Code>&)>;
+  using Receiver = std::function<void(const Result<Handler>&)>;
 
   Compiler(Policy policy, HostSimd simd);
   Compiler(const Compiler&) = delete;
@@ -38,20 +42,21 @@ class Compiler {
   [[nodiscard]] Policy policy() const { return policy_; }
   [[nodiscard]] HostSimd simd() const { return simd_; }
 
-  // Thread-safe.
-  void submit(const Request& request, Receiver receiver);
+  // Of an encoded Request. Thread-safe.
+  void submit(std::string request, Effort effort, Receiver receiver);
 
  private:
   struct Order {
     std::string request;
+    Effort effort;
     Receiver receiver;
   };
 
   void serve();
   std::optional<Order> next_order();
-  Result<Code> code_for(const std::string& request);
+  Result<Handler> code_for(const Order& order);
   Result<std::string> generate(const std::string& request);
-  Result<Code> install(std::string_view image);
+  Result<Handler> install(std::string_view image);
 
   Policy policy_;
   HostSimd simd_;
@@ -64,7 +69,7 @@ class Compiler {
 
   // Only the thread uses these.
   std::unique_ptr<WorkerProcess> worker_;
-  std::unordered_map<std::string, Code> installed_;  // By the key in the cache.
+  std::unordered_map<std::string, Handler> installed_;  // By the key in the cache.
   std::vector<Mapping> images_;
   u64 image_bytes_ = 0;
 

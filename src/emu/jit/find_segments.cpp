@@ -1,21 +1,20 @@
 #include "emu/jit/find_segments.h"
 
 #include <algorithm>
-#include <bitset>
 
 #include "emu/interpreter/first_lane.h"
-#include "emu/jit/segment.h"
+#include "emu/jit/chains.h"
+#include "emu/jit/dependences.h"
 
 namespace wavekiln::emu::jit {
 namespace {
 
 using Form = Fusion::Form;
 
-// Compiling takes more than linear time.
-constexpr std::size_t most_operations = 400;
-// A loop's code has all the lanes in one batch, and in a longer one the call costs little anyway.
-constexpr std::size_t most_operations_in_a_loop = 48;
-constexpr std::size_t most_written_rows = row::first_vgpr - row::first_temporary;
+// Micro-ops that are fused together or not at all, since their temporaries get no rows.
+using Unit = std::span<const MicroOp>;
+
+Form form_of(const MicroOp& op) { return op.primitive->fusion.form; }
 
 Operand operand_of(const Scalar& scalar) {
   return scalar.is_constant() ? Operand{scalar.constant}
@@ -50,141 +49,181 @@ Operation operation_for(const MicroOp& op, u32 address) {
   return operation;
 }
 
-// What the operations so far allow to follow them.
-class Dependences {
- public:
-  // Says whether the operation may, and marks it if it is late.
-  bool admit(Operation& operation) {
-    const bool is_per_lane = operation.works_on_rows();
-    bool needs_late = false;
-    operation.for_each_read([&](Place place) {
-      needs_late |= any_late(place) && !(is_per_lane && is_only_own_flag(operation, place));
-    });
-    const bool can_be_late = operation.form == Form::scalars || operation.form == Form::copy;
-    if (needs_late && !can_be_late) return false;
-    if (has_changed_exec_ && (is_per_lane || operation.follows_progression())) return false;
+Operation access_for(const MicroOp& locator, const MicroOp& transfer, u32 address) {
+  return {.operands = {Operand{.place = locator.src[0]},
+                       Operand{.place = locator.is_store ? transfer.src[0] : locator.src[1]},
+                       operand_of(locator.scalar[1])},
+          .uniform = operand_of(locator.scalar[0]),
+          .dst = transfer.dst,
+          .offset = locator.offset,
+          .form = form_of(locator),
+          .detail = transfer.primitive->fusion.detail,
+          .bytes = locator.bytes,
+          .region_hint = form_of(locator) == Form::in_global ? region_hint_for(address) : u8{},
+          .is_store = locator.is_store};
+}
 
-    operation.is_late = needs_late;
-    note_write(operation.dst, needs_late);
-    note_write(operation.flag_out, needs_late || is_per_lane);
-    if (is_per_lane && operation.flag_out) lane_flags_.push_back(operation.flag_out);
-    return written_rows_.count() <= most_written_rows;
-  }
+bool is_fusable(const Operation& access) {
+  if (access.form != Form::in_scratch) return !access.is_store;
+  return access.bytes % 4 == 0 && !(access.is_store && access.gathers());
+}
 
- private:
-  [[nodiscard]] bool any_late(Place place) const {
-    bool found = false;
-    for (unsigned slot = place.first; place.file == Place::File::slots && slot < place.end();
-         ++slot)
-      found |= late_[slot];
-    return found;
-  }
+// Code with an address in it would be of no use to the next run.
+bool holds_an_address(const Lowered& lowered) {
+  return lowered.instruction && (lowered.instruction->opcode == isa::Opcode::s_getpc_b64 ||
+                                 lowered.instruction->opcode == isa::Opcode::s_call_b64);
+}
 
-  // A lane need not wait for the others to read the flag that it has itself given.
-  [[nodiscard]] bool is_only_own_flag(const Operation& operation, Place place) const {
-    unsigned uses = 0;
-    operation.for_each_read([&](Place other) { uses += other == place ? 1 : 0; });
-    return uses == 1 && place == operation.flag_in && std::ranges::count(lane_flags_, place) != 0;
-  }
-
-  void note_write(Place place, bool is_late) {
-    for (unsigned at = place.first; at < place.end(); ++at) {
-      if (place.is_vgpr()) written_rows_.set(at);
-      if (place.file != Place::File::slots) continue;
-      late_[at] = is_late;
-      has_changed_exec_ |= at / 2 == slot::exec / 2;
-      std::erase_if(lane_flags_, [&](Place flag) { return flag.first <= at && at < flag.end(); });
-    }
-  }
-
-  std::bitset<slot::count> late_;
-  std::bitset<row::count> written_rows_;
-  std::vector<Place> lane_flags_;
-  bool has_changed_exec_ = false;
-};
+// Such code has all the lanes in one batch, and keeps their rows in the host's registers, where no
+// lane can be picked by its number. In a longer loop, going round costs little anyway.
+bool suits_a_whole_loop(const Segment& segment) {
+  return segment.operations.size() <= 48 &&
+         std::ranges::none_of(segment.operations, [](const Operation& operation) {
+           return operation.has_locator() || operation.form == Form::read_lane;
+         });
+}
 
 class Cutter {
  public:
-  Cutter(Block& block, Compiler& compiler) : block_(block), compiler_(compiler) {}
+  explicit Cutter(Block& block) : block_(block) {}
 
-  void run() {
+  void run(Compiler& compiler) {
     for (Lowered& lowered : block_.instructions) {
-      if (lowered.ops.empty()) continue;
-      const bool is_wanted = is_fusable(lowered);
-      if (is_wanted && extend(lowered)) continue;
-      note_branch(lowered.ops.front());
-      finish();
-      if (is_wanted) extend(lowered);
+      for (Unit rest = lowered.ops; !rest.empty();) {
+        const bool stands_alone =
+            form_of(rest[0]) == Form::spread || form_of(rest[0]) == Form::pause;
+        const Unit unit = stands_alone ? rest.first(1) : rest;
+        add(lowered, unit);
+        rest = rest.subspan(unit.size());
+      }
     }
     finish();
+    if (segments_.empty()) return;
+    ++segments_.front().outline.step_count;
+    for (Segment& later : std::span(segments_).subspan(1)) ++later.first_step;
+    const auto* chains = block_.data.keep(
+        std::make_shared<Chains>(compiler, block_.kernel.lane_count(), std::move(segments_)));
+    first_->ops.insert(first_->ops.begin() + first_op_,
+                       applying(Chains::watch, {.data = chains->get()}));
   }
 
  private:
-  // Code with an address in it would be of no use to the next run.
-  static bool is_fusable(const Lowered& lowered) {
-    return lowered.instruction && lowered.instruction->opcode != isa::Opcode::s_getpc_b64 &&
-           std::ranges::none_of(lowered.ops, [](const MicroOp& op) {
-             const Form form = op.primitive->fusion.form;
-             return form == Form::none || form == Form::branch;
-           });
-  }
-
-  // Only running it shows whether it comes back to this very block.
-  void note_branch(const MicroOp& next) {
-    const Fusion& fusion = next.primitive->fusion;
-    if (fusion.form != Form::branch || request_.operations.size() > most_operations_in_a_loop)
-      return;
-    request_.shape.repeats_on = next.src[0];
-    request_.shape.repeats_if_set = fusion.detail != 0;
-  }
-
-  // By the whole instruction or not at all, since its temporaries get no rows.
-  bool extend(Lowered& lowered) {
-    const std::size_t before = request_.operations.size();
-    for (const MicroOp& op : lowered.ops) {
-      const std::type_info* function = op.primitive->fusion.function;
-      request_.functions.emplace_back(function != nullptr ? function->name() : "");
-      Operation& operation = request_.operations.emplace_back(operation_for(op, lowered.address));
-      if (request_.operations.size() <= most_operations && dependences_.admit(operation)) continue;
-      request_.operations.resize(before);
-      request_.functions.resize(before);
-      if (before == 0) dependences_ = {};
-      return false;
+  void add(Lowered& lowered, Unit unit) {
+    const auto step_count = static_cast<u32>(
+        std::ranges::count_if(unit, [](const MicroOp& op) { return !op.is(OpKind::label); }));
+    const bool is_wanted = !holds_an_address(lowered) && convert(unit, lowered.address);
+    if (!is_wanted || !extend()) {
+      finish();
+      if (!is_wanted || !extend()) {
+        next_step_ += first_ != nullptr ? step_count : 0;
+        return finish();
+      }
     }
-    if (before == 0) first_ = &lowered;
+    if (first_ == nullptr) {
+      first_ = &lowered;
+      first_op_ = unit.data() - lowered.ops.data();
+    }
+    next_step_ += step_count;
+    segment_.outline.step_count += step_count;
+    if (form_of(unit.back()) == Form::branch) finish_with(unit.back());
+  }
+
+  void finish_with(const MicroOp& branch) {
+    Outline& outline = segment_.outline;
+    outline.ends_with_branch = true;
+    outline.tested = branch.src[0];
+    outline.branches_if_set = branch.primitive->fusion.detail != 0;
+    outline.is_loop = segments_.empty() && suits_a_whole_loop(segment_) &&
+                      branch.scalar[0].constant == block_.instructions.front().pc;
+    finish();
+  }
+
+  // Fills `pending_`, and says whether the JIT can do all of the unit.
+  bool convert(Unit unit, u32 address) {
+    pending_.clear();
+    for (auto op = unit.begin(); op != unit.end(); ++op) {
+      if (op->is(OpKind::label)) continue;
+      const Fusion* fusion = &op->primitive->fusion;
+      switch (fusion->form) {
+        case Form::none:
+        case Form::pause:
+        case Form::load:
+        case Form::store: return false;
+        case Form::shortcut: break;
+        case Form::branch: return op + 1 == unit.end();
+        case Form::on_exec: convert_on_exec(*op); break;
+        case Form::in_global:
+        case Form::in_lds:
+        case Form::in_scratch: {
+          const MicroOp& locator = *op++;
+          if (op == unit.end() || (form_of(*op) != Form::load && form_of(*op) != Form::store))
+            return false;
+          if (!is_fusable(pending_.emplace_back(access_for(locator, *op, address), fusion).first))
+            return false;
+          break;
+        }
+        case Form::read_lane:
+          pending_.emplace_back(operation_for(*op, address), fusion);
+          if (fusion->detail != 0)
+            pending_.back().first.operands[2] = {.place = exec_of(block_.kernel.lane_count())};
+          break;
+        default: pending_.emplace_back(operation_for(*op, address), fusion);
+      }
+    }
     return true;
   }
 
-  // Calling the code costs about as much as one step on rows, or as three on slots.
-  [[nodiscard]] bool is_worth_compiling() const {
-    std::size_t work = 0;
-    for (const Operation& operation : request_.operations)
-      work += operation.works_on_rows() ? 3 : 1;
-    return work >= (compiler_.policy() == Policy::always ? 1 : 6);
+  void convert_on_exec(const MicroOp& op) {
+    const Place exec = slots(slot::exec, op.dst.count);
+    const Place combined = slots(slot::discard, op.dst.count);
+    const auto copy = [&](Place to, Place from) {
+      pending_.emplace_back(
+          Operation{.operands = {Operand{.place = from}}, .dst = to, .form = Form::copy},
+          &copy_slot.fusion);
+    };
+    pending_.emplace_back(Operation{.operands = {operand_of(op.scalar[0]), Operand{.place = exec}},
+                                    .dst = combined,
+                                    .flag_out = slots(slot::scc),
+                                    .form = Form::scalars},
+                          &op.primitive->fusion);
+    copy(op.dst, op.primitive->fusion.detail != 0 ? exec : combined);
+    copy(exec, combined);
+  }
+
+  // With the pending operations. If it cannot, the segment has to be finished.
+  bool extend() {
+    const auto is_admitted = [&](auto& pending) { return dependences_.admit(pending.first); };
+    if (segment_.operations.size() + pending_.size() > most_operations ||
+        !std::ranges::all_of(pending_, is_admitted))
+      return false;
+    for (const auto& [operation, fusion] : pending_) {
+      segment_.operations.push_back(operation);
+      segment_.fusions.push_back(fusion);
+    }
+    return true;
   }
 
   void finish() {
-    if (is_worth_compiling()) {
-      const auto count = static_cast<i32>(request_.operations.size());
-      request_.shape.lane_count = block_.kernel.lane_count();
-      const auto* segment =
-          block_.data.keep(std::make_shared<Segment>(compiler_, std::move(request_)));
-      first_->ops.insert(first_->ops.begin(),
-                         applying(fused, {.offset = count, .data = segment->get()}));
-    }
-    request_ = {};
+    segment_.first_step = next_step_ - segment_.outline.step_count;
+    if (segment_.outline.step_count > 0) segments_.push_back(std::move(segment_));
+    segment_ = {};
     dependences_ = {};
   }
 
   Block& block_;
-  Compiler& compiler_;
+  // Where the first segment begins. Steps are counted from there.
   Lowered* first_ = nullptr;
-  Request request_;
+  std::ptrdiff_t first_op_ = 0;
+  u32 next_step_ = 0;
+
+  std::vector<Segment> segments_;
+  Segment segment_;
   Dependences dependences_;
+  std::vector<std::pair<Operation, const Fusion*>> pending_;
 };
 
 }  // namespace
 
-void find_segments(Block& block, Compiler& compiler) { Cutter(block, compiler).run(); }
+void find_segments(Block& block, Compiler& compiler) { Cutter(block).run(compiler); }
 
 }  // namespace wavekiln::emu::jit

@@ -7,26 +7,46 @@
 namespace wavekiln::emu::jit {
 
 static_assert(std::has_unique_object_representations_v<Operation> &&
+              std::has_unique_object_representations_v<Outline> &&
               std::has_unique_object_representations_v<Request::Shape>);
 
-// The shape, and then each operation with its function's name and a zero.
+// After the shape, each segment has its outline and the number of its operations. Each of those is
+// followed by its names, which end with zeros.
 std::string Request::encode() const {
-  const auto bytes_of = [](const auto& value) {
-    return as_text(std::as_bytes(std::span(&value, 1)));
+  std::string bytes;
+  const auto put = [&](const auto& value) {
+    bytes += as_text(std::as_bytes(std::span(&value, 1)));
   };
-  std::string bytes(bytes_of(shape));
-  for (std::size_t index = 0; index < operations.size(); ++index)
-    bytes.append(bytes_of(operations[index])).append(functions[index]).push_back('\0');
+  put(shape);
+  for (const auto& [outline, operations, functions] : segments) {
+    put(outline);
+    put(operations.size());
+    for (std::size_t index = 0; index < operations.size(); ++index) {
+      put(operations[index]);
+      for (const std::string_view name : functions[index]) bytes.append(name).push_back('\0');
+    }
+  }
   return bytes;
 }
 
 Request Request::decode(std::string_view bytes) {
-  Request request{load<Shape>(bytes.data())};
-  for (bytes.remove_prefix(sizeof(Shape)); !bytes.empty();) {
-    request.operations.push_back(load<Operation>(bytes.data()));
-    bytes.remove_prefix(sizeof(Operation));
-    request.functions.push_back(bytes.substr(0, bytes.find('\0')));
-    bytes.remove_prefix(request.functions.back().size() + 1);
+  const auto take = [&]<class T>(T& value) {
+    value = load<T>(bytes.data());
+    bytes.remove_prefix(sizeof value);
+  };
+  Request request;
+  take(request.shape);
+  while (!bytes.empty()) {
+    auto& [outline, operations, functions] = request.segments.emplace_back();
+    std::size_t count = 0;
+    take(outline);
+    for (take(count); count > 0; --count) {
+      take(operations.emplace_back());
+      for (std::string_view& name : functions.emplace_back()) {
+        name = bytes.substr(0, bytes.find('\0'));
+        bytes.remove_prefix(name.size() + 1);
+      }
+    }
   }
   return request;
 }

@@ -1,7 +1,6 @@
-// What the emulator asks of the JIT's worker, and how the code that it gets is called.
+// What the emulator asks of the JIT's worker, and what the code that it gets may ask back.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,30 +13,45 @@ struct Operand {
   u64 constant = 0;
   Place place{};
   u32 padding = 0;
+
+  bool operator==(const Operand&) const = default;
 };
 
 // A micro-op, with no pointer in it. Equal ones have the same bytes.
+//
+// A locator and its transfer are one operation, of the locator's form. Its operands are the low
+// row of the address; the high one, or what is stored; and the locator's second scalar.
 struct Operation {
+  static constexpr u8 scattered = 0xff;
+
   std::array<Operand, 3> operands{};
-  Operand uniform{};  // For a load, the base of its address.
+  Operand uniform{};  // For an access, what is added to the address.
   Place dst{};
   Place flag_in{};
   Place flag_out{};
-  i32 offset = 0;  // Of a load. For `spread` the stride, and on the first lane the span.
+  i32 offset = 0;  // Of an access. For `spread` the stride, and on the first lane the span.
   u32 passed_bits = 0;
   Fusion::Form form = Fusion::Form::none;
   u8 detail = 0;
   u8 bytes = 0;
   u8 region_hint = 0;
+  u8 stride = scattered;  // How far apart the addresses of neighbouring lanes are expected to be.
+  bool is_store = false;
   bool is_late = false;  // It works on slots, and needs the flags of all the lanes first.
-  std::array<u8, 7> padding{};
+  std::array<u8, 5> padding{};
 
   [[nodiscard]] bool works_on_rows() const {
-    return form == Fusion::Form::lanes || dst.file == Place::File::rows;
+    return form == Fusion::Form::lanes || dst.file == Place::File::rows || is_store;
   }
-  [[nodiscard]] bool follows_progression() const {
-    return form >= Fusion::Form::linear && form <= Fusion::Form::contiguous_load;
+  [[nodiscard]] bool needs_all_lanes() const {
+    using enum Fusion::Form;
+    return form == linear || form == bounded || form == uniform_load || form == contiguous_load;
   }
+  [[nodiscard]] bool has_locator() const {
+    return form >= Fusion::Form::in_global && form <= Fusion::Form::in_scratch;
+  }
+  // Whether each lane has an address of its own, in a row.
+  [[nodiscard]] bool gathers() const { return has_locator() && operands[0].place; }
 
   void for_each_read(auto visit) const {
     for (const Place place :
@@ -47,19 +61,37 @@ struct Operation {
   }
 };
 
+constexpr Place exec_of(unsigned lane_count) { return slots(slot::exec, lane_count / 32); }
+
+// How a segment lies among the steps, and how it ends.
+struct Outline {
+  u32 step_count = 0;
+  Place tested{};  // By its branch. A jump tests nothing, which counts as zero.
+  bool ends_with_branch = false;
+  bool branches_if_set = false;
+  bool is_loop = false;  // The branch comes back to its start, if the same is known there.
+  bool is_all_active = false;
+};
+
+// A segment, as the worker gets it.
+struct Recipe {
+  // The mangled names of an operation's semantic function, and of its guard. Each may be empty.
+  using Names = std::array<std::string_view, 2>;
+
+  Outline outline;
+  std::vector<Operation> operations;
+  std::vector<Names> functions;  // For each of those.
+};
+
+// For the code of one chain of segments. That code is a Handler for the chain's first step.
 struct Request {
   struct Shape {
     HostSimd simd;
     u8 lane_count;
-    bool is_all_active;
-    // For a whole loop, the slots that its branch tests, and which answer takes it round again.
-    bool repeats_if_set;
-    Place repeats_on;
   };
 
   Shape shape{};
-  std::vector<Operation> operations;
-  std::vector<std::string_view> functions;  // For each of those. Empty if it has none.
+  std::vector<Recipe> segments;
 
   [[nodiscard]] std::string encode() const;
   // It refers to the bytes.
@@ -70,16 +102,17 @@ struct Request {
 // after that, the code keeps the old values in the temporaries, in this order.
 std::vector<Row> overwritten_inputs(std::span<const Operation> operations);
 
-enum class Ending : u32 {
-  done,
-  refused,  // Nothing has changed, but by the earlier rounds of a loop.
-  // Only rows have changed, in active lanes. The interpreter will write them again, once the
-  // overwritten inputs are back.
-  abandoned,
+// Step::segment points to these.
+struct Hooks {
+  // Whether a load may read these bytes. It remembers their region under the hint.
+  bool (*reach)(Wave*, u64 address, u32 bytes, u32 region_hint) [[clang::preserve_most]];
+  Handler take_branch;
+  // The code goes on with one of these, and the first step of a segment, when it gives up on that.
+  // If it has *refused*, nothing has changed, but by the earlier rounds of a loop. If it has
+  // *abandoned* the segment, rows and scratch have changed in active lanes. The interpreter will
+  // write them again, once the overwritten inputs are back.
+  Handler refused;
+  Handler abandoned;
 };
-
-// Whether a load may read these bytes. It remembers their region under the hint.
-using Reach = bool (*)(Wave*, u64 address, u32 bytes, u32 region_hint);
-using Code = Ending (*)(RegisterFile*, WaveMemory*, Wave*, Reach, i32* branches_left);
 
 }  // namespace wavekiln::emu::jit

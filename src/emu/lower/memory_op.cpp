@@ -27,7 +27,7 @@ void report_residency(Emitter& emitter, unsigned data_dwords) {
   copy_rows(emitter, emitter.vgpr(Field::vdata, data_dwords + 1) + data_dwords, row::zero);
 }
 
-void emit_poll(Emitter& emitter) { emitter.emit(plain<poll>); }
+void emit_poll(Emitter& emitter) { emitter.emit(plain<poll, {}, Fusion::Form::pause>); }
 
 void emit_load(Emitter& emitter, const Transfer& transfer, Row to) {
   emitter.emit(*transfer.load,

@@ -140,8 +140,8 @@ void override_exec(Emitter& emitter, LaneMask kept, LaneMask added) {
                {.dst = saved_exec, .scalar = {constant(kept), constant(added)}});
 }
 
-void restore_exec(Emitter& emitter) {
-  emitter.emit(plain<put_back_exec, {.writes = state::exec}>, {.src = {saved_exec}});
+void restore_exec(Emitter& emitter, Place from) {
+  emitter.emit(plain<put_back_exec, {.writes = state::exec}>, {.src = {from}});
 }
 
 void copy_to_slots(Emitter& emitter, Place to, Row from) {

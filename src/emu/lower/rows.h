@@ -41,9 +41,9 @@ Row replace_part(Emitter& emitter, Row value, Row old, Part part);
 
 // Until restore_exec, EXEC has only those of its lanes that are in `kept`, and those in `added`.
 void override_exec(Emitter& emitter, LaneMask kept, LaneMask added = 0);
-void restore_exec(Emitter& emitter);
 // Where a micro-op that overrides EXEC in a way of its own has to leave the old one.
 inline constexpr Place saved_exec = slots(slot::saved_exec, 2);
+void restore_exec(Emitter& emitter, Place from = saved_exec);
 // From lane 0 of as many rows.
 void copy_to_slots(Emitter& emitter, Place to, Row from);
 

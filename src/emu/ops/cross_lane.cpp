@@ -24,11 +24,13 @@ void write_lane(Wave& wave, const Step& step) {
       wave.read<u32>(step.scalar[0]);
 }
 
-template <auto Body>
+template <bool IsFirst>
 void lower_read(Emitter& emitter) {
-  emitter.emit(plain<Body>, {.dst = emitter.sgprs(Field::vdst),
-                             .src = {rows(source_row(emitter, Field::src0, type_of<u32>))},
-                             .scalar = {{{}, emitter.scalar(Field::src1, type_of<u32>)}}});
+  emitter.emit(plain < IsFirst ? read_first_lane : read_lane, {}, Fusion::Form::read_lane,
+               IsFirst >,
+               {.dst = emitter.sgprs(Field::vdst),
+                .src = {rows(source_row(emitter, Field::src0, type_of<u32>))},
+                .scalar = {{{}, emitter.scalar(Field::src1, type_of<u32>)}}});
 }
 
 void lower_write_lane(Emitter& emitter) {
@@ -260,8 +262,8 @@ void lower_crossbar(Emitter& emitter) {
 
 void add_cross_lane_ops(Lowerings& table) {
   table.add({
-      {"v_readlane_b32", lower_read<read_lane>},
-      {"v_readfirstlane_b32", lower_read<read_first_lane>},
+      {"v_readlane_b32", lower_read<false>},
+      {"v_readfirstlane_b32", lower_read<true>},
       {"v_writelane_b32", lower_write_lane},
       {"v_swap_b32", lower_swap},
       {"v_swap_b16", lower_swap_halves},

@@ -145,7 +145,8 @@ void update_exec(Wave& wave, const Step& step) {
 template <class Mask, auto Combine, bool KeepsOld>
 constexpr Primitive with_exec{name_in_source<Combine>(),
                               {.reads = state::exec, .writes = state::exec | state::scc},
-                              on_any_host<update_exec<Mask, Combine, KeepsOld>>};
+                              on_any_host<update_exec<Mask, Combine, KeepsOld>>,
+                              fusing<Combine>(Fusion::Form::on_exec, KeepsOld)};
 
 template <class Mask, auto Combine, bool KeepsOld = true>
 constexpr ScalarFunction on_exec{signature_of(move<Mask>), &with_exec<Mask, Combine, KeepsOld>};

@@ -91,10 +91,6 @@ void keep_those_inside(Wave& wave, const Step& step) {
   wave.set_mask(slot::exec, inside);
 }
 
-void take_all_back(Wave& wave, const Step& step) {
-  wave.set_mask(slot::exec, wave.mask(step.src[0]));
-}
-
 const Step* go_round(Wave& /*wave*/, const Step& step) { return step.target; }
 
 // Gives lane 0 the barrier's offset, or skips to its label if there is none.
@@ -128,7 +124,7 @@ void emit_round(Emitter& emitter, const Transfer& transfer, Row pieces, bool is_
                {.dst = all_lanes_used, .src = {rows(pieces + is_inside)}});
   emitter.emit(locate_global, in_memory);
   emit_load(emitter, transfer, carried);
-  emitter.emit(plain<take_all_back, changing_exec>, {.src = {all_lanes_used}});
+  restore_exec(emitter, all_lanes_used);
   address_lds_at(emitter, in_lds, pieces + lds_offset);
   emit_store(emitter, transfer, carried);
 }

@@ -3,6 +3,7 @@
 #include "emu/ops/ops.h"
 #include "emu/semantics/floating.h"
 #include "emu/semantics/integer.h"
+#include "emu/semantics/usual.h"
 
 namespace wavekiln::emu {
 namespace {
@@ -14,19 +15,26 @@ constexpr Quirks picks{.picks_a_source = true};
 // The manual is silent on these three, and the code that LLVM emits counts on a zero.
 constexpr Quirks picks_and_zeroes{.high_half = HighHalf::zeroed, .picks_a_source = true};
 
+template <Float F, F (*Function)(F, F)>
+constexpr LaneFunction smaller = mostly<Function, usual::are_numbers<F>, usual::min<F>>;
+template <Float F, F (*Function)(F, F)>
+constexpr LaneFunction larger = mostly<Function, usual::are_numbers<F>, usual::max<F>>;
+template <auto Function, auto Usual>
+constexpr LaneFunction of_three = mostly<Function, usual::are_three_numbers, Usual>;
+
 constexpr VectorOp ops[] = {
     {"v_min_f16", simd<min<f16>>, picks},
-    {"v_min_f32", simd<min<f32>>, picks},
-    {"v_min_f64", simd<min<f64>>, picks},
+    {"v_min_f32", smaller<f32, min>, picks},
+    {"v_min_f64", smaller<f64, min>, picks},
     {"v_max_f16", simd<max<f16>>, picks},
-    {"v_max_f32", simd<max<f32>>, picks},
-    {"v_max_f64", simd<max<f64>>, picks},
+    {"v_max_f32", larger<f32, max>, picks},
+    {"v_max_f64", larger<f64, max>, picks},
     {"v_min3_f16", simd<min3<f16>>, picks_and_zeroes},
-    {"v_min3_f32", simd<min3<f32>>, picks},
+    {"v_min3_f32", of_three<min3<f32>, usual::min3>, picks},
     {"v_max3_f16", simd<max3<f16>>, picks_and_zeroes},
-    {"v_max3_f32", simd<max3<f32>>, picks},
+    {"v_max3_f32", of_three<max3<f32>, usual::max3>, picks},
     {"v_med3_f16", simd<median<f16>>, picks_and_zeroes},
-    {"v_med3_f32", simd<median<f32>>, picks},
+    {"v_med3_f32", of_three<median<f32>, usual::median>, picks},
     {"v_pk_min_f16", simd<min<f16>>, {.form = Form::packed, .picks_a_source = true}},
     {"v_pk_max_f16", simd<max<f16>>, {.form = Form::packed, .picks_a_source = true}},
     {"v_minmax_f16", simd<one_then_other<f16, min, max>>, picks},
@@ -35,39 +43,39 @@ constexpr VectorOp ops[] = {
     {"v_maxmin_f32", simd<one_then_other<f32, max, min>>, picks},
 
     {"v_min_num_f16", simd<min_number<f16>>},
-    {"v_min_num_f32", simd<min_number<f32>>},
-    {"v_min_num_f64", simd<min_number<f64>>},
+    {"v_min_num_f32", smaller<f32, min_number>},
+    {"v_min_num_f64", smaller<f64, min_number>},
     {"v_pk_min_num_f16", simd<min_number<f16>>, packed},
     {"v_min3_num_f16", simd<one_then_other<f16, min_number, min_number>>},
-    {"v_min3_num_f32", simd<one_then_other<f32, min_number, min_number>>},
+    {"v_min3_num_f32", of_three<one_then_other<f32, min_number, min_number>, usual::min3>},
     {"v_pk_min3_num_f16", simd<one_then_other<f16, min_number, min_number>>, packed},
     {"v_pk_max3_num_f16", simd<one_then_other<f16, max_number, max_number>>, packed},
     {"v_max_num_f16", simd<max_number<f16>>},
-    {"v_max_num_f32", simd<max_number<f32>>},
-    {"v_max_num_f64", simd<max_number<f64>>},
+    {"v_max_num_f32", larger<f32, max_number>},
+    {"v_max_num_f64", larger<f64, max_number>},
     {"v_pk_max_num_f16", simd<max_number<f16>>, packed},
     {"v_max3_num_f16", simd<one_then_other<f16, max_number, max_number>>},
-    {"v_max3_num_f32", simd<one_then_other<f32, max_number, max_number>>},
+    {"v_max3_num_f32", of_three<one_then_other<f32, max_number, max_number>, usual::max3>},
     {"v_minmax_num_f16", simd<one_then_other<f16, min_number, max_number>>},
     {"v_maxmin_num_f16", simd<one_then_other<f16, max_number, min_number>>},
     {"v_med3_num_f16", simd<median<f16, min_number>>},
     {"v_minmax_num_f32", simd<one_then_other<f32, min_number, max_number>>},
     {"v_maxmin_num_f32", simd<one_then_other<f32, max_number, min_number>>},
-    {"v_med3_num_f32", simd<median<f32, min_number>>},
+    {"v_med3_num_f32", of_three<median<f32, min_number>, usual::median>},
 
     {"v_minimum_f16", simd<minimum<f16>>},
-    {"v_minimum_f32", simd<minimum<f32>>},
-    {"v_minimum_f64", simd<minimum<f64>>},
+    {"v_minimum_f32", smaller<f32, minimum>},
+    {"v_minimum_f64", smaller<f64, minimum>},
     {"v_pk_minimum_f16", simd<minimum<f16>>, packed},
     {"v_minimum3_f16", simd<one_then_other<f16, minimum, minimum>>},
-    {"v_minimum3_f32", simd<one_then_other<f32, minimum, minimum>>},
+    {"v_minimum3_f32", of_three<one_then_other<f32, minimum, minimum>, usual::min3>},
     {"v_pk_minimum3_f16", simd<one_then_other<f16, minimum, minimum>>, packed},
     {"v_maximum_f16", simd<maximum<f16>>},
-    {"v_maximum_f32", simd<maximum<f32>>},
-    {"v_maximum_f64", simd<maximum<f64>>},
+    {"v_maximum_f32", larger<f32, maximum>},
+    {"v_maximum_f64", larger<f64, maximum>},
     {"v_pk_maximum_f16", simd<maximum<f16>>, packed},
     {"v_maximum3_f16", simd<one_then_other<f16, maximum, maximum>>},
-    {"v_maximum3_f32", simd<one_then_other<f32, maximum, maximum>>},
+    {"v_maximum3_f32", of_three<one_then_other<f32, maximum, maximum>, usual::max3>},
     {"v_pk_maximum3_f16", simd<one_then_other<f16, maximum, maximum>>, packed},
     {"v_minimummaximum_f16", simd<one_then_other<f16, minimum, maximum>>},
     {"v_maximumminimum_f16", simd<one_then_other<f16, maximum, minimum>>},

@@ -5,11 +5,26 @@
 #include "emu/semantics/integer.h"
 #include "emu/semantics/media.h"
 #include "emu/semantics/transcendental.h"
+#include "emu/semantics/usual.h"
 
 namespace wavekiln::emu {
 namespace {
 
 using namespace sem;
+
+template <Float F>
+constexpr LaneFunction scaling = mostly<scale_by_power_of_two<F, i32>, usual::is_normal_power<F>,
+                                        usual::scale_by_power_of_two<F>>;
+
+template <Float F>
+constexpr LaneFunction before_dividing =
+    mostly<division_scale<F>, usual::divides_moderates<F>, usual::division_scale<F>>;
+template <Float F>
+constexpr LaneFunction last_in_dividing =
+    mostly<division_last_step<F>, usual::was_not_scaled, fused_multiply_add<F>, sizeof(F) == 8>;
+template <Float F>
+constexpr LaneFunction after_dividing =
+    mostly<division_fixup<F>, usual::has_divided_moderates<F>, usual::division_fixup<F>>;
 
 constexpr VectorOp ops[] = {
     {"v_add_f16", simd<add<f16>>},
@@ -77,8 +92,8 @@ constexpr VectorOp ops[] = {
     {"v_frexp_exp_i32_f32", simd<exponent<i32, f32>>},
     {"v_frexp_exp_i32_f64", simd<exponent<i32, f64>>},
     {"v_ldexp_f16", simd<scale_by_power_of_two<f16, i16>>},
-    {"v_ldexp_f32", simd<scale_by_power_of_two<f32, i32>>},
-    {"v_ldexp_f64", simd<scale_by_power_of_two<f64, i32>>},
+    {"v_ldexp_f32", scaling<f32>},
+    {"v_ldexp_f64", scaling<f64>},
 
     {"v_rcp_f16", simd<reciprocal<f16>>},
     {"v_rcp_f32", simd<reciprocal<f32>>},
@@ -104,12 +119,12 @@ constexpr VectorOp ops[] = {
     {"v_log_legacy_f32", simd<sem::log2<f32>>},
     {"v_trig_preop_f64", unfused<two_over_pi_segment>},
 
-    {"v_div_scale_f32", simd<division_scale<f32>>},
-    {"v_div_fmas_f32", simd<division_last_step<f32>>, {.sees_denormals = true}},
-    {"v_div_fixup_f32", simd<division_fixup<f32>>},
-    {"v_div_scale_f64", simd<division_scale<f64>>},
-    {"v_div_fmas_f64", serial<division_last_step<f64>>, {.sees_denormals = true}},
-    {"v_div_fixup_f64", simd<division_fixup<f64>>},
+    {"v_div_scale_f32", before_dividing<f32>},
+    {"v_div_fmas_f32", last_in_dividing<f32>, {.sees_denormals = true}},
+    {"v_div_fixup_f32", after_dividing<f32>},
+    {"v_div_scale_f64", before_dividing<f64>},
+    {"v_div_fmas_f64", last_in_dividing<f64>, {.sees_denormals = true}},
+    {"v_div_fixup_f64", after_dividing<f64>},
     {"v_div_fixup_f16", simd<division_fixup<f16>>},
     {"v_div_fixup_legacy_f16", simd<division_fixup<f16>>},
 

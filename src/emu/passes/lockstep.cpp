@@ -17,6 +17,9 @@ const Step* turn_to(Wave& wave, const Step& step) {
   return before == Use || before == LdsUse::none ? step.next() : give_way(wave, step);
 }
 
+template <auto Body>
+constexpr const Primitive* pausing = &plain<Body, {}, Fusion::Form::pause>;
+
 }  // namespace
 
 void keep_waves_in_step(Block& block) {
@@ -29,11 +32,12 @@ void keep_waves_in_step(Block& block) {
       if (op->is(OpKind::barrier)) known = LdsUse::none;
       if (op->behaviour().space != isa::Space::lds) continue;
 
-      const Primitive* before = &plain<give_way>;
+      const Primitive* before = pausing<give_way>;
       if (!loads_to_lds) {
         const LdsUse use = op->is_store ? LdsUse::writing : LdsUse::reading;
         if (std::exchange(known, use) == use) continue;
-        before = op->is_store ? &plain<turn_to<LdsUse::writing>> : &plain<turn_to<LdsUse::reading>>;
+        before =
+            op->is_store ? pausing<turn_to<LdsUse::writing>> : pausing<turn_to<LdsUse::reading>>;
       }
       op = lowered.ops.insert(op, applying(*before)) + 1;
     }

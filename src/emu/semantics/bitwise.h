@@ -236,15 +236,15 @@ u32 pack_halves(u32 a, u32 b) {
 
 // Each selector byte picks one of the eight bytes, the sign of a half, or a constant.
 inline u32 permute_bytes(u32 high, u32 low, u32 selectors) {
-  const auto byte_at = [&](u32 index) {
-    return ((index < 4 ? low : high) >> index % 4 * 8) & 0xff;
-  };
+  // The byte goes to the top of its dword, and from there to its place, or else its sign does.
   const auto pick = [&](u32 shift) {
     const u32 selector = (selectors >> shift) & 0xff;
-    const u32 sign = (byte_at(selector % 4 * 2 + 1) >> 7) * 0xff;
-    const u32 constant = selector == 12 ? 0 : 0xff;
-    const u32 special = selector < 12 ? sign : constant;
-    return (selector < 8 ? byte_at(selector) : special) << shift;
+    const bool is_sign = selector >= 8;
+    const u32 index = is_sign ? selector % 4 * 2 + 1 : selector;
+    const auto at_top = from_bits<i32>((index < 4 ? low : high) << (~index % 4 * 8));
+    const u32 byte = 0xffU << shift;
+    return (bits_of(at_top >> (is_sign ? 31 : 24 - shift)) & (selector < 12 ? byte : 0)) |
+           (selector > 12 ? byte : 0);
   };
   return pick(0) | pick(8) | pick(16) | pick(24);
 }

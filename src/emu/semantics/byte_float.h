@@ -45,12 +45,9 @@ inline u32 narrow_to_byte(f32 x, const ByteFloats& how) {
 
   const u32 sign = sign_bit(x) >> 24;
   const u32 largest = format.largest_finite();
-  const bool has_one_zero = format.specials == nan_for_negative_zero;
-  const u32 beyond = has_one_zero ? 0x80 : sign | (largest + 1);
-  if (is_nan(x))
-    return 0x80 | beyond | (format.specials == ieee ? 1U << (format.fraction_bits - 1) : 0);
-  if (size > largest) return how.saturates ? sign | largest : beyond;
-  return size == 0 && has_one_zero ? 0 : sign | size;
+  if (is_nan(x)) return format.nan_code(0x80);
+  if (size > largest) return how.saturates ? sign | largest : format.overflow_code(sign);
+  return size == 0 && format.specials == nan_for_negative_zero ? 0 : sign | size;
 }
 
 inline u32 narrow_to_two_bytes(f32 low, f32 high, Uniform<ByteFloats> how) {

@@ -36,6 +36,14 @@ struct FloatFormat {
     if (specials == Specials::ieee) return sign() - (1U << fraction_bits) - 1;
     return sign() - (specials == Specials::one_nan ? 2 : 1);
   }
+  // For a number that is too large. Both take the bit of its sign.
+  [[nodiscard]] constexpr u32 overflow_code(u32 own_sign) const {
+    if (specials == Specials::nan_for_negative_zero) return sign();
+    return own_sign | (largest_finite() + (specials == Specials::none ? 0 : 1));
+  }
+  [[nodiscard]] constexpr u32 nan_code(u32 own_sign) const {
+    return overflow_code(own_sign) | (specials == Specials::ieee ? 1U << (fraction_bits - 1) : 0);
+  }
 };
 
 namespace format {
@@ -120,10 +128,7 @@ inline u32 encode(FloatFormat format, f64 x, Encoding how = {}) {
   using enum FloatFormat::Specials;
   const u32 sign = sign_bit(x) != 0 ? format.sign() : 0;
   const u32 largest = format.largest_finite();
-  const u32 beyond = format.specials == nan_for_negative_zero
-                         ? format.sign()
-                         : sign | (largest + (format.specials == none ? 0 : 1));
-  if (is_nan(x)) return beyond | (format.specials == ieee ? 1U << (format.fraction_bits - 1) : 0);
+  if (is_nan(x)) return format.nan_code(sign);
 
   const int exponent = std::clamp(leading_exponent(x), format.least_exponent(), 200);
   const f64 exact =
@@ -134,7 +139,7 @@ inline u32 encode(FloatFormat format, f64 x, Encoding how = {}) {
                                       : __builtin_elementwise_roundeven(exact);
   const u32 size = (bits_of(exponent - format.least_exponent()) << format.fraction_bits) +
                    static_cast<i32>(units);
-  if (size > largest) return how.saturates ? sign | largest : beyond;
+  if (size > largest) return how.saturates ? sign | largest : format.overflow_code(sign);
   return size == 0 && format.specials == nan_for_negative_zero ? 0 : sign | size;
 }
 

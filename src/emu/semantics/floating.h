@@ -1,4 +1,4 @@
-// Floating-point arithmetic. It rounds in the host's current mode and keeps denormals; exec/ sets
+// Floating-point arithmetic. It rounds in the host's current mode and keeps denormals; lower/ sets
 // that mode and flushes around these functions when the kernel's MODE register asks for it.
 #pragma once
 

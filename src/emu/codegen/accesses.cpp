@@ -1,0 +1,280 @@
+#include "emu/codegen/accesses.h"
+
+#include <llvm/IR/MDBuilder.h>
+
+#include "emu/interpreter/locate.h"
+
+namespace wavekiln::emu::jit {
+namespace {
+
+using namespace llvm;
+
+bool overlap(Place one, Place other) {
+  return one.file == other.file && one.first < other.end() && other.first < one.end();
+}
+
+Value* lesser(Builder& builder, Value* a, Value* b) {
+  return builder.CreateBinaryIntrinsic(Intrinsic::umin, a, b);
+}
+
+}  // namespace
+
+Dwords Accesses::load(const Operation& load) {
+  return load_lanes(loop_, addresses_of(load),
+                    {load.dst.count, std::min<unsigned>(load.bytes, 4), load.detail != 0});
+}
+
+void Accesses::store(const Operation& spill) {
+  Dwords dwords;
+  const Place from = spill.operands[1].place;
+  for (unsigned row = from.first; row < from.end(); ++row)
+    dwords.push_back(inliner_.in_all_lanes(rows_.read(rows(row))));
+  store_as_rows(loop_, addresses_of(spill), dwords);
+}
+
+LaneAddresses Accesses::addresses_of(const Operation& access) {
+  if (!access.has_locator()) return along_progression(access);
+  if (access.form == Fusion::Form::in_scratch) return in_scratch(access);
+  if (!located_.contains(&access)) {
+    const std::vector<const Operation*> loads = sharing_address_with(access);
+    i32 first = access.offset;
+    i32 end = access.offset;
+    for (const Operation* load : loads) {
+      first = std::min(first, load->offset);
+      end = std::max(end, load->offset + load->bytes);
+    }
+    const Extent extent{first, bits_of(end - first)};
+    const LaneAddresses addresses =
+        access.form == Fusion::Form::in_lds ? in_lds(access, extent) : in_global(access, extent);
+    for (const Operation* load : loads) located_[load] = {addresses, first};
+  }
+  auto [addresses, first] = located_[&access];
+  addresses.offset = access.offset - first;
+  return addresses;
+}
+
+// It and the later loads that differ from it only in their offsets and sizes.
+std::vector<const Operation*> Accesses::sharing_address_with(const Operation& load) const {
+  std::vector<const Operation*> found;
+  for (const Operation& later : operations_.subspan(&load - operations_.data())) {
+    if (later.form == load.form && later.operands == load.operands && later.uniform == load.uniform)
+      found.push_back(&later);
+    bool is_changed = false;
+    load.for_each_read([&](Place place) {
+      is_changed |= overlap(place, later.dst) || overlap(place, later.flag_out);
+    });
+    if (is_changed) break;
+  }
+  return found;
+}
+
+LaneAddresses Accesses::along_progression(const Operation& load) {
+  const bool is_scalar = load.form == Fusion::Form::scalar_load;
+  Value* rest = is_scalar ? read(load.operands[1], 64)
+                          : early_.CreateAdd(read(load.uniform, 64),
+                                             early_.CreateShl(read(load.operands[1], 32), 32));
+  Value* first = early_.CreateAdd(early_.CreateAdd(rest, read(load.operands[0], 32)),
+                                  early_.getInt64(i64{load.offset}));
+  if (is_scalar) first = early_.CreateAnd(first, ~u64{3});
+  const u32 stride = load.form == Fusion::Form::contiguous_load ? load.bytes : 0;
+  require_region(load, first, span_of(stride, load.bytes));
+  if (stride != 0) prefetch(load, first, span_of(stride, load.bytes));
+  return {.first = first, .stride = stride};
+}
+
+// Scratch interleaves the lanes dword by dword.
+LaneAddresses Accesses::in_scratch(const Operation& access) {
+  const u32 lanes = around_.frame.shape.lane_count;
+  const u32 bytes = lanes * access.bytes;
+  const Bounds own = bounds_at(offsetof(WaveMemory, scratch));
+  Value* base = read(access.operands[2], 64);
+  Value* addend =
+      early_.CreateAdd(early_.CreateTrunc(read(access.uniform, 32), early_.getInt32Ty()),
+                       early_.getInt32(bits_of(access.offset)));
+  require(early_.CreateIsNull(early_.CreateAnd(base, 3)));
+  if (!access.gathers()) {
+    Value* first = early_.CreateAdd(
+        base,
+        early_.CreateMul(early_.CreateZExt(addend, early_.getInt64Ty()), early_.getInt64(lanes)));
+    require(early_.CreateIsNull(early_.CreateAnd(addend, 3)));
+    require(holds(own, first, bytes));
+    return {.first = first, .stride = 4, .dword_stride = 4 * lanes};
+  }
+
+  require(holds(own, base, bytes));
+  Value* room = early_.CreateSub(early_.CreateAdd(own.base, own.size), base);
+  Value* last = early_.CreateUDiv(early_.CreateSub(room, early_.getInt64(bytes)),
+                                  early_.getInt64(u64{4} * lanes));
+  Builder& body = loop_.body;
+  Value* offsets = body.CreateAdd(inliner_.in_all_lanes(rows_.read(access.operands[0].place)),
+                                  inliner_.in_all_lanes(addend));
+  // Rotating makes an offset within a dword too large.
+  Value* dwords =
+      kept_within(body.CreateIntrinsic(offsets->getType(), Intrinsic::fshr,
+                                       {offsets, offsets, ConstantInt::get(offsets->getType(), 2)}),
+                  last);
+  Value* places =
+      body.CreateAdd(body.CreateShl(dwords, std::countr_zero(lanes)), loop_.lane_numbers());
+  return {.first = base,
+          .distances = lane_by_lane(around_.frame, loop_, body.CreateShl(places, 2)),
+          .dword_stride = 4 * lanes};
+}
+
+LaneAddresses Accesses::in_lds(const Operation& load, Extent extent) {
+  Bounds lds = bounds_at(offsetof(WaveMemory, lds));
+  lds.size = lesser(early_, lds.size, read(load.operands[2], 32));
+  Value* addend = early_.getInt32(bits_of(extent.first));
+  if (load.stride != Operation::scattered) {
+    Value* first = early_.CreateAdd(
+        lds.base,
+        early_.CreateZExt(early_.CreateAdd(expect_stride(load), addend), early_.getInt64Ty()));
+    require(holds(lds, first, span_of(load.stride, extent.size)));
+    return {.first = first, .stride = load.stride};
+  }
+  require(holds(lds, lds.base, extent.size));
+  Value* offsets = loop_.body.CreateAdd(inliner_.in_all_lanes(rows_.read(load.operands[0].place)),
+                                        inliner_.in_all_lanes(addend));
+  Value* last = early_.CreateSub(lds.size, early_.getInt64(extent.size));
+  return {.first = lds.base,
+          .distances = lane_by_lane(around_.frame, loop_, kept_within(offsets, last))};
+}
+
+// All the lanes have to agree in the high dword, so the low one is a distance from `origin`.
+LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
+  Builder& body = loop_.body;
+  const auto wide = [&](Value* dword) { return early_.CreateZExt(dword, early_.getInt64Ty()); };
+  const Place low = load.operands[0].place;
+  const Place high = load.operands[1].place;
+  Value* leader = loop_.first_active_lane();
+  Value* leaders_high = loop_.load_lane(high.first, leader);
+  if (high) {
+    inliner_.doubt(body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(high)),
+                                     inliner_.in_all_lanes(leaders_high)));
+  }
+  Value* origin =
+      early_.CreateAdd(early_.CreateAdd(read(load.uniform, 64), early_.getInt64(i64{extent.first})),
+                       early_.CreateShl(wide(leaders_high), 32));
+
+  if (load.stride != Operation::scattered) {
+    const u32 span = span_of(load.stride, extent.size);
+    Value* distance = expect_stride(load);
+    require(early_.CreateICmpULE(distance, early_.getInt32(UINT32_MAX - span_of(load.stride, 0))));
+    Value* first = early_.CreateAdd(origin, wide(distance));
+    require_region(load, first, span);
+    if (load.stride != 0) prefetch(load, first, span);
+    return {.first = first, .stride = load.stride};
+  }
+
+  Value* leaders_low = loop_.load_lane(low.first, leader);
+  Value* own = early_.CreateAdd(origin, wide(leaders_low));
+  const Bounds region = require_region(load, own, extent.size);
+  Value* into = early_.CreateSub(own, region.base);
+  Value* below = lesser(early_, into, wide(leaders_low));
+  Value* above = lesser(
+      early_, early_.CreateSub(early_.CreateSub(region.size, early_.getInt64(extent.size)), into),
+      wide(early_.CreateNot(leaders_low)));
+  Value* least = early_.CreateSub(leaders_low, early_.CreateTrunc(below, early_.getInt32Ty()));
+  // An inactive lane's own address might be far from anything in the host's cache.
+  Value* lows = body.CreateSelect(loop_.batch.active, inliner_.in_all_lanes(rows_.read(low)),
+                                  inliner_.in_all_lanes(leaders_low));
+  Value* offsets = kept_within(body.CreateSub(lows, inliner_.in_all_lanes(least)),
+                               early_.CreateAdd(below, above));
+  return {.first = early_.CreateSub(own, below),
+          .distances = lane_by_lane(around_.frame, loop_, offsets)};
+}
+
+// Gives what the address's low row would then hold in lane 0.
+Value* Accesses::expect_stride(const Operation& load) {
+  Builder& body = loop_.body;
+  const Place low = load.operands[0].place;
+  Value* leader = loop_.first_active_lane();
+  Value* stride = early_.getInt32(load.stride);
+  Value* first =
+      early_.CreateSub(loop_.load_lane(low.first, leader),
+                       early_.CreateMul(early_.CreateTrunc(leader, early_.getInt32Ty()), stride));
+  Value* expected =
+      body.CreateAdd(inliner_.in_all_lanes(first),
+                     body.CreateMul(loop_.lane_numbers(), inliner_.in_all_lanes(stride)));
+  inliner_.doubt(body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(low)), expected));
+  return first;
+}
+
+Value* Accesses::kept_within(Value* offsets, Value* last) {
+  Value* kept = lesser(loop_.body, offsets,
+                       inliner_.in_all_lanes(early_.CreateTrunc(last, early_.getInt32Ty())));
+  inliner_.doubt(loop_.body.CreateICmpNE(kept, offsets));
+  return kept;
+}
+
+// Its low bits, as a number of 64.
+Value* Accesses::read(const Operand& operand, unsigned bits) {
+  return early_.CreateZExt(
+      early_.CreateZExtOrTrunc(around_.slots.read(early_, operand), early_.getIntNTy(bits)),
+      early_.getInt64Ty());
+}
+
+// Of a Region in WaveMemory.
+Accesses::Bounds Accesses::bounds_at(std::size_t offset) {
+  const auto member = [&](std::size_t within) {
+    return early_.CreateLoad(early_.getInt64Ty(), around_.frame.in_memory(offset + within));
+  };
+  return {member(offsetof(Region, base)), member(offsetof(Region, size))};
+}
+
+Value* Accesses::holds(Bounds bounds, Value* first, u32 bytes) {
+  Value* offset = early_.CreateSub(first, bounds.base);
+  return early_.CreateAnd(
+      early_.CreateICmpULE(offset, bounds.size),
+      early_.CreateICmpULE(early_.CreateAdd(offset, early_.getInt64(bytes)), bounds.size));
+}
+
+// It tries the remembered region itself, and leaves any other to the emulator.
+Accesses::Bounds Accesses::require_region(const Operation& load, Value* first, u32 bytes) {
+  Frame& frame = around_.frame;
+  const std::size_t remembered =
+      offsetof(WaveMemory, remembered_regions) + sizeof(Region) * load.region_hint;
+  BasicBlock* elsewhere = frame.new_block();
+  BasicBlock* inside = frame.new_block();
+  early_.CreateCondBr(holds(bounds_at(remembered), first, bytes), inside, elsewhere,
+                      MDBuilder(early_.getContext()).createLikelyBranchWeights());
+  early_.SetInsertPoint(elsewhere);
+  auto* type = FunctionType::get(
+      early_.getInt8Ty(),
+      {early_.getPtrTy(), early_.getInt64Ty(), early_.getInt32Ty(), early_.getInt32Ty()}, false);
+  CallInst* is_found = early_.CreateCall(
+      type, frame.load_hook(offsetof(Hooks, reach)),
+      {frame.wave(), first, early_.getInt32(bytes), early_.getInt32(load.region_hint)});
+  is_found->setCallingConv(CallingConv::PreserveMost);
+  early_.CreateCondBr(early_.CreateIsNotNull(is_found), inside, around_.refused);
+  early_.SetInsertPoint(inside);
+  return bounds_at(remembered);
+}
+
+// As the interpreter's prefetch_ahead.
+void Accesses::prefetch(const Operation& load, Value* first, u32 bytes) {
+  Value* last = around_.frame.in_memory(offsetof(WaveMemory, last_addresses) +
+                                        sizeof(u64) * load.region_hint);
+  Value* stride = early_.CreateSub(first, early_.CreateLoad(early_.getInt64Ty(), last));
+  early_.CreateStore(first, last);
+  Value* ahead = early_.CreateIntToPtr(
+      early_.CreateAdd(first, early_.CreateMul(stride, early_.getInt64(prefetch_distance))),
+      early_.getPtrTy());
+  const u32 most_bytes = span_of(16, 16);
+  for (u32 offset = 0; offset < std::min(bytes, most_bytes); offset += cache_line_bytes) {
+    // For reading, into every level of the cache, as data.
+    early_.CreateIntrinsic(Intrinsic::prefetch, {early_.getPtrTy()},
+                           {early_.CreatePtrAdd(ahead, early_.getInt64(offset)), early_.getInt32(0),
+                            early_.getInt32(3), early_.getInt32(1)});
+  }
+}
+
+void Accesses::require(Value* condition) {
+  around_.frame.require(early_, condition, around_.refused);
+}
+
+// From the first byte of the first lane to the last of the last.
+u32 Accesses::span_of(u32 stride, u32 bytes) const {
+  return stride * (around_.frame.shape.lane_count - 1) + bytes;
+}
+
+}  // namespace wavekiln::emu::jit

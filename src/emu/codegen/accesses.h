@@ -1,0 +1,68 @@
+// The loads and spills of a segment. Each finds its memory and checks it early, by one lane's
+// address. In the loop, a lane whose address is not as expected reads a harmless place instead, and
+// is in doubt.
+#pragma once
+
+#include "emu/codegen/lane_loop.h"
+#include "emu/codegen/lane_memory.h"
+
+namespace wavekiln::emu::jit {
+
+class Accesses {
+ public:
+  Accesses(Surroundings around, LaneLoop& loop, Inliner& inliner, RowValues& rows,
+           std::span<const Operation> operations)
+      : around_(around),
+        loop_(loop),
+        early_(loop.early),
+        inliner_(inliner),
+        rows_(rows),
+        operations_(operations) {}
+
+  // Gives a value for each dword of its destination.
+  Dwords load(const Operation& load);
+  void store(const Operation& spill);
+
+ private:
+  // The bytes that some accesses reach, counting from the address that they share.
+  struct Extent {
+    i32 first;
+    u32 size;
+  };
+  // Addresses for an offset of `first`.
+  struct Located {
+    LaneAddresses addresses;
+    i32 first;
+  };
+  struct Bounds {
+    llvm::Value* base;
+    llvm::Value* size;
+  };
+
+  LaneAddresses addresses_of(const Operation& access);
+  LaneAddresses along_progression(const Operation& load);
+  LaneAddresses in_scratch(const Operation& access);
+  LaneAddresses in_lds(const Operation& load, Extent extent);
+  LaneAddresses in_global(const Operation& load, Extent extent);
+  [[nodiscard]] std::vector<const Operation*> sharing_address_with(const Operation& load) const;
+
+  llvm::Value* expect_stride(const Operation& load);
+  llvm::Value* kept_within(llvm::Value* offsets, llvm::Value* last);
+  llvm::Value* read(const Operand& operand, unsigned bits);
+  Bounds bounds_at(std::size_t offset);
+  llvm::Value* holds(Bounds bounds, llvm::Value* first, u32 bytes);
+  Bounds require_region(const Operation& load, llvm::Value* first, u32 bytes);
+  void prefetch(const Operation& load, llvm::Value* first, u32 bytes);
+  void require(llvm::Value* condition);
+  [[nodiscard]] u32 span_of(u32 stride, u32 bytes) const;
+
+  Surroundings around_;
+  LaneLoop& loop_;
+  Builder& early_;
+  Inliner& inliner_;
+  RowValues& rows_;
+  std::span<const Operation> operations_;
+  std::map<const Operation*, Located> located_;  // By an earlier load with the same address.
+};
+
+}  // namespace wavekiln::emu::jit

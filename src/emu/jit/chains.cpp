@@ -1,0 +1,297 @@
+#include "emu/jit/chains.h"
+
+#include <algorithm>
+#include <future>
+
+#include "emu/interpreter/control_flow.h"
+#include "emu/interpreter/guard.h"
+#include "emu/ir/fault.h"
+#include "emu/jit/forecast.h"
+
+namespace wavekiln::emu::jit {
+namespace {
+
+constexpr u32 waves_before_observing = 256;
+constexpr u32 runs_per_sample = 13;  // A prime, so as not to keep meeting the same wave.
+constexpr u32 observed_runs = 128 * runs_per_sample;
+constexpr u32 audited_runs = 1024;
+
+// A chain is hot when interpreting it has taken about as long as compiling it would.
+u32 hot_runs_for(std::size_t operation_count) { return 15'000 + 400'000 / operation_count; }
+
+// A count that another thread overwrites does no harm, and a locked add would be slow.
+u32 count_loosely(std::atomic<u32>& counter) {
+  const u32 count = counter.load(std::memory_order_relaxed) + 1;
+  counter.store(count, std::memory_order_relaxed);
+  return count;
+}
+
+[[clang::preserve_most]] bool reach(Wave* wave, u64 address, u32 bytes, u32 region_hint) {
+  const Step load{.region_hint = static_cast<u8>(region_hint)};
+  return look_up_region(*wave, load, address, bytes) != nullptr;
+}
+
+void restore_inputs(Wave& wave, std::span<const Row> overwritten) {
+  for (Row kept = row::first_temporary; const Row input : overwritten) {
+    wave.rows[row::staging] = wave.rows[kept++];
+    wave.merge(wave, input, 1);
+  }
+}
+
+}  // namespace
+
+enum class Chains::Stage : u8 { idle, observed, waiting, compiled, audited };
+enum class Chains::Failure : u8 { partial_exec, refused, abandoned };
+
+// What is known of one segment, and of the chain that it may head.
+struct Chains::Link : Hooks {
+  enum class Answer : u8 { pending, not_cached, none, code };
+
+  static Link& at(const Step* step) {
+    return *static_cast<Link*>(static_cast<Hooks*>(step->segment));
+  }
+
+  Chains* chains;
+  const Segment* segment;
+  const Step* step;
+  Handler interpret;
+  std::vector<Row> overwritten_inputs;
+
+  std::atomic<u32> runs = 0;                   // In this stage.
+  std::array<std::atomic<u32>, 3> failures{};  // By Failure, since the last audit began.
+  std::atomic<u32> failures_before_audit = audited_runs;
+  std::atomic<u32> hot_runs = 0;
+  std::atomic<Answer> answer = Answer::pending;
+  std::atomic<Handler> code = nullptr;
+
+  // These are under the lock.
+  Stage stage = Stage::idle;
+  Forecast forecast;
+  std::vector<Forecast::Caution> cautions;  // With which each segment of its chain was made.
+  std::string request;
+};
+
+const Primitive& Chains::watch = plain<count_waves>;
+
+Chains::Chains(Compiler& compiler, unsigned lane_count, std::vector<Segment> segments)
+    : compiler_(compiler), lane_count_(lane_count), segments_(std::move(segments)) {}
+
+Chains::~Chains() = default;
+
+const Step* Chains::count_waves(Wave& /*wave*/, const Step& step) {
+  auto& chains = const_cast<Chains&>(step.data_as<Chains>());
+  const u32 enough = chains.compiler_.policy() == Policy::always ? 1 : waves_before_observing;
+  if (chains.waves_.load(std::memory_order_relaxed) >= enough ||
+      chains.waves_.fetch_add(1, std::memory_order_relaxed) + 1 != enough)
+    return step.next();
+  chains.start_observing(step);
+  return &step;
+}
+
+void Chains::observe(Wave& wave, const Step* step) {
+  Link& link = Link::at(step);
+  if (link.chains->compiler_.policy() == Policy::always) {
+    link.chains->take_sample(link, wave, true);
+    [[clang::musttail]] return step->handler()(wave, step);
+  }
+  const u32 runs = link.runs.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (runs % runs_per_sample == 0) link.chains->take_sample(link, wave, runs >= observed_runs);
+  [[clang::musttail]] return link.interpret(wave, step);
+}
+
+void Chains::wait(Wave& wave, const Step* step) {
+  Link& link = Link::at(step);
+  const Link::Answer answer = link.answer.load(std::memory_order_relaxed);
+  if (answer == Link::Answer::not_cached
+          ? count_loosely(link.runs) >= link.hot_runs.load(std::memory_order_relaxed)
+          : answer != Link::Answer::pending)
+    link.chains->follow_up(link);
+  [[clang::musttail]] return link.interpret(wave, step);
+}
+
+void Chains::audit(Wave& wave, const Step* step) {
+  Link& link = Link::at(step);
+  if (count_loosely(link.runs) >= audited_runs) link.chains->end_audit(link);
+  [[clang::musttail]] return link.code.load(std::memory_order_acquire)(wave, step);
+}
+
+template <bool IsAbandoned>
+void Chains::take_over(Wave& wave, const Step* step) {
+  Link& link = Link::at(step);
+  if (IsAbandoned) restore_inputs(wave, link.overwritten_inputs);
+  const Failure failure = IsAbandoned            ? Failure::abandoned
+                          : wave.is_all_active() ? Failure::refused
+                                                 : Failure::partial_exec;
+  if (link.chains->compiler_.policy() == Policy::always) {
+    if (link.chains->try_with_caution(link, failure)) [[clang::musttail]]
+      return step->handler()(wave, step);
+  } else if (count_loosely(link.failures[static_cast<u8>(failure)]) >=
+             link.failures_before_audit.load(std::memory_order_relaxed)) {
+    link.chains->start_audits(link);
+  }
+  [[clang::musttail]] return link.interpret(wave, step);
+}
+
+void Chains::start_observing(const Step& first) {
+  const std::scoped_lock lock(mutex_);
+  links_ = std::vector<Link>(segments_.size());
+  for (auto link = links_.begin(); const Segment& segment : segments_) {
+    static_cast<Hooks&>(*link) = {reach, run_plainly<emu::take_branch>, take_over<false>,
+                                  take_over<true>};
+    link->chains = this;
+    link->segment = &segment;
+    link->step = &first + segment.first_step;
+    link->interpret = link->step->handler();
+    link->overwritten_inputs = overwritten_inputs(segment.operations);
+    link->step->segment = static_cast<Hooks*>(&*link);
+    enter(*link++, Stage::observed);
+  }
+}
+
+void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
+  const std::scoped_lock lock(mutex_);
+  if (link.stage != Stage::observed) return;
+  link.forecast.note(*link.segment, wave);
+  if (!is_last) return;
+  link.cautions.resize(length_from(link));
+  plan(link);
+}
+
+void Chains::follow_up(Link& head) {
+  const std::scoped_lock lock(mutex_);
+  if (head.stage != Stage::waiting) return;
+  switch (head.answer.load(std::memory_order_acquire)) {
+    case Link::Answer::pending: break;
+    case Link::Answer::not_cached: return order(head, Effort::generate);
+    case Link::Answer::none: return settle(head, Stage::idle);
+    case Link::Answer::code: return settle(head, Stage::compiled);
+  }
+}
+
+// Of every chain that has the segment in it.
+void Chains::start_audits(Link& link) {
+  const std::scoped_lock lock(mutex_);
+  link.failures_before_audit = std::min(2 * link.failures_before_audit, 1U << 30);
+  for (Link& head : std::span(links_.data(), &link + 1)) {
+    if (head.stage != Stage::compiled || &head + head.cautions.size() <= &link) continue;
+    for (Link& member : chain_from(head)) std::ranges::fill(member.failures, 0);
+    enter(head, Stage::audited);
+  }
+}
+
+void Chains::end_audit(Link& head) {
+  const std::scoped_lock lock(mutex_);
+  if (head.stage != Stage::audited) return;
+  bool is_outdated = false;
+  for (auto made_with = head.cautions.begin(); Link& member : chain_from(head)) {
+    const auto one_in = [&](u32 runs, Failure failure) {
+      return member.failures[static_cast<u8>(failure)] > audited_runs / runs;
+    };
+    Forecast::Caution& caution = member.forecast.caution;
+    // It refuses under a partial EXEC for other reasons too, which are all that can be left.
+    const bool is_refused =
+        one_in(8, made_with->with_exec ? Failure::partial_exec : Failure::refused);
+    caution.with_exec |= one_in(16, Failure::partial_exec);
+    caution.with_values |= is_refused || one_in(8, Failure::abandoned);
+    caution.gave_up |= made_with->with_values && one_in(2, Failure::abandoned);
+    is_outdated |= caution != *made_with++;
+  }
+  is_outdated ? plan(head) : enter(head, Stage::compiled);
+}
+
+// So that tests reach the cautious code too. Says whether there is new code to try.
+bool Chains::try_with_caution(Link& link, Failure failure) {
+  const std::scoped_lock lock(mutex_);
+  Forecast::Caution& caution = link.forecast.caution;
+  const bool has_exec_left = failure == Failure::partial_exec && !caution.with_exec;
+  if (std::exchange(has_exec_left ? caution.with_exec : caution.with_values, true)) return false;
+  link.cautions.resize(length_from(link));
+  plan(link);
+  return true;
+}
+
+void Chains::enter(Link& link, Stage stage) {
+  const std::array<Handler, 5> handlers{link.interpret, observe, wait, link.code, audit};
+  link.stage = stage;
+  link.runs = 0;
+  std::atomic_ref(link.step->run)
+      .store(handlers[static_cast<u8>(stage)], std::memory_order_release);
+}
+
+std::span<Chains::Link> Chains::chain_from(Link& head) { return {&head, head.cautions.size()}; }
+
+// It ends before a segment that is seldom reached, or that heads a chain of its own.
+std::size_t Chains::length_from(const Link& head) const {
+  const u32 least_runs = compiler_.policy() == Policy::always ? 0 : observed_runs / 8;
+  std::size_t operation_count = head.segment->operations.size();
+  const Link* next = &head + 1;
+  for (; next != links_.data() + links_.size(); ++next) {
+    operation_count += next->segment->operations.size();
+    if (next->step != next[-1].step + next[-1].segment->outline.step_count ||
+        next->stage != Stage::observed || next->runs < least_runs ||
+        operation_count > most_operations)
+      break;
+  }
+  return next - &head;
+}
+
+void Chains::plan(Link& head) {
+  Request request{{compiler_.simd(), lane_count_}};
+  std::size_t operation_count = 0;
+  for (const Link& member : chain_from(head)) {
+    if (!member.forecast.is_worth_compiling(*member.segment)) break;
+    head.cautions[request.segments.size()] = member.forecast.caution;
+    request.segments.push_back(member.forecast.recipe_for(*member.segment));
+    operation_count += member.segment->operations.size();
+  }
+  head.cautions.resize(request.segments.size());
+  // Going into the code costs as much as a step.
+  if (operation_count < (compiler_.policy() == Policy::always ? 1 : 2))
+    return settle(head, Stage::idle);
+
+  head.request = request.encode();
+  head.hot_runs = hot_runs_for(operation_count);
+  for (Link& member : chain_from(head)) {
+    if (member.stage == Stage::observed) enter(member, Stage::idle);
+  }
+  if (compiler_.policy() != Policy::always) {
+    order(head, Effort::look_up);
+    return enter(head, Stage::waiting);
+  }
+
+  std::promise<Result<Handler>> promise;
+  std::future<Result<Handler>> future = promise.get_future();
+  compiler_.submit(head.request, Effort::generate,
+                   [kept = std::make_shared<decltype(promise)>(std::move(promise))](
+                       const Result<Handler>& code) { kept->set_value(code); });
+  const Result<Handler> code = future.get();
+  if (!code) {
+    throw Fault{.rule = "no-compiler",
+                .what = "could not be compiled for the host: " + code.error().message,
+                .fix = "unset WAVEKILN_EMU_JIT",
+                .address = head.step->address};
+  }
+  head.code = code.value();
+  settle(head, Stage::compiled);
+}
+
+// The kernel may be unloaded before the answer comes, so only a wave ever changes a step.
+void Chains::order(Link& head, Effort effort) {
+  head.answer = Link::Answer::pending;
+  compiler_.submit(head.request, effort,
+                   [kept = shared_from_this(), &head, effort](const Result<Handler>& made) {
+                     using enum Link::Answer;
+                     if (made) head.code = made.value();
+                     head.answer = made ? code : effort == Effort::look_up ? not_cached : none;
+                   });
+}
+
+void Chains::settle(Link& head, Stage stage) {
+  for (Link& member : chain_from(head)) {
+    if (member.stage == Stage::idle) enter(member, Stage::observed);
+  }
+  head.request = {};
+  enter(head, stage);
+}
+
+}  // namespace wavekiln::emu::jit

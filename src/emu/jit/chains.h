@@ -1,0 +1,72 @@
+// A *chain* is a run of a block's segments that follow each other, with the branches between them.
+// It is what the JIT compiles at a time, and its code becomes the handler of its first step.
+//
+// Each segment goes through these stages, and each stage is a handler for that step too:
+//
+//   idle ─▶ observed ─▶ waiting ─▶ compiled ◀─▶ audited
+//                          ▲───────────────────────┘
+//
+// - Once waves have come to the block a few times, its segments are *observed*, for a Forecast.
+// - One that has run often enough heads a chain, and *waits* for its code. That is taken from the
+//   cache at once, but is generated only when the chain is *hot*. The others in the chain are idle
+//   meanwhile. Later they are observed again, though waves get there only after code has given up.
+// - If code gives up often, an *audit* counts how often. The chain may then be made again, with
+//   more caution.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "emu/jit/compiler.h"
+#include "emu/jit/segment.h"
+
+namespace wavekiln::emu::jit {
+
+class Chains : public std::enable_shared_from_this<Chains> {
+ public:
+  Chains(Compiler& compiler, unsigned lane_count, std::vector<Segment> segments);
+  Chains(const Chains&) = delete;
+  Chains& operator=(const Chains&) = delete;
+  ~Chains();
+
+  // It begins the block's first segment, and its data is the block's Chains.
+  static const Primitive& watch;
+
+ private:
+  struct Link;
+  enum class Stage : u8;
+  enum class Failure : u8;
+
+  // The handlers.
+  static const Step* count_waves(Wave& wave, const Step& step);
+  static void observe(Wave& wave, const Step* step);
+  static void wait(Wave& wave, const Step* step);
+  static void audit(Wave& wave, const Step* step);
+  template <bool IsAbandoned>
+  static void take_over(Wave& wave, const Step* step);
+
+  // These take the lock.
+  void start_observing(const Step& first);
+  void take_sample(Link& link, const Wave& wave, bool is_last);
+  void follow_up(Link& head);
+  void start_audits(Link& link);
+  void end_audit(Link& head);
+  bool try_with_caution(Link& link, Failure failure);
+
+  static void enter(Link& link, Stage stage);
+  [[nodiscard]] std::span<Link> chain_from(Link& head);
+  [[nodiscard]] std::size_t length_from(const Link& head) const;
+  void plan(Link& head);
+  void order(Link& head, Effort effort);
+  void settle(Link& head, Stage stage);
+
+  Compiler& compiler_;
+  u8 lane_count_;
+  std::vector<Segment> segments_;
+  std::atomic<u32> waves_ = 0;
+  std::mutex mutex_;
+  std::vector<Link> links_;  // For each segment, once they are observed.
+};
+
+}  // namespace wavekiln::emu::jit

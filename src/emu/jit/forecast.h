@@ -1,0 +1,40 @@
+// What the JIT expects of a segment, from having watched it. The code checks each expectation, and
+// gives up where one fails.
+#pragma once
+
+#include "emu/jit/segment.h"
+
+namespace wavekiln::emu::jit {
+
+class Forecast {
+ public:
+  // Each of these only ever goes from false to true.
+  struct Caution {
+    bool with_exec = false;    // It does not count on every lane being active.
+    bool with_values = false;  // Nor on the strides of addresses, nor on the usual cases.
+    bool gave_up = false;      // The segment is better off with the interpreter.
+
+    bool operator==(const Caution&) const = default;
+  };
+
+  // Of a wave that is about to begin the segment.
+  void note(const Segment& segment, const Wave& wave);
+
+  [[nodiscard]] bool is_worth_compiling(const Segment& segment) const;
+  [[nodiscard]] Recipe recipe_for(const Segment& segment) const;
+
+  Caution caution;
+
+ private:
+  static constexpr unsigned widest_stride = 16;
+  // How often each stride was seen. The last is for all other patterns.
+  using Votes = std::array<u32, widest_stride + 2>;
+
+  [[nodiscard]] u8 stride_of_gather(std::size_t number) const;
+
+  u32 samples_ = 0;
+  u32 partial_samples_ = 0;
+  std::vector<Votes> votes_;  // For each gather.
+};
+
+}  // namespace wavekiln::emu::jit

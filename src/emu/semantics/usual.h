@@ -1,0 +1,78 @@
+// Some functions spend most of their time on cases that seldom come up. Each of those has a *guard*
+// here, and a shorter function that gives the very same bits wherever the guard holds.
+#pragma once
+
+#include "emu/semantics/floating.h"
+
+namespace wavekiln::emu::sem::usual {
+
+// Minima, maxima and medians.
+
+template <Float F>
+bool are_numbers(F a, F b) {
+  return !__builtin_isunordered(a, b);
+}
+inline bool are_three_numbers(f32 a, f32 b, f32 c) {
+  return are_numbers(a, b) && are_numbers(c, c);
+}
+
+// The two choices differ only for zeros of both signs.
+template <Float F>
+F min(F a, F b) {
+  return from_bits<F>(bits_of(a < b ? a : b) | bits_of(b < a ? b : a));
+}
+template <Float F>
+F max(F a, F b) {
+  return from_bits<F>(bits_of(a > b ? a : b) & bits_of(b > a ? b : a));
+}
+
+inline f32 min3(f32 a, f32 b, f32 c) { return min(min(a, b), c); }
+inline f32 max3(f32 a, f32 b, f32 c) { return max(max(a, b), c); }
+
+inline f32 median(f32 a, f32 b, f32 c) {
+  const f32 largest = max3(a, b, c);
+  return max(largest == a ? b : a, largest == a || largest == b ? c : b);
+}
+
+// Scaling.
+
+template <Float F>
+bool is_normal_power(F /*x*/, i32 power) {
+  return power > -Format<F>::bias && power <= Format<F>::bias;
+}
+template <Float F>
+F scale_by_power_of_two(F x, i32 power) {
+  return x * power_of_two<F>(power);
+}
+
+// Division. The exponents of two moderate numbers are too near each other for it to scale them.
+
+template <Float F>
+bool is_moderate(F x) {
+  constexpr u32 widest = sizeof(F) == 4 ? 47 : 383;
+  constexpr u32 place = Format<F>::fraction_bits % 32 + 1;
+  const auto top = static_cast<u32>(bits_of(x) >> (width<F> - 32));
+  return (top << 1) - ((Format<F>::bias - widest) << place) < (2 * widest + 1) << place;
+}
+
+template <Float F>
+bool divides_moderates(F /*x*/, F denominator, F numerator) {
+  return is_moderate(denominator) && is_moderate(numerator);
+}
+template <Float F>
+Flagged<F> division_scale(F x) {
+  return {x, false};
+}
+
+inline bool was_not_scaled(Flag was_scaled) { return !was_scaled.is_set; }
+
+template <Float F>
+bool has_divided_moderates(F quotient, F denominator, F numerator) {
+  return std::abs(quotient) < HUGE_VALF && divides_moderates(quotient, denominator, numerator);
+}
+template <Float F>
+F division_fixup(F quotient, F denominator, F numerator) {
+  return from_bits<F>(magnitude_bits(quotient) | (sign_bit(numerator) ^ sign_bit(denominator)));
+}
+
+}  // namespace wavekiln::emu::sem::usual
