@@ -418,12 +418,17 @@ class Fitter : public InstVisitor<Fitter, bool> {
   // The host multiplies the low dwords of quads.
   bool multiply_dwords(Instruction& product, Value* a, Value* b) {
     const DataLayout& layout = function_.getDataLayout();
+    const auto plainly = [](Value* it) {
+      return getSplatValue(it) != nullptr ? getSplatValue(it) : it;
+    };
     const auto is_unsigned = [&](Value* it) {
-      return computeKnownBits(it, layout).countMinLeadingZeros() >= 32;
+      return computeKnownBits(plainly(it), layout).countMinLeadingZeros() >= 32;
+    };
+    const auto is_too_wide = [&](Value* it) {
+      return ComputeNumSignBits(plainly(it), layout) <= 32;
     };
     const bool is_signed = !is_unsigned(a) || !is_unsigned(b);
-    if (is_signed && std::min(ComputeNumSignBits(a, layout), ComputeNumSignBits(b, layout)) <= 32)
-      return false;
+    if (is_signed && (is_too_wide(a) || is_too_wide(b))) return false;
     const auto widened = [&](Value* quad) {
       return is_signed ? builder_.CreateAShr(builder_.CreateShl(quad, 32), 32)
                        : builder_.CreateAnd(quad, UINT32_MAX);

@@ -84,10 +84,74 @@ void locate_node_piece(Wave& wave, const Step& step) {
   });
 }
 
-// The wide instructions' results are followed by the ray.
+// Does those lanes of a narrow instruction whose nodes are plain boxes, eight at a time. It leaves
+// the others in the mask `flag_out`.
+struct TestPlainBoxes {
+  static constexpr unsigned strand = 8;
+  static constexpr unsigned dwords = 4 + 4 * 6;
+
+  static void run(auto batch, Wave& wave, const Step& step) {
+    const Tracing tracing(wave, step);
+    const Lanes* rows = &wave.rows[step.src[0]];
+    const Lanes& high = tracing.form.pointer_dwords == 2 ? rows[1] : wave.rows[row::zero];
+    const Region region = wave.memory.remembered_regions[step.region_hint];
+    const u64 starts = region.size - std::min<u64>(region.size, tex::Node::most_bytes - 1);
+    auto& addresses = wave.access.address;
+    const LaneMask plain = wave.exec() & lanes_where(wave, batch, [&](std::size_t lane) {
+                             const u64 address = tracing.hierarchy.plain_boxes_at(
+                                 rows[0][lane] | u64{high[lane]} << 32);
+                             const bool is_inside = address - region.base < starts;
+                             addresses[lane] = is_inside ? address : region.base;
+                             return is_inside;
+                           });
+    wave.set(step.flag_out, wave.exec() & ~plain);
+    for (unsigned first = 0; first < wave.lane_count(); first += strand) {
+      if (bit_field(plain, first, strand) != 0)
+        test_strand(tracing.hierarchy.box_test(), &addresses[first], first,
+                    rows + tracing.form.pointer_dwords, &wave.rows[step.dst]);
+    }
+  }
+
+  // `ray` has the rows of the extent, the origin, the direction and its inverse.
+  [[gnu::always_inline]] static void test_strand(const tex::BoxTest test, const u64* addresses,
+                                                 std::size_t first, const Lanes* ray, Lanes* to) {
+    // Copying four dwords at a time leaves the compiler only to transpose them.
+    alignas(64) f32 words[dwords / 4][strand][4];
+#pragma unroll
+    for (std::size_t lane = 0; lane < strand; ++lane) {
+#pragma unroll
+      for (std::size_t four = 0; four < dwords / 4; ++four)
+        std::memcpy(words[four][lane], pointer_to(addresses[lane] + 16 * four), 16);
+    }
+    for_each_lane<strand>(Batch<strand>(), [&](std::size_t lane) {
+      const auto word = [&](unsigned at) { return words[at / 4][lane][at % 4]; };
+      const auto given = [&](unsigned at) { return from_bits<f32>(ray[at][first + lane]); };
+      const tex::Ray own{.extent = given(0),
+                         .origin = {given(1), given(2), given(3)},
+                         .inverse_direction = {given(7), given(8), given(9)}};
+      std::array<tex::Child, 4> children;
+#pragma unroll
+      for (unsigned index = 0; index < 4; ++index) {
+        const unsigned at = 4 + 6 * index;
+        children[index] = test.of(
+            bits_of(word(index)),
+            {word(at), word(at + 1), word(at + 2), word(at + 3), word(at + 4), word(at + 5)}, own);
+      }
+      test.sort(children);
+#pragma unroll
+      for (unsigned index = 0; index < 4; ++index)
+        to[index][first + lane] = children[index].pointer;
+    });
+  }
+};
+
+// In the active lanes of the mask scalar[0]. The wide instructions' results are followed by the
+// ray.
 void intersect_ray(Wave& wave, const Step& step) {
+  const LaneMask lanes = wave.exec() & wave.read<LaneMask>(step.scalar[0]);
+  if (lanes == 0) return;
   const Tracing tracing(wave, step);
-  for_each_lane_in(wave.exec(), [&](unsigned lane) {
+  for_each_lane_in(lanes, [&](unsigned lane) {
     const auto node = [&](unsigned number) {
       const tex::Node it = tracing.node(lane, number);
       if (it.bytes != 0 && region_holding(wave, step, it.address, it.bytes) == nullptr)
@@ -124,6 +188,13 @@ Lowering lowering(RayForm opcode) {
     const unsigned results = form.kind == Kind::narrow ? 4 : 10;
     const unsigned ray_dwords = form.kind == Kind::narrow ? 0 : 6;
     op.dst = rows(emitter.temporary(results + ray_dwords), results + ray_dwords);
+    op.scalar[0] = constant(all_lanes);
+    if (form.kind == Kind::narrow && !form.has_halves) {
+      MicroOp at_once = op;
+      at_once.flag_out = slots(slot::discard, 2);
+      emitter.emit(vectorised<TestPlainBoxes, {.reads = state::memory}>, at_once);
+      op.scalar[0] = in_slots(slot::discard, 2);
+    }
     emitter.emit(in_texture_unit<intersect_ray, {OpKind::transfer, state::memory}>, op);
     for (unsigned index = 0; index < ray_dwords; ++index) {
       copy_rows(emitter, row::first_vgpr + instruction.addresses[wide_origin + index],

@@ -7,6 +7,7 @@
 #include "emu/interpreter/guard.h"
 #include "emu/interpreter/locate.h"
 #include "emu/lower/rows.h"
+#include "emu/semantics/integer.h"
 #include "emu/texture/bit_fields.h"
 #include "support/text.h"
 
@@ -66,7 +67,11 @@ inline Place address_rows(Emitter& emitter) {
   for (unsigned index = 1; index < count; ++index) are_neighbours &= row_of(index) == first + index;
   if (are_neighbours) return rows(first, count);
   const Row copy = emitter.temporary(count);
-  for (unsigned index = 0; index < count; ++index) copy_rows(emitter, copy + index, row_of(index));
+  for (unsigned index = 0; index < count; ++index) {
+    MicroOp move = applying(simd<sem::move<u32>>, copy + index, {row_of(index)});
+    move.obeys_exec = false;
+    emitter.emit(move);
+  }
   return rows(copy, count);
 }
 

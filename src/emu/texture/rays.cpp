@@ -15,13 +15,7 @@ using Triple = Ray::Vector;
 using Floats = f32 __attribute__((ext_vector_type(4)));
 using Words = u32 __attribute__((ext_vector_type(4)));
 
-constexpr u32 no_node = UINT32_MAX;
 constexpr u32 sign = 1U << 31;
-constexpr unsigned first_flag_bit = 54;
-constexpr u64 without_flags = (u64{1} << first_flag_bit) - 1;
-
-// The types below these are triangles.
-constexpr unsigned half_boxes = 4, boxes = 5, instance = 6;
 
 namespace flag {
 constexpr unsigned force_opaque = 1, force_translucent = 2, keep_both_faces = 4, flip_faces = 8,
@@ -114,13 +108,8 @@ class Packet {
 }  // namespace
 
 struct Hierarchy::Boxes {
-  Words pointers;
-  std::array<Floats, 6> sides;  // The three low ones, and then the high ones.
-};
-
-struct Hierarchy::Child {
-  u32 pointer = no_node;
-  u64 rank = UINT64_MAX;
+  Four pointers;
+  std::array<std::array<f32, 4>, 6> sides;  // The three low ones, and then the high ones.
 };
 
 // Where a ray meets a triangle's plane. The distance and the weights of the vertices are all to be
@@ -169,10 +158,11 @@ Hierarchy::Hierarchy(const Four& words, const Processor& processor, Instruction 
   };
   base_ = (words[0] | u64{field(32, 8)} << 32) << 8;
   last_node_ = words[2] | u64{field(96, 10)} << 32;
-  growth_ = 1 + static_cast<f32>(field(55, 8)) * 0x1p-24F;
-  order_ = static_cast<Order>(field(53, 2, 11));
-  sorts_ = field(63, 1) != 0;
-  sorts_triangles_first_ = field(52, 1, 12) != 0;
+  box_test_ = {.growth = 1 + static_cast<f32>(field(55, 8)) * 0x1p-24F,
+               .order = static_cast<BoxTest::Order>(field(53, 2, 11)),
+               .sorts = field(63, 1) != 0,
+               .sorts_triangles_first = field(52, 1, 12) != 0,
+               .favours_second_triangle = instruction != Instruction::eight_wide};
   has_precise_boxes_ = field(116, 1, 12) != 0;
   sorts_both_together_ = field(117, 1, 12) != 0;
   has_instances_ = field(118, 1, 12) != 0 && instruction != Instruction::narrow;
@@ -200,49 +190,11 @@ Node Hierarchy::node_at(u64 pointer, u32 offset) const {
 
 [[gnu::always_inline]] inline void Hierarchy::test_four(std::span<Child, 4> children,
                                                         const Boxes& four, const Ray& ray) const {
-  // A ray that runs within a side's plane gives a NaN there, which must not count.
-  Floats enters = NAN;
-  Floats leaves = NAN;
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    const f32 inverse = ray.inverse_direction[axis];
-    const unsigned near = std::signbit(inverse) ? 3 : 0;
-    enters = __builtin_elementwise_maxnum(enters,
-                                          (four.sides[near + axis] - ray.origin[axis]) * inverse);
-    leaves = __builtin_elementwise_minnum(
-        leaves, (four.sides[3 - near + axis] - ray.origin[axis]) * inverse);
-  }
-  const Floats from = enters <= 0 ? Floats(0) : enters;
-  const Floats to = leaves > ray.extent ? Floats(ray.extent) : leaves;
-  const Words pointers = from <= to * growth_ ? four.pointers : Words(no_node);
-
-  const Floats key = order_ == Order::longest          ? from - to
-                     : order_ == Order::nearest_middle ? enters + leaves
-                                                       : from;
-  const auto bits = __builtin_bit_cast(Words, key);
-  const Words ordered = key < 0 ? ~bits : bits | sign;
-  Words kinds = 0;
-  if (sorts_triangles_first_) {
-    kinds = pointers % 8 < half_boxes ? Words(1) : Words(2);
-    if (instruction_ != Instruction::eight_wide) kinds = pointers % 8 == 1 ? Words(0) : kinds;
-  }
-  kinds = pointers == no_node ? Words(3) : kinds;
-  for (unsigned index = 0; index < 4; ++index)
-    children[index] = {pointers[index], u64{kinds[index]} << 32 | ordered[index]};
-}
-
-// The hardware's sorting network decides between children that tie.
-[[gnu::always_inline]] inline void Hierarchy::sort(std::span<Child> children) const {
-  constexpr std::pair<u8, u8> network[] = {{0, 2}, {1, 3}, {0, 1}, {2, 3}, {1, 2}, {4, 6}, {5, 7},
-                                           {4, 5}, {6, 7}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7},
-                                           {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
-  if (!sorts_) return;
-#pragma clang loop unroll(full)
-  for (const auto [first, second] : std::span(network).first(children.size() == 4 ? 5 : 19)) {
-    const Child one = children[first];
-    const Child other = children[second];
-    const bool swaps = __builtin_unpredictable(other.rank < one.rank);
-    children[first] = {swaps ? other.pointer : one.pointer, std::min(one.rank, other.rank)};
-    children[second] = {swaps ? one.pointer : other.pointer, std::max(one.rank, other.rank)};
+#pragma clang loop vectorize(assume_safety) vectorize_width(4) unroll(disable)
+  for (unsigned index = 0; index < 4; ++index) {
+    const auto& [a, b, c, d, e, f] = four.sides;
+    children[index] = box_test_.of(
+        four.pointers[index], {a[index], b[index], c[index], d[index], e[index], f[index]}, ray);
   }
 }
 
@@ -250,10 +202,10 @@ Node Hierarchy::node_at(u64 pointer, u32 offset) const {
                                                          const Node& node, const Ray& ray) const {
   if (node.type == half_boxes && has_precise_boxes_) throw Unsupported{"high-precision box nodes"};
   const u32* words = words_of<4>(node).data();
-  Boxes four{load<Words>(words), {}};
+  Boxes four{load<Four>(words), {}};
   for (unsigned side = 0; side < 6; ++side) {
     const auto of_each = [&](const auto* sides) {
-      return Floats{sides[side], sides[6 + side], sides[12 + side], sides[18 + side]};
+      return std::array<f32, 4>{sides[side], sides[6 + side], sides[12 + side], sides[18 + side]};
     };
     four.sides[side] = node.type == boxes ? of_each(reinterpret_cast<const f32*>(&words[4]))
                                           : of_each(reinterpret_cast<const f16*>(&words[4]));
@@ -273,7 +225,7 @@ void Hierarchy::test_quantised(std::span<Child> children, std::span<const u32> w
   const std::span<const u32> records = words.last(3 * children.size());
   const std::size_t count = (header >> 28) % children.size() + 1;
   for (std::size_t first = 0; first < count; first += 4) {
-    Boxes four{no_node, {}};
+    Boxes four{{no_node, no_node, no_node, no_node}, {}};
     for (std::size_t index = first; index < std::min(first + 4, count); ++index) {
       const std::span<const u32> record = records.subspan(3 * index, 3);
       const u32 type = bit_field(record[2], 24, 4);
@@ -289,7 +241,7 @@ void Hierarchy::test_quantised(std::span<Child> children, std::span<const u32> w
       const Words steps =
           (Words{word[0], word[3], word[6], word[9]} >> side % 2 * 12 & 0xfff) + side / 3;
       const f32 step = from_bits<f32>(bit_field(header, side % 3 * 8, 8) << 23) / 4096;
-      four.sides[side] = origin[side % 3] + __builtin_convertvector(steps, Floats) * step;
+      store(&four.sides[side], origin[side % 3] + __builtin_convertvector(steps, Floats) * step);
     }
     test_four(children.subspan(first).first<4>(), four, ray);
   }
@@ -298,7 +250,7 @@ void Hierarchy::test_quantised(std::span<Child> children, std::span<const u32> w
     if (child.pointer != no_node && std::exchange(previous, child.pointer) == child.pointer)
       child = {};
   }
-  if (bit_field(header, 24, 1) == 0) sort(children);
+  if (bit_field(header, 24, 1) == 0) box_test_.sort(children);
 }
 
 void Hierarchy::apply_flags(Crossing& crossing, unsigned flags, bool is_opaque,
@@ -416,7 +368,7 @@ Hierarchy::Four Hierarchy::intersect(const Node& node, const Ray& ray) const {
   if (node.bytes != 0 && is_triangle(node.type)) return test_triangle(node, ray);
   std::array<Child, 4> children{};
   if (node.bytes != 0 && node.type != instance) test_boxes(children, node, ray);
-  sort(children);
+  box_test_.sort(children);
   return {children[0].pointer, children[1].pointer, children[2].pointer, children[3].pointer};
 }
 
@@ -432,7 +384,7 @@ Hierarchy::Ten Hierarchy::intersect_both(const Node& first, const Node& second, 
     std::array<Child, 8> children{};
     test_boxes(std::span(children).first<4>(), first, ray);
     test_boxes(std::span(children).last<4>(), second, ray);
-    sort(children);
+    box_test_.sort(children);
     std::ranges::transform(children, result.begin(), &Child::pointer);
     return result;
   }

@@ -5,17 +5,10 @@
 #include <array>
 
 #include "emu/texture/bit_fields.h"
+#include "emu/texture/boxes.h"
 #include "formats/target/processor.h"
 
 namespace wavekiln::emu::tex {
-
-struct Ray {
-  using Vector = std::array<f32, 3>;
-
-  f32 extent = 0;
-  Vector origin{}, direction{}, inverse_direction{};
-  u8 instance_mask = 0xff;
-};
 
 struct Node {
   static constexpr unsigned most_bytes = 128;
@@ -39,18 +32,27 @@ class Hierarchy {
   // A pointer counts eight bytes at a time, and has the node's type in its low bits.
   [[nodiscard]] Node node_at(u64 pointer, u32 offset = 0) const;
 
+  // For the narrow instruction, where it is if it has boxes of f32 and the ray has no flags. Most
+  // nodes are such, and the BoxTest is all that they need. Else it is zero.
+  [[nodiscard, gnu::always_inline]] u64 plain_boxes_at(u64 pointer) const {
+    const u64 start = (has_flags_ ? pointer : pointer & without_flags) / 8;
+    return pointer % 8 == boxes && start <= last_node_ ? base_ + 64 * start : 0;
+  }
+  [[nodiscard]] const BoxTest& box_test() const { return box_test_; }
+
   [[nodiscard]] Four intersect(const Node& node, const Ray& ray) const;
   // At an instance, these two move the ray into its space.
   [[nodiscard]] Ten intersect_both(const Node& first, const Node& second, Ray& ray) const;
   [[nodiscard]] Ten intersect_eight(const Node& node, Ray& ray) const;
 
  private:
+  static constexpr unsigned first_flag_bit = 54;
+  static constexpr u64 without_flags = (u64{1} << first_flag_bit) - 1;
+
   struct Boxes;
-  struct Child;
   struct Crossing;
 
   void test_four(std::span<Child, 4> children, const Boxes& four, const Ray& ray) const;
-  void sort(std::span<Child> children) const;
   void test_boxes(std::span<Child, 4> children, const Node& node, const Ray& ray) const;
   void test_quantised(std::span<Child> children, std::span<const u32> words,
                       std::array<u32, 2> bases, unsigned flags, const Ray& ray) const;
@@ -59,16 +61,11 @@ class Hierarchy {
   [[nodiscard]] Ten test_pair(const Node& node, const Ray& ray) const;
   [[nodiscard]] Ten enter_instance(const Node& node, Ray& ray) const;
 
-  enum class Order : u8 { nearest, longest, nearest_middle };
-
   Instruction instruction_;
   bool is_gfx12_;
   u64 base_;
   u64 last_node_;
-  f32 growth_;
-  Order order_;
-  bool sorts_;
-  bool sorts_triangles_first_;
+  BoxTest box_test_;
   bool sorts_both_together_;
   bool has_instances_;
   bool has_flags_;
