@@ -33,7 +33,7 @@ class SegmentBuilder {
         inliner_(loop_.early, loop_.body, loop_.batch.size),
         late_inliner_(loop_.late, loop_.late, 1),
         rows_(loop_.body, inliner_, slots_.registers(), loop_.batch,
-              overwritten_inputs(recipe.operations)),
+              overwritten_inputs(recipe.outline, recipe.operations)),
         accesses_(around, loop_, inliner_, rows_, recipe.operations) {}
 
   Result<> build() {
@@ -48,7 +48,7 @@ class SegmentBuilder {
       if (!guard.empty()) TRY(add_guard(operation, TRY(library_.find(guard))));
       TRY(add(operation, name.empty() ? SemanticFunction() : TRY(library_.find(name))));
       for (const auto [row, writer] : last_writers) {
-        if (writer == &operation) rows_.store(row);
+        if (writer == &operation && recipe_.outline.live.has_row(row)) rows_.store(row);
       }
     }
 
@@ -57,7 +57,7 @@ class SegmentBuilder {
     if (doubts.empty()) rows_.drop_kept_inputs();
     Builder& late = loop_.late;
     around_.frame.require(late, late.CreateNot(loop_.any_of(doubts)), around_.abandoned);
-    slots_.commit(late);
+    slots_.commit(late, recipe_.outline.live);
     loop_.close();
     return {};
   }

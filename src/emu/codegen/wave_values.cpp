@@ -59,7 +59,8 @@ void SlotValues::assume(Place place, Value* constant) {
 }
 
 // A pair goes in one store, or else the host could not forward it to a load of both.
-void SlotValues::commit(Builder& builder) {
+void SlotValues::commit(Builder& builder, const Registers& live) {
+  std::erase_if(written_, [&](const auto& known) { return !live.has_slot(known.first); });
   written_.erase(written_.lower_bound(slot::discard), written_.lower_bound(slot::wave_lanes));
   for (auto at = written_.begin(); at != written_.end();) {
     auto [slot, value] = *at++;

@@ -29,7 +29,7 @@ class SlotValues {
   // Tells it what the slots have been found to hold.
   void assume(Place place, llvm::Value* constant);
   // Ends a segment. The next may use what this one wrote, and constants, without loading them.
-  void commit(Builder& builder);
+  void commit(Builder& builder, const Registers& live);
 
   [[nodiscard]] llvm::Value* registers() const { return registers_; }
 

@@ -16,10 +16,11 @@ class RegisterSet {
   RegisterSet(LLVMContext& context, unsigned lane_count)
       : row_type_(FixedVectorType::get(Type::getInt32Ty(context), lane_count)) {}
 
-  void add(Place place) {
+  void add(Place place, const Registers& among = Registers::all()) {
     for (unsigned at = place.first; at < place.end(); ++at) {
-      if (place.is_vgpr()) types_[offset_of_row(at)] = row_type_;
-      if (place.file == Place::File::slots) types_[offset_of_slot(at)] = row_type_->getScalarType();
+      if (place.is_vgpr() && among.has_row(at)) types_[offset_of_row(at)] = row_type_;
+      if (place.file == Place::File::slots && among.has_slot(at))
+        types_[offset_of_slot(at)] = row_type_->getScalarType();
     }
   }
 
@@ -50,8 +51,8 @@ Result<> build_whole_loop(const Recipe& recipe, SemanticLibrary& library, Frame&
   Builder& builder = frame.builder;
   RegisterSet written(builder.getContext(), frame.shape.lane_count);
   for (const Operation& operation : recipe.operations) {
-    written.add(operation.dst);
-    written.add(operation.flag_out);
+    written.add(operation.dst, recipe.outline.live);
+    written.add(operation.flag_out, recipe.outline.live);
   }
   RegisterSet used = written;
   used.add(exec_of(frame.shape.lane_count));

@@ -42,9 +42,9 @@ Result<Kernel> Kernel::load(const Image& image, const KernelMetadata& metadata,
     translator.add_probes = [probes, code = translator.code](Block& block) {
       probes->add_probes(block, *code);
     };
-  kernel.program = std::make_unique<Program>(std::move(translator));
   const u64 skipped = descriptor.preloaded_count() > 0 ? processor.preload_prologue_bytes() : 0;
   kernel.entry_pc = descriptor_address + descriptor.entry_offset + skipped;
+  kernel.program = std::make_unique<Program>(std::move(translator), kernel.entry_pc, kernel.mode());
   const Progressions ids = Progressions::of_ids();
   kernel.entry_if_ids_count_up =
       kernel.program->steps_at(kernel.entry_pc, kernel.mode(), kernel.observer ? nullptr : &ids);

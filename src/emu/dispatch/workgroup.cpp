@@ -99,7 +99,7 @@ void Workgroup::start(u64 number) {
   const GroupShape& shape = launch_->shape_of(id_);
   const bool is_new = &shape != shape_;
   if (is_new) take_shape(shape);
-  restart(waves_, starts_.data(), id_, is_new ? ~VgprSet{0} : launch_->kernel().program->written(),
+  restart(waves_, starts_.data(), id_, is_new ? ~VgprSet{0} : launch_->kernel().program->stale(),
           simd_);
   named_barriers_ = {};
   if (!clusters_.empty()) {

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "emu/interpreter/handler.h"
-#include "emu/ir/progressions.h"
+#include "emu/ir/liveness.h"
 
 namespace wavekiln::emu {
 
@@ -16,11 +16,21 @@ class BlockSource {
   // Null if there is no code at that device address. Thread-safe.
   virtual const Step* steps_at(u64 pc, Mode mode, const Progressions* known) = 0;
 
-  // Of the followed VGPRs, those whose rows a wave may have changed so far.
-  [[nodiscard]] VgprSet written() const { return written_.load(std::memory_order_relaxed); }
-  void note_written(VgprSet vgprs) {
-    if ((vgprs & ~written()) != 0) written_.fetch_or(vgprs, std::memory_order_relaxed);
+  // For code that runs in that mode. The first call works it out. Thread-safe.
+  virtual const Liveness& liveness(Mode mode) = 0;
+
+  // Of the followed VGPRs, those whose rows a wave may have changed, and the next may then read.
+  [[nodiscard]] VgprSet stale() const {
+    return written_.load(std::memory_order_relaxed) &
+           live_at_entry_.load(std::memory_order_relaxed);
   }
+  void note_written(VgprSet vgprs) {
+    if ((vgprs & ~written_.load(std::memory_order_relaxed)) != 0)
+      written_.fetch_or(vgprs, std::memory_order_relaxed);
+  }
+
+ protected:
+  std::atomic<VgprSet> live_at_entry_ = ~VgprSet{0};
 
  private:
   std::atomic<VgprSet> written_ = 0;

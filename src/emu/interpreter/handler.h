@@ -75,6 +75,37 @@ struct alignas(Count) LaneFlags : std::array<u8, Count> {
   }
 };
 
+// With AVX2, packing comparisons into bytes takes several slow shuffles. These stay dwords.
+struct alignas(32) DwordFlags : std::array<i32, 32> {
+  [[nodiscard, gnu::always_inline]] u32 pack() const {
+    using Dwords = i32 __attribute__((ext_vector_type(8), may_alias));
+    using BitVector = bool __attribute__((ext_vector_type(8)));
+    u32 mask = 0;
+#pragma unroll
+    for (std::size_t first = 0; first < size(); first += 8) {
+      const Dwords flags = reinterpret_cast<const Dwords&>((*this)[first]);
+      u32 own = __builtin_bit_cast(u8, __builtin_convertvector(flags != 0, BitVector));
+      asm("" : "+r"(own));  // Or else the compiler would join them before packing.
+      mask |= own << first;
+    }
+    return mask;
+  }
+};
+
+template <class Batch>
+using FlagsFor =
+    std::conditional_t<std::same_as<Batch, Avx2Batch>, DwordFlags, LaneFlags<Batch::run>>;
+
+// With AVX2 it takes one host vector at a time. In a wider one, the compiler would pack the
+// outcomes of comparisons into bytes, only to unpack them again.
+[[gnu::always_inline]] inline void for_each_lane_of_run(auto batch, auto function) {
+  if constexpr (std::same_as<decltype(batch), Avx2Batch>) {
+    for_each_lane<batch.run, batch.run / 8>(Batch<8>(), function);
+  } else {
+    for_each_lane<batch.run>(batch, function);
+  }
+}
+
 // Tells, inside a loop over the lanes of one run, which of them are in a mask.
 template <unsigned Run>
 class LaneTest {
@@ -102,9 +133,8 @@ class LaneTest<row_lanes> {
 [[gnu::always_inline]] inline LaneMask lanes_where(const Wave& wave, auto batch, auto predicate) {
   LaneMask found = 0;
   for_each_run(wave, batch, [&](std::size_t first) {
-    LaneFlags<batch.run> flags;
-    for_each_lane<batch.run>(batch,
-                             [&](std::size_t lane) { flags[lane] = predicate(first + lane); });
+    FlagsFor<decltype(batch)> flags;
+    for_each_lane_of_run(batch, [&](std::size_t lane) { flags[lane] = predicate(first + lane); });
     found |= LaneMask{flags.pack()} << first;
   });
   return found;

@@ -121,19 +121,15 @@ struct OverLanes<Function, Scalars> {
   // To one run of lanes. Gives their flags.
   [[gnu::always_inline]] static LaneMask apply(auto batch, LaneMask active, u32* to,
                                                const auto&... sources) {
-    LaneFlags<batch.run> flags;
+    FlagsFor<decltype(batch)> flags;
     const auto one_lane = [&](std::size_t lane) __attribute__((always_inline)) {
       [[clang::always_inline]] put(Function(sources[lane]...), to, flags, lane);
     };
     if constexpr (batch == 1) {
       flags = {};
       for_each_lane_in(static_cast<u32>(active), one_lane);
-    } else if constexpr (std::same_as<decltype(batch), Avx2Batch> && !gives_flag<Result>) {
-      // One host vector at a time. In a wider one, the compiler would pack the outcomes of
-      // comparisons into bytes, only to unpack them again.
-      for_each_lane<batch.run, batch.run / 8>(Batch<8>(), one_lane);
     } else {
-      for_each_lane<batch.run>(batch, one_lane);
+      for_each_lane_of_run(batch, one_lane);
     }
     if constexpr (gives_flag<Result>) return flags.pack();
     return 0;

@@ -3,6 +3,7 @@
 #include "emu/interpreter/deoptimise.h"
 #include "emu/interpreter/guard.h"
 #include "emu/interpreter/locate.h"
+#include "emu/interpreter/transpose.h"
 #include "emu/memory/aperture.h"
 
 namespace wavekiln::emu {
@@ -50,6 +51,18 @@ struct Move {
     }
   }
 
+  // Into the active lanes, each from an address of its own.
+  [[gnu::always_inline]] static void gather(const Wave& wave, Lanes* rows, auto address_of) {
+    if (Count == 1 || !wave.is_all_active()) {
+      return for_each_active_lane(
+          wave, [&](std::size_t lane) { load_lane(rows, lane, pointer_to(address_of(lane))); });
+    }
+    for (std::size_t first = 0, end = wave.lane_count(); first < end; first += 8) {
+      load_eight_lanes<Count>([&](unsigned lane) { return pointer_to(address_of(first + lane)); },
+                              [&](unsigned dword) { return &rows[dword][first]; });
+    }
+  }
+
   // The lanes of an irregular access whose bytes are all in range, and together.
   static LaneMask whole_lanes(const Wave& wave) {
     return wave.exec() & wave.access.in_range[Count - 1] & ~wave.access.swizzled;
@@ -83,7 +96,6 @@ struct Move {
   struct Load {
     static void run(auto batch, Wave& wave, const Step& step) {
       const Access& access = wave.access;
-      auto& packed = wave.access.packed;
       const std::byte* first = access.first;
       const std::size_t scratch_stride = std::size_t{4} * wave.lane_count();
       Lanes* rows = &wave.rows[step.dst];
@@ -110,16 +122,7 @@ struct Move {
             return widen(first + lane * 4 + index * scratch_stride);
           });
         case Pattern::scattered:
-          if (Count == 1 || !wave.is_all_active()) {
-            return for_each_active_lane(wave, [&](unsigned lane) {
-              load_lane(rows, lane, pointer_to(access.address[lane]));
-            });
-          }
-          for_each_active_lane(wave, [&](std::size_t lane) {
-            std::memcpy(&packed[lane * bytes], pointer_to(access.address[lane]), bytes);
-          });
-          first = packed.data();
-          [[fallthrough]];
+          return gather(wave, rows, [&](std::size_t lane) { return access.address[lane]; });
         case Pattern::contiguous:
           return load_all([&](std::size_t lane, unsigned index) {
             return widen(first + lane * bytes + index * sizeof(T));
@@ -264,20 +267,7 @@ template <class T, unsigned Count>
       region_holding(wave, step, origin + least, u64{most} - least + Lane::bytes) == nullptr)
     return false;
 
-  Lanes* rows = &wave.rows[step.dst];
-  if (Count == 1 || !wave.is_all_active()) {
-    for_each_active_lane(wave, [&](std::size_t lane) {
-      Lane::load_lane(rows, lane, pointer_to(origin + low[lane]));
-    });
-  } else {
-    std::byte* packed = wave.access.packed.data();
-    for_each_active_lane(wave, [&](std::size_t lane) {
-      std::memcpy(packed + lane * Lane::bytes, pointer_to(origin + low[lane]), Lane::bytes);
-    });
-    for_each_lane_of(wave, batch, [&](std::size_t lane) {
-      Lane::load_lane(rows, lane, packed + lane * Lane::bytes);
-    });
-  }
+  Lane::gather(wave, &wave.rows[step.dst], [&](std::size_t lane) { return origin + low[lane]; });
   return true;
 }
 

@@ -17,7 +17,7 @@ struct Access {
   };
 
   alignas(64) std::array<u64, row_lanes> address;
-  // Wide scattered data passes through here, so that vectors can sort its dwords into rows.
+  // A wide scattered store passes through here, so that vectors can sort its rows into lanes.
   std::array<std::byte, std::size_t{16} * row_lanes> packed;
   std::byte* first;
   LaneMask swizzled;                 // Lanes whose dwords are `dword_stride` apart.
@@ -27,7 +27,7 @@ struct Access {
   u8 element_bytes;  // Of a formatted access, whose size is known only when it runs.
 };
 
-inline constexpr unsigned remembered_region_count = 31;
+inline constexpr unsigned remembered_region_count = 127;
 
 // For the instruction at that address.
 constexpr u8 region_hint_for(u32 address) { return address / 8 % remembered_region_count; }

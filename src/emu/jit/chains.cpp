@@ -142,7 +142,6 @@ void Chains::start_observing(const Step& first) {
     link->segment = &segment;
     link->step = &first + segment.first_step;
     link->interpret = link->step->handler();
-    link->overwritten_inputs = overwritten_inputs(segment.operations);
     link->step->segment = static_cast<Hooks*>(&*link);
     enter(*link++, Stage::observed);
   }
@@ -153,8 +152,17 @@ void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
   if (link.stage != Stage::observed) return;
   link.forecast.note(*link.segment, wave);
   if (!is_last) return;
+  if (!std::exchange(knows_liveness_, true)) learn_liveness(wave);
   link.cautions.resize(length_from(link));
   plan(link);
+}
+
+void Chains::learn_liveness(const Wave& wave) {
+  const Liveness& liveness = wave.shared.blocks->liveness(wave.mode);
+  for (auto link = links_.begin(); Segment& segment : segments_) {
+    segment.outline.live = liveness.at(segment.end);
+    link++->overwritten_inputs = overwritten_inputs(segment.outline, segment.operations);
+  }
 }
 
 void Chains::follow_up(Link& head) {

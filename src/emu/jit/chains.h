@@ -54,6 +54,7 @@ class Chains : public std::enable_shared_from_this<Chains> {
   void end_audit(Link& head);
   bool try_with_caution(Link& link, Failure failure);
 
+  void learn_liveness(const Wave& wave);
   static void enter(Link& link, Stage stage);
   [[nodiscard]] std::span<Link> chain_from(Link& head);
   [[nodiscard]] std::size_t length_from(const Link& head) const;
@@ -66,6 +67,7 @@ class Chains : public std::enable_shared_from_this<Chains> {
   std::vector<Segment> segments_;
   std::atomic<u32> waves_ = 0;
   std::mutex mutex_;
+  bool knows_liveness_ = false;
   std::vector<Link> links_;  // For each segment, once they are observed.
 };
 

@@ -125,6 +125,8 @@ class Cutter {
     }
     next_step_ += step_count;
     segment_.outline.step_count += step_count;
+    const bool ends_instruction = &unit.back() == &lowered.ops.back();
+    segment_.end = {lowered.address, ends_instruction && !unit.back().is(OpKind::branch)};
     if (form_of(unit.back()) == Form::branch) finish_with(unit.back());
   }
 

@@ -51,7 +51,7 @@ Request Request::decode(std::string_view bytes) {
   return request;
 }
 
-std::vector<Row> overwritten_inputs(std::span<const Operation> operations) {
+std::vector<Row> overwritten_inputs(const Outline& outline, std::span<const Operation> operations) {
   std::vector<Row> found;
   std::bitset<row::count> read;
   std::bitset<row::count> written;
@@ -61,7 +61,7 @@ std::vector<Row> overwritten_inputs(std::span<const Operation> operations) {
     });
     const Place dst = operation.dst;
     for (unsigned row = dst.first; dst.is_vgpr() && row < dst.end(); ++row) {
-      if (read[row] && !written[row]) found.push_back(row);
+      if (read[row] && !written[row] && outline.live.has_row(row)) found.push_back(row);
       written.set(row);
     }
   }

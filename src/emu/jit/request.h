@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emu/interpreter/handler.h"
+#include "emu/ir/liveness.h"
 
 namespace wavekiln::emu::jit {
 
@@ -65,7 +66,8 @@ constexpr Place exec_of(unsigned lane_count) { return slots(slot::exec, lane_cou
 
 // How a segment lies among the steps, and how it ends.
 struct Outline {
-  u32 step_count = 0;
+  Registers live = Registers::all();  // At its end. It need not store the others.
+  u64 step_count = 0;
   Place tested{};  // By its branch. A jump tests nothing, which counts as zero.
   bool ends_with_branch = false;
   bool branches_if_set = false;
@@ -98,9 +100,9 @@ struct Request {
   static Request decode(std::string_view bytes);
 };
 
-// The rows whose old values the operations read, and which they then overwrite. If it may fail
+// The rows whose old values the operations read, and which are then stored to. If it may fail
 // after that, the code keeps the old values in the temporaries, in this order.
-std::vector<Row> overwritten_inputs(std::span<const Operation> operations);
+std::vector<Row> overwritten_inputs(const Outline& outline, std::span<const Operation> operations);
 
 // Step::segment points to these.
 struct Hooks {

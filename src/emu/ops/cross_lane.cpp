@@ -72,41 +72,49 @@ void lower_swap_halves(Emitter& emitter) {
 enum class IfInactive : u8 { zero, fetch, keep };
 
 // Eight neighbouring lanes mostly read from one such group, which is a single shuffle for the host.
-[[gnu::always_inline]] inline void look_up(Lanes& to, const Lanes& from, const Lanes& sources,
-                                           std::size_t count) {
+template <std::size_t Count>
+[[gnu::always_inline]] inline void look_up(Lanes& to, const Lanes& from, auto source_of) {
   using Eight = u32 __attribute__((ext_vector_type(8), may_alias));
+  // With the sources in an array of their own, the compiler can vectorise finding them.
+  Lanes sources;
+  for_each_lane<Count, Count / 8>(Batch<8>(),
+                                  [&](unsigned lane) { sources[lane] = source_of(lane); });
+  std::array<Eight, Count / 8> found;
   Eight strays = 0;
-#pragma clang loop unroll_count(4)
-  for (std::size_t first = 0; first < count; first += 8) {
+#pragma unroll
+  for (std::size_t first = 0; first < Count; first += 8) {
+    const u32 group = source_of(first) & ~7U;
     const Eight wanted = reinterpret_cast<const Eight&>(sources[first]);
-    const Eight group = reinterpret_cast<const Eight&>(from[sources[first] & ~7U]);
-    reinterpret_cast<Eight&>(to[first]) = __builtin_shufflevector(group, wanted);
-    strays |= wanted ^ sources[first];
+    found[first / 8] = __builtin_shufflevector(reinterpret_cast<const Eight&>(from[group]), wanted);
+    strays |= wanted ^ group;
   }
-  if (__builtin_reduce_or(strays) < 8) return;
+  if (__builtin_reduce_or(strays >> 3) == 0) [[likely]] {
+    __builtin_memcpy_inline(to.data(), found.data(), sizeof found);
+    return;
+  }
+  const Lanes old = from;
 #pragma clang loop vectorize(disable) unroll_count(16)
-  for (std::size_t lane = 0; lane < count; ++lane) to[lane] = from[sources[lane]];
+  for (std::size_t lane = 0; lane < Count; ++lane) to[lane] = old[sources[lane]];
 }
 
 [[gnu::always_inline]] inline void gather(Wave& wave, Row to, const Lanes& from, auto source_of,
                                           IfInactive rule = IfInactive::zero) {
-  constexpr Batch<32> batch;
-  // With the sources in an array of their own, the compiler can vectorise finding them.
-  Lanes sources;
-  for_each_lane_of(wave, batch, [&](unsigned lane) { sources[lane] = source_of(lane); });
-  const bool are_all_readable = rule == IfInactive::fetch || wave.is_all_active();
-  Lanes readable;
+  const bool is_all_active = wave.is_all_active();
+  const bool are_all_readable = rule == IfInactive::fetch || is_all_active;
+  Lanes& readable = wave.rows[row::staging + 1];
   if (!are_all_readable) {
     readable = {};
-    copy_active(wave, batch, readable.data(), from.data());
+    copy_active(wave, Batch<32>(), readable.data(), from.data());
   }
-  Lanes& staged = wave.rows[row::staging];
-  look_up(staged, are_all_readable ? from : readable, sources, wave.lane_count());
+  Lanes& staged = wave.rows[is_all_active ? to : row::staging];
+  const Lanes& values = are_all_readable ? from : readable;
+  wave.is_wave32 ? look_up<32>(staged, values, source_of) : look_up<64>(staged, values, source_of);
+  if (is_all_active) return;
 
-  if (rule == IfInactive::keep && !are_all_readable) {
+  if (rule == IfInactive::keep) {
     const LaneMask exec = wave.exec();
     for_each_lane_in(exec, [&](unsigned lane) {
-      if (!has_lane(exec, sources[lane])) staged[lane] = wave.rows[to][lane];
+      if (!has_lane(exec, source_of(lane))) staged[lane] = wave.rows[to][lane];
     });
   }
   wave.merge(wave, to, 1);

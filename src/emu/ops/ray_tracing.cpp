@@ -1,6 +1,7 @@
 // The instructions that test a ray against a node. Micro-ops have the addresses in src[0], and the
 // resource in src[1].
 #include "emu/interpreter/elements.h"
+#include "emu/interpreter/transpose.h"
 #include "emu/ops/ops.h"
 #include "emu/ops/texture_unit.h"
 #include "emu/texture/rays.h"
@@ -115,16 +116,14 @@ struct TestPlainBoxes {
   // `ray` has the rows of the extent, the origin, the direction and its inverse.
   [[gnu::always_inline]] static void test_strand(const tex::BoxTest test, const u64* addresses,
                                                  std::size_t first, const Lanes* ray, Lanes* to) {
-    // Copying four dwords at a time leaves the compiler only to transpose them.
-    alignas(64) f32 words[dwords / 4][strand][4];
+    alignas(32) std::array<std::array<f32, strand>, dwords> words;
 #pragma unroll
-    for (std::size_t lane = 0; lane < strand; ++lane) {
-#pragma unroll
-      for (std::size_t four = 0; four < dwords / 4; ++four)
-        std::memcpy(words[four][lane], pointer_to(addresses[lane] + 16 * four), 16);
+    for (std::size_t at = 0; at < dwords; at += 4) {
+      load_eight_lanes<4>([&](unsigned lane) { return pointer_to(addresses[lane] + 4 * at); },
+                          [&](unsigned dword) { return words[at + dword].data(); });
     }
     for_each_lane<strand>(Batch<strand>(), [&](std::size_t lane) {
-      const auto word = [&](unsigned at) { return words[at / 4][lane][at % 4]; };
+      const auto word = [&](unsigned at) { return words[at][lane]; };
       const auto given = [&](unsigned at) { return from_bits<f32>(ray[at][first + lane]); };
       const tex::Ray own{.extent = given(0),
                          .origin = {given(1), given(2), given(3)},

@@ -1,5 +1,7 @@
 #include "emu/translate/program.h"
 
+#include "emu/passes/find_liveness.h"
+
 namespace wavekiln::emu {
 namespace {
 
@@ -21,6 +23,25 @@ const Step* Program::steps_at(u64 pc, Mode mode, const Progressions* known) {
   entry = &find_or_translate({address, mode.bits, known != nullptr ? *known : Progressions{}});
   if (known == nullptr) recent.store(entry, std::memory_order_release);
   return entry->second.steps.data();
+}
+
+// An instruction may name other registers in another mode.
+const Liveness& Program::liveness(Mode mode) {
+  static const Liveness unknown;
+  const Processor& processor = *translator_.kernel.processor;
+  if (mode.bits != entry_mode_.bits) return unknown;
+  const std::scoped_lock lock(mutex_);
+  if (liveness_) return *liveness_;
+  CodeMap& code = *translator_.code;
+  liveness_ = find_liveness(entry_pc_, [&](u64 pc) {
+    const u64 address = pc - code.own_image().base();
+    return code.own_image().code_at(address).empty()
+               ? Block()
+               : translator_.lowered(address, mode.as_meant_by(processor));
+  });
+  live_at_entry_ =
+      liveness_->at({static_cast<u32>(entry_pc_ - code.own_image().base())}).followed();
+  return *liveness_;
 }
 
 const Program::Entry& Program::find_or_translate(const Key& key) {

@@ -15,9 +15,11 @@ namespace wavekiln::emu {
 
 class Program final : public BlockSource {
  public:
-  explicit Program(Translator translator) : translator_(std::move(translator)) {}
+  Program(Translator translator, u64 entry_pc, Mode entry_mode)
+      : translator_(std::move(translator)), entry_pc_(entry_pc), entry_mode_(entry_mode) {}
 
   const Step* steps_at(u64 pc, Mode mode, const Progressions* known) override;
+  const Liveness& liveness(Mode mode) override;
 
  private:
   struct Key {
@@ -32,6 +34,9 @@ class Program final : public BlockSource {
   const Entry& find_or_translate(const Key& key);
 
   Translator translator_;
+  u64 entry_pc_;
+  Mode entry_mode_;
+  std::optional<Liveness> liveness_;
   std::array<std::atomic<const Entry*>, 256> recent_{};  // Spares returns and calls the lock.
   std::mutex mutex_;
   std::map<Key, Steps> blocks_;

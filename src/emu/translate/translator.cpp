@@ -86,9 +86,14 @@ void inspect(Block& block, const CodeMap& code, Inspection inspection) {
 
 }  // namespace
 
-Block Translator::translate(u32 address, Mode mode, const Progressions& known) const {
+Block Translator::lowered(u32 address, Mode mode) const {
   Block block{kernel, mode};
   lower_block(block, *code, address);
+  return block;
+}
+
+Block Translator::translate(u32 address, Mode mode, const Progressions& known) const {
+  Block block = lowered(address, mode);
   keep_waves_in_step(block);
   if (add_probes) add_probes(block);
   follow_progressions(block, known);

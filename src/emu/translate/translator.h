@@ -26,7 +26,10 @@ struct Translator {
   // The block at an address of the code map, for a wave of which this much is known.
   [[nodiscard]] Block translate(u32 address, Mode mode, const Progressions& known) const;
 
-  // Stands in for that block. It writes the rows, and goes to the one that assumes nothing.
+  // The same before any pass.
+  [[nodiscard]] Block lowered(u32 address, Mode mode) const;
+
+  // Stands in for a block. It writes the rows, and goes to the one that assumes nothing.
   [[nodiscard]] Block deoptimising(u32 address, Mode mode, const Progressions& known) const;
 };
 
