@@ -26,6 +26,17 @@ bool has_strands(const Value* value) {
          (bits_in(value) <= 32 || bits_in(value) == 64);
 }
 
+// Whether all that matters of it is whether it is zero.
+bool is_only_tested(const Value& bits, SmallPtrSet<const Value*, 4> seen = {}) {
+  return !seen.insert(&bits).second || all_of(bits.users(), [&](const User* user) {
+    using namespace PatternMatch;
+    if (match(user, m_Or(m_Value(), m_Value())) || llvm::isa<PHINode>(user))
+      return is_only_tested(*user, seen);
+    const auto* test = dyn_cast<ICmpInst>(user);
+    return test != nullptr && test->isEquality() && match(test->getOperand(1), m_Zero());
+  });
+}
+
 // Applies the function to the first piece of each list, then to the second, and so on.
 Pieces each(auto function, const Pieces& first, const auto&... others) {
   Pieces results;
@@ -199,7 +210,12 @@ class Fitter : public InstVisitor<Fitter, bool> {
       return give(cast, {masks_from_bits(from)});
     if (!has_strands(from)) return false;
     if (bits_in(from) == 1 && cast.getType()->isIntegerTy()) {
-      cast.replaceAllUsesWith(bits_from_masks(table_.low(from), cast.getType()));
+      Pieces masks = table_.low(from);
+      while (masks.size() > 1 && is_only_tested(cast)) {
+        Value* last = masks.pop_back_val();
+        masks[0] = builder_.CreateOr(fenced(masks[0]), fenced(last));
+      }
+      cast.replaceAllUsesWith(bits_from_masks(masks, cast.getType()));
       return true;
     }
     if (!has_strands(&cast) || bits_in(from) != bits_in(&cast)) return false;

@@ -5,6 +5,7 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
@@ -53,6 +54,10 @@ HostCodeGenerator::HostCodeGenerator(HostSimd simd) : simd_(simd) {
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
   LLVMInitializeX86AsmPrinter();
+  // A loop over a few batches has too few rounds to repay these. The first would move constants to
+  // the stack before it, and the second costs a twentieth of the time.
+  for (const char* option : {"disable-machine-licm", "disable-lsr"})
+    cl::getRegisteredOptions()[option]->addOccurrence(0, option, "true");
   const Triple triple("x86_64-unknown-linux-gnu");
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;
@@ -92,12 +97,9 @@ void HostCodeGenerator::optimise(Module& module) const {
 }
 
 Result<std::string> HostCodeGenerator::image_of(Module& module) const {
-  if (verifyModule(module, &errs())) return refusal("the IR is not valid");
   optimise(module);
-  if (simd_ == HostSimd::avx2) {
-    fit_to_avx2(*module.begin());
-    if (verifyModule(module, &errs())) return refusal("the IR for AVX2 is not valid");
-  }
+  if (simd_ == HostSimd::avx2) fit_to_avx2(*module.begin());
+  if (verifyModule(module, &errs())) return refusal("the IR is not valid");
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager passes;

@@ -6,6 +6,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/VectorTypeUtils.h>
 
 #include "emu/codegen/semantic_library.h"
@@ -55,15 +56,32 @@ bool is_vectorisable(const Instruction& instruction) {
 
 // The rows of a result are made whether or not anything reads them.
 bool is_idle(const User* user) {
-  return llvm::isa<CastInst, ShuffleVectorInst>(user) && all_of(user->users(), is_idle);
+  return llvm::isa<CastInst, ShuffleVectorInst, BinaryOperator>(user) &&
+         !is_float_arithmetic(*user) && all_of(user->users(), is_idle);
+}
+
+// It gives a float's bits, or the same float with another sign.
+bool keeps_float(const User* user) {
+  using namespace PatternMatch;
+  return match(user,
+               m_CombineOr(m_Xor(m_Value(), m_SignMask()), m_And(m_Value(), m_MaxSignedValue()))) ||
+         match(user, m_ElementWiseBitCast(m_Value()));
 }
 
 // Whether the bits of a NaN there would make a difference.
 bool shows_payload(const Value& value) {
   return llvm::isa<Constant>(value) || any_of(value.users(), [](const User* user) {
+           if (keeps_float(user)) return shows_payload(*user);
            return !is_idle(user) && !is_float_arithmetic(*user) &&
                   !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user);
          });
+}
+
+// Whether a NaN there would make one of those results a NaN too.
+bool reaches(const Value& value, const SmallPtrSetImpl<const Value*>& results) {
+  return !llvm::isa<Constant>(value) && any_of(value.users(), [&](const User* user) {
+    return results.contains(user) || (keeps_float(user) && reaches(*user, results));
+  });
 }
 
 }  // namespace
@@ -237,8 +255,12 @@ void Inliner::doubt(Value* lanes) {
 
 std::vector<Value*> Inliner::doubts() {
   std::vector<Value*> found = doubts_;
-  for (Value* result : float_results_) {
-    if (!shows_payload(*result)) continue;
+  SmallPtrSet<const Value*, 32> watched;
+  for (Value* result : reverse(float_results_)) {
+    const bool is_covered = reaches(*result, watched);
+    if (!is_covered && !shows_payload(*result)) continue;
+    if (is_float_arithmetic(*result)) watched.insert(result);
+    if (is_covered) continue;
     // Right after the result, so that it need not be kept for this.
     Builder& builder = builder_for(result);
     const IRBuilderBase::InsertPointGuard guard(builder);

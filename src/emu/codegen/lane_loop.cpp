@@ -146,7 +146,11 @@ Value* LaneLoop::any_of(ArrayRef<Value*> conditions) {
     at.SetInsertPoint(block, is_in_body ? std::next(made->getIterator()) : block->end());
     at.CreateStore(at.CreateOr(at.CreateLoad(type, sum), at.CreateFreeze(condition)), sum);
   }
-  return late.CreateOr(in_any, late.CreateIsNotNull(mask_of(body.CreateLoad(type, sum))));
+  Value* in_batch = body.CreateBitCast(body.CreateAnd(body.CreateLoad(type, sum), batch.active),
+                                       body.getIntNTy(batch.size));
+  AllocaInst* so_far = new_variable(in_batch->getType());
+  body.CreateStore(body.CreateOr(body.CreateLoad(in_batch->getType(), so_far), in_batch), so_far);
+  return late.CreateOr(in_any, late.CreateIsNotNull(late.CreateLoad(in_batch->getType(), so_far)));
 }
 
 Value* LaneLoop::first_lanes_of_active_batches() {

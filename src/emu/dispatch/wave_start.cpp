@@ -80,7 +80,11 @@ struct Request {
 
 [[gnu::always_inline]] inline void reset_sgprs(Wave& wave, const WaveStart& start,
                                                const GroupId& id) {
-  __builtin_memcpy_inline(wave.slots.data(), start.slots.data(), sizeof start.slots);
+  // Copied at once, they would take a string instruction, which is slow to start.
+  constexpr unsigned line = 16;
+#pragma unroll
+  for (unsigned first = 0; first < start.slots.size(); first += line)
+    __builtin_memcpy_inline(&wave.slots[first], &start.slots[first], line * sizeof(u32));
   wave.set<u32>(slot::scc, 0);
   wave.set(slot::hidden_flat_scratch, start.flat_scratch);
   if (start.has_ids_in_ttmps) {

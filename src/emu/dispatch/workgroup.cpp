@@ -20,6 +20,10 @@ Result<> reserve(Mapping& storage, u64 bytes) {
 
 constexpr auto state_of = [](const Wave& wave) { return wave.turn.state; };
 
+constexpr auto is_finished = [](const Wave& wave) {
+  return state_of(wave) == Turn::State::finished;
+};
+
 u64 hash_of(auto span) { return std::hash<std::string_view>()(as_text(std::as_bytes(span))); }
 
 u64 hash_of_registers(const Wave& wave, unsigned rows) {
@@ -150,7 +154,7 @@ Result<Workgroup::Progress> Workgroup::run() try {
   }
   while (true) {
     launch_->schedule_seed ? resume_at_random() : resume_in_order();
-    if (std::ranges::count(waves_, Turn::State::finished, state_of) == std::ssize(waves_)) {
+    if (std::ranges::all_of(waves_, is_finished)) {
       if (!clusters_.empty()) waves_.front().shared.cluster_barrier->leave();
       return Progress::finished;
     }

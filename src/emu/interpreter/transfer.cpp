@@ -316,6 +316,39 @@ struct AtOnce {
     }
   };
 
+  // An array that each lane indexes in its own way.
+  template <bool IsFlat>
+  struct IfIndexedScratch {
+    static const Step* run(auto batch, Wave& wave, const Step& step) {
+      const Lanes& offsets = wave.rows[step.src[0]];
+      const Lanes& high = wave.rows[step.src[1]];
+      if (IsFlat && high[first_lane(wave.exec())] != private_aperture) [[clang::always_inline]]
+        return IfRegular::run(batch, wave, step);
+      const u32 addend = wave.read<u32>(step.scalar[0]) + step.offset;
+      const u64 base = wave.read<u64>(step.scalar[1]);
+      const unsigned shift = wave.is_wave32 ? 7 : 8;
+      const Region& own = wave.memory.scratch;
+      if (base % 4 != 0 || !own.holds(base, Count << shift)) return step.next();
+      const u32 last = ((own.base + own.size - base) >> shift) - Count;
+
+      Lanes& distances = wave.rows[row::staging];
+      const LaneMask strays = lanes_where(wave, batch, [&](std::size_t lane) {
+        // Rotating makes an offset within a dword too large.
+        const u32 dword = std::rotr(offsets[lane] + addend, 2);
+        distances[lane] = (dword << shift) + 4 * static_cast<u32>(lane);
+        return dword > last || (IsFlat && high[lane] != private_aperture);
+      });
+      if ((strays & wave.exec()) != 0) return step.next();
+      Lanes* rows = &wave.rows[IsStore ? step.src[2] : step.dst];
+      for_each_active_lane(wave, [&](std::size_t lane) {
+        std::byte* memory = pointer_to(base + distances[lane]);
+        IsStore ? Move<T, Count>::store_lane(rows, lane, memory, std::size_t{1} << shift)
+                : Move<T, Count>::load_lane(rows, lane, memory, std::size_t{1} << shift);
+      });
+      return step.target;
+    }
+  };
+
   template <bool IsUniform>
   struct AlongProgression {
     static const Step* run(auto batch, Wave& wave, const Step& step) {
@@ -335,8 +368,11 @@ struct AtOnce {
     constexpr Fusion shortcut{Fusion::Form::shortcut};
     Shortcuts all{.if_regular = &vectorised<IfRegular, skipping, shortcut>,
                   .contiguous = &vectorised<AlongProgression<false>, along, contiguous>};
-    if constexpr (sizeof(T) == 4)
+    if constexpr (sizeof(T) == 4) {
       all.if_own_scratch = &vectorised<IfOwnScratch, skipping, shortcut>;
+      all.if_indexed_scratch = &vectorised<IfIndexedScratch<false>, skipping, shortcut>;
+      all.if_regular_or_scratch = &vectorised<IfIndexedScratch<true>, skipping, shortcut>;
+    }
     if constexpr (!IsStore) all.uniform = &vectorised<AlongProgression<true>, along, uniform>;
     return all;
   }

@@ -16,10 +16,11 @@ inline constexpr Behaviour updating{OpKind::transfer, loading.reads, storing.wri
 // Each does the work of a locator and of its transfer. It has the locator's operands, and loads
 // into dst or stores src[2].
 struct Shortcuts {
-  // These two skip to their label if they could. The second is for whole dwords of scratch that no
-  // VGPR addresses, as spills are.
+  // These skip to their label if they could. All but the first are for whole dwords.
   const Primitive* if_regular = nullptr;
-  const Primitive* if_own_scratch = nullptr;
+  const Primitive* if_own_scratch = nullptr;  // No VGPR addresses it, as with spills.
+  const Primitive* if_indexed_scratch = nullptr;
+  const Primitive* if_regular_or_scratch = nullptr;  // For locate_flat.
   // For an address that is a progression, whose first lane is in slots src[0] and src[1].
   const Primitive* contiguous = nullptr;
   const Primitive* uniform = nullptr;

@@ -10,14 +10,16 @@
 
 namespace wavekiln::emu {
 
-// Any register that it has no room for counts as being in it.
+// Any row that it has no room for counts as being in it. A first lane goes with its VGPR.
 struct Registers {
-  std::bitset<256> slots;
+  std::bitset<slot::first_lanes> slots;
   std::bitset<256> vgprs;
 
   static Registers all() { return {~std::bitset<256>(), ~std::bitset<256>()}; }
 
-  [[nodiscard]] bool has_slot(unsigned slot) const { return slot >= slots.size() || slots[slot]; }
+  [[nodiscard]] bool has_slot(unsigned slot) const {
+    return slot < slot::first_lanes ? slots[slot] : vgprs[slot - slot::first_lanes];
+  }
   [[nodiscard]] bool has_row(unsigned row) const {
     return row - row::first_vgpr >= vgprs.size() || vgprs[row - row::first_vgpr];
   }

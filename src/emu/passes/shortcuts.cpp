@@ -16,10 +16,13 @@ void drop_unused_locators(std::vector<MicroOp>& ops) {
 // Null if the micro-op is no locator, or its access has no fast path.
 const Primitive* fast_path_for(std::vector<MicroOp>::const_iterator first,
                                std::vector<MicroOp>::const_iterator end) {
-  if (can_take_shortcut(first, end)) return first[1].shortcuts->if_regular;
-  const bool is_like_a_spill = first->primitive == &locate_scratch && !first->src[0];
-  if (!is_like_a_spill || first + 1 == end || first[1].shortcuts == nullptr) return nullptr;
-  return first[1].shortcuts->if_own_scratch;
+  if (first + 1 == end || first[1].shortcuts == nullptr) return nullptr;
+  const Shortcuts& paths = *first[1].shortcuts;
+  if (first->primitive == &locate_scratch)
+    return first->src[0] ? paths.if_indexed_scratch : paths.if_own_scratch;
+  if (first->primitive == &locate_flat && paths.if_regular_or_scratch != nullptr)
+    return paths.if_regular_or_scratch;
+  return can_take_shortcut(first, end) ? paths.if_regular : nullptr;
 }
 
 void add_fast_paths(Lowered& lowered) {

@@ -190,10 +190,20 @@ F scale_by_power_of_two(F x, Int power) {
 // The ten classes, from bit 0: signalling NaN, quiet NaN, then -inf up to +inf.
 template <Float F>
 bool is_in_class(F x, u32 classes) {
-  const u32 size = u32{!is_zero(x)} + u32{biased_exponent(x) != 0} + u32{is_infinite(x)};
-  const u32 number_bit = sign_bit(x) != 0 ? 5 - size : 6 + size;
-  const u32 nan_bit = is_signalling(x) ? 0 : 1;
-  return ((classes >> (is_nan(x) ? nan_bit : number_bit)) & 1) != 0;
+  // All of an f64 that matters fits a dword too.
+  constexpr int dropped = std::max<int>(width<F> - 32, 0);
+  const u32 size = static_cast<u32>(magnitude_bits(x) >> dropped) |
+                   (dropped > 0 && static_cast<u32>(bits_of(x)) != 0 ? 1 : 0);
+  const auto reaches = [&](Bits<F> bits) {
+    return from_bits<i32>(size) >= static_cast<i32>(bits >> dropped);
+  };
+  constexpr Bits<F> infinity = Format<F>::infinity;
+  const u32 finite = reaches(Format<F>::smallest_normal) ? 0x108 : size != 0 ? 0x90 : 0x60;
+  const u32 special = reaches(infinity | Format<F>::quiet_bit) ? 2
+                      : size == infinity >> dropped            ? 0x204
+                                                               : 1;
+  const bool is_negative = static_cast<u32>(bits_of(x) >> dropped) >> (width<F> - dropped - 1) != 0;
+  return ((reaches(infinity) ? special : finite) & (is_negative ? 0x3f : 0x3c3) & classes) != 0;
 }
 
 }  // namespace wavekiln::emu::sem

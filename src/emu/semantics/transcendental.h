@@ -111,15 +111,19 @@ inline f64 two_over_pi_segment(f64 x, u32 segment) {
       0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
       0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
       0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
-      0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+      0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000, 0};
   const auto word = [](std::size_t at) {
-    return at < std::size(fraction_words) ? fraction_words[at] : 0;
+    return fraction_words[std::min(at, std::size(fraction_words) - 1)];
   };
   const int size = biased_exponent(x);
   const int skip = static_cast<int>(segment & 31) * 53 + std::max(size - 1077, 0);
   const u64 bits =
       __builtin_elementwise_fshl(word(skip / 64), word(skip / 64 + 1), static_cast<u64>(skip));
-  return scale_by_power_of_two(static_cast<f64>(bits >> 11), -53 - skip + (size >= 1968 ? 128 : 0));
+  const auto whole = static_cast<f64>(static_cast<i64>(bits >> 11));
+  const int power = -53 - skip + (size >= 1968 ? 128 : 0);
+  if (power > -Format<f64>::bias) [[likely]]
+    return whole * power_of_two<f64>(power);
+  return scale_by_power_of_two(whole, power);
 }
 
 }  // namespace wavekiln::emu::sem
