@@ -9,7 +9,6 @@ from cases import APART
 
 VGPRS, SGPRS = range(12), range(8, 16)
 ROW_BYTES = 256
-SEQUENCES = 30
 EDGES = [0, 1, 0x80000000, 0xFFFFFFFF, 0x7F800000, 0x7FC00001, 0x7F800001, 0x7FF00000, 0x7C007E01, 0x007FFFFF]
 # These are not arithmetic, or they reach other registers than they name.
 OTHERS = r"dpp|quad_perm|mfma|mma|movrel|swaprel|acc|illegal|exec|cmpx|permlane|interp|pk32|pk16"
@@ -17,6 +16,8 @@ SCALAR_ARITHMETIC = r"s_(add|sub|mul|and|or|xor|not|lsh|ashr|bf|min|max|cmp|csel
 
 
 class Sequence:
+    COUNT = 30  # In one kernel.
+
     def __init__(self, source, machine, examples):
         self.source, self.machine, self.examples = source, machine, examples
         # The JIT leaves NaNs to the interpreter, so most sequences must start with none in any format.
@@ -68,7 +69,7 @@ class Sequence:
         return lines + [f"global_store_dword v21, v{at}, s[20:21] offset:{at * ROW_BYTES}" for at in [*VGPRS, 12]]
 
 
-def sequence_failures(machine, seed):
+def sequence_failures(kind, machine, seed):
     source = random.Random(f"{machine} {seed}")
     examples = [
         text
@@ -78,7 +79,7 @@ def sequence_failures(machine, seed):
     # There are so many comparisons that they would crowd out the rest.
     examples = [text for text in examples if "cmp" not in text or source.random() < 0.2]
     words = (len(VGPRS) + 1) * 64
-    sequences = [Sequence(source, machine, examples) for _ in range(SEQUENCES)]
+    sequences = [kind(source, machine, examples) for _ in range(kind.COUNT)]
     listings = [sequence.lines(number * words // 64) for number, sequence in enumerate(sequences)]
     given = [sequence.word() for sequence in sequences for _ in range(words)]
     lines = ["v_lshlrev_b32 v20, 2, v0", *(line for listing in listings for line in listing)]

@@ -5,9 +5,10 @@ import unittest
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from chains import Chain
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
-from sequences import sequence_failures
+from sequences import Sequence, sequence_failures
 from suite import line_cases, table_cases, wide_cases
 from wide import wide_failures
 
@@ -45,9 +46,14 @@ class Instructions(unittest.TestCase):
 @unittest.skipUnless(jit_in_turn(0), "the JIT needs AVX2")
 class Jit(unittest.TestCase):
     def test_sequences_give_what_the_interpreter_does(self):
+        self.check_all(Sequence, [Machine("gfx906"), Machine("gfx950"), Machine("gfx1151"), Machine("gfx1201", 32)])
+
+    def test_chains_give_what_the_interpreter_does(self):
+        self.check_all(Chain, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def check_all(self, kind, machines):
         seeds = range(*map(int, os.environ.get("SEEDS", "0:4").split(":")))
-        machines = [Machine("gfx906"), Machine("gfx950"), Machine("gfx1151"), Machine("gfx1201", 32)]
-        in_parallel(self, self.check, [(machine, seed) for machine in machines for seed in seeds])
+        in_parallel(self, self.check, [(kind, machine, seed) for machine in machines for seed in seeds])
 
     def check(self, case):
         if found := sequence_failures(*case):

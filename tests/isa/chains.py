@@ -1,0 +1,96 @@
+"""Seeded loops with branches, changes of EXEC and accesses to memory, which the JIT compiles into chains.
+
+What they do varies from round to round, so code that is made for the first round has to give up in a later one.
+"""
+
+from sequences import SGPRS, VGPRS, Sequence
+
+LOADS = {"ubyte": 1, "sbyte": 1, "ushort": 1, "sshort": 1, "dword": 1, "dwordx2": 2, "dwordx3": 3, "dwordx4": 4}
+LDS_READS = {"u8": 1, "i8": 1, "u16": 1, "i16": 1, "b32": 1, "b64": 2, "b96": 3, "b128": 4}
+DWORDS = {name: count for name, count in LOADS.items() if "dword" in name}
+MOST_NESTED = 3
+
+
+class Chain(Sequence):
+    """s30 counts the rounds, the pairs from s24 on save EXEC, and v22 and v23 hold addresses."""
+
+    COUNT = 8
+
+    def vgprs(self, count=1):
+        first = self.source.choice(VGPRS[: len(VGPRS) - count + 1 : 1 if count == 1 else 2])
+        return f"v[{first}:{first + count - 1}]"
+
+    def dwords_in(self, lines):
+        assembled = self.machine.assemble(lines)
+        return sum(assembled[line][1].count(",") + 1 for line in lines) // 4
+
+    def offsets(self, most):
+        """Into v22."""
+        even = ["v_lshrrev_b32 v22, 2, v20", "v_mul_u32_u24 v22, s31, v22", f"v_and_b32 v22, {2 * most - 1}, v22"]
+        return self.source.choice(
+            [
+                [f"s_mov_b32 s31, {self.source.choice([0, 1, 2, 4, 4, 8, 12, 16])}", *even],
+                ["s_and_b32 s31, s30, 2", "s_lshl_b32 s31, s31, 1", *even],
+                [f"v_and_b32 v22, {most - self.source.choice([1, 4, 4])}, {self.vgprs()}"],
+            ]
+        )
+
+    def some(self, sizes, line):
+        chosen = self.source.choices(list(sizes.items()), k=self.source.randrange(1, 4))
+        return [line(name, self.vgprs(count), 4 * self.source.randrange(6)) for name, count in chosen]
+
+    def global_loads(self):
+        lines, address = self.offsets(1024), "v22, s[22:23]"
+        if self.source.random() < 0.5:
+            lines += ["v_mov_b32 v23, s23", "v_add_co_u32 v22, vcc, s22, v22", "v_addc_co_u32 v23, vcc, 0, v23, vcc"]
+            # The buffers are not at the same addresses in every run.
+            lines, address = [*lines, "s_mov_b64 vcc, 0"], "v[22:23], off"
+        return lines + self.some(LOADS, lambda name, to, at: f"global_load_{name} {to}, {address} offset:{at}")
+
+    def lds(self):
+        """Some lanes go beyond its end."""
+        lines = self.offsets(self.source.choice([1024, 1024, 4096]))
+        lines += [f"ds_write_b32 v20, {self.vgprs()} offset:{256 * self.source.randrange(5)}"]
+        lines += self.some(LDS_READS, lambda name, to, at: f"ds_read_{name} {to}, v22 offset:{at}")
+        return [*lines, f"ds_read2_b32 {self.vgprs(2)}, v22 offset1:9"]
+
+    def scratch(self):
+        def access(name, data, at):
+            address = self.source.choice(["off, off", "off, off", "v22, off"])
+            load, store = f"scratch_load_{name} {data}, {address}", address.replace(",", f", {data},")
+            return self.source.choice([load, f"scratch_store_{name} {store}"]) + f" offset:{at}"
+
+        return self.offsets(32) + self.some(DWORDS, access) + self.arithmetic() + self.some(DWORDS, access)
+
+    def read_lane(self):
+        to = f"s{self.source.choice(SGPRS)}, {self.vgprs()}"
+        return [self.source.choice([f"v_readfirstlane_b32 {to}", f"v_readlane_b32 {to}, s30"])]
+
+    def arithmetic(self):
+        lines = [self.instruction() for _ in range(self.source.randrange(1, 5))]
+        assembled = self.machine.assemble(lines)
+        return [line for line in lines if line in assembled]
+
+    def condition(self, depth):
+        inside = self.block(depth + 1)
+        if self.source.random() < 0.3:
+            return ["s_bitcmp1_b32 s30, 0", f"s_cbranch_scc1 {self.dwords_in(inside)}", *inside]
+        first, size = 24 + 2 * depth, self.machine.lanes
+        saved, exec_mask = (f"s[{first}:{first + 1}]", "exec") if size == 64 else (f"s{first}", "exec_lo")
+        bound = self.source.choice([self.vgprs(), "v20", "v20"])
+        lines = [
+            "s_lshl_b32 s31, s30, 6",
+            f"v_cmp_{self.source.choice(['lt', 'gt'])}_u32 vcc, {'s31' if bound == 'v20' else self.vgprs()}, {bound}",
+            f"s_and_saveexec_b{size} {saved}, vcc",
+        ]
+        lines += self.source.choice([[], [f"s_cbranch_execz {self.dwords_in(inside)}"]])
+        return [*lines, *inside, f"s_or_b{size} {exec_mask}, {exec_mask}, {saved}"]
+
+    def block(self, depth):
+        parts = [self.arithmetic, self.arithmetic, self.global_loads, self.lds, self.scratch, self.read_lane]
+        parts += [lambda: self.condition(depth)] * 2 * (depth < MOST_NESTED)
+        return [line for part in self.source.choices(parts, k=4 - depth) for line in part()]
+
+    def body(self):
+        lines = [*self.block(0), "s_sub_u32 s30, s30, 1", "s_cmp_lg_u32 s30, 0"]
+        return ["s_mov_b32 s30, 4", *lines, f"s_cbranch_scc1 {-self.dwords_in(lines) - 1}"]
