@@ -1,24 +1,19 @@
 #include "emu/codegen/fit_to_avx2.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/InstVisitor.h>
-#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/Support/KnownBits.h>
 
-#include "emu/codegen/pieces.h"
-#include "emu/semantics/types.h"
+#include "emu/codegen/masks.h"
+#include "emu/codegen/wide_integers.h"
 
 namespace wavekiln::emu::jit {
 namespace {
 
 using namespace llvm;
 using Forms = PieceTable::Forms;
-
-unsigned bits_in(const Value* value) { return value->getType()->getScalarSizeInBits(); }
 
 bool has_strands(const Value* value) {
   const auto* type = dyn_cast<FixedVectorType>(value->getType());
@@ -35,14 +30,6 @@ bool is_only_tested(const Value& bits, SmallPtrSet<const Value*, 4> seen = {}) {
     const auto* test = dyn_cast<ICmpInst>(user);
     return test != nullptr && test->isEquality() && match(test->getOperand(1), m_Zero());
   });
-}
-
-// Applies the function to the first piece of each list, then to the second, and so on.
-Pieces each(auto function, const Pieces& first, const auto&... others) {
-  Pieces results;
-  for (std::size_t at = 0; at < first.size(); ++at)
-    results.push_back(function(first[at], others[at]...));
-  return results;
 }
 
 // Each visit says whether it has replaced the instruction. One that stays gets whole operands.
@@ -134,11 +121,15 @@ class Fitter : public InstVisitor<Fitter, bool> {
     if (bits_in(a) == 1)
       return operation.isBitwiseLogicOp() && combine_masks(operation, operation.getOpcode(), a, b);
     if (!a->getType()->isIntOrIntVectorTy(64)) return elementwise(operation);
-    if (operation.getOpcode() == Instruction::Mul && multiply_dwords(operation, a, b)) return true;
+    if (operation.getOpcode() == Instruction::Mul) {
+      const Pieces quads = product_of_dwords(builder_, table_, a, b);
+      if (!quads.empty()) return give(operation, {.quads = quads});
+    }
     const APInt* places = nullptr;
     if (operation.isShift() && match(b, PatternMatch::m_APInt(places)) && places->ult(64) &&
         (table_.has_dwords(a) || places->uge(32) || operation.getOpcode() == Instruction::AShr))
-      return give(operation, shifted(operation.getOpcode(), a, places->getZExtValue()));
+      return give(operation,
+                  shifted(builder_, table_, operation.getOpcode(), a, places->getZExtValue()));
     if (prefers_quads({a, b})) return elementwise(operation);
     if (operation.isBitwiseLogicOp()) {
       const auto apply = [&](Value* x, Value* y) {
@@ -149,7 +140,7 @@ class Fitter : public InstVisitor<Fitter, bool> {
     }
     const bool is_sum = is_contained({Instruction::Add, Instruction::Sub}, operation.getOpcode());
     return is_sum && table_.has_dwords(a) && table_.has_dwords(b)
-               ? give(operation, summed(operation.getOpcode(), a, b))
+               ? give(operation, summed(builder_, table_, operation.getOpcode(), a, b))
                : elementwise(operation);
   }
 
@@ -158,18 +149,11 @@ class Fitter : public InstVisitor<Fitter, bool> {
     Value* b = comparison.getOperand(1);
     if (!has_strands(a) || bits_in(a) == 1) return false;
     const CmpInst::Predicate predicate = comparison.getPredicate();
-    const auto compare = [&](Value* x, Value* y) { return mask_where(predicate, x, y); };
+    const auto compare = [&](Value* x, Value* y) { return mask_where(builder_, predicate, x, y); };
     if (bits_in(a) < 64) return give(comparison, {each(compare, table_.low(a), table_.low(b))});
     if (comparison.isFPPredicate() || !table_.has_dwords(a) || !table_.has_dwords(b))
       return give(comparison, {.quads = each(compare, typed_quads(a), typed_quads(b))});
-
-    const auto by_dwords = [&](Value* a_low, Value* b_low, Value* a_high, Value* b_high) {
-      return chosen(mask_where(CmpInst::ICMP_EQ, a_high, b_high),
-                    mask_where(ICmpInst::getUnsignedPredicate(predicate), a_low, b_low),
-                    mask_where(CmpInst::getStrictPredicate(predicate), a_high, b_high));
-    };
-    return give(comparison,
-                {each(by_dwords, table_.low(a), table_.low(b), table_.high(a), table_.high(b))});
+    return give(comparison, {compared(builder_, table_, predicate, a, b)});
   }
 
   bool visitSelectInst(SelectInst& select) {
@@ -198,7 +182,9 @@ class Fitter : public InstVisitor<Fitter, bool> {
     }
 
     const Pieces masks = masks_of(condition, pieces_of(a).size(), is_in_quads);
-    const auto choose = [&](Value* mask, Value* x, Value* y) { return chosen(mask, x, y); };
+    const auto choose = [&](Value* mask, Value* x, Value* y) {
+      return chosen(builder_, mask, x, y);
+    };
     const Pieces pieces = each(choose, masks, pieces_of(a), pieces_of(b));
     if (is_in_quads || bits_in(a) < 64) return give_pieces(pieces);
     return give(select, {pieces, each(choose, masks, table_.high(a), table_.high(b))});
@@ -207,15 +193,15 @@ class Fitter : public InstVisitor<Fitter, bool> {
   bool visitBitCastInst(BitCastInst& cast) {
     Value* from = cast.getOperand(0);
     if (has_strands(&cast) && bits_in(&cast) == 1 && from->getType()->isIntegerTy())
-      return give(cast, {masks_from_bits(from)});
+      return give(cast, {masks_from_bits(builder_, from)});
     if (!has_strands(from)) return false;
     if (bits_in(from) == 1 && cast.getType()->isIntegerTy()) {
       Pieces masks = table_.low(from);
       while (masks.size() > 1 && is_only_tested(cast)) {
         Value* last = masks.pop_back_val();
-        masks[0] = builder_.CreateOr(fenced(masks[0]), fenced(last));
+        masks[0] = builder_.CreateOr(fenced(builder_, masks[0]), fenced(builder_, last));
       }
-      cast.replaceAllUsesWith(bits_from_masks(masks, cast.getType()));
+      cast.replaceAllUsesWith(bits_from_masks(builder_, masks, cast.getType()));
       return true;
     }
     if (!has_strands(&cast) || bits_in(from) != bits_in(&cast)) return false;
@@ -286,32 +272,15 @@ class Fitter : public InstVisitor<Fitter, bool> {
     return give(original, is_wide ? Forms{.quads = as_quads(results)} : Forms{results});
   }
 
-  // Unless all are at hand as dwords, or else some are not as quads.
+  // All are at hand as quads, and some are not as dwords.
   bool prefers_quads(ArrayRef<Value*> vectors) const {
     return all_of(vectors, [&](Value* it) { return table_.has_quads(it); }) &&
            !all_of(vectors, [&](Value* it) { return table_.has_dwords(it); });
   }
 
-  // Masks.
-
-  Value* mask_where(CmpInst::Predicate predicate, Value* a, Value* b) {
-    Type* element = builder_.getIntNTy(std::max(bits_in(a), 32U));
-    return builder_.CreateSExt(builder_.CreateCmp(predicate, a, b),
-                               a->getType()->getWithNewType(element));
-  }
-
-  // LLVM would otherwise do the logic before extending the bits.
-  Value* fenced(Value* mask) {
-    if (!llvm::isa<SExtInst>(mask)) return mask;
-    Type* floats = FixedVectorType::get(builder_.getFloatTy(), strand_lanes);
-    return builder_.CreateBitCast(
-        builder_.CreateArithmeticFence(builder_.CreateBitCast(mask, floats), floats),
-        mask->getType());
-  }
-
   bool combine_masks(Instruction& original, Instruction::BinaryOps opcode, Value* a, Value* b) {
     const auto apply = [&](Value* x, Value* y) {
-      return builder_.CreateBinOp(opcode, fenced(x), fenced(y));
+      return builder_.CreateBinOp(opcode, fenced(builder_, x), fenced(builder_, y));
     };
     return give(original, prefers_quads({a, b})
                               ? Forms{.quads = each(apply, table_.quads(a), table_.quads(b))}
@@ -328,64 +297,12 @@ class Fitter : public InstVisitor<Fitter, bool> {
     return Pieces(count, builder_.CreateVectorSplat(is_in_quads ? 4 : strand_lanes, mask));
   }
 
-  Value* chosen(Value* mask, Value* if_set, Value* if_clear) {
-    using namespace PatternMatch;
-    Type* type = if_set->getType();
-    if (llvm::isa<Constant>(mask) || bits_in(if_set) < 32)
-      return builder_.CreateSelect(builder_.CreateIsNeg(mask), if_set, if_clear);
-    const auto logic = [&](Instruction::BinaryOps opcode, Value* lanes, Value* other) {
-      Value* bits = builder_.CreateBitCast(fenced(other), mask->getType());
-      return builder_.CreateBitCast(builder_.CreateBinOp(opcode, lanes, bits), type);
-    };
-    if (match(if_clear, m_Zero())) return logic(Instruction::And, fenced(mask), if_set);
-    if (match(if_set, m_AllOnes())) return logic(Instruction::Or, fenced(mask), if_clear);
-    if (match(if_set, m_Zero()))
-      return logic(Instruction::And, builder_.CreateNot(fenced(mask)), if_clear);
-    Type* floats = FixedVectorType::get(builder_.getFloatTy(), strand_lanes);
-    Value* blend = builder_.CreateIntrinsic(
-        floats, Intrinsic::x86_avx_blendv_ps_256,
-        {builder_.CreateBitCast(if_clear, floats), builder_.CreateBitCast(if_set, floats),
-         builder_.CreateBitCast(mask, floats)});
-    return builder_.CreateBitCast(blend, type);
-  }
-
-  Pieces masks_from_bits(Value* bits) {
-    Pieces masks;
-    Value* repeated = nullptr;
-    for (unsigned first = 0; first < bits_in(bits); first += strand_lanes) {
-      if (first % 32 == 0) {
-        repeated = builder_.CreateVectorSplat(
-            strand_lanes,
-            builder_.CreateZExtOrTrunc(builder_.CreateLShr(bits, first), builder_.getInt32Ty()));
-      }
-      std::array<u32, strand_lanes> own{};
-      for (unsigned lane = 0; lane < strand_lanes; ++lane) own[lane] = 1U << (first + lane) % 32;
-      Value* tested = ConstantDataVector::get(builder_.getContext(), own);
-      masks.push_back(mask_where(CmpInst::ICMP_EQ, builder_.CreateAnd(repeated, tested), tested));
-    }
-    return masks;
-  }
-
-  Value* bits_from_masks(const Pieces& masks, Type* type) {
-    Value* bits = ConstantInt::get(type, 0);
-    for (const auto [strand, mask] : enumerate(masks)) {
-      Value* own = builder_.CreateIntrinsic(
-          builder_.getInt32Ty(), Intrinsic::x86_avx_movmsk_ps_256,
-          builder_.CreateBitCast(mask, FixedVectorType::get(builder_.getFloatTy(), strand_lanes)));
-      bits = builder_.CreateOr(
-          bits, builder_.CreateShl(builder_.CreateZExtOrTrunc(own, type), strand * strand_lanes));
-    }
-    return bits;
-  }
-
-  // Integers of 64 bits.
-
   Forms extended(CastInst& cast) {
     Value* from = cast.getOperand(0);
     const bool is_signed = llvm::isa<SExtInst>(cast);
     Type* type = bits_in(&cast) == 64 ? dwords() : strand_type(&cast);
     const auto extend = [&](Value* strand) {
-      if (bits_in(from) == 1 && !is_signed) strand = builder_.CreateNeg(fenced(strand));
+      if (bits_in(from) == 1 && !is_signed) strand = builder_.CreateNeg(fenced(builder_, strand));
       return builder_.CreateIntCast(strand, type, is_signed);
     };
     const auto filling = [&](Value* low) -> Value* {
@@ -394,71 +311,6 @@ class Fitter : public InstVisitor<Fitter, bool> {
     const Pieces low = each(extend, table_.low(from));
     return {low, bits_in(&cast) == 64 ? each(filling, low) : Pieces()};
   }
-
-  Forms shifted(Instruction::BinaryOps opcode, Value* vector, u64 places) {
-    const bool is_left = opcode == Instruction::Shl;
-    // Bits go from the one to the other.
-    const Pieces giving = is_left ? table_.low(vector) : table_.high(vector);
-    const Pieces taking = is_left ? table_.high(vector) : table_.low(vector);
-    const auto shift = [&](Value* dword, u64 by) {
-      return builder_.CreateBinOp(opcode, dword, ConstantInt::get(dwords(), by));
-    };
-    const auto gives = [&](Value* own) {
-      return places < 32 ? shift(own, places) : shift(shift(own, 31), 1);
-    };
-    const auto takes = [&](Value* own, Value* other) {
-      if (places >= 32) return shift(other, places - 32);
-      return is_left
-                 ? builder_.CreateOr(
-                       shift(own, places),
-                       builder_.CreateLShr(builder_.CreateLShr(other, 1), 31 - places))
-                 : builder_.CreateOr(builder_.CreateLShr(own, places),
-                                     builder_.CreateShl(builder_.CreateShl(other, 1), 31 - places));
-    };
-    Forms forms{each(gives, giving), each(takes, taking, giving)};
-    if (!is_left) std::swap(forms.low, forms.high);
-    return forms;
-  }
-
-  Forms summed(Instruction::BinaryOps opcode, Value* a, Value* b) {
-    const bool adds = opcode == Instruction::Add;
-    const auto apply = [&](Value* x, Value* y) { return builder_.CreateBinOp(opcode, x, y); };
-    const auto carry = [&](Value* high, Value* low, Value* a_low) {
-      Value* carries = fenced(mask_where(adds ? CmpInst::ICMP_ULT : CmpInst::ICMP_UGT, low, a_low));
-      return adds ? builder_.CreateSub(high, carries) : builder_.CreateAdd(high, carries);
-    };
-    const Pieces low = each(apply, table_.low(a), table_.low(b));
-    return {low, each(carry, each(apply, table_.high(a), table_.high(b)), low, table_.low(a))};
-  }
-
-  // The host multiplies the low dwords of quads.
-  bool multiply_dwords(Instruction& product, Value* a, Value* b) {
-    const DataLayout& layout = function_.getDataLayout();
-    const auto plainly = [](Value* it) {
-      return getSplatValue(it) != nullptr ? getSplatValue(it) : it;
-    };
-    const auto is_unsigned = [&](Value* it) {
-      return computeKnownBits(plainly(it), layout).countMinLeadingZeros() >= 32;
-    };
-    const auto is_too_wide = [&](Value* it) {
-      return ComputeNumSignBits(plainly(it), layout) <= 32;
-    };
-    const bool is_signed = !is_unsigned(a) || !is_unsigned(b);
-    if (is_signed && (is_too_wide(a) || is_too_wide(b))) return false;
-    const auto widened = [&](Value* quad) {
-      return is_signed ? builder_.CreateAShr(builder_.CreateShl(quad, 32), 32)
-                       : builder_.CreateAnd(quad, UINT32_MAX);
-    };
-    const auto factors = [&](Value* it) {
-      return each(widened, table_.has_quads(it)
-                               ? table_.quads(it)
-                               : table_.interleaved(table_.low(it), table_.low(it)));
-    };
-    const auto multiply = [&](Value* x, Value* y) { return builder_.CreateMul(x, y); };
-    return give(product, {.quads = each(multiply, factors(a), factors(b))});
-  }
-
-  // Types.
 
   Type* dwords() { return FixedVectorType::get(builder_.getInt32Ty(), strand_lanes); }
   static Type* strand_type(const Value* vector) {

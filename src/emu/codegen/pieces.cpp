@@ -3,13 +3,8 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 namespace wavekiln::emu::jit {
-namespace {
 
 using namespace llvm;
-
-unsigned element_bits(const Value* vector) { return vector->getType()->getScalarSizeInBits(); }
-
-}  // namespace
 
 void PieceTable::replace(Value* vector, Forms forms) {
   forms_[vector] = std::move(forms);
@@ -47,10 +42,10 @@ const PieceTable::Forms& PieceTable::with_dwords(Value* vector) {
   build_beside(vector);
   Type* dwords = FixedVectorType::get(builder_.getInt32Ty(), strand_lanes);
   Forms& forms = forms_[vector];
-  if (forms.quads.empty() && element_bits(vector) < 64) {
+  if (forms.quads.empty() && bits_in(vector) < 64) {
     forms.low = strands_of(vector);
     for (Value*& strand : forms.low)
-      strand = element_bits(vector) == 1 ? builder_.CreateSExt(strand, dwords) : strand;
+      strand = bits_in(vector) == 1 ? builder_.CreateSExt(strand, dwords) : strand;
     return forms;
   }
   const Pieces all = quads(vector);
@@ -68,7 +63,7 @@ Pieces PieceTable::quads(Value* vector) {
   if (!forms.quads.empty()) return forms.quads;
   const IRBuilderBase::InsertPointGuard guard(builder_);
   build_beside(vector);
-  if (element_bits(vector) == 1) return forms.quads = interleaved(low(vector), low(vector));
+  if (bits_in(vector) == 1) return forms.quads = interleaved(low(vector), low(vector));
   if (!forms.low.empty()) return forms.quads = interleaved(forms.low, forms.high);
   Type* integers = vector->getType()->getWithNewType(builder_.getInt64Ty());
   return forms.quads = in_fours(strands_of(builder_.CreateBitCast(vector, integers)));
@@ -79,11 +74,10 @@ Value* PieceTable::whole(Value* vector) {
   if (Value* known = wholes_[vector]) return known;
   const IRBuilderBase::InsertPointGuard guard(builder_);
   build_beside(vector);
-  const Pieces strands = element_bits(vector) == 64 ? in_strands(quads(vector)) : low(vector);
+  const Pieces strands = bits_in(vector) == 64 ? in_strands(quads(vector)) : low(vector);
   Value* joined = strands.size() == 1 ? strands[0] : concatenateVectors(builder_, strands);
-  return wholes_[vector] = element_bits(vector) == 1
-                               ? builder_.CreateIsNeg(joined)
-                               : builder_.CreateBitCast(joined, vector->getType());
+  return wholes_[vector] = bits_in(vector) == 1 ? builder_.CreateIsNeg(joined)
+                                                : builder_.CreateBitCast(joined, vector->getType());
 }
 
 Pieces PieceTable::in_fours(ArrayRef<Value*> strands) {

@@ -5,12 +5,26 @@
 #pragma once
 
 #include "emu/codegen/inliner.h"
+#include "emu/semantics/types.h"
 
 namespace wavekiln::emu::jit {
 
 inline constexpr unsigned strand_lanes = 8;
 
 using Pieces = llvm::SmallVector<llvm::Value*, 4>;
+
+// Of each element.
+inline unsigned bits_in(const llvm::Value* value) {
+  return value->getType()->getScalarSizeInBits();
+}
+
+// Applies the function to the first piece of each list, then to the second, and so on.
+Pieces each(auto function, const Pieces& first, const auto&... others) {
+  Pieces results;
+  for (std::size_t at = 0; at < first.size(); ++at)
+    results.push_back(function(first[at], others[at]...));
+  return results;
+}
 
 // Each form of a vector is made when it is first asked for, in the block that defines the vector.
 class PieceTable {

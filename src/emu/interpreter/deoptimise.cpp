@@ -6,7 +6,7 @@ namespace wavekiln::emu {
 namespace {
 
 [[gnu::always_inline]] inline void write_row(auto batch, Lanes& lanes, u32 first, u32 stride) {
-  for_each_lane(batch, [&](unsigned lane) { lanes[lane] = first + lane * stride; });
+  for_each_lane(batch, [&](unsigned lane) { lanes[lane] = std::exchange(first, first + stride); });
 }
 
 struct Spread {
@@ -30,7 +30,7 @@ const Primitive& copy_slot = plain<copy, {}, Fusion::Form::copy>;
 const Step* deoptimise(Wave& wave, const Step& step, const Deoptimisation& plan) {
   for_each_lane_in(plan.known.unwritten, [&](unsigned number) {
     const Row row = row::first_vgpr + number;
-    write_row(Batch<16>(), wave.rows[row], wave.get<u32>(first_lane_slot(row)),
+    write_row(Batch<4>(), wave.rows[row], wave.get<u32>(first_lane_slot(row)),
               plan.known.strides[number]);
   });
   wave.shared.blocks->note_written(plan.known.unwritten);

@@ -11,7 +11,7 @@
 namespace wavekiln::emu::jit {
 namespace {
 
-constexpr u32 waves_before_observing = 256;
+constexpr i32 waves_before_observing = 256;
 constexpr u32 runs_per_sample = 13;  // A prime, so as not to keep meeting the same wave.
 constexpr u32 observed_runs = 128 * runs_per_sample;
 constexpr u32 audited_runs = 1024;
@@ -74,15 +74,17 @@ struct Chains::Link : Hooks {
 const Primitive& Chains::watch = plain<count_waves>;
 
 Chains::Chains(Compiler& compiler, unsigned lane_count, std::vector<Segment> segments)
-    : compiler_(compiler), lane_count_(lane_count), segments_(std::move(segments)) {}
+    : compiler_(compiler),
+      lane_count_(lane_count),
+      segments_(std::move(segments)),
+      waves_left_(compiler.policy() == Policy::always ? 1 : waves_before_observing) {}
 
 Chains::~Chains() = default;
 
 const Step* Chains::count_waves(Wave& /*wave*/, const Step& step) {
   auto& chains = const_cast<Chains&>(step.data_as<Chains>());
-  const u32 enough = chains.compiler_.policy() == Policy::always ? 1 : waves_before_observing;
-  if (chains.waves_.load(std::memory_order_relaxed) >= enough ||
-      chains.waves_.fetch_add(1, std::memory_order_relaxed) + 1 != enough)
+  if (chains.waves_left_.load(std::memory_order_relaxed) <= 0 ||
+      chains.waves_left_.fetch_sub(1, std::memory_order_relaxed) != 1)
     return step.next();
   chains.start_observing(step);
   return &step;

@@ -65,7 +65,7 @@ class Chains : public std::enable_shared_from_this<Chains> {
   Compiler& compiler_;
   u8 lane_count_;
   std::vector<Segment> segments_;
-  std::atomic<u32> waves_ = 0;
+  std::atomic<i32> waves_left_;  // Until it observes.
   std::mutex mutex_;
   bool knows_liveness_ = false;
   std::vector<Link> links_;  // For each segment, once they are observed.

@@ -85,14 +85,7 @@ const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) 
   return wave.rows[sums.first + slot * sums.stride_bits / 32];
 }
 
-// Each of these gives zero for a sum that is ordinary.
-
-[[gnu::always_inline]] inline u32 stray_float(u32 sum) {
-  constexpr u32 widest = ordinary::widest_sum_exponent;
-  const u32 size = sum << 1;
-  return size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
-}
-
+// Gives zero for a sum that is ordinary.
 [[gnu::always_inline]] inline u32 stray_integer(u32 sum) { return (sum ^ sum << 1) >> 31; }
 
 template <auto Stray>
@@ -145,7 +138,8 @@ struct MultiplyAtOnce {
     alignas(64) Strays strays{};
     unpack<Model>(batch, wave, shortcut.a, unit.factors[0], strays);
     unpack<Model>(batch, wave, shortcut.b, unit.factors[1], strays);
-    if constexpr (Model::groups > 0) check_sums<stray_float>(batch, wave, shortcut.c, strays);
+    if constexpr (Model::groups > 0)
+      check_sums<ordinary::stray_float>(batch, wave, shortcut.c, strays);
     if constexpr (requires { requires Model::clamps; })
       check_sums<stray_integer>(batch, wave, shortcut.c, strays);
     if (strays != Strays{}) return step.next();

@@ -7,7 +7,6 @@
 #include "emu/interpreter/guard.h"
 #include "emu/interpreter/locate.h"
 #include "emu/lower/rows.h"
-#include "emu/semantics/integer.h"
 #include "emu/texture/bit_fields.h"
 #include "support/text.h"
 
@@ -54,6 +53,17 @@ inline Step of_size(Step step, unsigned bytes) {
   return step;
 }
 
+// As many as the step's offset says.
+struct CopyWholeRows {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    for (i32 index = 0; index < step.offset; ++index) {
+      const Lanes& from = wave.rows[step.src[0] + index];
+      Lanes& to = wave.rows[step.dst + index];
+      for_each_lane_of(wave, batch, [&](unsigned lane) { to[lane] = from[lane]; });
+    }
+  }
+};
+
 // The instruction's addresses as neighbouring rows.
 inline Place address_rows(Emitter& emitter) {
   isa::Instruction one = emitter.instruction();
@@ -67,10 +77,12 @@ inline Place address_rows(Emitter& emitter) {
   for (unsigned index = 1; index < count; ++index) are_neighbours &= row_of(index) == first + index;
   if (are_neighbours) return rows(first, count);
   const Row copy = emitter.temporary(count);
-  for (unsigned index = 0; index < count; ++index) {
-    MicroOp move = applying(simd<sem::move<u32>>, copy + index, {row_of(index)});
-    move.obeys_exec = false;
-    emitter.emit(move);
+  for (unsigned index = 0, run = 1; index < count; index += std::exchange(run, 1)) {
+    while (index + run < count && row_of(index + run) == row_of(index) + run) ++run;
+    emitter.emit(vectorised<CopyWholeRows>, {.dst = rows(copy + index, run),
+                                             .src = {rows(row_of(index), run)},
+                                             .obeys_exec = false,
+                                             .offset = static_cast<i32>(run)});
   }
   return rows(copy, count);
 }

@@ -54,6 +54,11 @@ void lower_either_sign(Emitter& emitter) {
   emitter.has_modifier(0, isa::modifier::negate) ? with_first(i32{}) : with_first(u32{});
 }
 
+template <FloatFormat A, FloatFormat B = A>
+constexpr LaneFunction in_one_group =
+    mostly<dot_by<Rdna4<32 / A.bits(), 32 / A.bits()>, f32, A, B>, ordinary::is_ordinary_dot<A, B>,
+           ordinary::dot_on_rdna4<A, B>>;
+
 // Each generation adds floats in its own way.
 struct FloatDot {
   LaneFunction rdna3;
@@ -61,8 +66,8 @@ struct FloatDot {
   LaneFunction earlier{};
 };
 
-constexpr FloatDot f32_from_f16{simd<ordinary::dot_on_rdna3>,
-                                simd<dot_by<Rdna4<2, 2>, f32, format::f16>>, simd<dot_halves>};
+constexpr FloatDot f32_from_f16{simd<ordinary::dot_on_rdna3>, in_one_group<format::f16>,
+                                simd<dot_halves>};
 constexpr FloatDot f32_from_bf16{simd<dot_by<Rdna3<format::f32>, f32, bf16, bf16, true>>,
                                  simd<dot_by<Rdna4<2, 2>, f32, bf16>>, simd<dot_bf16>};
 constexpr FloatDot f16_from_f16{simd<dot_by<Rdna3<format::f16>, f16, format::f16>>,
@@ -95,7 +100,7 @@ Lowering float_lowering(const FloatDot& dot, Quirks quirks) {
 
 template <FloatFormat A, FloatFormat B>
 Lowering float_bytes_lowering() {
-  return on_dot_unit(simd<dot_by<Rdna4<4, 4>, f32, A, B>>, {.form = Form::dot_of_small});
+  return on_dot_unit(in_one_group<A, B>, {.form = Form::dot_of_small});
 }
 
 }  // namespace

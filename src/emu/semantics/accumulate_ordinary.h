@@ -151,10 +151,10 @@ inline f32 dot_on_rdna3(u32 a, u32 b, f32 sum) {
 }
 
 // With an f32 sum.
-template <unsigned Terms>
+template <unsigned Terms, unsigned Groups = 2>
 struct Rdna4 {
   static constexpr unsigned terms = Terms;
-  static constexpr unsigned groups = 2;
+  static constexpr unsigned groups = Groups;
   static constexpr unsigned group_of(unsigned term) { return term / (Terms / groups); }
 
   [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
@@ -165,7 +165,8 @@ struct Rdna4 {
     });
     // The sum counts as two places smaller than it is.
     const u32 largest =
-        std::max(std::max(tops[0], tops[1]) + 2 * doubling, power_below(sum)) - 2 * doubling;
+        std::max(std::max(tops[0], tops[Groups - 1]) + 2 * doubling, power_below(sum)) -
+        2 * doubling;
     const f32 own = from_bits<f32>(sum) * units_in(largest);
     i32 total = magnitude(own) < 1 ? 0 : rounded_down(own);
     repeat<groups>(
@@ -173,5 +174,43 @@ struct Rdna4 {
     return bits_of(static_cast<f32>(total) * from_bits<f32>(largest - 24 * doubling));
   }
 };
+
+// Gives zero for a sum that is ordinary.
+[[gnu::always_inline]] inline u32 stray_float(u32 sum) {
+  constexpr u32 widest = widest_sum_exponent;
+  const u32 size = sum << 1;
+  return size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
+}
+
+// The guard and the usual case of a dot instruction, as in usual.h. Its factors are f16s or bytes.
+template <FloatFormat A, FloatFormat B>
+bool is_ordinary_dot(u32 a, u32 b, f32 sum) {
+  const auto specials = [](FloatFormat format, u32 packed) {
+    const u32 ones = UINT32_MAX / (2 * format.sign() - 1);
+    const u32 signs = ones * format.sign();
+    return ((packed & ~signs) + ones * (format.sign() - 1 - format.largest_finite())) & signs;
+  };
+  return (specials(A, a) | specials(B, b) | stray_float(bits_of(sum))) == 0;
+}
+
+template <FloatFormat A, FloatFormat B>
+f32 dot_on_rdna4(u32 a, u32 b, f32 sum) {
+  constexpr unsigned count = 32 / A.bits();
+  std::array<Pair, count> terms;
+  u32 top = bits_of(power_of_two<f32>(2 * least_factor_exponent));
+  repeat<count>([&](unsigned index) {
+    const auto element = [&](FloatFormat format, u32 packed) -> f32 {
+      if constexpr (count == 2) return from_bits<f16>(packed >> 16 * index);
+      return decode_finite_byte(format, packed >> 8 * index & 0xff);
+    };
+    const auto power = [](FloatFormat format, f32 x) {
+      return std::max(power_below(bits_of(x)), bits_of(power_of_two<f32>(format.least_exponent())));
+    };
+    const Pair term = terms[index] = {element(A, a), element(B, b)};
+    const u32 own = power(A, term.a) + power(B, term.b) - bits_of(1.0F);
+    top = std::max(top, term.a * term.b == 0 ? 0 : own);
+  });
+  return from_bits<f32>(Rdna4<count, 1>::add(terms.data(), bits_of(sum), &top));
+}
 
 }  // namespace wavekiln::emu::sem::ordinary

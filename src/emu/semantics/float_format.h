@@ -98,16 +98,21 @@ inline f64 decode(FloatFormat format, u32 code) {
   return is_negative ? -value : value;
 }
 
-// A quicker way for formats of 8 bits. It gives an infinity for a NaN too.
-inline f32 decode_byte(FloatFormat format, u32 code) {
-  const u32 size = code & 0x7f;
+// Quicker ways for formats of 8 bits. The second gives an infinity for a NaN too.
+inline f32 decode_finite_byte(FloatFormat format, u32 code) {
   const auto least = power_of_two<f32>(format.least_exponent());
-  const auto normal = from_bits<f32>((size << (23 - format.fraction_bits)) + bits_of(least / 2));
-  const f32 value = normal < least ? 2 * normal - least : normal;
+  const auto normal =
+      from_bits<f32>(((code & 0x7f) << (23 - format.fraction_bits)) + bits_of(least / 2));
+  const f32 denormal = 2 * normal - least;
+  return from_bits<f32>(bits_of(denormal < normal ? denormal : normal) | code >> 7 << 31);
+}
+
+inline f32 decode_byte(FloatFormat format, u32 code) {
   const bool is_special =
-      size > format.largest_finite() ||
+      (code & 0x7f) > format.largest_finite() ||
       (format.specials == FloatFormat::Specials::nan_for_negative_zero && code == 0x80);
-  return from_bits<f32>((is_special ? Format<f32>::infinity : bits_of(value)) | code >> 7 << 31);
+  return is_special ? from_bits<f32>(Format<f32>::infinity | code >> 7 << 31)
+                    : decode_finite_byte(format, code);
 }
 
 // The OCP's E8M0, in the low byte.

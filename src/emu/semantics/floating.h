@@ -27,7 +27,15 @@ F multiply(F a, F b) {
 template <Float F>
 F fused_multiply_add(F a, F b, F c) {
   if constexpr (sizeof(F) == 2) {
-    return narrow<f16>(f64{a} * f64{b} + f64{c});
+    // The product is exact. The sum is rounded to odd, by the sign of what it lost.
+    const f32 product = f32{a} * f32{b};
+    const f32 sum = product + f32{c};
+    const bool product_is_larger = magnitude(product) > magnitude(f32{c});
+    const f32 lost =
+        (product_is_larger ? f32{c} : product) - (sum - (product_is_larger ? product : f32{c}));
+    const u32 toward_zero = bits_of(sum) - ((bits_of(lost) ^ bits_of(sum)) >> 31);
+    return static_cast<f16>(__builtin_islessgreater(lost, 0.0F) ? from_bits<f32>(toward_zero | 1)
+                                                                : sum);
   } else {
     return std::fma(a, b, c);
   }

@@ -25,11 +25,11 @@ const Step* Program::steps_at(u64 pc, Mode mode, const Progressions* known) {
   return entry->second.steps.data();
 }
 
-// An instruction may name other registers in another mode.
+// An instruction may name other registers in another mode. Banks even change within a block.
 const Liveness& Program::liveness(Mode mode) {
   static const Liveness unknown;
   const Processor& processor = *translator_.kernel.processor;
-  if (mode.bits != entry_mode_.bits) return unknown;
+  if (mode.bits != entry_mode_.bits || processor.has_vgpr_banks()) return unknown;
   const std::scoped_lock lock(mutex_);
   if (liveness_) return *liveness_;
   CodeMap& code = *translator_.code;
