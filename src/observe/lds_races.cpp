@@ -29,6 +29,9 @@ LdsWay way_of(const Site& site) {
   return site.is_atomic() ? LdsWay::atomic : LdsWay::plain;
 }
 
+// It does not queue behind the wave's own instructions for LDS.
+bool overtakes_stores(const Site& site) { return site.info.unit == isa::Unit::tensor; }
+
 struct Sweep {
   u32* writes;
   u32* reads;
@@ -97,6 +100,7 @@ class LdsRaces::Check {
     const bool is_harmless = way_of(write) == LdsWay::compare_and_swap ||
                              (writers_of(write, cell) >> wave.number & 1) != 0;
     if (!is_harmless && !is_ordered(write)) report(piece, "read", write, "wrote");
+    if (overtakes_stores(site) && is_own_pending_store(write)) report_overtaking(piece, write);
     sweep.reads[cell] = sweep.after_read(sweep.reads[cell]);
   }
 
@@ -129,6 +133,25 @@ class LdsRaces::Check {
              (is_own ? wave.observed->loads.oldest_into_lds() : horizon.loads_into_lds[other]);
     return is_own || time < horizon.accesses[other] ||
            (races.has_atomics_ && time < races.acquired_[wave.number][other]);
+  }
+
+  [[nodiscard]] bool is_own_pending_store(u32 stamp) const {
+    return stamp % 32 == wave.number && way_of(stamp) != LdsWay::from_memory &&
+           time_of(stamp) >= wave.observed->loads.oldest_of_lds();
+  }
+
+  void report_overtaking(const Piece& piece, u32 store) const {
+    wave.observed->group->report(Rule::missing_wait, {&site, wave.number, piece.lane}, [&] {
+      Problem problem{cat("read LDS offset ", piece.address - sweep.base,
+                          " before the wave's own store to it had been waited for"),
+                      cat("put ", isa::wait_text(isa::Counter::lds, 0, *wave.shared.processor),
+                          " before this instruction")};
+      if (races.clock_ - time_of(store) < remembered_sites) {
+        problem.other_role = "the store is";
+        problem.other = {races.sites_[time_of(store) % remembered_sites], wave.number};
+      }
+      return problem;
+    });
   }
 
   // The waves that have stored the cell's value, and so cannot read an older one.
@@ -188,6 +211,8 @@ void LdsRaces::start() {
 }
 
 void LdsRaces::release(const Wave& wave, bool has_ended) {
+  // What the last barrier ordered has to be settled before the next is noted.
+  horizon_of(wave);
   // A wave ends only when its accesses have.
   const u32 outstanding = has_ended ? clock_ : wave.observed->loads.oldest_of_lds();
   next_.signalled[wave.number] = clock_;
@@ -263,7 +288,7 @@ void LdsRaces::access(const Wave& wave, const Site& site, const Footprint& footp
   const u32 stamp = stamp_at(clock_) | static_cast<u32>(way_of(site)) << 5 | wave.number;
   const Sweep sweep{writes_.data(),          reads_.data(),          lds.base, shift_, stamp,
                     stamp_at(horizon.floor), stamp_at(horizon.start)};
-  if (extent == nullptr ||
+  if (extent == nullptr || (!is_write && overtakes_stores(site)) ||
       (is_write ? stamp_writes_if_clear(footprint, sweep) : stamp_reads(footprint, sweep))) {
     const Check check{*this, horizon, sweep, wave, site};
     for_each_piece([&](const Piece& piece) {

@@ -22,8 +22,8 @@ class LdsRaces {
 
   // The wave signals a barrier, or ends.
   void release(const Wave& wave, bool has_ended);
-  // The wave signals a barrier that is not the workgroup's. It is not known who waits there, so all
-  // that the wave has done counts as known to all.
+  // The wave signals or leaves a barrier that is not the workgroup's. It is not known who waits
+  // there, so all that the wave has done counts as known to all.
   void publish(const Wave& wave);
   // `stored` is null unless the rows of a plain store are known.
   void access(const Wave& wave, const Site& site, const Footprint& footprint, const Extent* extent,

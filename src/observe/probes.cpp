@@ -248,6 +248,7 @@ class Probes final : public KernelObserver {
     add(site.wait.has_value(), probe<note_wait>);
     add(site.info.group == isa::Group::signal_barrier,
         site.barrier_number() == -1 ? probe<note_barrier> : probe<note_other_barrier>);
+    add(site.instruction.opcode == isa::Opcode::s_barrier_leave, probe<note_other_barrier>);
     add(site.instruction.opcode == isa::Opcode::s_endpgm, probe<note_end>);
     return ops;
   }
