@@ -45,6 +45,8 @@ class Chain(Sequence):
             lines += ["v_mov_b32 v23, s23", "v_add_co_u32 v22, vcc, s22, v22", "v_addc_co_u32 v23, vcc, 0, v23, vcc"]
             # The buffers are not at the same addresses in every run.
             lines, address = [*lines, "s_mov_b64 vcc, 0"], "v[22:23], off"
+            if self.source.random() < 0.3:
+                return lines + self.some(LOADS, lambda name, to, at: f"flat_load_{name} {to}, v[22:23] offset:{at}")
         return lines + self.some(LOADS, lambda name, to, at: f"global_load_{name} {to}, {address} offset:{at}")
 
     def lds(self):
@@ -61,6 +63,13 @@ class Chain(Sequence):
             return self.source.choice([load, f"scratch_store_{name} {store}"]) + f" offset:{at}"
 
         return self.offsets(32) + self.some(DWORDS, access) + self.arithmetic() + self.some(DWORDS, access)
+
+    def flat_loads(self):
+        """From LDS or scratch, or from each in turn."""
+        first, second = self.source.choices(["src_shared_base", "src_private_base"], k=2)
+        lines = [f"s_mov_b64 s[36:37], {first}", f"s_mov_b64 s[38:39], {second}", "s_bitcmp1_b32 s30, 1"]
+        lines += ["s_cselect_b32 s37, s37, s39", *self.offsets(32), "v_mov_b32 v23, s37"]
+        return lines + self.some(DWORDS, lambda name, to, at: f"flat_load_{name} {to}, v[22:23] offset:{at}")
 
     def read_lane(self):
         to = f"s{self.source.choice(SGPRS)}, {self.vgprs()}"
@@ -87,7 +96,7 @@ class Chain(Sequence):
         return [*lines, *inside, f"s_or_b{size} {exec_mask}, {exec_mask}, {saved}"]
 
     def block(self, depth):
-        parts = [self.arithmetic, self.arithmetic, self.global_loads, self.lds, self.scratch, self.read_lane]
+        parts = [self.arithmetic] * 2 + [self.global_loads, self.flat_loads, self.lds, self.scratch, self.read_lane]
         parts += [lambda: self.condition(depth)] * 2 * (depth < MOST_NESTED)
         return [line for part in self.source.choices(parts, k=4 - depth) for line in part()]
 

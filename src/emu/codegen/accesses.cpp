@@ -3,6 +3,7 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include "emu/interpreter/locate.h"
+#include "emu/memory/aperture.h"
 
 namespace wavekiln::emu::jit {
 namespace {
@@ -92,7 +93,9 @@ LaneAddresses Accesses::in_scratch(const Operation& access) {
       early_.CreateAdd(early_.CreateTrunc(read(access.uniform, 32), early_.getInt32Ty()),
                        early_.getInt32(bits_of(access.offset)));
   require(early_.CreateIsNull(early_.CreateAnd(base, 3)));
-  if (!access.gathers()) {
+  if (access.gathers()) expect_high_dword(access, early_.getInt32(private_aperture));
+  if (access.stride == 0) addend = early_.CreateAdd(addend, expect_stride(access));
+  if (!access.gathers() || access.stride == 0) {
     Value* first = early_.CreateAdd(
         base,
         early_.CreateMul(early_.CreateZExt(addend, early_.getInt64Ty()), early_.getInt64(lanes)));
@@ -124,6 +127,7 @@ LaneAddresses Accesses::in_lds(const Operation& load, Extent extent) {
   Bounds lds = bounds_at(offsetof(WaveMemory, lds));
   lds.size = lesser(early_, lds.size, read(load.operands[2], 32));
   Value* addend = early_.getInt32(bits_of(extent.first));
+  expect_high_dword(load, early_.getInt32(shared_aperture));
   if (load.stride != Operation::scattered) {
     Value* first = early_.CreateAdd(
         lds.base,
@@ -144,13 +148,9 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
   Builder& body = loop_.body;
   const auto wide = [&](Value* dword) { return early_.CreateZExt(dword, early_.getInt64Ty()); };
   const Place low = load.operands[0].place;
-  const Place high = load.operands[1].place;
   Value* leader = loop_.first_active_lane();
-  Value* leaders_high = loop_.load_lane(high.first, leader);
-  if (high) {
-    inliner_.doubt(body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(high)),
-                                     inliner_.in_all_lanes(leaders_high)));
-  }
+  Value* leaders_high = loop_.load_lane(load.operands[1].place.first, leader);
+  expect_high_dword(load, leaders_high);
   Value* origin =
       early_.CreateAdd(early_.CreateAdd(read(load.uniform, 64), early_.getInt64(i64{extent.first})),
                        early_.CreateShl(wide(leaders_high), 32));
@@ -181,6 +181,14 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
                                early_.CreateAdd(below, above));
   return {.first = early_.CreateSub(own, below),
           .distances = lane_by_lane(around_.frame, loop_, offsets)};
+}
+
+// If its address has one.
+void Accesses::expect_high_dword(const Operation& load, Value* expected) {
+  if (const Place high = load.operands[1].place) {
+    inliner_.doubt(loop_.body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(high)),
+                                           inliner_.in_all_lanes(expected)));
+  }
 }
 
 // Gives what the address's low row would then hold in lane 0.

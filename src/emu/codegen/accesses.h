@@ -46,6 +46,7 @@ class Accesses {
   LaneAddresses in_global(const Operation& load, Extent extent);
   [[nodiscard]] std::vector<const Operation*> sharing_address_with(const Operation& load) const;
 
+  void expect_high_dword(const Operation& load, llvm::Value* expected);
   llvm::Value* expect_stride(const Operation& load);
   llvm::Value* kept_within(llvm::Value* offsets, llvm::Value* last);
   llvm::Value* read(const Operand& operand, unsigned bits);

@@ -376,8 +376,10 @@ struct Buffer {
 using isa::Space;
 const Primitive locate_global{
     {"locate_global"}, locating_in(Space::global), on_each_host<Global>, {Fusion::Form::in_global}};
-const Primitive locate_flat{
-    {"locate_flat"}, locating_in(Space::flat), on_each_host<Flat<scratch_by_address>>};
+const Primitive locate_flat{{"locate_flat"},
+                            locating_in(Space::flat),
+                            on_each_host<Flat<scratch_by_address>>,
+                            {Fusion::Form::in_flat}};
 const Primitive locate_flat_by_scratch_offset{
     {"locate_flat"}, locating_in(Space::flat), on_each_host<Flat<scratch_by_offset>>};
 const Primitive locate_flat_with_global_scratch{

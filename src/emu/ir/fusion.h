@@ -30,8 +30,10 @@ struct Fusion {
     contiguous_load,
     scalar_load,
     load,
-    // It and `load` follow one of the three locators.
+    // It and `load` follow one of these locators. A forecast turns the first into one of the
+    // others.
     store,
+    in_flat,
     in_global,
     in_lds,
     in_scratch,

@@ -59,12 +59,12 @@ Operation access_for(const MicroOp& locator, const MicroOp& transfer, u32 addres
           .form = form_of(locator),
           .detail = transfer.primitive->fusion.detail,
           .bytes = locator.bytes,
-          .region_hint = form_of(locator) == Form::in_global ? region_hint_for(address) : u8{},
+          .region_hint = form_of(locator) <= Form::in_global ? region_hint_for(address) : u8{},
           .is_store = locator.is_store};
 }
 
 bool is_fusable(const Operation& access) {
-  if (access.form != Form::in_scratch) return !access.is_store;
+  if (access.form == Form::in_global || access.form == Form::in_lds) return !access.is_store;
   return access.bytes % 4 == 0 && !(access.is_store && access.gathers());
 }
 
@@ -154,6 +154,7 @@ class Cutter {
         case Form::shortcut: break;
         case Form::branch: return op + 1 == unit.end();
         case Form::on_exec: convert_on_exec(*op); break;
+        case Form::in_flat:
         case Form::in_global:
         case Form::in_lds:
         case Form::in_scratch: {

@@ -4,8 +4,12 @@
 #include <numeric>
 #include <optional>
 
+#include "emu/memory/aperture.h"
+
 namespace wavekiln::emu::jit {
 namespace {
+
+using Form = Fusion::Form;
 
 // A wave for which an expectation fails costs several times what the others save.
 bool is_nearly_all(u32 part, u32 whole) { return whole - part <= whole / 16; }
@@ -35,10 +39,13 @@ void Forecast::note(const Segment& segment, const Wave& wave) {
   ++samples_;
   partial_samples_ += wave.is_all_active() ? 0 : 1;
   votes_.resize(std::ranges::count_if(segment.operations, &Operation::gathers));
-  if (std::popcount(wave.exec()) < 2) return;
   for (auto votes = votes_.begin(); const Operation& operation : segment.operations) {
-    if (!operation.gathers()) continue;
-    ++(*votes++)[std::min(stride_in(operation, wave).value_or(UINT32_MAX), widest_stride + 1)];
+    if (!operation.gathers() || wave.exec() == 0) continue;
+    auto& [strides, memories] = *votes++;
+    const u32 high = wave.rows[operation.operands[1].place.first][first_lane(wave.exec())];
+    ++memories[high == shared_aperture ? 1 : high == private_aperture ? 2 : 0];
+    if (!std::has_single_bit(wave.exec()))
+      ++strides[std::min(stride_in(operation, wave).value_or(UINT32_MAX), widest_stride + 1)];
   }
 }
 
@@ -47,13 +54,20 @@ bool Forecast::is_worth_compiling(const Segment& segment) const {
   return !caution.gave_up && !(needs_all_lanes(segment) && is_never_full);
 }
 
-// With no votes, one lane was active at a time.
-u8 Forecast::stride_of_gather(std::size_t number) const {
-  if (caution.with_values || samples_ == 0) return Operation::scattered;
-  const Votes& votes = votes_[number];
-  const auto* winner = std::max_element(votes.begin(), votes.end() - 1);
-  return is_nearly_all(*winner, std::reduce(votes.begin(), votes.end())) ? winner - votes.begin()
-                                                                         : Operation::scattered;
+// With no votes for a stride, one lane was active at a time.
+void Forecast::specialise(Operation& gather, const Votes& votes) const {
+  const auto& [strides, memories] = votes;
+  if (gather.form == Form::in_flat) {
+    constexpr std::array forms{Form::in_global, Form::in_lds, Form::in_scratch};
+    gather.form = forms[std::ranges::max_element(memories) - memories.begin()];
+    if (gather.form != Form::in_scratch) gather.operands[2] = {UINT32_MAX};
+  }
+  const auto* most = gather.form == Form::in_scratch
+                         ? strides.begin()
+                         : std::max_element(strides.begin(), strides.end() - 1);
+  if (!caution.with_values && samples_ > 0 &&
+      is_nearly_all(*most, std::reduce(strides.begin(), strides.end())))
+    gather.stride = most - strides.begin();
 }
 
 Recipe Forecast::recipe_for(const Segment& segment) const {
@@ -63,7 +77,7 @@ Recipe Forecast::recipe_for(const Segment& segment) const {
       needs_all_lanes(segment) || (has_work_on_rows && !caution.with_exec && samples_ > 0 &&
                                    is_nearly_all(samples_ - partial_samples_, samples_));
   for (std::size_t gathers = 0; Operation& operation : recipe.operations) {
-    if (operation.gathers()) operation.stride = stride_of_gather(gathers++);
+    if (operation.gathers()) specialise(operation, votes_.empty() ? Votes() : votes_[gathers++]);
   }
   for (const Fusion* fusion : segment.fusions) {
     if (fusion->usual != nullptr && !caution.with_values) {

@@ -27,10 +27,14 @@ class Forecast {
 
  private:
   static constexpr unsigned widest_stride = 16;
-  // How often each stride was seen. The last is for all other patterns.
-  using Votes = std::array<u32, widest_stride + 2>;
 
-  [[nodiscard]] u8 stride_of_gather(std::size_t number) const;
+  // How often each was seen.
+  struct Votes {
+    std::array<u32, widest_stride + 2> strides;  // The last is for all other patterns.
+    std::array<u32, 3> memories;                 // By Form, from `in_global` on.
+  };
+
+  void specialise(Operation& gather, const Votes& votes) const;
 
   u32 samples_ = 0;
   u32 partial_samples_ = 0;

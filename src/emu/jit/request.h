@@ -49,7 +49,7 @@ struct Operation {
     return form == linear || form == bounded || form == uniform_load || form == contiguous_load;
   }
   [[nodiscard]] bool has_locator() const {
-    return form >= Fusion::Form::in_global && form <= Fusion::Form::in_scratch;
+    return form >= Fusion::Form::in_flat && form <= Fusion::Form::in_scratch;
   }
   // Whether each lane has an address of its own, in a row.
   [[nodiscard]] bool gathers() const { return has_locator() && operands[0].place; }

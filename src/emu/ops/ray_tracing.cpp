@@ -95,31 +95,33 @@ struct TestPlainBoxes {
     const Tracing tracing(wave, step);
     const Lanes* rows = &wave.rows[step.src[0]];
     const Lanes& high = tracing.form.pointer_dwords == 2 ? rows[1] : wave.rows[row::zero];
-    const Region region = wave.memory.remembered_regions[step.region_hint];
-    const u64 starts = region.size - std::min<u64>(region.size, tex::Node::most_bytes - 1);
-    auto& addresses = wave.access.address;
+    const u32 leaders_high = high[first_lane(wave.exec())];
+    const Hierarchy::PlainBoxes boxes = tracing.hierarchy.plain_boxes_in(
+        wave.memory.remembered_regions[step.region_hint], leaders_high);
+    Lanes& distances = wave.rows[row::staging];
     const LaneMask plain = wave.exec() & lanes_where(wave, batch, [&](std::size_t lane) {
-                             const u64 address = tracing.hierarchy.plain_boxes_at(
-                                 rows[0][lane] | u64{high[lane]} << 32);
-                             const bool is_inside = address - region.base < starts;
-                             addresses[lane] = is_inside ? address : region.base;
-                             return is_inside;
+                             const u32 distance = std::rotr(rows[0][lane] - boxes.first_pointer, 3);
+                             const bool is_plain = distance < boxes.count;
+                             distances[lane] = is_plain ? distance : 0;
+                             return high[lane] == leaders_high && is_plain;
                            });
     wave.set(step.flag_out, wave.exec() & ~plain);
     for (unsigned first = 0; first < wave.lane_count(); first += strand) {
       if (bit_field(plain, first, strand) != 0)
-        test_strand(tracing.hierarchy.box_test(), &addresses[first], first,
-                    rows + tracing.form.pointer_dwords, &wave.rows[step.dst]);
+        test_strand(
+            tracing.hierarchy.box_test(),
+            [&](unsigned lane) { return boxes.first_address + u64{64} * distances[first + lane]; },
+            first, rows + tracing.form.pointer_dwords, &wave.rows[step.dst]);
     }
   }
 
   // `ray` has the rows of the extent, the origin, the direction and its inverse.
-  [[gnu::always_inline]] static void test_strand(const tex::BoxTest test, const u64* addresses,
+  [[gnu::always_inline]] static void test_strand(const tex::BoxTest test, auto address_of,
                                                  std::size_t first, const Lanes* ray, Lanes* to) {
     alignas(32) std::array<std::array<f32, strand>, dwords> words;
 #pragma unroll
     for (std::size_t at = 0; at < dwords; at += 4) {
-      load_eight_lanes<4>([&](unsigned lane) { return pointer_to(addresses[lane] + 4 * at); },
+      load_eight_lanes<4>([&](unsigned lane) { return pointer_to(address_of(lane) + 4 * at); },
                           [&](unsigned dword) { return words[at + dword].data(); });
     }
     for_each_lane<strand>(Batch<strand>(), [&](std::size_t lane) {

@@ -1,4 +1,3 @@
 wavekiln_module(emu_texture
   SOURCES descriptors.cpp objects.cpp rays.cpp sampling.cpp texel_format.cpp
-  EXPOSES emu_semantics support target
-  USES emu_memory)
+  EXPOSES emu_memory emu_semantics support target)

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "emu/memory/address_space.h"
 #include "support/bytes.h"
 
 namespace wavekiln::emu::tex {
@@ -16,6 +15,8 @@ using Floats = f32 __attribute__((ext_vector_type(4)));
 using Words = u32 __attribute__((ext_vector_type(4)));
 
 constexpr u32 sign = 1U << 31;
+constexpr unsigned first_flag_bit = 54;
+constexpr u64 without_flags = (u64{1} << first_flag_bit) - 1;
 
 namespace flag {
 constexpr unsigned force_opaque = 1, force_translucent = 2, keep_both_faces = 4, flip_faces = 8,
@@ -186,6 +187,18 @@ Node Hierarchy::node_at(u64 pointer, u32 offset) const {
   if (node.type == boxes) node.bytes = 128;
   if (node.type == instance && has_instances_) node.bytes = is_eight_wide ? 128 : 64;
   return node;
+}
+
+Hierarchy::PlainBoxes Hierarchy::plain_boxes_in(const Region& region, u32 high_dword) const {
+  const u64 end = region.base + region.size;
+  if (end < base_ + Node::most_bytes) return {};
+  const u64 lowest = u64{high_dword} << 29;
+  const u64 first = std::max(lowest, divide_up(std::max(region.base, base_) - base_, 64));
+  const u64 last =
+      std::min({lowest + UINT32_MAX / 8, last_node_, (end - base_ - Node::most_bytes) / 64});
+  if (last < first) return {};
+  return {static_cast<u32>(8 * first + boxes), static_cast<u32>(last - first + 1),
+          base_ + 64 * first};
 }
 
 [[gnu::always_inline]] inline void Hierarchy::test_four(std::span<Child, 4> children,

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "emu/memory/address_space.h"
 #include "emu/texture/bit_fields.h"
 #include "emu/texture/boxes.h"
 #include "formats/target/processor.h"
@@ -32,12 +33,15 @@ class Hierarchy {
   // A pointer counts eight bytes at a time, and has the node's type in its low bits.
   [[nodiscard]] Node node_at(u64 pointer, u32 offset = 0) const;
 
-  // For the narrow instruction, where it is if it has boxes of f32 and the ray has no flags. Most
-  // nodes are such, and the BoxTest is all that they need. Else it is zero.
-  [[nodiscard, gnu::always_inline]] u64 plain_boxes_at(u64 pointer) const {
-    const u64 start = (has_flags_ ? pointer : pointer & without_flags) / 8;
-    return pointer % 8 == boxes && start <= last_node_ ? base_ + 64 * start : 0;
-  }
+  // Most nodes have boxes of f32 and meet a ray with no flags, and need only the BoxTest. For the
+  // narrow instruction, these are the ones within a region whose pointers have a given high dword.
+  // Their pointers count up by 8, and their addresses by 64.
+  struct PlainBoxes {
+    u32 first_pointer = 0;
+    u32 count = 0;
+    u64 first_address = 0;
+  };
+  [[nodiscard]] PlainBoxes plain_boxes_in(const Region& region, u32 high_dword) const;
   [[nodiscard]] const BoxTest& box_test() const { return box_test_; }
 
   [[nodiscard]] Four intersect(const Node& node, const Ray& ray) const;
@@ -46,9 +50,6 @@ class Hierarchy {
   [[nodiscard]] Ten intersect_eight(const Node& node, Ray& ray) const;
 
  private:
-  static constexpr unsigned first_flag_bit = 54;
-  static constexpr u64 without_flags = (u64{1} << first_flag_bit) - 1;
-
   struct Boxes;
   struct Crossing;
 
