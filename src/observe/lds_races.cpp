@@ -128,7 +128,12 @@ class LdsRaces::Check {
     const unsigned other = stamp & wave_bits;
     const bool is_own = other == wave.number;
     if (stamp < sweep.floor || time < races.published_[other]) return true;
-    if (way_of(stamp) == LdsWay::from_memory)
+    const bool is_load = way_of(stamp) == LdsWay::from_memory;
+    if (races.named_) {
+      const auto& [accesses, loads] = races.named_->known_to(wave);
+      if (time < (is_load ? loads : accesses)[other]) return true;
+    }
+    if (is_load)
       return time <
              (is_own ? wave.observed->loads.oldest_into_lds() : horizon.loads_into_lds[other]);
     return is_own || time < horizon.accesses[other] ||
@@ -204,6 +209,7 @@ void LdsRaces::start() {
   current_ = {.start = clock_, .floor = clock_};
   previous_ = next_ = current_;
   first_after_signal_ = UINT32_MAX;
+  named_.reset();
   if (std::exchange(has_atomics_, false)) {
     released_ = published_ = {};
     acquired_ = {};
@@ -218,6 +224,19 @@ void LdsRaces::release(const Wave& wave, bool has_ended) {
   next_.signalled[wave.number] = clock_;
   next_.accesses[wave.number] = std::min(clock_, outstanding);
   next_.loads_into_lds[wave.number] = std::min(clock_, wave.observed->loads.oldest_into_lds());
+  if (!named_) return;
+  NamedBarrierOrder::Knowledge passed_on{next_.accesses, next_.loads_into_lds};
+  passed_on.add(named_->known_to(wave));
+  next_.accesses = passed_on.accesses;
+  next_.loads_into_lds = passed_on.loads_into_lds;
+}
+
+void LdsRaces::use_named_barrier(const Wave& wave, const Site& site) {
+  has_atomics_ = true;
+  if (!named_) named_ = std::make_unique<NamedBarrierOrder>();
+  const PendingLoads& loads = wave.observed->loads;
+  named_->note(wave, site, std::min(clock_, loads.oldest_of_lds()),
+               std::min(clock_, loads.oldest_into_lds()));
 }
 
 void LdsRaces::publish(const Wave& wave) {

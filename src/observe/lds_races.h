@@ -6,10 +6,11 @@
 // whichever order the waves happen to run.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "observe/footprint.h"
-#include "observe/site.h"
+#include "observe/named_barrier_order.h"
 
 namespace wavekiln::observe {
 
@@ -22,27 +23,26 @@ class LdsRaces {
 
   // The wave signals a barrier, or ends.
   void release(const Wave& wave, bool has_ended);
-  // The wave signals or leaves a barrier that is not the workgroup's. It is not known who waits
-  // there, so all that the wave has done counts as known to all.
+  // The wave is about to run an instruction on a named barrier.
+  void use_named_barrier(const Wave& wave, const Site& site);
+  // The wave signals a cluster's barrier, or one in LDS. It is not known who waits there, so all
+  // that the wave has done counts as known to all.
   void publish(const Wave& wave);
   // `stored` is null unless the rows of a plain store are known.
   void access(const Wave& wave, const Site& site, const Footprint& footprint, const Extent* extent,
               bool is_write, const Lanes* stored);
 
  private:
-  static constexpr unsigned most_waves = 32;
   static constexpr unsigned remembered_sites = 4096;
-
-  using Clocks = std::array<u32, most_waves>;
 
   // For each wave, the time before which its accesses are known to the waves past some barrier.
   struct Horizon {
     u32 barriers = 0;
-    u32 start = 0;       // Of the accesses after that barrier.
-    u32 floor = 0;       // Everything before it is known.
-    Clocks signalled{};  // Those from `accesses` up to this were still outstanding.
-    Clocks accesses{};
-    Clocks loads_into_lds{};
+    u32 start = 0;           // Of the accesses after that barrier.
+    u32 floor = 0;           // Everything before it is known.
+    WaveClocks signalled{};  // Those from `accesses` up to this were still outstanding.
+    WaveClocks accesses{};
+    WaveClocks loads_into_lds{};
   };
 
   class Check;
@@ -61,9 +61,10 @@ class LdsRaces {
   u32 first_after_signal_ = UINT32_MAX;
   Horizon previous_, current_, next_;
   bool has_atomics_ = false;
-  Clocks released_{};
-  Clocks published_{};
-  std::array<Clocks, most_waves> acquired_{};
+  WaveClocks released_{};
+  WaveClocks published_{};
+  std::array<WaveClocks, most_waves> acquired_{};
+  std::unique_ptr<NamedBarrierOrder> named_;  // Null until one is used.
   std::array<const Site*, remembered_sites> sites_;
 };
 

@@ -71,6 +71,22 @@ void note_barrier(Wave& wave, const Step& step) {
   group.races.release(wave, /*has_ended=*/false);
 }
 
+// The numbers of the other barriers are negative.
+bool uses_named_barrier(const Site& site) {
+  using enum isa::Opcode;
+  switch (site.instruction.opcode) {
+    case s_barrier_init:
+    case s_barrier_join:
+    case s_barrier_leave: return true;
+    case s_barrier_wait: return from_bits<i16>(site.instruction.bits(Field::simm16)) >= 0;
+    default: return site.info.group == isa::Group::signal_barrier && site.barrier_number() >= 0;
+  }
+}
+
+void note_named_barrier(Wave& wave, const Step& step) {
+  wave.observed->group->races.use_named_barrier(wave, site_of(step));
+}
+
 void note_other_barrier(Wave& wave, const Step& /*step*/) {
   wave.observed->group->races.publish(wave);
 }
@@ -246,9 +262,9 @@ class Probes final : public KernelObserver {
     add(!is_indexed && !site.words.empty(), probe<check_registers>);
     add(site.operation && !site.is_flat(), probe<note_issue>);
     add(site.wait.has_value(), probe<note_wait>);
-    add(site.info.group == isa::Group::signal_barrier,
+    add(uses_named_barrier(site), probe<note_named_barrier>);
+    add(site.info.group == isa::Group::signal_barrier && !uses_named_barrier(site),
         site.barrier_number() == -1 ? probe<note_barrier> : probe<note_other_barrier>);
-    add(site.instruction.opcode == isa::Opcode::s_barrier_leave, probe<note_other_barrier>);
     add(site.instruction.opcode == isa::Opcode::s_endpgm, probe<note_end>);
     return ops;
   }
