@@ -198,9 +198,9 @@ void Chains::end_audit(Link& head) {
       return member.failures[static_cast<u8>(failure)] > audited_runs / runs;
     };
     Forecast::Caution& caution = member.forecast.caution;
-    // It refuses under a partial EXEC for other reasons too, which are all that can be left.
+    // Code that allows for a partial EXEC has refused such a wave for another reason.
     const bool is_refused =
-        one_in(8, made_with->with_exec ? Failure::partial_exec : Failure::refused);
+        one_in(8, Failure::refused) || (made_with->with_exec && one_in(8, Failure::partial_exec));
     caution.with_exec |= one_in(16, Failure::partial_exec);
     caution.with_values |= is_refused || one_in(8, Failure::abandoned);
     caution.gave_up |= made_with->with_values && one_in(2, Failure::abandoned);
@@ -264,17 +264,16 @@ void Chains::plan(Link& head) {
   for (Link& member : chain_from(head)) {
     if (member.stage == Stage::observed) enter(member, Stage::idle);
   }
-  if (compiler_.policy() != Policy::always) {
-    order(head, Effort::look_up);
-    return enter(head, Stage::waiting);
-  }
+  if (compiler_.policy() == Policy::always) return wait_for_code(head);
+  order(head, Effort::look_up);
+  enter(head, Stage::waiting);
+}
 
-  std::promise<Result<Handler>> promise;
-  std::future<Result<Handler>> future = promise.get_future();
+void Chains::wait_for_code(Link& head) {
+  const auto promise = std::make_shared<std::promise<Result<Handler>>>();
   compiler_.submit(head.request, Effort::generate,
-                   [kept = std::make_shared<decltype(promise)>(std::move(promise))](
-                       const Result<Handler>& code) { kept->set_value(code); });
-  const Result<Handler> code = future.get();
+                   [promise](const Result<Handler>& code) { promise->set_value(code); });
+  const Result<Handler> code = promise->get_future().get();
   if (!code) {
     throw Fault{.rule = "no-compiler",
                 .what = "could not be compiled for the host: " + code.error().message,

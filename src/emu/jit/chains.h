@@ -59,6 +59,7 @@ class Chains : public std::enable_shared_from_this<Chains> {
   [[nodiscard]] std::span<Link> chain_from(Link& head);
   [[nodiscard]] std::size_t length_from(const Link& head) const;
   void plan(Link& head);
+  void wait_for_code(Link& head);
   void order(Link& head, Effort effort);
   void settle(Link& head, Stage stage);
 

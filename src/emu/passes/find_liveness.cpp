@@ -7,22 +7,22 @@
 namespace wavekiln::emu {
 namespace {
 
-using Bits = std::bitset<256>;
+using RegisterBits = std::bitset<256>;
 using Form = Fusion::Form;
 
 // Everything is live in the code beyond. Looking at this much takes a few milliseconds.
 constexpr std::size_t most_instructions = 4096;
 
 // The others may be read without being named.
-const Bits followed_slots = [] {
-  Bits slots = ~(~Bits() << slot::flat_scratch);
+const RegisterBits followed_slots = [] {
+  RegisterBits slots = ~(~RegisterBits() << slot::flat_scratch);
   return slots.set(slot::vcc).set(slot::vcc + 1).set(slot::scc);
 }();
 
 struct Live {
-  Bits slots, vgprs, exposed;
+  RegisterBits slots, vgprs, exposed;
 
-  static Live all() { return {~Bits(), ~Bits(), ~Bits()}; }
+  static Live all() { return {~RegisterBits(), ~RegisterBits(), ~RegisterBits()}; }
 
   void operator|=(const Live& other) {
     slots |= other.slots;
@@ -34,9 +34,9 @@ struct Live {
 };
 
 Live live_in(Place place) {
-  const auto bits = [&](unsigned first) { return ~(~Bits() << place.count) << first; };
+  const auto bits = [&](unsigned first) { return ~(~RegisterBits() << place.count) << first; };
   if (place.is_vgpr()) return {.vgprs = bits(place.first - row::first_vgpr)};
-  return {.slots = place.file == Place::File::slots ? bits(place.first) : Bits()};
+  return {.slots = place.file == Place::File::slots ? bits(place.first) : RegisterBits()};
 }
 
 // It is known to write all of its results, and to keep to each active lane's own values.
@@ -103,7 +103,7 @@ struct Node {
   // Says whether more is live before it now.
   bool update() {
     Live live{after.slots & ~written.slots, after.vgprs & ~written.vgprs,
-              after.exposed | (widens_exec ? after.vgprs : Bits())};
+              after.exposed | (widens_exec ? after.vgprs : RegisterBits())};
     live |= read;
     return std::exchange(before, live) != live;
   }
