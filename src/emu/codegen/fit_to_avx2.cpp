@@ -65,6 +65,7 @@ class Fitter : public InstVisitor<Fitter, bool> {
     for (Instruction* original : reverse(replaced)) original->eraseFromParent();
   }
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): how InstVisitor is extended.
   static bool visitInstruction(Instruction& /*other*/) { return false; }
 
   bool visitLoadInst(LoadInst& load) {
@@ -230,6 +231,7 @@ class Fitter : public InstVisitor<Fitter, bool> {
       return give(cast, {table_.in_strands(each(convert, typed_quads(from)))});
     return give(cast, {.quads = as_quads(each(convert, table_.in_fours(table_.low(from))))});
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   bool give(Instruction& original, Forms forms) {
@@ -291,8 +293,9 @@ class Fitter : public InstVisitor<Fitter, bool> {
     if (condition->getType()->isVectorTy())
       return is_in_quads ? table_.quads(condition) : table_.low(condition);
     const IRBuilderBase::InsertPointGuard guard(builder_);
-    if (auto* made = dyn_cast<Instruction>(condition))
-      builder_.SetInsertPoint(*made->getInsertionPointAfterDef());
+    if (auto* made = dyn_cast<Instruction>(condition)) {
+      if (const auto after = made->getInsertionPointAfterDef()) builder_.SetInsertPoint(*after);
+    }
     Value* mask = builder_.CreateSExt(condition, builder_.getIntNTy(is_in_quads ? 64 : 32));
     return Pieces(count, builder_.CreateVectorSplat(is_in_quads ? 4 : strand_lanes, mask));
   }

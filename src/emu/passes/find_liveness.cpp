@@ -51,6 +51,7 @@ bool may_widen_exec(const Lowered& lowered, const MicroOp& op) {
     writes_exec |= (live_in(place).slots & live_in(slots(slot::exec, 2)).slots).any();
   });
   if (!writes_exec || op.primitive->fusion.form == Form::copy) return false;  // That is v_cmpx's.
+  if (!lowered.instruction) return true;
   using enum isa::Opcode;
   switch (lowered.instruction->opcode) {
     case s_and_saveexec_b32:
@@ -87,7 +88,7 @@ struct Node {
       goes_anywhere |= op.is(OpKind::computed_jump) || op.writes(state::mode);
     }
     if (!are_all_plain) read.exposed = read.vgprs;
-    if (lowered.ops.empty() || !lowered.ops.back().ends_block())
+    if (lowered.instruction && (lowered.ops.empty() || !lowered.ops.back().ends_block()))
       successors.push_back(lowered.pc + lowered.instruction->size);
   }
 
