@@ -49,23 +49,29 @@ void Compiler::submit(std::string request, Effort effort, Receiver receiver) {
   orders_.insert(effort == Effort::look_up ? orders_.begin() : orders_.end(),
                  {std::move(request), effort, std::move(receiver)});
   ordered_.notify_one();
-  if (!std::exchange(is_serving_, true)) {
-    // The last thread may still be ending its worker.
-    if (thread_.joinable()) thread_.join();
-    thread_ = std::jthread([this] { serve(); });
-  }
+  if (!thread_.joinable()) thread_ = std::jthread([this] { serve(); });
 }
 
 void Compiler::serve() {
-  while (const std::optional<Order> order = next_order()) order->receiver(code_for(*order));
-  worker_.reset();
+  do {
+    while (const std::optional<Order> order = next_order()) order->receiver(code_for(*order));
+    worker_.reset();
+  } while (!retire());
+}
+
+// An idle thread lets go of itself, since the compiler may last until the program ends.
+bool Compiler::retire() {
+  const std::scoped_lock lock(mutex_);
+  if (is_closing_) return true;
+  if (!orders_.empty()) return false;
+  thread_.detach();
+  return true;
 }
 
 std::optional<Compiler::Order> Compiler::next_order() {
   std::unique_lock lock(mutex_);
   ordered_.wait_for(lock, worker_lingers, [&] { return is_closing_ || !orders_.empty(); });
-  is_serving_ = !is_closing_ && !orders_.empty();
-  if (!is_serving_) return std::nullopt;
+  if (is_closing_ || orders_.empty()) return std::nullopt;
   Order order = std::move(orders_.front());
   orders_.pop_front();
   return order;

@@ -53,6 +53,7 @@ class Compiler {
   };
 
   void serve();
+  bool retire();
   std::optional<Order> next_order();
   Result<Handler> code_for(const Order& order);
   Result<std::string> generate(const std::string& request);
@@ -64,7 +65,6 @@ class Compiler {
   std::mutex mutex_;
   std::condition_variable ordered_;
   std::deque<Order> orders_;
-  bool is_serving_ = false;
   bool is_closing_ = false;
 
   // Only the thread uses these.
