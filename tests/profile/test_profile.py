@@ -45,7 +45,8 @@ amdhsa.kernels:
    .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global}}]}}
 .end_amdgpu_metadata
 """
-TARGETS = {"mi210": "gfx90a", "mi300x": "gfx942", "mi355x": "gfx950", "rx7900xtx": "gfx1100", "gfx906": "gfx906"}
+TARGETS = {"mi210": "gfx90a", "mi300x": "gfx942", "mi355x": "gfx950", "gfx906": "gfx906"}
+TARGETS |= {"rx7900xtx": "gfx1100", "rx9070xt": "gfx1201"}
 MEGAHERTZ = {"mi210": 1700, "mi300x": 2100, "mi355x": 2400, "rx7900xtx": 2500}
 MFMA = "v_mfma_f32_32x32x8f16 v[16:31], v[2:3], v[4:5], v[16:31]"
 
@@ -125,6 +126,13 @@ class Model(Case):
         """AMD's traces of an MI300 show 16 idle cycles there."""
         move = instruction(self.predict(self.assemble("v_cmp_eq_u32 vcc, 0, v0\ns_not_b32 s7, 0"), block=64), "s_not")
         self.assertEqual(move["stalls"], {"dependency": 100 * 16})
+
+    def test_rdna_holds_an_access_until_the_vector_pipe_is_empty(self):
+        """AMD's traces of RDNA 3 and 4 show 17 idle cycles there, though the two share no register."""
+        code = self.assemble("v_add_f32 v3, v2, v2\nds_load_b32 v1, v0\ns_waitcnt lgkmcnt(0)", "rx7900xtx", lds=256)
+        load = instruction(self.predict(code, card="rx7900xtx", block=32), "ds_load")
+        self.assertEqual(load["stalls"], {"dependency": 100 * 17})
+        self.assertIn("v_add_f32", load["waited_for"])
 
     def test_a_barrier_waits_for_the_slowest_wave(self):
         slow_first = "v_readfirstlane_b32 s7, v0\ns_cmp_lg_u32 s7, 0\ns_cbranch_scc1 .Lm\ns_sleep 20\n.Lm: s_barrier"
@@ -256,26 +264,95 @@ class Commands(Case):
         self.assertEqual((kernel["launches"], kernel["prediction"]["card"]), (3, "mi300a"))
         self.assert_near(kernel["microseconds"], 3 * (1.8 + 6400 / 2100), 0.02)
 
-    def assert_recorded(self, loop, expected):
-        """Replays 50 turns of a loop in one wave. The replay's random pauses shorten a stall a little."""
-        source, code, counts = (self.folder / name for name in ("loop.s", "loop", "counts"))
-        source.write_text("\n".join(["top:", *loop, "s_cbranch_scc1 top", "s_endpgm", ""]))
-        counts.write_text("50 " * (len(loop) + 1) + "1")
-        run(LLVM / "llvm-mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", source, "-o", code)
+
+class RecordedPaths(Case):
+    """Expected times on RDNA are those of AMD's traces navi3_float, navi4_float and navi4_fifo."""
+
+    def replay(self, lines, counts, card="mi300x", waves=1):
+        """Gives the columns Stall and Idle for each line."""
+        source, code, numbers = (self.folder / name for name in ("loop.s", "loop", "counts"))
+        source.write_text("\n".join([*lines, ""]))
+        numbers.write_text(" ".join(map(str, counts)))
+        target = f"-mcpu={TARGETS[card]}"
+        run(LLVM / "llvm-mc", "-triple=amdgcn-amd-amdhsa", target, "-filetype=obj", source, "-o", code)
         run(LLVM / "llvm-objcopy", "-O", "binary", "-j", ".text", code)
-        lines = run(Path(WAVEKILN).with_name("bench-recorded-path"), "mi300x", code, counts, 1, 1).splitlines()
-        for line, stall_and_idle in zip(lines[: len(loop) + 1], expected, strict=True):
-            for column, cycles in zip(line.split()[:2], stall_and_idle, strict=True):
-                self.assertAlmostEqual(float(column), cycles, delta=cycles / 20, msg=line)
+        rows = run(Path(WAVEKILN).with_name("bench-recorded-path"), card, code, numbers, waves, 1).splitlines()
+        return [tuple(map(float, row.split()[:2])) for row in rows]
 
-    def test_recorded_path(self):
-        self.assert_recorded([MFMA, "v_exp_f32 v1, v2", "v_mov_b32 v3, 0"], [(0, 15.5), (4, 0), (12, 0), (0, 0)])
+    def replay_loop(self, loop, card="mi300x", waves=1):
+        lines = [f"top: {loop[0]}", *loop[1:], "s_cbranch_scc1 top", "s_endpgm"]
+        return self.replay(lines, [50] * (len(loop) + 1) + [1], card, waves)[:-1]
 
-    def test_recorded_wait_has_the_delay_of_the_branch_before_it(self):
-        self.assert_recorded(["s_waitcnt vmcnt(0)"], [(4 + 15.5, 0), (0, 0)])
+    def assert_columns(self, rows, expected):
+        """The replay's random pauses shorten a stall a little."""
+        for number, (row, stall_and_idle) in enumerate(zip(rows, expected, strict=True)):
+            for column, cycles in zip(row, stall_and_idle, strict=True):
+                self.assertAlmostEqual(column, cycles, delta=cycles / 20, msg=f"line {number} of {rows}")
 
-    def test_recorded_store_does_not_stall_on_its_own_data(self):
-        self.assert_recorded(["ds_write_b64 v0, v[2:3]"], [(0, 15.5), (0, 0)])
+    def test_pipes(self):
+        rows = self.replay_loop([MFMA, "v_exp_f32 v1, v2", "v_mov_b32 v3, 0"])
+        self.assert_columns(rows, [(0, 15.5), (4, 0), (12, 0), (0, 0)])
+
+    def test_a_wait_has_the_delay_of_the_branch_before_it(self):
+        self.assert_columns(self.replay_loop(["s_waitcnt vmcnt(0)"]), [(4 + 15.5, 0), (0, 0)])
+
+    def test_a_store_does_not_stall_on_its_own_data(self):
+        self.assert_columns(self.replay_loop(["ds_write_b64 v0, v[2:3]"]), [(0, 15.5), (0, 0)])
+
+    def test_interlocks_of_rdna(self):
+        """No instruction here names a register that one before it writes."""
+        add, load = "v_add_f32 v4, v5, v6", "ds_load_b128 v[0:3], v9"
+        for first, second, stall_and_idle in [
+            (add, load, (0, 17)),
+            (load, add, (0, 6)),
+            (load, "s_waitcnt lgkmcnt(9)", (2, 0)),
+            ("v_add_nc_u32 v6, s13, v7", "s_not_b32 s1, 0", (0, 6)),
+            (add, "s_not_b32 s1, 0", (0, 0)),
+            ("s_mov_b32 exec_lo, -1", add, (0, 8)),
+            ("s_mov_b32 s1, 0", add, (0, 0)),
+            ("s_mov_b32 s1, 0", "v_cmp_gt_u32 vcc_lo, 64, v2", (0, 8)),
+            ("s_mov_b32 s1, 0", "s_cbranch_execz 0", (0, 8)),
+            ("s_mov_b32 s1, 0", "s_branch 0", (0, 0)),
+        ]:
+            for card in ("rx7900xtx", "rx9070xt"):
+                with self.subTest(card=card, first=first, second=second):
+                    wait = second.replace("s_waitcnt lgkmcnt(9)", "s_wait_dscnt 9") if card == "rx9070xt" else second
+                    self.assert_columns(self.replay_loop(["s_sleep 1", first, wait], card)[2:3], [stall_and_idle])
+
+    def test_waits_for_the_alu_are_part_of_the_next_instruction(self):
+        for between, idle in [("s_delay_alu instid0(SALU_CYCLE_1)", 1), ("s_wait_alu 0xfffe", 8)]:
+            lines = ["top: s_or_b32 s1, s2, s3", between, "s_not_b32 s4, s1", "s_cbranch_scc1 top"]
+            rows = self.replay(lines, [50, 0, 50, 50], "rx9070xt")
+            self.assert_columns(rows[:3], [(0, 7.8), (0, 0), (0, idle)])
+
+    def test_the_last_of_a_row_is_idle_and_not_stalled(self):
+        rows = self.replay_loop([f"v_mov_b32 v{n}, 0" for n in range(4)] + ["s_waitcnt lgkmcnt(0)"], "rx7900xtx", 32)
+        self.assertEqual([stall > 0 for stall, _ in rows[:4]], [True, True, True, False])
+        self.assertGreater(rows[3][1], 0)
+
+    def test_a_full_queue_for_lds_takes_two_at_a_time(self):
+        rows = self.replay(["ds_load_b128 v[1:4], v0"] * 32, [1] * 32, "rx9070xt", 4)
+        stalls = [stall for stall, _ in rows]
+        self.assertEqual(max(stalls[:16]), 0)
+        self.assertGreater(min(stalls[24::2]), 10 * max(stalls[25::2]))
+
+    def test_nested_loops_and_a_call(self):
+        """Each s_sleep shows whether it was reached. Only one turn in four takes the branch to `inner`."""
+        counted = [
+            (4, "outer: s_swappc_b64 s[30:31], s[0:1]"),
+            (4, "s_cbranch_scc1 inner"),
+            (3, "s_sleep 1"),
+            (32, "inner: s_cbranch_scc0 inner"),
+            (4, "s_cbranch_vccz outer"),
+            (1, "s_sleep 2"),
+            (1, "s_endpgm"),
+            (0, "s_sleep 3"),
+            (4, "s_sleep 4"),
+            (4, "s_setpc_b64 s[30:31]"),
+        ]
+        counts, lines = zip(*counted, strict=True)
+        rows = self.replay(lines, counts)
+        self.assertEqual([int(rows[line][0] // 64) for line in (2, 5, 7, 8)], [1, 2, 0, 4])
 
 
 class Page(HTMLParser):

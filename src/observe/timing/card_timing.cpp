@@ -20,7 +20,7 @@ namespace {
 constexpr PipeTiming cdna3   {4,    4,     4,     4,   4,  16,   4,     20,    20,   8,  64};  // [sheet], [traces], [mgpusim]
 constexpr PipeTiming cdna2 = cdna3;  // [estimate]
 constexpr PipeTiming cdna4   {4,    2,     4,     4,   4,  8,    4,     20,    22,   8,  56};  // [rocjitsu], [traces]
-constexpr PipeTiming rdna    {1,    1,     1,     4,   32, 4,    5,     17,    22,   2,  40};  // [sheet], [traces], [estimate]
+constexpr PipeTiming rdna    {1,    1,     1,     4,   32, 4,    5,     17,    9,    3,  33};  // [sheet], [traces], [estimate]
 
 // [sheet]                          f64 f32 xf32 16   8     4 bits
 constexpr MatrixRates cdna2_matrix {32, 32, 0,   128, 128,  0};
@@ -48,8 +48,9 @@ constexpr CardTiming cards[] = {
      {368, 9, "FP8 GEMMs"}},
     // Nine tenths of the bandwidth of memory in [sheet], the rest [estimate].
     {"mi210",     cdna2, cdna2_matrix, {68, 120, 220, 0,   700},   {32, 0,   1.47}, 64,  usual_launch},
-    {"rx7900xtx", rdna,  rdna3_matrix, {40, 80,  200, 400, 700},   {48, 2.3, 0.86}, 128, usual_launch},
-    {"rx9070xt",  rdna,  rdna4_matrix, {40, 80,  220, 450, 800},   {64, 2.0, 0.58}, 128, usual_launch},
+    // The same, and the latency of the scalar cache [traces].
+    {"rx7900xtx", rdna,  rdna3_matrix, {20, 80,  200, 400, 700},   {48, 2.3, 0.86}, 128, usual_launch},
+    {"rx9070xt",  rdna,  rdna4_matrix, {20, 80,  220, 450, 800},   {64, 2.0, 0.58}, 128, usual_launch},
 };
 // clang-format on
 

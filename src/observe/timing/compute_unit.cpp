@@ -1,6 +1,7 @@
 #include "observe/timing/compute_unit.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "observe/timing/wave_state.h"
@@ -17,6 +18,9 @@ constexpr double group_change_cycles = 200;
 // A wave goes on while its request has at most this many cycles of others before it.
 constexpr double lds_queue_cycles = 64;
 constexpr double address_queue_cycles = 128;
+// On RDNA, a SIMD has a queue of this many accesses to LDS instead. It makes room for two at a
+// time.
+constexpr unsigned lds_queue_entries = 16;
 // A wave stays with an instruction until its operands have left the SIMD, at these rates.
 constexpr double bus_bytes_per_cycle = 64;
 constexpr double lds_store_bytes_per_cycle = 40;
@@ -27,17 +31,28 @@ constexpr double shortest_shown_pause = 12;
 constexpr std::size_t most_shown = 6000;
 
 constexpr std::array<Stall, pipe_count> stall_for_pipe{
-    Stall::idle, Stall::vector_unit, Stall::matrix_unit, Stall::vector_unit, Stall::scalar_unit};
-constexpr std::array<Unit, pipe_count> unit_for_pipe{Unit::scalar, Unit::vector, Unit::matrix,
-                                                     Unit::transcendental, Unit::scalar};
+    Stall::idle,        Stall::vector_unit, Stall::matrix_unit, Stall::vector_unit,
+    Stall::scalar_unit, Stall::lds_unit,    Stall::address_unit};
+// LDS and the address unit count their own time.
+constexpr std::array<std::optional<Unit>, pipe_count> unit_for_pipe{
+    std::nullopt, Unit::vector, Unit::matrix, Unit::transcendental, Unit::scalar};
 
 struct Simd {
   std::vector<WaveState*> waves;  // The oldest first.
   std::array<double, pipe_count> free_at{};
   WaveState* next = nullptr;
   double next_time = never;
+  Outstanding lds_queue;
+  bool is_amid_lds_pair = false;
 
   double& free(Pipe pipe) { return free_at[static_cast<std::size_t>(pipe)]; }
+
+  void queue_for_lds(double served) {
+    lds_queue.add({served});
+    is_amid_lds_pair = !is_amid_lds_pair;
+    if (!is_amid_lds_pair)
+      free(Pipe::lds) = std::max(free(Pipe::lds), lds_queue.until(lds_queue_entries - 2).time);
+  }
 
   void arbitrate() {
     next = nullptr;
@@ -57,6 +72,7 @@ class ComputeUnit {
   ComputeUnit(const CardTiming& card, std::span<const Cost> costs, const GridPlan& plan,
               const Sample& sample, std::uint64_t groups, Home home)
       : pipes_(card.pipes),
+        interlock_cycles_(interlock_cycles(card.pipes)),
         halves_(card.halves()),
         wave_start_interval_(wave_start_cycles *
                              std::max(plan.active_units / card.card().shader_engines, 1.0)),
@@ -157,7 +173,8 @@ class ComputeUnit {
       }
       stall(wave, latest);
     }
-    if (cost.pipe == Pipe::scalar || cost.action == Action::branch) stall(wave, wave.scalars_held);
+    for (unsigned left = cost.interlocks.obeys; left != 0; left &= left - 1)
+      stall(wave, wave.interlocks[std::countr_zero(left)]);
     if (cost.counter)
       stall(wave, wave.counters[*cost.counter].until(capacities_[*cost.counter] - 1));
     wave.ready = wave.resumes;
@@ -170,7 +187,11 @@ class ComputeUnit {
     now_ = now;
     stall(wave, {now, stall_for_pipe[static_cast<std::size_t>(cost.pipe)]});
     ++result_.instructions[instruction].executions;
-    wave.resumes = now + pipes_.issue;
+    wave.resumes = now + cost.issue_cycles;
+    for (unsigned left = cost.interlocks.starts; left != 0; left &= left - 1) {
+      const unsigned which = std::countr_zero(left);
+      wave.interlocks[which] = {now + interlock_cycles_[which], Stall::dependency, instruction};
+    }
     if (cost.pipe != Pipe::none) occupy_pipe(wave, simd, cost);
 
     switch (cost.action) {
@@ -206,14 +227,12 @@ class ComputeUnit {
 
   void occupy_pipe(WaveState& wave, Simd& simd, const Cost& cost) {
     simd.free(cost.pipe) = now_ + cost.pipe_cycles;
-    result_.busy[unit_for_pipe[static_cast<std::size_t>(cost.pipe)]] +=
-        static_cast<double>(cost.pipe_cycles) / simd_count;
+    if (const auto unit = unit_for_pipe[static_cast<std::size_t>(cost.pipe)])
+      result_.busy[*unit] += static_cast<double>(cost.pipe_cycles) / simd_count;
     // A matrix instruction enters through the vector pipe.
     if (cost.pipe == Pipe::matrix) simd.free(Pipe::vector) = now_ + cost.vector_cycles;
     simd.free(Pipe::matrix) = std::max(simd.free(Pipe::matrix), simd.free(Pipe::vector));
 
-    if (cost.holds_scalars)
-      wave.scalars_held = {now_ + pipes_.to_scalar, Stall::dependency, wave.instruction()};
     const double done = now_ + cost.result_cycles;
     if (done <= wave.resumes) return;
     wave.last_result = std::max(wave.last_result, done);
@@ -250,9 +269,15 @@ class ComputeUnit {
     if (cost.counter) wave.counters[*cost.counter].add(done);
   }
 
-  // Two SIMDs share the bus by which addresses and data leave. Gives the time when these start to.
+  // Addresses and data leave by a bus that two SIMDs share, or on RDNA by the instruction's pipe.
+  // Gives the time when they start to.
   double send(WaveState& wave, double cycles, Stall cause) {
-    const double start = buses_[wave.simd / 2].serve(now_, cycles) - cycles;
+    double start = now_;
+    if (wave.pipe == Pipe::none) {
+      start = buses_[wave.simd / 2].serve(now_, cycles) - cycles;
+    } else {
+      simds_[wave.simd].free(wave.pipe) = now_ + cycles;
+    }
     stall(wave, {start + cycles, cause});
     return start;
   }
@@ -265,7 +290,11 @@ class ComputeUnit {
     const double least = std::max(access.least_cycles / halves_, sending / 2);
     const double cycles = std::max(access.cycles / halves_, least);
     const double served = lds_.serve(send(wave, sending, Stall::lds_unit), cycles);
-    stall(wave, {served - cycles - lds_queue_cycles, Stall::lds_unit});
+    if (wave.pipe == Pipe::lds) {
+      simds_[wave.simd].queue_for_lds(served);
+    } else {
+      stall(wave, {served - cycles - lds_queue_cycles, Stall::lds_unit});
+    }
     InstructionUsage& usage = result_.instructions[wave.instruction()];
     usage.sending_cycles += sending - pipes_.issue;
     usage.access_cycles += cycles;
@@ -319,6 +348,7 @@ class ComputeUnit {
   }
 
   const PipeTiming pipes_;
+  const std::array<unsigned, interlock_count> interlock_cycles_;
   const double halves_;
   // For this compute unit, which takes turns with the others.
   const double wave_start_interval_;

@@ -14,6 +14,7 @@ using isa::Opcode;
 // A matrix instruction with factors of 16 bits or fewer leaves the vector pipe after this.
 constexpr unsigned matrix_issue_cycles = 8;
 constexpr unsigned cycles_per_sleep = 64;
+constexpr unsigned scalar_float_cycles = 3;
 
 unsigned operations_per_lane(Opcode opcode) {
   using enum Opcode;
@@ -93,7 +94,6 @@ void price_vector(Cost& cost, const isa::Instruction& instruction, const CardTim
   if (instruction.has(Flag::is_wide_multiply)) cycles = pipes.wide_multiply;
   if (is_double) cycles = pipes.double_precision;
   cost.pipe = Pipe::vector;
-  cost.holds_scalars = !std::ranges::all_of(cost.writes, &isa::Registers::is_vector);
   if (instruction.info().group == isa::Group::transcendental) {
     cycles = is_double ? std::max(pipes.double_precision, 2 * pipes.transcendental)
                        : pipes.transcendental;
@@ -112,8 +112,30 @@ void price_vector(Cost& cost, const isa::Instruction& instruction, const CardTim
       per_lane * passes * (is_double ? pipes.double_precision / 2.0 : pipes.vector / 4.0);
 }
 
+bool is_scalar_float(Opcode opcode) {
+  using enum Opcode;
+  constexpr std::array floats{s_add_f32,   s_sub_f32, s_mul_f32, s_fmac_f32, s_fmaak_f32,
+                              s_fmamk_f32, s_add_f16, s_sub_f16, s_mul_f16,  s_fmac_f16};
+  return std::ranges::count(floats, opcode) != 0;
+}
+
+void price_scalar(Cost& cost, const isa::Instruction& instruction, const CardTiming& card) {
+  cost.pipe = Pipe::scalar;
+  cost.pipe_cycles = is_scalar_float(instruction.opcode) ? scalar_float_cycles : card.pipes.issue;
+  cost.result_cycles = card.processor().is_rdna() ? cost.pipe_cycles + 1 : cost.pipe_cycles;
+}
+
+// A SIMD of RDNA starts one access of each kind in a cycle.
+void price_access(Cost& cost, Action action, Pipe pipe, const CardTiming& card) {
+  cost.action = action;
+  if (!card.processor().is_rdna()) return;
+  cost.pipe = pipe;
+  cost.pipe_cycles = card.pipes.issue;
+}
+
 void price_control(Cost& cost, const isa::Instruction& instruction, const CardTiming& card) {
   const unsigned immediate = instruction.bits(Field::simm16);
+  const unsigned longest_nop = card.processor().family == Family::rdna4 ? 127 : 15;
   const auto does = [&](Action action, unsigned with = 0) {
     cost.action = action;
     cost.immediate = with;
@@ -121,9 +143,12 @@ void price_control(Cost& cost, const isa::Instruction& instruction, const CardTi
   switch (instruction.opcode) {
     case Opcode::s_barrier: return does(Action::barrier);
     case Opcode::s_barrier_wait: return does(Action::wait_at_barrier);
-    case Opcode::s_nop: return does(Action::idle, (immediate & 15) * card.pipes.issue);
+    case Opcode::s_nop: return does(Action::idle, (immediate & longest_nop) * card.pipes.issue);
     case Opcode::s_sleep: return does(Action::idle, (immediate & 127) * cycles_per_sleep);
     case Opcode::s_setprio: return does(Action::set_priority, immediate & 3);
+    // These two only say when the next instruction may go.
+    case Opcode::s_delay_alu:
+    case Opcode::s_waitcnt_depctr: cost.issue_cycles = 0; return;
     default: break;
   }
   if (instruction.info().group == isa::Group::signal_barrier) return does(Action::signal_barrier);
@@ -140,6 +165,8 @@ Cost::Cost(const isa::Instruction& instruction, const isa::Effects& effects, std
     : address(at),
       next_address(at + instruction.size),
       touch(instruction.info().touch),
+      interlocks(interlocks_of(instruction, effects, card.processor())),
+      issue_cycles(card.pipes.issue),
       reads(effects.reads.begin(), effects.reads.end()),
       writes(effects.writes.begin(), effects.writes.end()) {
   if (const auto operation = isa::operation_of(instruction, card.processor()))
@@ -148,13 +175,13 @@ Cost::Cost(const isa::Instruction& instruction, const isa::Effects& effects, std
     case Category::vector: price_vector(*this, instruction, card, wave_size); break;
     case Category::matrix: price_matrix(*this, instruction, card); break;
     case Category::scalar:
-      pipe = Pipe::scalar;
-      pipe_cycles = card.pipes.issue;
-      result_cycles = std::max(card.pipes.issue, 2U);
+      if (!uses_no_unit(instruction)) price_scalar(*this, instruction, card);
       break;
-    case Category::memory: action = Action::memory; break;
-    case Category::scalar_memory: action = Action::scalar_memory; break;
-    case Category::lds: action = Action::lds; break;
+    case Category::memory: price_access(*this, Action::memory, Pipe::memory, card); break;
+    case Category::scalar_memory:
+      price_access(*this, Action::scalar_memory, Pipe::scalar, card);
+      break;
+    case Category::lds: price_access(*this, Action::lds, Pipe::lds, card); break;
     case Category::branch: action = Action::branch; break;
     case Category::other: price_control(*this, instruction, card); break;
   }

@@ -5,13 +5,13 @@
 
 #include "isa/counters.h"
 #include "isa/effects.h"
-#include "observe/timing/card_timing.h"
+#include "observe/timing/interlocks.h"
 
 namespace wavekiln::timing {
 
-// Each SIMD has one of each.
-enum class Pipe : std::uint8_t { none, vector, matrix, transcendental, scalar };
-inline constexpr std::size_t pipe_count = 5;
+// Each SIMD has one of each. The last two are RDNA's, and only let an access out of the SIMD.
+enum class Pipe : std::uint8_t { none, vector, matrix, transcendental, scalar, lds, memory };
+inline constexpr std::size_t pipe_count = 7;
 
 // What an instruction does besides taking its pipe.
 enum class Action : std::uint8_t {
@@ -41,7 +41,8 @@ struct Cost {
   Pipe pipe = Pipe::none;
   Action action = Action::none;
   isa::Touch touch;
-  bool holds_scalars = false;  // See PipeTiming::to_scalar.
+  Interlocks interlocks;
+  unsigned issue_cycles;  // Until its wave can issue the next.
   unsigned pipe_cycles = 0;
   unsigned vector_cycles = 0;  // For which a matrix instruction keeps the vector pipe too.
   unsigned result_cycles = 0;

@@ -51,14 +51,4 @@ struct Sample {
   void learn_sharing(std::span<const std::vector<std::uint64_t>> lines_by_unit);
 };
 
-// A path for a trace that has only counts: it runs each instruction about as often as it is told.
-// A branch's target is an index, or -1. Accesses are coalesced, new to the caches, and free of
-// conflicts. Each wave's `number` gives it lines of its own.
-struct CountedInstruction {
-  double count;
-  int target = -1;
-};
-Path path_from_counts(std::span<const Cost> costs, std::span<const CountedInstruction> counts,
-                      const CardTiming& card, unsigned wave_size, unsigned number);
-
 }  // namespace wavekiln::timing

@@ -54,8 +54,8 @@ struct WaveState {
   // When each register gets its result, the latest of those times, and from which instructions.
   std::array<double, isa::reg::count> results{};
   double last_result = 0;
-  Event scalars_held;
   std::array<std::uint32_t, isa::reg::count> producers{};
+  std::array<Event, interlock_count> interlocks;  // The end of each.
 
   [[nodiscard]] std::uint32_t instruction() const { return path->steps[step]; }
   [[nodiscard]] bool is_at_last_step() const { return step + 1 == path->steps.size(); }
