@@ -17,11 +17,26 @@ constexpr int size = 1024;
 constexpr std::size_t count = std::size_t{size} * size;
 constexpr int rounds = 5;
 
-// They are small whole numbers, which every format can hold.
-std::vector<float> random_matrix(std::mt19937& random) {
-  std::uniform_int_distribution<int> numbers(-8, 8);
+// The emulator is quicker where no sum has to be rounded, so both kinds of numbers are timed.
+struct Numbers {
+  const char* name;
+  int fraction_bits = 0;  // With none, they are small whole numbers, as in libraries' tests.
+  float least = 0;        // The format's least normal number.
+
+  float operator()(std::mt19937& random) const {
+    if (fraction_bits == 0) return static_cast<float>(std::uniform_int_distribution(-8, 8)(random));
+    const float value = std::normal_distribution<float>()(random);
+    const std::uint32_t kept = UINT32_MAX << (23 - fraction_bits);
+    return std::abs(value) < least
+               ? 0
+               : std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & kept);
+  }
+};
+constexpr Numbers whole{"whole"};
+
+std::vector<float> random_matrix(std::mt19937& random, Numbers numbers) {
   std::vector<float> matrix(count);
-  for (float& value : matrix) value = static_cast<float>(numbers(random));
+  for (float& value : matrix) value = numbers(random);
   return matrix;
 }
 
@@ -42,7 +57,7 @@ struct Track {
 };
 
 template <class Sum, class Factor>
-void race(const Track& track, const char* name, Factor (*encode)(float)) {
+void race(const Track& track, const char* name, Factor (*encode)(float), Numbers numbers) {
   const wavekiln::Device& device = track.device;
   const auto upload = [&](const std::vector<float>& matrix) {
     std::vector<Factor> factors(count);
@@ -53,8 +68,8 @@ void race(const Track& track, const char* name, Factor (*encode)(float)) {
   const wavekiln::LaunchConfig shape{{size / 64, size / 64},
                                      {track.target == "gfx942" ? 64U : 32U}};
   std::mt19937 random(1);
-  const std::vector<float> a = random_matrix(random);
-  const std::vector<float> b = random_matrix(random);
+  const std::vector<float> a = random_matrix(random, numbers);
+  const std::vector<float> b = random_matrix(random, numbers);
   std::vector<float> c(count);
   const auto device_a = upload(a);
   const auto device_b = upload(b);
@@ -70,8 +85,15 @@ void race(const Track& track, const char* name, Factor (*encode)(float)) {
   const auto is_near = [](double got, double wanted) { return std::abs(got - wanted) < 0.1; };
   if (!std::ranges::equal(device_c.template read<Sum>().value(), c, is_near))
     throw std::runtime_error(std::string(name) + " gives different results");
-  std::printf("%-8s %-5s emulator %6.1f ms   OpenBLAS %6.1f ms   ratio %5.2f\n",
-              track.target.c_str(), name, ours * 1e3, theirs * 1e3, ours / theirs);
+  std::printf("%-8s %-5s %-6s emulator %6.1f ms   OpenBLAS %6.1f ms   ratio %5.2f\n",
+              track.target.c_str(), name, numbers.name, ours * 1e3, theirs * 1e3, ours / theirs);
+}
+
+template <class Factor>
+void race_floats(const Track& track, const char* name, Factor (*encode)(float), int fraction_bits,
+                 float least) {
+  race<float>(track, name, encode, whole);
+  race<float>(track, name, encode, {"normal", fraction_bits, least});
 }
 
 }  // namespace
@@ -83,10 +105,11 @@ int main(int argc, char** argv) try {
   const std::string code = wavekiln::read_source(argv[2])->contents;
   const auto device = wavekiln::open_device("emu:" + target).value();
   const Track track{target, device, device.load(std::as_bytes(std::span(code))).value()};
-  race<float>(track, "f16", as_f16);
-  race<float>(track, "bf16", as_bf16);
-  if (target != "gfx1100") race<float>(track, "fp8", target == "gfx942" ? as_fp8<8> : as_fp8<7>);
-  if (target == "gfx942") race<int>(track, "int8", as_int8);
+  race_floats(track, "f16", as_f16, 10, 0x1p-14F);
+  race_floats(track, "bf16", as_bf16, 7, 0x1p-126F);
+  if (target != "gfx1100")
+    race_floats(track, "fp8", target == "gfx942" ? as_fp8<8> : as_fp8<7>, 3, 0x1p-6F);
+  if (target == "gfx942") race<int>(track, "int8", as_int8, whole);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import alu_families
 import memory_families
-from cdna3_sums import cdna3_sum_cases
+from aligned_sums import aligned_sum_cases
 from conversion_families import conversion_cases
 from image_families import image_cases
 from matrix_families import matrix_cases, transposing_cases
@@ -69,7 +69,7 @@ def line_cases(machine):
 def wide_cases(machine):
     return [
         case
-        for family in (conversion_cases, matrix_cases, cdna3_sum_cases, transposing_cases, tensor_cases)
+        for family in (conversion_cases, matrix_cases, aligned_sum_cases, transposing_cases, tensor_cases)
         for case in family(machine)
     ]
 

@@ -1,7 +1,7 @@
 // The 32-bit sums of the matrix shortcut, against the model that they stand in for.
 #include <random>
 
-#include "emu/semantics/accumulate_ordinary.h"
+#include "emu/semantics/exact_sums.h"
 #include "support/expect.h"
 
 namespace wavekiln::emu::sem {
@@ -37,7 +37,7 @@ void expect_the_same_sums(int bits) {
     std::array<Pair, terms> narrow{};
     std::array<Factors, terms> wide{};
     std::array<u32, Quick::groups> tops{};
-    tops.fill(bits_of(power_of_two<f32>(2 * least_factor_exponent)));
+    tops.fill(Quick::top_of_zeros);
     int top = 2 * least_factor_exponent;
     for (int term = 0; term < terms; ++term) {
       const f32 a = term < zeros ? 0 : numbers.any(least + numbers.between(0, spread), bits);
@@ -66,6 +66,48 @@ TEST(Accumulate, OrdinaryNumbersGiveWhatRdnaDoes) {
   expect_the_same_sums<ordinary::Rdna3, Rdna3<format::f32>>(11);
   expect_the_same_sums<ordinary::Rdna4<4>, Rdna4<4, 2>>(11);
   expect_the_same_sums<ordinary::Rdna4<8>, Rdna4<8, 4>>(4);
+}
+
+// The numbers are whole multiples of a unit, and their sums need about as many bits as an f32 has.
+template <class Model>
+void expect_plain_sums_where_exact() {
+  constexpr int least_exponent = -14;
+  Numbers numbers;
+  int exact_rounds = 0;
+  for (int round = 0; round < 40'000; ++round) {
+    const int unit = numbers.between(-24, 5);
+    const auto whole = [&](int bits, int exponent) {
+      return std::ldexp(static_cast<f32>(numbers.between(-(1 << bits), 1 << bits)), exponent);
+    };
+    const int bits = numbers.between(1, 11);
+    const f32 sum = whole(numbers.between(16, 25), 2 * unit + numbers.between(-2, 2));
+    FactorExtent a{{}, least_exponent};
+    FactorExtent b = a;
+    std::array<Factors, Model::terms> terms{};
+    f32 plain = sum;
+    for (Factors& term : terms) {
+      const f32 x = whole(bits, unit);
+      const f32 y = whole(bits, unit);
+      a.extent.include(Extent::of(bits_of(x)));
+      b.extent.include(Extent::of(bits_of(y)));
+      term = {x, y, stored_exponent(x, least_exponent) + stored_exponent(y, least_exponent)};
+      plain = std::fma(x, y, plain);
+    }
+    if (!add_up_exactly(a, b, Model::terms, Extent::of(bits_of(sum)))) continue;
+    ++exact_rounds;
+    ASSERT_EQ(plain, Model::add(terms.data(), sum)) << round;
+  }
+  EXPECT_GT(exact_rounds, 10'000);
+  EXPECT_LT(exact_rounds, 35'000);
+}
+
+TEST(Accumulate, SumsThatAreCalledExactAreThoseOfPlainArithmetic) {
+  expect_plain_sums_where_exact<RoundedOnce<8>>();
+  expect_plain_sums_where_exact<Pairwise<4>>();
+  expect_plain_sums_where_exact<Cdna3<8>>();
+  expect_plain_sums_where_exact<Cdna3<16, 2>>();
+  expect_plain_sums_where_exact<Rdna4<4, 2>>();
+  expect_plain_sums_where_exact<Rdna4<8, 4>>();
 }
 
 TEST(Accumulate, TheQuickDotProductGivesWhatRdna3Does) {

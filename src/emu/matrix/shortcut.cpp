@@ -2,188 +2,217 @@
 
 #include <algorithm>
 
-#include "emu/semantics/accumulate_ordinary.h"
+#include "emu/matrix/factors.h"
 
 namespace wavekiln::emu {
 namespace {
 
 using namespace sem;
 
-// Strips are taken in fours, which have the same columns.
 constexpr unsigned rows_at_once = 4;
 
-// An exponent is kept in a byte. With this added it is from 64 to 127, and a zero's is 0, so a
-// product with a zero in it comes out below all others.
-constexpr int exponent_bias = 64 - ordinary::least_factor_exponent;
-static_assert(ordinary::greatest_factor_exponent + exponent_bias < 128);
-
-struct Factor {
-  Fragment fragment;
-  std::vector<u16> places;
-  unsigned lanes = 0;  // How many from each place are used.
+// The strips of four neighbouring rows, which have the same columns.
+struct Quad {
+  u16 a, b;
+  std::array<u16, rows_at_once> c;
 };
 
 struct Shortcut {
   Factor a, b;
   Fragment c;
   Row d;
-  std::vector<Strip> strips;
+  unsigned depth;
+  std::vector<Quad> quads;
 };
 
-// Set where a number is not ordinary. Gathering the columns only once keeps that out of the loops.
-using Strays = std::array<u32, strip_width>;
+// In place of a model: f32 factors are always added by add_fused.
+struct Fused {
+  static constexpr unsigned groups = 0;
+};
 
-template <bool Aligns>
-[[gnu::always_inline]] inline void unpack(auto batch, const Wave& wave, const Factor& factor,
-                                          FactorsByDepth& to, Strays& strays, auto value_of) {
-  const Fragment& fragment = factor.fragment;
-  const int least = fragment.type.format.value_or(format::f32).least_exponent();
-  for (std::size_t k = 0; k < factor.places.size(); ++k) {
-    const unsigned bit = factor.places[k] / row_lanes * fragment.stride_bits;
-    const unsigned above = 32 - fragment.type.bits - bit % 32;
-    for (std::size_t first = 0; first < factor.lanes; first += strip_width) {
-      const u32* from = &wave.rows[fragment.first + bit / 32][factor.places[k] % row_lanes + first];
-      for_each_lane<strip_width>(batch, [&](std::size_t lane) {
-        const f32 value = value_of(from[lane] << above);
-        to[k].values[first + lane] = value;
-        if constexpr (Aligns) {
-          const u32 own = std::max(biased_exponent(value) - 127, least) + exponent_bias;
-          const u32 exponent = value == 0 ? 0 : own;
-          strays[lane] |= value == 0 ? 0 : (own ^ 64) >> 6;
-          to[k].exponents[first + lane] = exponent;
-          to[k].repeated_exponents[first + lane] = exponent * 0x0101'0101;
-        }
-      });
-    }
-  }
-}
-
-// Each reader gets a dword whose top bits are the element's.
 template <class Model>
-[[gnu::always_inline]] inline void unpack(auto batch, const Wave& wave, const Factor& factor,
-                                          FactorsByDepth& to, Strays& strays) {
-  const ElementType type = factor.fragment.type;
-  const unsigned below = 32 - type.bits;
-  const auto by = [&](auto value_of) __attribute__((always_inline)) {
-    return unpack<(Model::groups > 0)>(batch, wave, factor, to, strays, value_of);
-  };
-  if constexpr (requires { Model::clamps; }) {
-    const i32 kept = type.is_signed ? -1 : (1 << type.bits) - 1;
-    return by([&](u32 bits) { return static_cast<f32>(from_bits<i32>(bits) >> below & kept); });
-  }
-  const FloatFormat format = type.format.value_or(format::f32);
-  if (type.bits == 8) return by([&](u32 bits) { return decode_byte(format, bits >> 24); });
-  const int least = format.least_exponent();
-  const f32 smallest = factor.fragment.flushes ? power_of_two<f32>(least) : 0;
-  const auto flushed = [&](f32 value) { return magnitude(value) < smallest ? value * 0 : value; };
-  if (format == format::f16)
-    return by([&](u32 bits) { return flushed(from_bits<f16>(bits >> 16)); });
-  return by([&](u32 bits) { return flushed(from_bits<f32>(bits >> below << below)); });
-}
+concept OfIntegers = requires { Model::clamps; };
+
+template <class Model>
+concept OfRdna3 = std::same_as<Model, ordinary::Rdna3>;
 
 const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) {
   return wave.rows[sums.first + slot * sums.stride_bits / 32];
+}
+
+[[gnu::always_inline]] inline void for_each_strip(const Wave& wave, const Fragment& sums,
+                                                  unsigned slots, auto function) {
+  for (unsigned slot = 0; slot < slots; ++slot) {
+    for (std::size_t first = 0; first < wave.lane_count(); first += strip_width)
+        [[clang::always_inline]]
+      function(&row_of_sums(wave, sums, slot)[first]);
+  }
 }
 
 // Gives zero for a sum that is ordinary.
 [[gnu::always_inline]] inline u32 stray_integer(u32 sum) { return (sum ^ sum << 1) >> 31; }
 
 template <auto Stray>
-[[gnu::always_inline]] inline void check_sums(auto batch, const Wave& wave, const Fragment& sums,
-                                              Strays& strays) {
-  for (unsigned slot = 0; slot < sums.slots; ++slot) {
-    const Lanes& row = row_of_sums(wave, sums, slot);
-    for (std::size_t first = 0; first < wave.lane_count(); first += strip_width) {
-      for_each_lane<strip_width>(
-          batch, [&](std::size_t lane) { strays[lane] |= Stray(row[first + lane]); });
+[[gnu::always_inline]] inline bool are_ordinary(auto batch, const Wave& wave,
+                                                const Fragment& sums) {
+  alignas(64) Columns strays{};
+  for_each_strip(wave, sums, sums.slots, [&](const u32* strip) {
+    for_each_lane<strip_width>(batch,
+                               [&](std::size_t column) { strays[column] |= Stray(strip[column]); });
+  });
+  return !is_any_set(batch, strays);
+}
+
+[[gnu::always_inline]] inline bool is_exact(auto batch, const Wave& wave,
+                                            const Shortcut& shortcut) {
+  const auto extent_of_sums = [&](unsigned slots) __attribute__((always_inline)) {
+    ExtentByColumn extents;
+    for_each_strip(wave, shortcut.c, slots,
+                   [&](const u32* strip) { extents.include(batch, strip); });
+    return extents.total(batch);
+  };
+  // Where sums have been rounded, a few of them are enough to show it.
+  const Extent few = extent_of_sums(1);
+  if (!is_exact_in_f32(few.bound(), few.grain())) return false;
+  const auto& [a, b] = wave.shared.matrix_unit->factors;
+  return add_up_exactly(shortcut.a.extent_of(batch, a), shortcut.b.extent_of(batch, b),
+                        shortcut.depth, extent_of_sums(shortcut.c.slots));
+}
+
+// Gives D, holding C.
+[[gnu::always_inline]] inline u32* start_sums(Wave& wave, const Shortcut& shortcut) {
+  Lanes* sums = &wave.rows[shortcut.d];
+  for (unsigned slot = 0; slot < shortcut.c.slots && shortcut.c.first != shortcut.d; ++slot)
+    sums[slot] = row_of_sums(wave, shortcut.c, slot);
+  return reinterpret_cast<u32*>(sums);
+}
+
+// The models that align their terms never give a negative zero.
+template <bool DropsSignOfZero>
+[[gnu::always_inline]] inline void add_fused(Wave& wave, const Shortcut& shortcut) {
+  using Floats = f32 __attribute__((ext_vector_type(strip_width), may_alias));
+  const auto& [a, b] = wave.shared.matrix_unit->factors;
+  u32* all_sums = start_sums(wave, shortcut);
+  for (const Quad quad : shortcut.quads) {
+    const auto stored = [&](unsigned row) -> Floats& {
+      return reinterpret_cast<Floats&>(all_sums[quad.c[row]]);
+    };
+    std::array<Floats, rows_at_once> sums;
+    repeat<rows_at_once>([&](unsigned row) { sums[row] = stored(row); });
+    for (std::size_t k = 0; k < shortcut.depth; ++k) {
+      const auto& columns = reinterpret_cast<const Floats&>(b[k].values[quad.b]);
+      const f32* rows = &a[k].values[quad.a];
+      repeat<rows_at_once>([&](unsigned row) {
+        sums[row] = __builtin_elementwise_fma(Floats(rows[row]), columns, sums[row]);
+      });
     }
+    repeat<rows_at_once>(
+        [&](unsigned row) { stored(row) = DropsSignOfZero ? sums[row] + 0.0F : sums[row]; });
   }
 }
 
-// For four strips, the greatest sum of two exponents in each column of a group: a byte for each
-// strip, with the bias of an f32's exponent.
-using Tops = std::array<u32, strip_width>;
-
-// A byte for each of the four strips.
-[[gnu::always_inline]] inline u32 exponents_of_rows(const FactorsAtDepth& a, const Strip* strips) {
-  if (strips[rows_at_once - 1].a == strips[0].a + rows_at_once - 1)
-    return load<u32>(&a.exponents[strips[0].a]);
-  u32 bytes = 0;
-  repeat<rows_at_once>([&](unsigned row) { bytes |= u32{a.exponents[strips[row].a]} << 8 * row; });
-  return bytes;
-}
-
+// For each column of a quad, the greatest sum of two exponents in a group. It has a byte for each
+// row, with the bias of an f32's exponent.
 template <class Model>
 [[gnu::always_inline]] inline void find_tops(const FactorsAtDepth* a, const FactorsAtDepth* b,
-                                             const Strip* strips, unsigned group, Tops& tops) {
-  using Bytes = u8 __attribute__((ext_vector_type(sizeof tops)));
+                                             const Quad& quad, unsigned group, Columns& tops) {
+  using Bytes = u8 __attribute__((ext_vector_type(sizeof tops), may_alias));
   using Dwords = u32 __attribute__((ext_vector_type(strip_width)));
-  Bytes greatest = 2 * (ordinary::least_factor_exponent + exponent_bias);
+  Bytes greatest = 0;
 #pragma unroll
   for (unsigned term = 0; term < Model::terms; ++term) {
     if (Model::group_of(term) != group) continue;
-    const Dwords of_a = exponents_of_rows(a[term], strips);
-    const Bytes of_b = *reinterpret_cast<const Bytes*>(&b[term].repeated_exponents[strips[0].b]);
+    const Dwords of_a = load<u32>(&a[term].exponents[quad.a]);
+    const auto& of_b = reinterpret_cast<const Bytes&>(b[term].repeated_exponents[quad.b]);
     greatest = __builtin_elementwise_max(greatest, __builtin_bit_cast(Bytes, of_a) + of_b);
   }
-  greatest -= 2 * exponent_bias - 127;
-  std::memcpy(tops.data(), &greatest, sizeof tops);
+  const Bytes biased = greatest - static_cast<u8>(2 * exponent_bias - 127);
+  constexpr u8 least = 2 * (ordinary::least_factor_exponent + exponent_bias);
+  reinterpret_cast<Bytes&>(tops) =
+      greatest >= least ? biased : Bytes(Model::top_of_zeros / ordinary::doubling);
+}
+
+// One step of the model.
+template <class Model>
+[[gnu::always_inline]] inline void add_terms(auto batch, const FactorsAtDepth* __restrict a,
+                                             const FactorsAtDepth* __restrict b, const Quad quad,
+                                             u32* __restrict sums) {
+  alignas(64) std::array<Columns, Model::groups> tops;
+  if constexpr (Model::groups > 0)
+    repeat<Model::groups>(
+        [&](unsigned group) { find_tops<Model>(a, b, quad, group, tops[group]); });
+  for_each_lane<strip_width>(batch, [&](std::size_t column) {
+    std::array<u32, rows_at_once> results;
+    repeat<rows_at_once>([&](std::size_t row) {
+      std::array<ordinary::Pair, Model::terms> terms;
+      repeat<Model::terms>([&](unsigned term) {
+        terms[term] = {a[term].values[quad.a + row], b[term].values[quad.b + column]};
+      });
+      std::array<u32, Model::groups> powers;
+      repeat<Model::groups>(
+          [&](unsigned group) { powers[group] = (tops[group][column] >> 8 * row & 0xff) << 23; });
+      results[row] = Model::add(terms.data(), sums[quad.c[row] + column], powers.data());
+    });
+    repeat<rows_at_once>([&](unsigned row) { sums[quad.c[row] + column] = results[row]; });
+  });
+}
+
+template <class Model>
+[[gnu::always_inline]] inline void add_by_model(auto batch, Wave& wave, const Shortcut& shortcut) {
+  const auto& [a, b] = wave.shared.matrix_unit->factors;
+  u32* sums = start_sums(wave, shortcut);
+  const std::span quads = shortcut.quads;
+  for (std::size_t k = 0, depth = shortcut.depth; k < depth; k += Model::terms) {
+    for (const Quad& quad : quads) add_terms<Model>(batch, &a[k], &b[k], quad, sums);
+  }
 }
 
 template <class Model>
 struct MultiplyAtOnce {
   static const Step* run(auto batch, Wave& wave, const Step& step) {
     const auto& shortcut = step.data_as<Shortcut>();
-    MatrixUnit& unit = *wave.shared.matrix_unit;
-    alignas(64) Strays strays{};
-    unpack<Model>(batch, wave, shortcut.a, unit.factors[0], strays);
-    unpack<Model>(batch, wave, shortcut.b, unit.factors[1], strays);
-    if constexpr (Model::groups > 0)
-      check_sums<ordinary::stray_float>(batch, wave, shortcut.c, strays);
-    if constexpr (requires { requires Model::clamps; })
-      check_sums<stray_integer>(batch, wave, shortcut.c, strays);
-    if (strays != Strays{}) return step.next();
-
-    Lanes* sums = &wave.rows[shortcut.d];
-    for (unsigned slot = 0; slot < shortcut.c.slots && shortcut.c.first != shortcut.d; ++slot)
-      sums[slot] = row_of_sums(wave, shortcut.c, slot);
-    const std::span strips = shortcut.strips;
-    for (unsigned k = 0; k < shortcut.a.places.size(); k += Model::terms) {
-      for (std::size_t first = 0; first < strips.size(); first += rows_at_once)
-        add_products(batch, &unit.factors[0][k], &unit.factors[1][k], &strips[first], sums);
+    if constexpr (OfIntegers<Model>) {
+      return multiply_integers(batch, wave, shortcut) ? step.target : step.next();
+    } else {
+      return multiply_floats(batch, wave, shortcut) ? step.target : step.next();
     }
-    return step.target;
   }
 
-  [[gnu::always_inline]] static void add_products(auto batch, const FactorsAtDepth* __restrict a,
-                                                  const FactorsAtDepth* __restrict b,
-                                                  const Strip* strips, Lanes* __restrict all_sums) {
-    alignas(64) std::array<Tops, Model::groups> tops{};
-    if constexpr (Model::groups > 0)
-      repeat<Model::groups>(
-          [&](unsigned group) { find_tops<Model>(a, b, strips, group, tops[group]); });
-    std::array<u32*, rows_at_once> sums{};
-    std::array<std::size_t, rows_at_once> rows{};
-    repeat<rows_at_once>([&](unsigned row) {
-      sums[row] = &all_sums[strips[row].c / row_lanes][strips[row].c % row_lanes];
-      rows[row] = strips[row].a;
-    });
-    std::array<const f32*, Model::terms> columns{};
-    repeat<Model::terms>([&](unsigned term) { columns[term] = &b[term].values[strips[0].b]; });
-    for_each_lane<strip_width>(batch, [&](std::size_t column) {
-      std::array<u32, rows_at_once> results{};
-      repeat<rows_at_once>([&](unsigned row) {
-        std::array<ordinary::Pair, Model::terms> terms;
-        repeat<Model::terms>([&](unsigned term) {
-          terms[term] = {a[term].values[rows[row]], columns[term][column]};
-        });
-        std::array<u32, Model::groups> powers;
-        repeat<Model::groups>(
-            [&](unsigned group) { powers[group] = (tops[group][column] >> 8 * row & 0xff) << 23; });
-        results[row] = Model::add(terms.data(), sums[row][column], powers.data());
-      });
-      repeat<rows_at_once>([&](unsigned row) { sums[row][column] = results[row]; });
-    });
+  [[gnu::always_inline]] static bool is_repeated(auto batch, const Wave& wave,
+                                                 const Shortcut& shortcut) {
+    return wave.shared.processor->family != Family::rdna3 ||
+           (shortcut.a.is_repeated(batch, wave) && shortcut.b.is_repeated(batch, wave));
+  }
+
+  [[gnu::always_inline]] static bool multiply_integers(auto batch, Wave& wave,
+                                                       const Shortcut& shortcut) {
+    if (!is_repeated(batch, wave, shortcut) ||
+        (Model::clamps && !are_ordinary<stray_integer>(batch, wave, shortcut.c)))
+      return false;
+    auto& [a, b] = wave.shared.matrix_unit->factors;
+    shortcut.a.unpack_integers(batch, wave, a);
+    shortcut.b.unpack_integers(batch, wave, b);
+    add_by_model<Model>(batch, wave, shortcut);
+    return true;
+  }
+
+  [[gnu::always_inline]] static bool multiply_floats(auto batch, Wave& wave,
+                                                     const Shortcut& shortcut) {
+    constexpr bool aligns = Model::groups > 0;
+    if (OfRdna3<Model> && !is_repeated(batch, wave, shortcut)) return false;
+    auto& [a, b] = wave.shared.matrix_unit->factors;
+    shortcut.a.unpack_floats(batch, wave, a);
+    shortcut.b.unpack_floats(batch, wave, b);
+    if (std::same_as<Model, Fused> || (!OfRdna3<Model> && is_exact(batch, wave, shortcut))) {
+      add_fused<aligns>(wave, shortcut);
+    } else if constexpr (!std::same_as<Model, Fused>) {
+      if (aligns && !(shortcut.a.find_exponents<MatrixUnit::a>(batch, a) &&
+                      shortcut.b.find_exponents<MatrixUnit::b>(batch, b) &&
+                      are_ordinary<ordinary::stray_float>(batch, wave, shortcut.c)))
+        return false;
+      add_by_model<Model>(batch, wave, shortcut);
+    }
+    return true;
   }
 };
 
@@ -199,7 +228,7 @@ const Primitive* shortcut_of(const Emitter& emitter, const MatrixShape& shape) {
     if (emitter.bits(Field::clamp) != 0) return at_once<ordinary::Integers<16, true>>;
     return shape.depth % 16 == 0 ? at_once<ordinary::Integers<16>> : at_once<ordinary::Integers<4>>;
   }
-  if (shape.a.format == format::f32) return at_once<Widened<FusedChain<f32>>>;
+  if (shape.a.format == format::f32) return at_once<Fused>;
   if (shape.d.format != format::f32) return nullptr;
   if (family == Family::rdna3) return at_once<ordinary::Rdna3>;
   if (family == Family::rdna4)
@@ -218,6 +247,18 @@ bool has_modifiers(const Fragment& fragment) {
   return fragment.is_absolute || fragment.is_negated[0] || fragment.is_negated[1];
 }
 
+// RDNA 3 asks for a copy of A and B in each 16 lanes, and the shortcut reads only the first.
+std::vector<Quad> quads_of(std::vector<Strip> strips, Family family) {
+  for (Strip& strip : strips) {
+    if (family == Family::rdna3) strip = {static_cast<u16>(strip.a % strip_width), 0, strip.c};
+  }
+  std::ranges::sort(strips, {}, [](Strip strip) { return std::pair(strip.b, strip.a); });
+  std::vector<Quad> quads;
+  for (auto strip = strips.begin(); strip != strips.end(); strip += rows_at_once)
+    quads.push_back({strip->a, strip->b, {strip[0].c, strip[1].c, strip[2].c, strip[3].c}});
+  return quads;
+}
+
 }  // namespace
 
 void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProduct& product,
@@ -230,12 +271,11 @@ void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProdu
     return;
   }
 
-  Shortcut shortcut{{a, product.a_places}, {b, product.b_places}, c, d.first, product.strips};
-  std::ranges::sort(shortcut.strips, {}, [](Strip strip) { return std::pair(strip.b, strip.a); });
-  for (const Strip strip : shortcut.strips) {
-    shortcut.a.lanes = std::max<unsigned>(shortcut.a.lanes, strip.a + 1);
-    shortcut.b.lanes = std::max<unsigned>(shortcut.b.lanes, strip.b + 1);
-  }
+  const std::vector<Quad> quads = quads_of(product.strips, emitter.processor().family);
+  const unsigned rows = std::ranges::max(quads, {}, &Quad::a).a + rows_at_once;
+  const unsigned columns = quads.back().b + strip_width;
+  Shortcut shortcut{
+      {a, product.a_places, rows}, {b, product.b_places, columns}, c, d.first, shape.depth, quads};
   emitter.emit(*multiply, {.dst = d.place(),
                            .src = {a.place(), b.place(), c.place()},
                            .label = done,

@@ -52,9 +52,10 @@ inline constexpr int greatest_factor_exponent = 23;
 inline constexpr int widest_sum_exponent = -2 * least_factor_exponent;
 
 // The rest are for factors of up to 16 bits and a sum that are zero or within those exponents. If
-// every product of a group is zero, its top is the least that any other could make it.
+// every product of a group is zero, its top is the model's `top_of_zeros`.
 
 inline constexpr u32 doubling = 1 << 23;  // Of an f32's bits.
+inline constexpr u32 least_top = (127 + 2 * least_factor_exponent) * doubling;
 
 // 2^Bits / power.
 template <unsigned Bits = 24>
@@ -73,10 +74,16 @@ template <unsigned Bits = 24>
   return static_cast<i32>(__builtin_elementwise_floor(x));
 }
 
+// Of a number from 1 to 65,535. AVX2 has no instruction for it, but a conversion counts them too.
+[[gnu::always_inline]] inline u32 leading_zeros_of_half(u32 half) {
+  return 127 + 15 - bits_of(static_cast<f32>(from_bits<i32>(half))) / doubling;
+}
+
 template <unsigned Terms, unsigned Groups = 1>
 struct Cdna3 {
   static constexpr unsigned terms = Terms;
   static constexpr unsigned groups = Groups;
+  static constexpr u32 top_of_zeros = least_top;
   static constexpr unsigned group_of(unsigned term) { return term % Groups; }
 
   [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
@@ -99,7 +106,7 @@ struct Cdna3 {
         (units >> gap) + (Groups == 2 && magnitude(own) < 0.5F ? 0 : rounded_down(own));
     const u32 fraction = 2 * bits_of(units) << (31 - gap) >> 24;
     // It keeps 32 bits, rounding down. Then one addition of two exact parts rounds it to nearest.
-    const u32 dropped = 0xffU >> std::countl_zero(bits_of(whole ^ (whole >> 31)) | 1);
+    const u32 dropped = 0xffU >> leading_zeros_of_half(bits_of(whole ^ (whole >> 31)) >> 16 | 1);
     const auto low = from_bits<i32>((bits_of(whole) << 8 & 0xff00) | (fraction & ~dropped));
     const f32 total = static_cast<f32>(whole & ~0xff) + static_cast<f32>(low) * 0x1p-8F;
     return bits_of(total * from_bits<f32>(largest - 24 * doubling));
@@ -110,29 +117,28 @@ struct Cdna3 {
 struct Rdna3 {
   static constexpr unsigned terms = 2;
   static constexpr unsigned groups = 1;
+  // If the sum is zero too, so is the power that scales the result.
+  static constexpr u32 top_of_zeros = 0;
   static constexpr unsigned group_of(unsigned /*term*/) { return 0; }
 
   [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
-    const u32 largest = std::max(tops[0] + 2 * doubling, power_below(sum));
-    const u32 sign = sum & Format<f32>::sign;
-    const auto scale = from_bits<f32>(bits_of(units_in<26>(largest)) | sign);
+#pragma clang fp contract(fast)
+    const u32 largest = std::max(bits_of(4 * from_bits<f32>(tops[0])), power_below(sum)) |
+                        (sum & Format<f32>::sign);
+    const f32 scale = units_in<26>(largest);
     auto total = static_cast<i32>(from_bits<f32>(sum) * scale);
-    u32 any_bits = 0;
     repeat<terms>([&](unsigned index) {
-      const f32 product = term[index].a * term[index].b;
-      const f32 units = product * scale;
+      const f32 units = term[index].a * term[index].b * scale;
       total += static_cast<i32>(units) + (from_bits<i32>(bits_of(units)) >> 31);
-      any_bits |= bits_of(product);
     });
-    const f32 result = static_cast<f32>(total) * from_bits<f32>((largest - 26 * doubling) | sign);
-    return bits_of((any_bits << 1 == 0 ? from_bits<f32>(sum) : result) + 0.0F);
+    return bits_of(static_cast<f32>(total) * 0x1p-26F * from_bits<f32>(largest) + 0.0F);
   }
 };
 
 // v_dot2_f32_f16, for any numbers. With factors of f16, no sum is too large or too small.
 inline f32 dot_on_rdna3(u32 a, u32 b, f32 sum) {
   std::array<Pair, 2> terms;
-  u32 top = bits_of(0x1p-28F);
+  u32 top = Rdna3::top_of_zeros;
   repeat<2>([&](unsigned index) {
     const Pair term =
         terms[index] = {from_bits<f16>(a >> 16 * index), from_bits<f16>(b >> 16 * index)};
@@ -147,6 +153,7 @@ inline f32 dot_on_rdna3(u32 a, u32 b, f32 sum) {
   if (is_nan(sum) && !is_nan(products)) return quiet(sum);
   if (is_nan(products + sum)) return static_cast<f32>(default_nan);
   if (!is_finite(products + sum)) return products + sum;
+  if (top == Rdna3::top_of_zeros) return flush(sum) + 0.0F;
   return from_bits<f32>(Rdna3::add(terms.data(), bits_of(flush(sum)), &top));
 }
 
@@ -155,6 +162,7 @@ template <unsigned Terms, unsigned Groups = 2>
 struct Rdna4 {
   static constexpr unsigned terms = Terms;
   static constexpr unsigned groups = Groups;
+  static constexpr u32 top_of_zeros = least_top;
   static constexpr unsigned group_of(unsigned term) { return term / (Terms / groups); }
 
   [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
@@ -175,17 +183,22 @@ struct Rdna4 {
   }
 };
 
-// Gives zero for a sum that is ordinary.
-[[gnu::always_inline]] inline u32 stray_float(u32 sum) {
-  constexpr u32 widest = widest_sum_exponent;
-  const u32 size = sum << 1;
-  return size - ((127 - widest) << 24) >= (2 * widest) << 24 ? size : 0;
+// Gives zero for a zero, and for a number from 2^Least up to 2^End.
+template <int Least, int End>
+[[gnu::always_inline]] inline u32 stray_from(u32 number) {
+  const u32 size = number << 1;
+  return size - (u32{127 + Least} << 24) >= u32{End - Least} << 24 ? size : 0;
 }
+inline constexpr auto stray_float = stray_from<-widest_sum_exponent, widest_sum_exponent>;
+inline constexpr auto stray_factor =
+    stray_from<least_factor_exponent, greatest_factor_exponent + 1>;
 
-// The guard and the usual case of a dot instruction, as in usual.h. Its factors are f16s or bytes.
+// The guard and the usual case of a dot instruction, as in usual.h. Its factors have 16 bits or 8.
 template <FloatFormat A, FloatFormat B>
 bool is_ordinary_dot(u32 a, u32 b, f32 sum) {
   const auto specials = [](FloatFormat format, u32 packed) {
+    if (format == format::bf16)
+      return stray_factor(packed << 16) | stray_factor(packed & 0xffff'0000);
     const u32 ones = UINT32_MAX / (2 * format.sign() - 1);
     const u32 signs = ones * format.sign();
     return ((packed & ~signs) + ones * (format.sign() - 1 - format.largest_finite())) & signs;
@@ -197,9 +210,10 @@ template <FloatFormat A, FloatFormat B>
 f32 dot_on_rdna4(u32 a, u32 b, f32 sum) {
   constexpr unsigned count = 32 / A.bits();
   std::array<Pair, count> terms;
-  u32 top = bits_of(power_of_two<f32>(2 * least_factor_exponent));
+  u32 top = least_top;
   repeat<count>([&](unsigned index) {
     const auto element = [&](FloatFormat format, u32 packed) -> f32 {
+      if constexpr (A == format::bf16) return from_bits<f32>(packed >> 16 * index << 16);
       if constexpr (count == 2) return from_bits<f16>(packed >> 16 * index);
       return decode_finite_byte(format, packed >> 8 * index & 0xff);
     };

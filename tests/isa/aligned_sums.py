@@ -1,0 +1,159 @@
+"""The matrix instructions that align and cut their terms, against their rules in exact arithmetic.
+
+The rules are those of docs/accuracy.md's sources.
+"""
+
+import itertools
+import math
+import random
+import struct
+from fractions import Fraction
+
+from cases import registers
+from matrix_families import A, B, Cdna, Rdna3, Rdna4, shape_of
+from wide import WideCase, put, random_file
+
+# The bits of the fraction, and the least and greatest exponents. bf16 is tried in a narrow range and in a wide one.
+FORMATS = [("f16", 10, -14, 15), ("bf16", 7, -40, 23), ("bf16", 7, -50, 40)]
+
+
+def code_of(name, value):
+    if name == "f16":
+        return int.from_bytes(struct.pack("<e", value), "little")
+    return int.from_bytes(struct.pack("<f", value), "little") >> (16 if name == "bf16" else 0)
+
+
+def leading_exponent(value):
+    return math.frexp(value)[1] - 1
+
+
+def on_grid(rounded, value, exponent):
+    return rounded(Fraction(value) / Fraction(2) ** exponent) * Fraction(2) ** exponent
+
+
+def top_of(pairs, least):
+    """The largest exponent of a product."""
+    exponents = (max(leading_exponent(a), least) + max(leading_exponent(b), least) for a, b in pairs if a * b)
+    return max(exponents, default=-600)
+
+
+def exponent_of_sum(given):
+    return leading_exponent(given) if given else -126
+
+
+def as_f32(total):
+    return struct.unpack("f", struct.pack("f", total))[0]
+
+
+def add_on_cdna3(pairs, least, given):
+    top = top_of(pairs, least)
+    products = sum(on_grid(math.trunc, a * b, top - 24) for a, b in pairs)
+    largest = max(top, exponent_of_sum(given))
+    total = on_grid(math.floor, products, largest - 32) + on_grid(math.floor, given, largest - 24)
+    return as_f32(on_grid(math.floor, total, leading_exponent(total) - 31))
+
+
+def add_on_rdna3(pairs, least, given):
+    if not any(a * b for a, b in pairs):
+        return given + 0.0
+    grid = max(top_of(pairs, least) - 24, exponent_of_sum(given) - 26)
+    total = on_grid(math.trunc, given, grid)
+    for a, b in pairs:
+        sign = int(math.copysign(1, a * b))
+        total += on_grid(math.trunc, a * b, grid) + (sign != math.copysign(1, given)) * sign * Fraction(2) ** grid
+    return as_f32(total)
+
+
+def add_on_rdna4(pairs, least, given):
+    grid = max(top_of(pairs, least) - 24, exponent_of_sum(given) - 26)
+    total = 0 if abs(given) < 2.0**grid else on_grid(math.floor, given, grid)
+    for group in pairs[:2], pairs[2:]:
+        part = sum(on_grid(math.floor, a * b, top_of(group, least) - 24) for a, b in group)
+        total += on_grid(math.floor, part, grid)
+    return as_f32(total)
+
+
+# The mnemonic, the layout, how a step adds, and how many products it takes.
+GENERATIONS = {
+    "gfx942": ("v_mfma_f32_16x16x16_", Cdna, add_on_cdna3, 8),
+    "gfx1100": ("v_wmma_f32_16x16x16_", Rdna3, add_on_rdna3, 2),
+    "gfx1200": ("v_wmma_f32_16x16x16_", Rdna4, add_on_rdna4, 4),
+}
+
+
+class Fractions:
+    """Numbers with all their bits, of very different sizes."""
+
+    def __init__(self, source, fraction_bits, least, greatest):
+        self.source, self.fraction_bits = source, fraction_bits
+        spread, self.zeros = source.choice([1, 4, 60]), source.choice([0, 0.1, 0.7])
+        self.centre = source.randint(least, greatest)
+        self.exponents = max(self.centre - spread, least), min(self.centre + spread, greatest)
+
+    def number(self, bits, exponent):
+        source = self.source
+        size = 0 if source.random() < self.zeros else source.getrandbits(bits) | (source.random() < 0.9) << bits
+        return math.ldexp(source.choice([-1.0, 1.0]) * size, exponent - bits)
+
+    def factor(self):
+        return self.number(self.fraction_bits, self.source.randint(*self.exponents))
+
+    def sum(self):
+        return self.number(23, min(max(2 * self.centre + self.source.randint(-30, 40), -75), 99))
+
+
+class WholeNumbers:
+    """Their sums need about as many bits as an f32 has. A few are too large or too fine to add up exactly."""
+
+    def __init__(self, source, *_format):
+        self.source, self.largest_sum = source, 2 ** source.choice([0, 20, 23])
+        self.odd_sums = source.choice([[], [2.0**24 - 1], [1 + 2.0**-22]])
+
+    def factor(self):
+        return self.source.choice([-1.0, 1.0]) * self.source.randint(0, 127)
+
+    def sum(self):
+        if self.odd_sums and self.source.random() < 0.02:
+            return self.odd_sums[0]
+        return self.source.choice([-1.0, 1.0]) * self.source.randint(0, self.largest_sum)
+
+
+def case(machine, generation, name, numbers):
+    prefix, layout_type, add, terms = generation
+    lanes = machine.lanes
+    layout, given = layout_type(shape_of(machine, prefix + name), lanes), random_file(numbers.source, lanes)
+    is_copied = layout_type is Rdna3
+
+    def factors(first):
+        rows = [[numbers.factor() for _ in range(16)] for _ in range(16)]
+        for row, k in itertools.product(range(16), repeat=2):
+            lane, element = layout.factor(0, row, k, 16, 16, first == B)
+            for copy in range(lane, lanes, 16) if is_copied else [lane]:
+                put(given, copy, 32 * first + 16 * element, 16, code_of(name, rows[row][k]))
+        return rows
+
+    a, b, results = factors(A), factors(B), []
+    for row, column in itertools.product(range(16), repeat=2):
+        total = numbers.sum()
+        lane, element = layout.sum(0, row, column)
+        put(given, lane, 32 * element, 32, code_of("f32", total))
+        pairs = list(zip(a[row], b[column], strict=True))
+        for k in range(0, 16, terms):
+            total = add(pairs[k : k + terms], -14 if name == "f16" else -126, total)
+        results.append((lane, 32 * element, 32, code_of("f32", total)))
+    expected = list(given)
+    for result in results:
+        put(expected, *result)
+    sums, count = registers(0, 256 // lanes), 8 if is_copied else 128 // lanes
+    return WideCase([f"{prefix}{name} {sums}, {registers(A, count)}, {registers(B, count)}, {sums}"], given, expected)
+
+
+def aligned_sum_cases(machine):
+    source = random.Random(1)
+    return [
+        case(machine, generation, name, kind(source, *limits))
+        for target, generation in GENERATIONS.items()
+        if machine.matches(target)
+        for name, *limits in FORMATS
+        for kind in [Fractions] * 8 + [WholeNumbers] * 4
+    ]
