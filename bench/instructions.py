@@ -83,16 +83,20 @@ def nanoseconds(text: str, target: str, folder: Path, exec_lo: int = -1) -> floa
     if subprocess.run(build, capture_output=True, check=False).returncode != 0:
         return None
 
+    # Other work on the machine only ever adds to a time.
     rounds = 2000
-    while True:
+    times: list[float] = []
+    while len(times) < 3:
         launch = ["wavekiln", "launch", str(code), "--grid", "1", "--block", "32" if is_rdna else "64"]
         ran = subprocess.run([*launch, "--arg", f"u32:{rounds}"], capture_output=True, text=True, check=False)
         took = re.search(r"in ([\d.]+) ms", ran.stdout + ran.stderr)
         if ran.returncode != 0 or took is None:
             return None
-        if float(took[1]) > 10 or rounds > 10**6:
-            return float(took[1]) * 1e6 / (rounds * COPIES)
-        rounds *= 8
+        if times or float(took[1]) > 5 or rounds > 10**6:
+            times.append(float(took[1]) * 1e6 / (rounds * COPIES))
+        else:
+            rounds *= 8
+    return min(times)
 
 
 def main() -> None:
@@ -100,7 +104,7 @@ def main() -> None:
     os.environ |= {"WAVEKILN_EMU_THREADS": "1", "WAVEKILN_EMU_JIT": "off"}
     with tempfile.TemporaryDirectory() as scratch:
         folder, add_text = Path(scratch), "v_add_f32 v0, v16, v32"
-        add = min(nanoseconds(add_text, "gfx942", folder) or sys.exit("cannot time an add") for _ in range(3))
+        add = nanoseconds(add_text, "gfx942", folder) or sys.exit("cannot time an add")
         print(f"An add takes {add:.1f} ns in a wave of 64.")
         for target in sys.argv[1:] or ["gfx942", "gfx1200"]:
             whole, partial = (nanoseconds(add_text, target, folder, mask) or 0 for mask in (-1, 0x55))

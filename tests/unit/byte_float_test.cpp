@@ -27,6 +27,11 @@ TEST(ByteFloat, NumbersAroundEveryBoundaryNarrowAlike) {
         ASSERT_EQ(narrow_to_byte(from_bits<f32>(bits), {format, saturates}),
                   encode(format, decode(format::f32, bits), {.saturates = saturates}))
             << std::hex << bits;
+        for (const u32 random : {0U, 0x1000U, step * 0x9e37'79b9, UINT32_MAX}) {
+          ASSERT_EQ(narrow_to_byte_at_random(from_bits<f32>(bits), random, {{format, saturates}}),
+                    encode(format, decode(format::f32, bits), {true, random, saturates}))
+              << std::hex << bits << ' ' << random;
+        }
       }
     }
   }

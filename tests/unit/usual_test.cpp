@@ -90,6 +90,7 @@ TEST_F(Usual, ScalingAndDivisionAgree) {
 
 TEST_F(Usual, DotProductsAgree) {
   compare_dots<format::f16, format::f16>();
+  compare_dots<format::bf16, format::bf16>();
   compare_dots<format::fp8, format::fp8>();
   compare_dots<format::fp8, format::bf8>();
   compare_dots<format::bf8, format::bf8>();

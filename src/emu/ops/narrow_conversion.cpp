@@ -143,21 +143,25 @@ bool has_two_sources(const isa::Conversion& named) {
   return named.count == 32 && !named.is_stochastic;
 }
 
-// Those between f32 and 8 bits that neither scale nor round at random have functions of their own.
+// Those between f32 and 8 bits that do not scale have functions of their own.
 std::optional<Row> convert_quickly(Emitter& emitter, const Conversion& it,
                                    const std::array<Place, 3>& operands) {
-  if (it.is_scaled || it.is_stochastic || it.count > 2) return std::nullopt;
+  if (it.is_scaled || it.count > 2) return std::nullopt;
   if (it.from.bits() == 8 && it.to == sem::format::f32) {
     return compute(emitter, it.count == 2 ? simd<sem::widen_two_bytes> : simd<sem::widen_byte>,
                    {operands[0].first},
                    constant(bits_of(sem::ByteFloats{it.from, false, it.source_bit})));
   }
-  if (it.to.bits() != 8 || it.source_count != 2) return std::nullopt;
-  const Row bytes =
-      compute(emitter, simd<sem::narrow_to_two_bytes>, {operands[0].first, operands[1].first},
-              constant(bits_of(sem::ByteFloats{it.to, it.saturates})));
+  if (it.from != sem::format::f32 || it.to.bits() != 8 || it.is_stochastic != (it.count == 1))
+    return std::nullopt;
+  const Row bytes = compute(
+      emitter,
+      it.is_stochastic ? simd<sem::narrow_to_byte_at_random> : simd<sem::narrow_to_two_bytes>,
+      {operands[0].first, operands[1].first},
+      constant(bits_of(sem::ByteFloats{it.to, it.saturates})));
   return compute(emitter, simd<sem::replace_part>, {bytes, source_rows(emitter, Field::vdst)},
-                 constant(bits_of(sem::Part{static_cast<u16>(it.result_bit), 16})));
+                 constant(bits_of(sem::Part{static_cast<u16>(it.result_bit),
+                                            static_cast<u16>(it.result_bits())})));
 }
 
 Row convert(Emitter& emitter, const Conversion& conversion, const std::array<Place, 3>& operands) {

@@ -69,7 +69,7 @@ struct FloatDot {
 constexpr FloatDot f32_from_f16{simd<ordinary::dot_on_rdna3>, in_one_group<format::f16>,
                                 simd<dot_halves>};
 constexpr FloatDot f32_from_bf16{simd<dot_by<Rdna3<format::f32>, f32, bf16, bf16, true>>,
-                                 simd<dot_by<Rdna4<2, 2>, f32, bf16>>, simd<dot_bf16>};
+                                 in_one_group<bf16>, simd<dot_bf16>};
 constexpr FloatDot f16_from_f16{simd<dot_by<Rdna3<format::f16>, f16, format::f16>>,
                                 simd<dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>>};
 constexpr FloatDot bf16_from_bf16{simd<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,

@@ -117,7 +117,8 @@ constexpr VectorOp ops[] = {
     {"v_tanh_f32", unfused<hyperbolic_tangent<f32>>},
     {"v_exp_legacy_f32", simd<sem::exp2<f32>>},
     {"v_log_legacy_f32", simd<sem::log2<f32>>},
-    {"v_trig_preop_f64", unfused<two_over_pi_segment>},
+    {"v_trig_preop_f64",
+     mostly<two_over_pi_segment, is_among_first_segments, first_segment_of_two_over_pi, true>},
 
     {"v_div_scale_f32", before_dividing<f32>},
     {"v_div_fmas_f32", last_in_dividing<f32>, {.sees_denormals = true}},

@@ -27,12 +27,21 @@ inline u64 widen_two_bytes(u32 bytes, Uniform<ByteFloats> how) {
   return widen_byte(bytes, how) | u64{widen_byte(bytes >> 8, how)} << 32;
 }
 
-// To nearest even.
-inline u32 narrow_to_byte(f32 x, const ByteFloats& how) {
+// `size` is the rounded magnitude, as a code that may be too large.
+inline u32 byte_code(f32 x, u32 size, const ByteFloats& how) {
   using enum FloatFormat::Specials;
   const FloatFormat format = how.format;
-  const u32 spare_bits = Format<f32>::fraction_bits - format.fraction_bits;
-  const u32 least = bits_of(power_of_two<f32>(format.least_exponent()));
+  const u32 sign = sign_bit(x) >> 24;
+  const u32 largest = format.largest_finite();
+  if (is_nan(x)) return format.nan_code(0x80);
+  if (size > largest) return how.saturates ? sign | largest : format.overflow_code(sign);
+  return size == 0 && format.specials == nan_for_negative_zero ? 0 : sign | size;
+}
+
+// To nearest even.
+inline u32 narrow_to_byte(f32 x, const ByteFloats& how) {
+  const u32 spare_bits = Format<f32>::fraction_bits - how.format.fraction_bits;
+  const u32 least = bits_of(power_of_two<f32>(how.format.least_exponent()));
   const u32 whole = magnitude_bits(x);
 
   const u32 rebiased = whole - least + Format<f32>::smallest_normal;
@@ -41,13 +50,19 @@ inline u32 narrow_to_byte(f32 x, const ByteFloats& how) {
   // The last place of this number is that of the format's denormals, so adding it rounds.
   const u32 anchor = least + spare_bits * Format<f32>::smallest_normal;
   const u32 denormal = bits_of(magnitude(x) + from_bits<f32>(anchor)) - anchor;
-  const u32 size = whole < least ? denormal : normal;
+  return byte_code(x, whole < least ? denormal : normal, how);
+}
 
-  const u32 sign = sign_bit(x) >> 24;
-  const u32 largest = format.largest_finite();
-  if (is_nan(x)) return format.nan_code(0x80);
-  if (size > largest) return how.saturates ? sign | largest : format.overflow_code(sign);
-  return size == 0 && format.specials == nan_for_negative_zero ? 0 : sign | size;
+inline u32 narrow_to_byte_at_random(f32 x, u32 random, Uniform<ByteFloats> how) {
+  const FloatFormat format = how.value.format;
+  const u32 spare_bits = Format<f32>::fraction_bits - format.fraction_bits;
+  const u32 least = bits_of(power_of_two<f32>(format.least_exponent()));
+  const u32 whole = magnitude_bits(x);
+  // Of these two parts of the code, a denormal has only the first, and that has spare bits too.
+  const auto low = static_cast<i32>(from_bits<f32>(std::min(whole, least)) *
+                                    power_of_two<f32>(23 - format.least_exponent()));
+  const u32 high = std::max(whole, least) - least;
+  return byte_code(x, (low + high + (random >> (32 - spare_bits))) >> spare_bits, how.value);
 }
 
 inline u32 narrow_to_two_bytes(f32 low, f32 high, Uniform<ByteFloats> how) {

@@ -66,13 +66,15 @@ u32 sum_saturating(u32 values, u32 references, u32 sum) {
 // The same at four byte offsets into the window, each with its own 16-bit sum.
 template <bool Masked, bool Saturates = false>
 u64 four_sums_of_differences(u64 window, u32 references, u64 sums) {
-  u64 result = 0;
-  for (u32 step = 0; step < 4; ++step) {
-    const u32 sum = sum_of_differences<8, Masked>(window >> 8 * step, references,
-                                                  bit_field(sums, 16 * step, 16));
-    result |= u64{Saturates ? saturate<u16>(sum) : static_cast<u16>(sum)} << 16 * step;
-  }
-  return result;
+  // In dwords, of which the host's vectors hold twice as many.
+  const auto at = [&](u32 step) -> u32 {
+    const u32 values = __builtin_elementwise_fshr(static_cast<u32>(window >> 32),
+                                                  static_cast<u32>(window), 8 * step);
+    const u32 sum =
+        sum_of_differences<8, Masked>(values, references, static_cast<u16>(sums >> 16 * step));
+    return Saturates ? saturate<u16>(sum) : static_cast<u16>(sum);
+  };
+  return (at(0) | at(1) << 16) | u64{at(2) | at(3) << 16} << 32;
 }
 
 inline u32 average_bytes(u32 a, u32 b, u32 round_up) {
@@ -88,12 +90,15 @@ struct CubeFace {
 };
 
 inline CubeFace cube_face(f32 x, f32 y, f32 z) {
-  if (magnitude(z) >= magnitude(x) && magnitude(z) >= magnitude(y)) {
-    return z < 0 ? CubeFace{5, -x, -y, 2 * z} : CubeFace{4, x, -y, 2 * z};
-  }
-  if (magnitude(y) >= magnitude(x))
-    return y < 0 ? CubeFace{3, x, -z, 2 * y} : CubeFace{2, x, z, 2 * y};
-  return x < 0 ? CubeFace{1, z, -y, 2 * x} : CubeFace{0, -z, -y, 2 * x};
+  const bool faces_z = magnitude(z) >= magnitude(x) && magnitude(z) >= magnitude(y);
+  const bool faces_y = !faces_z && magnitude(y) >= magnitude(x);
+  const auto by_axis = [&](f32 for_x, f32 for_y, f32 for_z) {
+    return faces_z ? for_z : faces_y ? for_y : for_x;
+  };
+  const f32 major = by_axis(x, y, z);
+  const auto by_side = [&](f32 value) { return major < 0 ? -value : value; };
+  return {by_axis(0, 2, 4) + static_cast<f32>(major < 0), by_axis(by_side(-z), x, by_side(x)),
+          faces_y ? by_side(z) : -y, 2 * major};
 }
 
 template <f32 CubeFace::* Part>

@@ -103,6 +103,16 @@ F hyperbolic_tangent(F x) {
   return narrow<F>(std::tanh(f64{x}));
 }
 
+// The guard and the usual case of the next, as in usual.h.
+inline bool is_among_first_segments(f64 x, u32 segment) {
+  return biased_exponent(x) <= 1077 && (segment & 31) < 3;
+}
+inline f64 first_segment_of_two_over_pi(f64 /*x*/, u32 segment) {
+  return (segment & 2) != 0   ? 0x1.a6ee06db14accp-107
+         : (segment & 1) != 0 ? 0x1.4a7f09d5f47d4p-54
+                              : 0x1.45f306dc9c882p-1;
+}
+
 // The 53 bits of 2/pi that range reduction needs for a number of this size. `segment` picks the
 // most significant such bits, the next ones, and so on.
 inline f64 two_over_pi_segment(f64 x, u32 segment) {
@@ -112,6 +122,7 @@ inline f64 two_over_pi_segment(f64 x, u32 segment) {
       0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
       0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
       0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000, 0};
+  if (is_among_first_segments(x, segment)) return first_segment_of_two_over_pi(x, segment);
   const auto word = [](std::size_t at) {
     return fraction_words[std::min(at, std::size(fraction_words) - 1)];
   };
