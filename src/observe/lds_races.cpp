@@ -110,7 +110,7 @@ class LdsRaces::Check {
     const LdsWay way = way_of(sweep.stamp);
     if (write == sweep.stamp || (write ^ shared_bit) == sweep.stamp) return;
     sweep.writes[cell] = sweep.stamp;
-    const bool follows_own_load = way == LdsWay::from_memory && write % 32 == wave.number;
+    const bool follows_own_load = way == LdsWay::from_memory && (write & wave_bits) == wave.number;
     if (!is_ordered(write) && !follows_own_load && !(is_atomic(way) && is_atomic(way_of(write)))) {
       // Several waves may well store the same value.
       if (!changes_nothing) return report(piece, "wrote", write, "also wrote");
@@ -137,11 +137,11 @@ class LdsRaces::Check {
       return time <
              (is_own ? wave.observed->loads.oldest_into_lds() : horizon.loads_into_lds[other]);
     return is_own || time < horizon.accesses[other] ||
-           (races.has_atomics_ && time < races.acquired_[wave.number][other]);
+           (races.has_own_order_ && time < races.acquired_[wave.number][other]);
   }
 
   [[nodiscard]] bool is_own_pending_store(u32 stamp) const {
-    return stamp % 32 == wave.number && way_of(stamp) != LdsWay::from_memory &&
+    return (stamp & wave_bits) == wave.number && way_of(stamp) != LdsWay::from_memory &&
            time_of(stamp) >= wave.observed->loads.oldest_of_lds();
   }
 
@@ -166,7 +166,7 @@ class LdsRaces::Check {
   }
 
   [[nodiscard]] bool has_other_reader(u32 stamp) const {
-    return stamp >= sweep.start && (stamp & shared_bit) != 0 && !races.has_atomics_;
+    return stamp >= sweep.start && (stamp & shared_bit) != 0 && !races.has_own_order_;
   }
 
   void report(const Piece& piece, std::string_view did, u32 other,
@@ -210,7 +210,7 @@ void LdsRaces::start() {
   previous_ = next_ = current_;
   first_after_signal_ = UINT32_MAX;
   named_.reset();
-  if (std::exchange(has_atomics_, false)) {
+  if (std::exchange(has_own_order_, false)) {
     released_ = published_ = {};
     acquired_ = {};
   }
@@ -232,7 +232,7 @@ void LdsRaces::release(const Wave& wave, bool has_ended) {
 }
 
 void LdsRaces::use_named_barrier(const Wave& wave, const Site& site) {
-  has_atomics_ = true;
+  has_own_order_ = true;
   if (!named_) named_ = std::make_unique<NamedBarrierOrder>();
   const PendingLoads& loads = wave.observed->loads;
   named_->note(wave, site, std::min(clock_, loads.oldest_of_lds()),
@@ -240,7 +240,7 @@ void LdsRaces::use_named_barrier(const Wave& wave, const Site& site) {
 }
 
 void LdsRaces::publish(const Wave& wave) {
-  has_atomics_ = true;
+  has_own_order_ = true;
   published_[wave.number] = clock_;
 }
 
@@ -270,7 +270,7 @@ void LdsRaces::refine(u64 address_bits) {
 }
 
 void LdsRaces::synchronise(const Wave& wave, const Site& site) {
-  has_atomics_ = true;
+  has_own_order_ = true;
   released_[wave.number] = clock_ + 1;
   if (site.instruction.has(Field::vdst)) acquired_[wave.number] = released_;
 }

@@ -60,7 +60,7 @@ class LdsRaces {
   u32 clock_ = 1;
   u32 first_after_signal_ = UINT32_MAX;
   Horizon previous_, current_, next_;
-  bool has_atomics_ = false;
+  bool has_own_order_ = false;  // Something besides the workgroup's barrier orders its waves.
   WaveClocks released_{};
   WaveClocks published_{};
   std::array<WaveClocks, most_waves> acquired_{};

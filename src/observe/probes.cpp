@@ -262,9 +262,11 @@ class Probes final : public KernelObserver {
     add(!is_indexed && !site.words.empty(), probe<check_registers>);
     add(site.operation && !site.is_flat(), probe<note_issue>);
     add(site.wait.has_value(), probe<note_wait>);
-    add(uses_named_barrier(site), probe<note_named_barrier>);
-    add(site.info.group == isa::Group::signal_barrier && !uses_named_barrier(site),
-        site.barrier_number() == -1 ? probe<note_barrier> : probe<note_other_barrier>);
+    if (uses_named_barrier(site)) {
+      add(true, probe<note_named_barrier>);
+    } else if (site.info.group == isa::Group::signal_barrier) {
+      add(true, site.barrier_number() == -1 ? probe<note_barrier> : probe<note_other_barrier>);
+    }
     add(site.instruction.opcode == isa::Opcode::s_endpgm, probe<note_end>);
     return ops;
   }

@@ -97,9 +97,10 @@ void HostCodeGenerator::optimise(Module& module) const {
 }
 
 Result<std::string> HostCodeGenerator::image_of(Module& module) const {
+  if (verifyModule(module, &errs())) return refusal("the IR is not valid");
   optimise(module);
   if (simd_ == HostSimd::avx2) fit_to_avx2(*module.begin());
-  if (verifyModule(module, &errs())) return refusal("the IR is not valid");
+  if (verifyModule(module, &errs())) return refusal("the rewritten IR is not valid");
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager passes;

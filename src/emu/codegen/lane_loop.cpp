@@ -52,8 +52,8 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe)
       body(around.frame.new_block(), folder_for(early)),
       late(around.frame.new_block(), folder_for(early)),
       all_lanes(early.getInt64(first_lanes(around.frame.shape.lane_count))),
-      batch{batch_size_for(recipe, around.frame.shape), early.getInt64(0), nullptr,
-            around.frame.shape.simd == HostSimd::avx512},
+      batch{batch_size_for(recipe, around.frame.shape), around.frame.shape.lane_count,
+            early.getInt64(0), nullptr, around.frame.shape.simd == HostSimd::avx512},
       around_(around),
       exec_(all_lanes),
       first_in_late_(late.GetInsertBlock()) {

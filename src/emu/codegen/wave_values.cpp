@@ -73,9 +73,9 @@ void SlotValues::commit(Builder& builder, const Registers& live) {
   loaded_ = std::exchange(written_, {});
 }
 
-Value* RowValues::address_of(Row row) {
+Value* RowValues::address_at(std::size_t offset) {
   Value* lanes = body_.CreateGEP(body_.getInt32Ty(), registers_, batch_.first);
-  return body_.CreateConstGEP1_64(body_.getInt8Ty(), lanes, offset_of_row(row));
+  return body_.CreateConstGEP1_64(body_.getInt8Ty(), lanes, offset);
 }
 
 Value* RowValues::load(Row row) {
@@ -125,8 +125,9 @@ void RowValues::write(Place place, Value* value) {
 
 void RowValues::store(Row row) {
   if (const auto input = llvm::find(overwritten_inputs_, row); input != overwritten_inputs_.end()) {
-    const Row kept = row::first_temporary + (input - overwritten_inputs_.begin());
-    kept_inputs_.push_back(body_.CreateAlignedStore(load(row), address_of(kept), Align(32)));
+    const std::size_t kept = offset_of_row(row::first_temporary) +
+                             sizeof(u32) * batch_.wave_size * (input - overwritten_inputs_.begin());
+    kept_inputs_.push_back(body_.CreateAlignedStore(load(row), address_at(kept), Align(32)));
   }
   Value* value = inliner_.in_all_lanes(dwords_[row]);
   if (!llvm::isa<Constant>(batch_.active))

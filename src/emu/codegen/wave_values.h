@@ -47,6 +47,7 @@ class SlotValues {
 // The lanes that one round of the loop works on.
 struct LaneBatch {
   unsigned size;
+  unsigned wave_size;
   llvm::Value* first;   // The number of its first lane.
   llvm::Value* active;  // A vector of bits.
   // Two rows become one value so with AVX-512. Shifts say it more plainly to fit_to_avx2.
@@ -75,7 +76,8 @@ class RowValues {
   using Halves = std::pair<llvm::Value*, llvm::Value*>;
 
   llvm::Value* read(Row row);
-  llvm::Value* address_of(Row row);
+  llvm::Value* address_at(std::size_t offset);
+  llvm::Value* address_of(Row row) { return address_at(offset_of_row(row)); }
   llvm::Value* load(Row row);
 
   Builder& body_;

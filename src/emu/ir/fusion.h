@@ -29,10 +29,10 @@ struct Fusion {
     uniform_load,
     contiguous_load,
     scalar_load,
+    // Each of these two follows a locator.
     load,
-    // It and `load` follow one of these locators. A forecast turns the first into one of the
-    // others.
     store,
+    // Locators. A forecast turns the first into one of the others.
     in_flat,
     in_global,
     in_lds,

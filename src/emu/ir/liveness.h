@@ -3,7 +3,6 @@
 #pragma once
 
 #include <bitset>
-#include <optional>
 #include <unordered_map>
 
 #include "emu/ir/progressions.h"

@@ -32,8 +32,10 @@ u32 count_loosely(std::atomic<u32>& counter) {
 }
 
 void restore_inputs(Wave& wave, std::span<const Row> overwritten) {
-  for (Row kept = row::first_temporary; const Row input : overwritten) {
-    wave.rows[row::staging] = wave.rows[kept++];
+  const std::size_t bytes = sizeof(u32) * wave.lane_count();
+  const auto* kept = reinterpret_cast<const std::byte*>(&wave.rows[row::first_temporary]);
+  for (const Row input : overwritten) {
+    std::memcpy(wave.rows[row::staging].data(), std::exchange(kept, kept + bytes), bytes);
     wave.merge(wave, input, 1);
   }
 }

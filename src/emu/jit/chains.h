@@ -14,7 +14,6 @@
 //   more caution.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <mutex>
 

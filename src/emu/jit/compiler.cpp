@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "emu/interpreter/locate.h"
 #include "support/cache.h"
 #include "support/host.h"
 #include "support/text.h"
@@ -103,8 +104,7 @@ Result<std::string> Compiler::generate(const std::string& request) {
 // If all images began at the start of a page, they would compete for the same few lines of the
 // host's cache.
 Result<Handler> Compiler::install(std::string_view image) {
-  constexpr u64 line_bytes = 64;
-  const u64 start = images_.size() * 23 * line_bytes % page_bytes;
+  const u64 start = images_.size() * 23 * cache_line_bytes % page_bytes;
   Mapping pages = TRY(Mapping::create(start + image.size()));
   std::memcpy(pages.data() + start, image.data(), image.size());
   if (!pages.make_executable()) return no_code("the system forbids running generated code");

@@ -17,8 +17,7 @@ bool any_in(const auto& set, Place place) {
 }
 
 bool may_reach_scratch(const Operation& operation) {
-  return operation.form >= Form::uniform_load && operation.form <= Form::in_scratch &&
-         operation.form != Form::in_lds;
+  return operation.may_reach_allocations() || operation.form == Form::in_scratch;
 }
 
 }  // namespace

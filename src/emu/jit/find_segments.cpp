@@ -50,17 +50,19 @@ Operation operation_for(const MicroOp& op, u32 address) {
 }
 
 Operation access_for(const MicroOp& locator, const MicroOp& transfer, u32 address) {
-  return {.operands = {Operand{.place = locator.src[0]},
-                       Operand{.place = locator.is_store ? transfer.src[0] : locator.src[1]},
-                       operand_of(locator.scalar[1])},
-          .uniform = operand_of(locator.scalar[0]),
-          .dst = transfer.dst,
-          .offset = locator.offset,
-          .form = form_of(locator),
-          .detail = transfer.primitive->fusion.detail,
-          .bytes = locator.bytes,
-          .region_hint = form_of(locator) <= Form::in_global ? region_hint_for(address) : u8{},
-          .is_store = locator.is_store};
+  Operation access{
+      .operands = {Operand{.place = locator.src[0]},
+                   Operand{.place = locator.is_store ? transfer.src[0] : locator.src[1]},
+                   operand_of(locator.scalar[1])},
+      .uniform = operand_of(locator.scalar[0]),
+      .dst = transfer.dst,
+      .offset = locator.offset,
+      .form = form_of(locator),
+      .detail = transfer.primitive->fusion.detail,
+      .bytes = locator.bytes,
+      .is_store = locator.is_store};
+  if (access.may_reach_allocations()) access.region_hint = region_hint_for(address);
+  return access;
 }
 
 bool is_fusable(const Operation& access) {

@@ -49,7 +49,13 @@ struct Operation {
     return form == linear || form == bounded || form == uniform_load || form == contiguous_load;
   }
   [[nodiscard]] bool has_locator() const {
-    return form >= Fusion::Form::in_flat && form <= Fusion::Form::in_scratch;
+    using enum Fusion::Form;
+    return form == in_flat || form == in_global || form == in_lds || form == in_scratch;
+  }
+  [[nodiscard]] bool may_reach_allocations() const {
+    using enum Fusion::Form;
+    return form == uniform_load || form == contiguous_load || form == scalar_load ||
+           form == in_flat || form == in_global;
   }
   // Whether each lane has an address of its own, in a row.
   [[nodiscard]] bool gathers() const { return has_locator() && operands[0].place; }
@@ -101,7 +107,7 @@ struct Request {
 };
 
 // The rows whose old values the operations read, and which are then stored to. If it may fail
-// after that, the code keeps the old values in the temporaries, in this order.
+// after that, the code keeps the old values in the temporaries, in this order and with no gaps.
 std::vector<Row> overwritten_inputs(const Outline& outline, std::span<const Operation> operations);
 
 // Step::segment points to these.

@@ -1,6 +1,7 @@
 #include "emu/passes/find_liveness.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <ranges>
 
