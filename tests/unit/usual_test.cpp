@@ -83,6 +83,21 @@ TEST_F(Usual, ExtremesAgree) {
   compare<f32, f32, f32, f32>(median<f32>, usual::are_three_numbers, usual::median);
 }
 
+TEST_F(Usual, ExtremesOfHalvesAgree) {
+  const auto in_registers = [](auto function) {
+    return [=](auto... halves) { return function((0xabcd'0000 | bits_of(halves))...); };
+  };
+  const auto two = in_registers(usual::are_half_numbers);
+  const auto three = in_registers(usual::are_three_half_numbers);
+  for (const auto general : {min<f16>, min_number<f16>, minimum<f16>})
+    compare<f16, f16, f16>(general, two, in_registers(usual::min_of_halves));
+  for (const auto general : {max<f16>, max_number<f16>, maximum<f16>})
+    compare<f16, f16, f16>(general, two, in_registers(usual::max_of_halves));
+  compare<f16, f16, f16, f16>(min3<f16>, three, in_registers(usual::min3_of_halves));
+  compare<f16, f16, f16, f16>(max3<f16>, three, in_registers(usual::max3_of_halves));
+  compare<f16, f16, f16, f16>(median<f16>, three, in_registers(usual::median_of_halves));
+}
+
 TEST_F(Usual, ScalingAndDivisionAgree) {
   compare_scaling_and_division<f32>();
   compare_scaling_and_division<f64>();

@@ -31,11 +31,11 @@ inline u64 widen_two_bytes(u32 bytes, Uniform<ByteFloats> how) {
 inline u32 byte_code(f32 x, u32 size, const ByteFloats& how) {
   using enum FloatFormat::Specials;
   const FloatFormat format = how.format;
-  const u32 sign = sign_bit(x) >> 24;
   const u32 largest = format.largest_finite();
-  if (is_nan(x)) return format.nan_code(0x80);
-  if (size > largest) return how.saturates ? sign | largest : format.overflow_code(sign);
-  return size == 0 && format.specials == nan_for_negative_zero ? 0 : sign | size;
+  const u32 limit = how.saturates ? largest : format.overflow_code(0);
+  const u32 least_with_sign = format.specials == nan_for_negative_zero ? 1 : 0;
+  const u32 sign = size >= least_with_sign ? sign_bit(x) >> 24 : 0;
+  return is_nan(x) ? format.nan_code(0x80) : sign | std::min(size, limit);
 }
 
 // To nearest even.

@@ -79,9 +79,11 @@ F narrow(f64 x) {
   if constexpr (sizeof(F) > 2) {
     return static_cast<F>(x);
   } else {
-    const auto near = static_cast<f32>(x);
-    const u32 toward_zero = bits_of(near) - (magnitude<f64>(near) > magnitude(x) ? 1 : 0);
-    return static_cast<f16>(near == x ? near : from_bits<f32>(toward_zero | 1));
+    constexpr u64 dropped =
+        (u64{1} << (Format<f64>::fraction_bits - Format<f32>::fraction_bits)) - 1;
+    const u64 bits = bits_of(x);
+    return static_cast<f16>(
+        static_cast<f32>(from_bits<f64>((bits | ((bits & dropped) + dropped)) & ~dropped)));
   }
 }
 

@@ -34,6 +34,37 @@ inline f32 median(f32 a, f32 b, f32 c) {
   return max(largest == a ? b : a, largest == a || largest == b ? c : b);
 }
 
+// Those of f16s take whole registers, since the compiler would pack halves into narrower vectors.
+
+inline bool are_half_numbers(u32 a, u32 b) {
+  return std::max(a << 17, b << 17) <= u32{Format<f16>::infinity} << 17;
+}
+inline bool are_three_half_numbers(u32 a, u32 b, u32 c) {
+  return are_half_numbers(a, b) && are_half_numbers(c, c);
+}
+
+// Gives an integer that orders as the number in the top bits does. It is its own inverse.
+inline i32 flip_negative(u32 bits) {
+  return from_bits<i32>(bits ^ bits_of(from_bits<i32>(bits) >> 31) >> 1);
+}
+
+inline u32 min_of_halves(u32 a, u32 b) {
+  return bits_of(flip_negative(std::min(flip_negative(a << 16), flip_negative(b << 16)))) >> 16;
+}
+inline u32 max_of_halves(u32 a, u32 b) {
+  return bits_of(flip_negative(std::max(flip_negative(a << 16), flip_negative(b << 16)))) >> 16;
+}
+inline u32 min3_of_halves(u32 a, u32 b, u32 c) { return min_of_halves(min_of_halves(a, b), c); }
+inline u32 max3_of_halves(u32 a, u32 b, u32 c) { return max_of_halves(max_of_halves(a, b), c); }
+
+inline u32 median_of_halves(u32 a, u32 b, u32 c) {
+  const u32 largest = max3_of_halves(a, b, c);
+  const auto is_largest = [&](u32 x) {
+    return (x ^ largest) << 16 == 0 || (x | largest) << 17 == 0;
+  };
+  return max_of_halves(is_largest(a) ? b : a, is_largest(a) || is_largest(b) ? c : b);
+}
+
 // Scaling.
 
 template <Float F>
