@@ -9,6 +9,7 @@ LOADS = {"ubyte": 1, "sbyte": 1, "ushort": 1, "sshort": 1, "dword": 1, "dwordx2"
 LDS_READS = {"u8": 1, "i8": 1, "u16": 1, "i16": 1, "b32": 1, "b64": 2, "b96": 3, "b128": 4}
 DWORDS = {name: count for name, count in LOADS.items() if "dword" in name}
 MOST_NESTED = 3
+SPARE_VGPRS = range(24, 64)
 
 
 class Chain(Sequence):
@@ -27,6 +28,9 @@ class Chain(Sequence):
     def offsets(self, most):
         """Into v22."""
         even = ["v_lshrrev_b32 v22, 2, v20", "v_mul_u32_u24 v22, s31, v22", f"v_and_b32 v22, {2 * most - 1}, v22"]
+        if self.source.random() < 0.5:
+            # In place of a stride, this gives a pattern.
+            even.insert(1, f"v_{self.source.choice(['and', 'and', 'xor'])}_b32 v22, {self.source.randrange(64)}, v22")
         return self.source.choice(
             [
                 [f"s_mov_b32 s31, {self.source.choice([0, 1, 2, 4, 4, 8, 12, 16])}", *even],
@@ -71,6 +75,17 @@ class Chain(Sequence):
         lines += ["s_cselect_b32 s37, s37, s39", *self.offsets(32), "v_mov_b32 v23, s37"]
         return lines + self.some(DWORDS, lambda name, to, at: f"flat_load_{name} {to}, v[22:23] offset:{at}")
 
+    def pull(self):
+        offset = self.source.choice([0, 0, 4, 130])
+        return [*self.offsets(256), f"ds_bpermute_b32 {self.vgprs()}, v22, {self.vgprs()} offset:{offset}"]
+
+    def crowd(self):
+        """With more values at once than the host has registers."""
+        name = self.source.choice(["v_xad_u32", "v_xad_u32", "v_fma_f32"])
+        sums = [f"{name} v{at}, {self.vgprs()}, v{self.source.choice(SPARE_VGPRS)}, v{at}" for at in SPARE_VGPRS]
+        ends = [f"v_xor_b32 v{at % len(VGPRS)}, v{at % len(VGPRS)}, v{at}" for at in SPARE_VGPRS]
+        return [*self.offsets(4096), *sums, f"ds_read_b32 {self.vgprs()}, v22", *sums, *ends]
+
     def read_lane(self):
         to = f"s{self.source.choice(SGPRS)}, {self.vgprs()}"
         return [self.source.choice([f"v_readfirstlane_b32 {to}", f"v_readlane_b32 {to}, s30"])]
@@ -97,6 +112,7 @@ class Chain(Sequence):
 
     def block(self, depth):
         parts = [self.arithmetic] * 2 + [self.global_loads, self.flat_loads, self.lds, self.scratch, self.read_lane]
+        parts += [self.pull] + [self.crowd] * (depth < 2)
         parts += [lambda: self.condition(depth)] * 2 * (depth < MOST_NESTED)
         return [line for part in self.source.choices(parts, k=4 - depth) for line in part()]
 

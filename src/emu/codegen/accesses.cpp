@@ -10,10 +10,6 @@ namespace {
 
 using namespace llvm;
 
-bool overlap(Place one, Place other) {
-  return one.file == other.file && one.first < other.end() && other.first < one.end();
-}
-
 Value* lesser(Builder& builder, Value* a, Value* b) {
   return builder.CreateBinaryIntrinsic(Intrinsic::umin, a, b);
 }
@@ -34,6 +30,7 @@ void Accesses::store(const Operation& spill) {
 }
 
 LaneAddresses Accesses::addresses_of(const Operation& access) {
+  if (access.form == Fusion::Form::pull) return in_copy_of_row(access);
   if (!access.has_locator()) return along_progression(access);
   if (access.form == Fusion::Form::in_scratch) return in_scratch(access);
   if (!located_.contains(&access)) {
@@ -62,7 +59,7 @@ std::vector<const Operation*> Accesses::sharing_address_with(const Operation& lo
       found.push_back(&later);
     bool is_changed = false;
     load.for_each_read([&](Place place) {
-      is_changed |= overlap(place, later.dst) || overlap(place, later.flag_out);
+      is_changed |= place.overlaps(later.dst) || place.overlaps(later.flag_out);
     });
     if (is_changed) break;
   }
@@ -139,8 +136,7 @@ LaneAddresses Accesses::in_lds(const Operation& load, Extent extent) {
   Value* offsets = loop_.body.CreateAdd(inliner_.in_all_lanes(rows_.read(load.operands[0].place)),
                                         inliner_.in_all_lanes(addend));
   Value* last = early_.CreateSub(lds.size, early_.getInt64(extent.size));
-  return {.first = lds.base,
-          .distances = lane_by_lane(around_.frame, loop_, kept_within(offsets, last))};
+  return among(load, lds.base, offsets, last);
 }
 
 // All the lanes have to agree in the high dword, so the low one is a distance from `origin`.
@@ -174,13 +170,47 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
       early_, early_.CreateSub(early_.CreateSub(region.size, early_.getInt64(extent.size)), into),
       wide(early_.CreateNot(leaders_low)));
   Value* least = early_.CreateSub(leaders_low, early_.CreateTrunc(below, early_.getInt32Ty()));
+  Value* lows = inliner_.in_all_lanes(rows_.read(low));
   // An inactive lane's own address might be far from anything in the host's cache.
-  Value* lows = body.CreateSelect(loop_.batch.active, inliner_.in_all_lanes(rows_.read(low)),
-                                  inliner_.in_all_lanes(leaders_low));
-  Value* offsets = kept_within(body.CreateSub(lows, inliner_.in_all_lanes(least)),
-                               early_.CreateAdd(below, above));
-  return {.first = early_.CreateSub(own, below),
-          .distances = lane_by_lane(around_.frame, loop_, offsets)};
+  if (!load.has_pattern)
+    lows = body.CreateSelect(loop_.batch.active, lows, inliner_.in_all_lanes(leaders_low));
+  return among(load, early_.CreateSub(own, below),
+               body.CreateSub(lows, inliner_.in_all_lanes(least)), early_.CreateAdd(below, above));
+}
+
+// The segment may write the row before all the batches have read it.
+LaneAddresses Accesses::in_copy_of_row(const Operation& pull) {
+  Builder& body = loop_.body;
+  Value* row = loop_.load_active_lanes(pull.operands[2].place.first);
+  Value* copy = around_.frame.new_variable(row->getType());
+  early_.CreateStore(row, copy);
+  const u64 chosen_bits = pull.operands[1].constant * sizeof(u32);
+  Value* named = body.CreateAdd(inliner_.in_all_lanes(rows_.read(pull.operands[0].place)),
+                                inliner_.in_all_lanes(early_.getInt32(bits_of(pull.offset))));
+  Value* own = body.CreateAnd(body.CreateShl(loop_.lane_numbers(), 2), ~chosen_bits & 0xff);
+  return among(pull, early_.CreatePtrToInt(copy, early_.getInt64Ty()),
+               body.CreateOr(body.CreateAnd(named, chosen_bits), own),
+               early_.getInt64(span_of(sizeof(u32), 0)));
+}
+
+// Each lane is at its offset from `first`, which is expected to be `last` at most.
+LaneAddresses Accesses::among(const Operation& load, Value* first, Value* offsets, Value* last) {
+  Builder& body = loop_.body;
+  if (!load.has_pattern) {
+    return {.first = first,
+            .distances = lane_by_lane(around_.frame, loop_, kept_within(offsets, last))};
+  }
+  const ArrayRef<u16> pattern = ArrayRef(load.pattern).take_front(loop_.batch.size);
+  Value* farthest = early_.getInt64(*max_element(pattern));
+  require(early_.CreateICmpUGE(last, farthest));
+  Value* starts = body.CreateSub(
+      offsets,
+      body.CreateZExt(ConstantDataVector::get(body.getContext(), pattern), offsets->getType()));
+  Value* start = lesser(body, body.CreateExtractElement(starts, loop_.first_active_in_batch()),
+                        early_.CreateTrunc(early_.CreateSub(last, farthest), early_.getInt32Ty()));
+  inliner_.doubt(body.CreateICmpNE(starts, body.CreateVectorSplat(loop_.batch.size, start)));
+  return {
+      .first = first, .distances = {body.CreateZExt(start, body.getInt64Ty())}, .pattern = pattern};
 }
 
 // If its address has one.

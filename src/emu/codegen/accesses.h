@@ -44,6 +44,9 @@ class Accesses {
   LaneAddresses in_scratch(const Operation& access);
   LaneAddresses in_lds(const Operation& load, Extent extent);
   LaneAddresses in_global(const Operation& load, Extent extent);
+  LaneAddresses in_copy_of_row(const Operation& pull);
+  LaneAddresses among(const Operation& load, llvm::Value* first, llvm::Value* offsets,
+                      llvm::Value* last);
   [[nodiscard]] std::vector<const Operation*> sharing_address_with(const Operation& load) const;
 
   void expect_high_dword(const Operation& load, llvm::Value* expected);

@@ -22,17 +22,18 @@ unsigned pressure_of(std::span<const Operation> operations) {
   for (const auto& [row, lifetime] : lifetimes) {
     for (std::size_t at = lifetime.first; at < lifetime.second; ++at) ++live[at];
   }
-  return *max_element(live);
+  return live.empty() ? 0 : *max_element(live);
 }
+
+unsigned vector_registers_of(HostSimd simd) { return simd == HostSimd::avx512 ? 32 : 16; }
 
 // A batch of several of the host's vectors hides the latency of each instruction, as long as its
 // values fit in the registers. Under a partial EXEC, small batches are more often all inactive.
 unsigned batch_size_for(const Recipe& recipe, Request::Shape shape) {
   if (recipe.outline.is_loop || none_of(recipe.operations, std::mem_fn(&Operation::works_on_rows)))
     return shape.lane_count;
-  const bool has_avx512 = shape.simd == HostSimd::avx512;
-  const unsigned registers = has_avx512 ? 32 : 16;
-  const unsigned vector_lanes = has_avx512 ? 16 : 8;
+  const unsigned registers = vector_registers_of(shape.simd);
+  const unsigned vector_lanes = vector_lanes_of(shape.simd);
   const auto is_scattered = [](const Operation& operation) {
     return operation.gathers() && operation.stride == Operation::scattered;
   };
@@ -54,6 +55,8 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe)
       all_lanes(early.getInt64(first_lanes(around.frame.shape.lane_count))),
       batch{batch_size_for(recipe, around.frame.shape), around.frame.shape.lane_count,
             early.getInt64(0), nullptr, around.frame.shape.simd == HostSimd::avx512},
+      is_short_of_registers(pressure_of(recipe.operations) >
+                            vector_registers_of(around.frame.shape.simd)),
       around_(around),
       exec_(all_lanes),
       first_in_late_(late.GetInsertBlock()) {
@@ -97,6 +100,23 @@ Value* LaneLoop::load_lane(Row row, Value* lane) {
   if (row == row::zero) return early.getInt32(0);
   Value* lanes = early.CreatePtrAdd(around_.slots.registers(), early.getInt64(offset_of_row(row)));
   return early.CreateLoad(early.getInt32Ty(), early.CreateGEP(early.getInt32Ty(), lanes, lane));
+}
+
+Value* LaneLoop::load_active_lanes(Row row) {
+  const unsigned count = around_.frame.shape.lane_count;
+  Value* from = early.CreatePtrAdd(around_.slots.registers(), early.getInt64(offset_of_row(row)));
+  Value* lanes = early.CreateAlignedLoad(FixedVectorType::get(early.getInt32Ty(), count), from,
+                                         Align(alignof(Lanes)));
+  if (exec_ == all_lanes) return lanes;
+  Value* active = early.CreateBitCast(early.CreateTrunc(exec_, early.getIntNTy(count)),
+                                      FixedVectorType::get(early.getInt1Ty(), count));
+  return early.CreateSelect(active, lanes, Constant::getNullValue(lanes->getType()));
+}
+
+Value* LaneLoop::first_active_in_batch() {
+  if (exec_ == all_lanes) return body.getInt64(0);
+  return body.CreateBinaryIntrinsic(Intrinsic::cttz, body.CreateLShr(exec_, batch.first),
+                                    body.getTrue());
 }
 
 Value* LaneLoop::lane_numbers() {

@@ -17,9 +17,12 @@ class LaneLoop {
   llvm::Value* first_lane_in(llvm::Value* mask);
   llvm::Value* first_active_lane() { return first_lane_in(exec_); }
   llvm::Value* load_lane(Row row, llvm::Value* lane);
+  // The whole row, with zeros in the other lanes.
+  llvm::Value* load_active_lanes(Row row);
 
   // In the body, those of the batch.
   llvm::Value* lane_numbers();
+  llvm::Value* first_active_in_batch();
   // In the body, the batch's part of a mask, as a vector of bits.
   llvm::Value* lanes_in(llvm::Value* mask);
   // The reverse: in the late part, the mask of the active lanes whose bit was set in the body.
@@ -34,6 +37,7 @@ class LaneLoop {
   Builder late;
   llvm::Value* all_lanes;  // A mask.
   LaneBatch batch;
+  bool is_short_of_registers;  // If the operations are done in their own order.
 
  private:
   llvm::AllocaInst* new_variable(llvm::Type* type);

@@ -2,20 +2,43 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "emu/codegen/windows.h"
+
 namespace wavekiln::emu::jit {
 namespace {
 
 using namespace llvm;
 
-// To a byte of what one lane of the batch reaches.
-Value* pointer_to_lane(LaneLoop& loop, const LaneAddresses& addresses, unsigned lane, u32 byte) {
+Value* pointer_at(LaneLoop& loop, const LaneAddresses& addresses, Value* distance, u32 byte) {
   Builder& body = loop.body;
   Value* first = loop.early.CreateIntToPtr(addresses.first, body.getPtrTy());
-  const bool is_regular = addresses.distances.empty();
-  Value* distance = is_regular ? body.CreateMul(loop.batch.first, body.getInt64(addresses.stride))
-                               : addresses.distances[lane];
   return body.CreatePtrAdd(body.CreatePtrAdd(first, distance),
-                           body.getInt64(addresses.offset + byte + lane * addresses.stride));
+                           body.getInt64(addresses.offset + byte));
+}
+
+// To a byte of what one lane of the batch reaches.
+Value* pointer_to_lane(LaneLoop& loop, const LaneAddresses& addresses, unsigned lane, u32 byte) {
+  if (!addresses.pattern.empty())
+    return pointer_at(loop, addresses, addresses.distances[0], addresses.pattern[lane] + byte);
+  if (!addresses.distances.empty())
+    return pointer_at(loop, addresses, addresses.distances[lane], byte);
+  Value* distance = loop.body.CreateMul(loop.batch.first, loop.body.getInt64(addresses.stride));
+  return pointer_at(loop, addresses, distance, lane * addresses.stride + byte);
+}
+
+Value* load_windows(LaneLoop& loop, const LaneAddresses& addresses, ArrayRef<Window> windows,
+                    Type* element, u32 byte) {
+  Builder& body = loop.body;
+  Value* lanes = PoisonValue::get(FixedVectorType::get(element, loop.batch.size));
+  for (const auto& [start, width, picks] : windows) {
+    Value* from = pointer_at(loop, addresses, addresses.distances[0], start + byte);
+    Value* loaded = body.CreateAlignedLoad(FixedVectorType::get(element, width), from, Align(1));
+    SmallVector<int, 16> blend;
+    for (const auto [lane, pick] : enumerate(picks))
+      blend.push_back(static_cast<int>(pick == PoisonMaskElem ? lane : picks.size() + lane));
+    lanes = body.CreateShuffleVector(lanes, body.CreateShuffleVector(loaded, picks), blend);
+  }
+  return lanes;
 }
 
 // Shuffles each four elements of two vectors alike, which a host does without crossing its lanes.
@@ -75,7 +98,12 @@ Dwords load_lanes(LaneLoop& loop, const LaneAddresses& addresses, Elements eleme
   const bool is_regular = addresses.distances.empty();
   const bool is_uniform = is_regular && addresses.stride == 0;
   const bool is_contiguous = is_regular && addresses.stride == elements.bytes;
-  if (!is_uniform && !is_contiguous && elements.count > 1 && addresses.dword_stride == 4)
+  const std::vector<Window> windows = windows_over(addresses.pattern, elements.bytes);
+  // Each takes about two shuffles for each dword, where a lane by itself would take one in all.
+  const bool by_windows =
+      !windows.empty() && 2 * windows.size() * elements.count <= loop.batch.size;
+  if (!is_uniform && !is_contiguous && !by_windows && elements.count > 1 &&
+      addresses.dword_stride == 4)
     return load_neighbouring_dwords(loop, addresses, elements.count);
 
   Type* element = body.getIntNTy(8 * elements.bytes);
@@ -91,6 +119,10 @@ Dwords load_lanes(LaneLoop& loop, const LaneAddresses& addresses, Elements eleme
       Value* from = early.CreatePtrAdd(early.CreateIntToPtr(addresses.first, early.getPtrTy()),
                                        early.getInt64(addresses.offset + byte));
       dwords.push_back(extended(early, early.CreateAlignedLoad(element, from, Align(1))));
+      continue;
+    }
+    if (by_windows) {
+      dwords.push_back(extended(body, load_windows(loop, addresses, windows, element, byte)));
       continue;
     }
     auto* type = FixedVectorType::get(element, loop.batch.size);

@@ -7,12 +7,15 @@ namespace wavekiln::emu::jit {
 
 using Dwords = llvm::SmallVector<llvm::Value*, 4>;
 
-// A lane's bytes are at `first` + `offset` + its distance, or if there are no distances, + its
-// number times `stride`.
+// A lane's bytes are at `first` + `offset` + one of these:
+// - its number times `stride`, if there are no distances;
+// - the batch's one distance and its own place in the `pattern`, if there is one;
+// - its own distance.
 struct LaneAddresses {
   llvm::Value* first = nullptr;
   u32 stride = 0;
-  llvm::SmallVector<llvm::Value*, 16> distances{};  // For each lane of the batch.
+  llvm::SmallVector<llvm::Value*, 16> distances{};
+  llvm::ArrayRef<u16> pattern{};
   u32 dword_stride = 4;
   i32 offset = 0;
 };

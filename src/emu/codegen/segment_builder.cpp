@@ -1,6 +1,7 @@
 #include "emu/codegen/segment_builder.h"
 
 #include "emu/codegen/accesses.h"
+#include "emu/codegen/when_needed.h"
 #include "emu/interpreter/first_lane.h"
 #include "support/try.h"
 
@@ -54,9 +55,11 @@ class SegmentBuilder {
 
     std::vector<Value*> doubts = inliner_.doubts();
     llvm::append_range(doubts, late_inliner_.doubts());
-    if (doubts.empty()) rows_.drop_kept_inputs();
     Builder& late = loop_.late;
     around_.frame.require(late, late.CreateNot(loop_.any_of(doubts)), around_.abandoned);
+    if (loop_.is_short_of_registers)
+      compute_when_needed(*loop_.body.GetInsertBlock(), rows_.loads());
+    if (doubts.empty()) rows_.drop_kept_inputs();
     slots_.commit(late, recipe_.outline.live);
     loop_.close();
     return {};
@@ -72,6 +75,7 @@ class SegmentBuilder {
       case Form::copy: add_copy(operation); break;
       case Form::read_lane: add_read_lane(operation); break;
       case Form::spread: add_spread(operation); break;
+      case Form::pull:
       case Form::uniform_load:
       case Form::contiguous_load:
       case Form::scalar_load:
@@ -102,9 +106,7 @@ class SegmentBuilder {
 
   void write_slots(Builder& builder, Place place, Value* value) {
     slots_.write(builder, place, value);
-    std::erase_if(lane_flags_, [&](const auto& flags) {
-      return flags.first.first < place.end() && place.first < flags.first.end();
-    });
+    std::erase_if(lane_flags_, [&](const auto& flags) { return flags.first.overlaps(place); });
   }
 
   Value* flags_in(Place place) {

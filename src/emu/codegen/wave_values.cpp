@@ -86,7 +86,7 @@ Value* RowValues::load(Row row) {
 Value* RowValues::read(Row row) {
   if (row == row::zero) return body_.getInt32(0);
   Value*& value = dwords_[row];
-  if (value == nullptr) value = load(row);
+  if (value == nullptr) value = loaded_[row] = load(row);
   return value;
 }
 
@@ -127,12 +127,17 @@ void RowValues::store(Row row) {
   if (const auto input = llvm::find(overwritten_inputs_, row); input != overwritten_inputs_.end()) {
     const std::size_t kept = offset_of_row(row::first_temporary) +
                              sizeof(u32) * batch_.wave_size * (input - overwritten_inputs_.begin());
-    kept_inputs_.push_back(body_.CreateAlignedStore(load(row), address_at(kept), Align(32)));
+    Value* old = loaded_.contains(row) ? loaded_[row] : load(row);
+    kept_inputs_.push_back(body_.CreateAlignedStore(old, address_at(kept), Align(32)));
   }
   Value* value = inliner_.in_all_lanes(dwords_[row]);
   if (!llvm::isa<Constant>(batch_.active))
     value = body_.CreateSelect(batch_.active, value, load(row));
   body_.CreateAlignedStore(value, address_of(row), Align(32));
+}
+
+std::vector<Value*> RowValues::loads() const {
+  return {loaded_.values().begin(), loaded_.values().end()};
 }
 
 void RowValues::drop_kept_inputs() {

@@ -71,6 +71,8 @@ class RowValues {
   void store(Row row);
   // For code that never gives up once it has begun on the rows.
   void drop_kept_inputs();
+  // Until then, a store that needs one of these comes before any that changes its row.
+  [[nodiscard]] std::vector<llvm::Value*> loads() const;
 
  private:
   using Halves = std::pair<llvm::Value*, llvm::Value*>;
@@ -85,6 +87,7 @@ class RowValues {
   llvm::Value* registers_;
   LaneBatch batch_;
   std::vector<Row> overwritten_inputs_;
+  llvm::DenseMap<unsigned, llvm::Value*> loaded_;
   llvm::DenseMap<unsigned, llvm::Value*> dwords_;
   llvm::DenseMap<Halves, llvm::Value*> wholes_;  // So an f64 is not split only to be joined again.
   std::vector<llvm::StoreInst*> kept_inputs_;

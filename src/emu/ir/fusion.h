@@ -21,6 +21,7 @@ struct Fusion {
     copy,      // Of slots, from the first operand to the first result.
     // It reads one lane of a row. `detail` says whether that is the first active one.
     read_lane,
+    pull,  // Each lane reads the lane that its address names, or zero if that one is inactive.
     // These are for progressions.
     linear,   // The function on the first lane. See interpreter/first_lane.h.
     bounded,  // The same. `detail` is the operand that varies.

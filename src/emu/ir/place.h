@@ -13,7 +13,7 @@ namespace row {
 inline constexpr Row zero = 0;
 inline constexpr Row staging = 1;          // Four rows, where results wait to be merged under EXEC.
 inline constexpr Row first_temporary = 5;  // These last for one instruction.
-inline constexpr Row first_vgpr = 64;
+inline constexpr Row first_vgpr = 128;
 inline constexpr Row count = first_vgpr + 1024;
 }  // namespace row
 
@@ -52,6 +52,9 @@ struct Place {
   }
   [[nodiscard]] constexpr bool is_temporary() const {
     return file == File::rows && first >= row::first_temporary && first < row::first_vgpr;
+  }
+  [[nodiscard]] constexpr bool overlaps(Place other) const {
+    return file == other.file && first < other.end() && other.first < end();
   }
   bool operator==(const Place&) const = default;
 };

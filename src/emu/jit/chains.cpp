@@ -154,7 +154,7 @@ void Chains::start_observing(const Step& first) {
 void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
   const std::scoped_lock lock(mutex_);
   if (link.stage != Stage::observed) return;
-  link.forecast.note(*link.segment, wave);
+  link.forecast.note(*link.segment, wave, compiler_.simd());
   if (!is_last) return;
   if (!std::exchange(knows_liveness_, true)) learn_liveness(wave);
   link.cautions.resize(length_from(link));
@@ -204,7 +204,8 @@ void Chains::end_audit(Link& head) {
     const bool is_refused =
         one_in(8, Failure::refused) || (made_with->with_exec && one_in(8, Failure::partial_exec));
     caution.with_exec |= one_in(16, Failure::partial_exec);
-    caution.with_values |= is_refused || one_in(8, Failure::abandoned);
+    (made_with->with_patterns ? caution.with_values : caution.with_patterns) |=
+        is_refused || one_in(8, Failure::abandoned);
     caution.gave_up |= made_with->with_values && one_in(2, Failure::abandoned);
     is_outdated |= caution != *made_with++;
   }
@@ -216,7 +217,10 @@ bool Chains::try_with_caution(Link& link, Failure failure) {
   const std::scoped_lock lock(mutex_);
   Forecast::Caution& caution = link.forecast.caution;
   const bool has_exec_left = failure == Failure::partial_exec && !caution.with_exec;
-  if (std::exchange(has_exec_left ? caution.with_exec : caution.with_values, true)) return false;
+  bool& next = has_exec_left           ? caution.with_exec
+               : caution.with_patterns ? caution.with_values
+                                       : caution.with_patterns;
+  if (std::exchange(next, true)) return false;
   link.cautions.resize(length_from(link));
   plan(link);
   return true;

@@ -65,6 +65,15 @@ Operation access_for(const MicroOp& locator, const MicroOp& transfer, u32 addres
   return access;
 }
 
+Operation pull_for(const MicroOp& op) {
+  return {.operands = {Operand{.place = op.src[0]}, operand_of(op.scalar[0]),
+                       Operand{.place = op.src[1]}},
+          .dst = op.dst,
+          .offset = op.offset,
+          .form = Form::pull,
+          .bytes = sizeof(u32)};
+}
+
 bool is_fusable(const Operation& access) {
   if (access.form == Form::in_global || access.form == Form::in_lds) return !access.is_store;
   return access.bytes % 4 == 0 && !(access.is_store && access.gathers());
@@ -81,7 +90,8 @@ bool holds_an_address(const Lowered& lowered) {
 bool suits_a_whole_loop(const Segment& segment) {
   return segment.operations.size() <= 48 &&
          std::ranges::none_of(segment.operations, [](const Operation& operation) {
-           return operation.has_locator() || operation.form == Form::read_lane;
+           return operation.has_locator() || operation.form == Form::read_lane ||
+                  operation.form == Form::pull;
          });
 }
 
@@ -167,6 +177,7 @@ class Cutter {
             return false;
           break;
         }
+        case Form::pull: pending_.emplace_back(pull_for(*op), fusion); break;
         case Form::read_lane:
           pending_.emplace_back(operation_for(*op, address), fusion);
           if (fusion->detail != 0)

@@ -35,13 +35,15 @@ std::optional<u32> stride_in(const Operation& gather, const Wave& wave) {
 
 }  // namespace
 
-void Forecast::note(const Segment& segment, const Wave& wave) {
+void Forecast::note(const Segment& segment, const Wave& wave, HostSimd simd) {
   ++samples_;
   partial_samples_ += wave.is_all_active() ? 0 : 1;
   votes_.resize(std::ranges::count_if(segment.operations, &Operation::gathers));
   for (auto votes = votes_.begin(); const Operation& operation : segment.operations) {
     if (!operation.gathers() || wave.exec() == 0) continue;
-    auto& [strides, memories] = *votes++;
+    auto& [strides, memories, pattern, for_pattern] = *votes++;
+    const Lanes& low = wave.rows[operation.operands[0].place.first];
+    for_pattern += pattern.agrees_with(low, wave.exec(), vector_lanes_of(simd)) ? 1 : 0;
     const u32 high = wave.rows[operation.operands[1].place.first][first_lane(wave.exec())];
     ++memories[high == shared_aperture ? 1 : high == private_aperture ? 2 : 0];
     if (!std::has_single_bit(wave.exec()))
@@ -56,7 +58,7 @@ bool Forecast::is_worth_compiling(const Segment& segment) const {
 
 // With no votes for a stride, one lane was active at a time.
 void Forecast::specialise(Operation& gather, const Votes& votes) const {
-  const auto& [strides, memories] = votes;
+  const auto& [strides, memories, pattern, for_pattern] = votes;
   if (gather.form == Form::in_flat) {
     constexpr std::array forms{Form::in_global, Form::in_lds, Form::in_scratch};
     gather.form = forms[std::ranges::max_element(memories) - memories.begin()];
@@ -65,9 +67,16 @@ void Forecast::specialise(Operation& gather, const Votes& votes) const {
   const auto* most = gather.form == Form::in_scratch
                          ? strides.begin()
                          : std::max_element(strides.begin(), strides.end() - 1);
-  if (!caution.with_values && samples_ > 0 &&
-      is_nearly_all(*most, std::reduce(strides.begin(), strides.end())))
+  if (caution.with_values || samples_ == 0) return;
+  if (gather.form != Form::pull &&
+      is_nearly_all(*most, std::reduce(strides.begin(), strides.end()))) {
     gather.stride = most - strides.begin();
+  } else if (const std::optional<Pattern> found = pattern.pattern();
+             found && !caution.with_patterns && gather.form != Form::in_scratch &&
+             is_nearly_all(for_pattern, std::reduce(memories.begin(), memories.end()))) {
+    gather.pattern = *found;
+    gather.has_pattern = true;
+  }
 }
 
 Recipe Forecast::recipe_for(const Segment& segment) const {

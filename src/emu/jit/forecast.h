@@ -2,6 +2,7 @@
 // gives up where one fails.
 #pragma once
 
+#include "emu/jit/pattern_guess.h"
 #include "emu/jit/segment.h"
 
 namespace wavekiln::emu::jit {
@@ -10,15 +11,16 @@ class Forecast {
  public:
   // Each of these only ever goes from false to true.
   struct Caution {
-    bool with_exec = false;    // It does not count on every lane being active.
-    bool with_values = false;  // Nor on the strides of addresses, nor on the usual cases.
-    bool gave_up = false;      // The segment is better off with the interpreter.
+    bool with_exec = false;      // It does not count on every lane being active.
+    bool with_patterns = false;  // Nor on the patterns of addresses.
+    bool with_values = false;    // Nor on their strides, nor on the usual cases.
+    bool gave_up = false;        // The segment is better off with the interpreter.
 
     bool operator==(const Caution&) const = default;
   };
 
   // Of a wave that is about to begin the segment.
-  void note(const Segment& segment, const Wave& wave);
+  void note(const Segment& segment, const Wave& wave, HostSimd simd);
 
   [[nodiscard]] bool is_worth_compiling(const Segment& segment) const;
   [[nodiscard]] Recipe recipe_for(const Segment& segment) const;
@@ -30,8 +32,10 @@ class Forecast {
 
   // How often each was seen.
   struct Votes {
-    std::array<u32, widest_stride + 2> strides;  // The last is for all other patterns.
+    std::array<u32, widest_stride + 2> strides;  // The last is for no stride at all.
     std::array<u32, 3> memories;                 // By Form, from `in_global` on.
+    PatternGuess pattern;
+    u32 for_pattern;
   };
 
   void specialise(Operation& gather, const Votes& votes) const;

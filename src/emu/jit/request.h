@@ -18,10 +18,19 @@ struct Operand {
   bool operator==(const Operand&) const = default;
 };
 
+// The dwords in one of the host's vectors.
+constexpr unsigned vector_lanes_of(HostSimd simd) { return simd == HostSimd::avx512 ? 16 : 8; }
+
+// How far each lane's address lies from the lowest, if that is alike for each of the host's vectors
+// in a wave. Where pairs of lanes share a dword, it is 0, 0, 4, 4, 8, 8 and so on.
+using Pattern = std::array<u16, vector_lanes_of(HostSimd::avx512)>;
+
 // A micro-op, with no pointer in it. Equal ones have the same bytes.
 //
 // A locator and its transfer are one operation, of the locator's form. Its operands are the low
-// row of the address; the high one, or what is stored; and the locator's second scalar.
+// row of the address; the high one, or what is stored; and the locator's second scalar. Those of a
+// pull are its address, the bits of a lane's number that this can choose, and the row that it
+// reads.
 struct Operation {
   static constexpr u8 scattered = 0xff;
 
@@ -32,14 +41,16 @@ struct Operation {
   Place flag_out{};
   i32 offset = 0;  // Of an access. For `spread` the stride, and on the first lane the span.
   u32 passed_bits = 0;
+  Pattern pattern{};
   Fusion::Form form = Fusion::Form::none;
   u8 detail = 0;
   u8 bytes = 0;
   u8 region_hint = 0;
   u8 stride = scattered;  // How far apart the addresses of neighbouring lanes are expected to be.
+  bool has_pattern = false;  // It is expected of addresses that have no stride.
   bool is_store = false;
   bool is_late = false;  // It works on slots, and needs the flags of all the lanes first.
-  std::array<u8, 5> padding{};
+  std::array<u8, 4> padding{};
 
   [[nodiscard]] bool works_on_rows() const {
     return form == Fusion::Form::lanes || dst.file == Place::File::rows || is_store;
@@ -58,7 +69,9 @@ struct Operation {
            form == in_flat || form == in_global;
   }
   // Whether each lane has an address of its own, in a row.
-  [[nodiscard]] bool gathers() const { return has_locator() && operands[0].place; }
+  [[nodiscard]] bool gathers() const {
+    return form == Fusion::Form::pull || (has_locator() && operands[0].place);
+  }
 
   void for_each_read(auto visit) const {
     for (const Place place :

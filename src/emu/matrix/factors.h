@@ -49,7 +49,9 @@ class Factor {
  public:
   // It uses that many lanes from each place.
   Factor(const Fragment& fragment, std::span<const u16> places, unsigned lanes)
-      : fragment_(fragment), format_(fragment.type.format.value_or(sem::format::f32)) {
+      : fragment_(fragment),
+        format_(fragment.type.format.value_or(sem::format::f32)),
+        runs_per_k_(divide_up(lanes, strip_width)) {
     for (u8 k = 0; const u16 place : places) {
       const unsigned bit = place / row_lanes * fragment.stride_bits;
       for (u8 first = 0; first < lanes; first += strip_width) {
@@ -61,6 +63,11 @@ class Factor {
       }
       ++k;
     }
+  }
+
+  [[nodiscard, gnu::always_inline]] const u32* dwords_at(const Wave& wave, unsigned k) const {
+    const Run& run = runs_[std::size_t{k} * runs_per_k_];
+    return &wave.rows[run.row][run.lane];
   }
 
   // Whether the wave's later runs of 16 lanes all hold what its first does.
@@ -163,6 +170,7 @@ class Factor {
 
   Fragment fragment_;
   sem::FloatFormat format_;
+  unsigned runs_per_k_;
   std::vector<Run> runs_;
 };
 

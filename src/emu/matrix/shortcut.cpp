@@ -87,11 +87,12 @@ template <auto Stray>
   return reinterpret_cast<u32*>(sums);
 }
 
-// The models that align their terms never give a negative zero.
+// `factors_at` gives A's and B's numbers for a k. The models that align their terms never give a
+// negative zero.
 template <bool DropsSignOfZero>
-[[gnu::always_inline]] inline void add_fused(Wave& wave, const Shortcut& shortcut) {
+[[gnu::always_inline]] inline void add_fused(Wave& wave, const Shortcut& shortcut, unsigned depth,
+                                             auto factors_at) {
   using Floats = f32 __attribute__((ext_vector_type(strip_width), may_alias));
-  const auto& [a, b] = wave.shared.matrix_unit->factors;
   u32* all_sums = start_sums(wave, shortcut);
   for (const Quad quad : shortcut.quads) {
     const auto stored = [&](unsigned row) -> Floats& {
@@ -99,11 +100,13 @@ template <bool DropsSignOfZero>
     };
     std::array<Floats, rows_at_once> sums;
     repeat<rows_at_once>([&](unsigned row) { sums[row] = stored(row); });
-    for (std::size_t k = 0; k < shortcut.depth; ++k) {
-      const auto& columns = reinterpret_cast<const Floats&>(b[k].values[quad.b]);
-      const f32* rows = &a[k].values[quad.a];
+    for (std::size_t k = 0; k < depth; ++k) {
+      const auto [a, b] = factors_at(k);
+      const auto& columns = reinterpret_cast<const Floats&>(b[quad.b]);
+      const auto* rows = a + quad.a;
       repeat<rows_at_once>([&](unsigned row) {
-        sums[row] = __builtin_elementwise_fma(Floats(rows[row]), columns, sums[row]);
+        sums[row] =
+            __builtin_elementwise_fma(Floats(std::bit_cast<f32>(rows[row])), columns, sums[row]);
       });
     }
     repeat<rows_at_once>(
@@ -204,7 +207,9 @@ struct MultiplyAtOnce {
     shortcut.a.unpack_floats(batch, wave, a);
     shortcut.b.unpack_floats(batch, wave, b);
     if (std::same_as<Model, Fused> || (!OfRdna3<Model> && is_exact(batch, wave, shortcut))) {
-      add_fused<aligns>(wave, shortcut);
+      add_fused<aligns>(wave, shortcut, shortcut.depth, [&](std::size_t k) {
+        return std::pair(a[k].values.data(), b[k].values.data());
+      });
     } else if constexpr (!std::same_as<Model, Fused>) {
       if (aligns && !(shortcut.a.find_exponents<MatrixUnit::a>(batch, a) &&
                       shortcut.b.find_exponents<MatrixUnit::b>(batch, b) &&
@@ -216,19 +221,51 @@ struct MultiplyAtOnce {
   }
 };
 
+// Factors that are f32s already, and that nothing changes, are read from their registers.
+template <unsigned Depth>
+struct MultiplyInRegisters {
+  static const Step* run(auto /*batch*/, Wave& wave, const Step& step) {
+    const auto& shortcut = step.data_as<Shortcut>();
+    std::array<std::pair<const u32*, const u32*>, Depth> factors;
+    repeat<Depth>([&](unsigned k) {
+      factors[k] = {shortcut.a.dwords_at(wave, k), shortcut.b.dwords_at(wave, k)};
+    });
+    add_fused<false>(wave, shortcut, Depth, [&](std::size_t k) { return factors[k]; });
+    return step.target;
+  }
+};
+
+template <unsigned Depth>
+constexpr const Primitive* in_registers =
+    &vectorised<MultiplyInRegisters<Depth>, {.kind = OpKind::skip}>;
+
 template <class Model>
 constexpr const Primitive* at_once =
     &vectorised<MultiplyAtOnce<Model>, {.kind = OpKind::skip, .writes = state::matrix_unit}>;
 
+const Primitive* shortcut_for_f32s(unsigned depth, const MatrixOperands& operands) {
+  const auto stays = [&](const Fragment& factor) {
+    return !factor.flushes && !factor.place().overlaps(operands.d.place());
+  };
+  if (!stays(operands.a) || !stays(operands.b)) return at_once<Fused>;
+  switch (depth) {
+    case 1: return in_registers<1>;
+    case 2: return in_registers<2>;
+    case 4: return in_registers<4>;
+    default: return at_once<Fused>;
+  }
+}
+
 // Null if there is none. It agrees with the choice in multiply.cpp.
-const Primitive* shortcut_of(const Emitter& emitter, const MatrixShape& shape) {
+const Primitive* shortcut_of(const Emitter& emitter, const MatrixShape& shape,
+                             const MatrixOperands& operands) {
   using ordinary::Widened;
   const Family family = emitter.processor().family;
   if (!shape.d.format) {
     if (emitter.bits(Field::clamp) != 0) return at_once<ordinary::Integers<16, true>>;
     return shape.depth % 16 == 0 ? at_once<ordinary::Integers<16>> : at_once<ordinary::Integers<4>>;
   }
-  if (shape.a.format == format::f32) return at_once<Fused>;
+  if (shape.a.format == format::f32) return shortcut_for_f32s(shape.depth, operands);
   if (shape.d.format != format::f32) return nullptr;
   if (family == Family::rdna3) return at_once<ordinary::Rdna3>;
   if (family == Family::rdna4)
@@ -265,7 +302,7 @@ void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProdu
                    const MatrixOperands& operands, Label done) {
   const auto& [a, b, c, d] = operands;
   const bool is_shifted = c.first != d.first && std::abs(c.first - d.first) < d.slots;
-  const Primitive* multiply = shortcut_of(emitter, shape);
+  const Primitive* multiply = shortcut_of(emitter, shape, operands);
   if (multiply == nullptr || shape.is_sparse || shape.size < strip_width || is_shifted ||
       d.flushes || has_modifiers(a) || has_modifiers(b) || has_modifiers(c)) {
     return;

@@ -288,7 +288,8 @@ void add_cross_lane_ops(Lowerings& table) {
       {"v_permlane16_swap_b32", lower_swap_runs<16>},
       {"v_permlane32_swap_b32", lower_swap_runs<32>},
       {"ds_swizzle_b32", lower_crossbar<vectorised<Swizzle>>},
-      {"ds_bpermute_b32", lower_crossbar<vectorised<Pull<IfInactive::zero>>>},
+      {"ds_bpermute_b32",
+       lower_crossbar<vectorised<Pull<IfInactive::zero>, {}, Fusion{Fusion::Form::pull}>>},
       {"ds_bpermute_fi_b32", lower_crossbar<vectorised<Pull<IfInactive::fetch>>>},
       {"ds_permute_b32", lower_crossbar<plain<push>>},
   });

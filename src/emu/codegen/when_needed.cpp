@@ -1,0 +1,30 @@
+#include "emu/codegen/when_needed.h"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/Instructions.h>
+
+namespace wavekiln::emu::jit {
+namespace {
+
+using namespace llvm;
+
+void move_to_end(Value* value, SmallPtrSetImpl<Value*>& unmoved) {
+  if (!unmoved.erase(value)) return;
+  auto* instruction = cast<Instruction>(value);
+  for (Value* operand : instruction->operands()) move_to_end(operand, unmoved);
+  instruction->moveBefore(*instruction->getParent(), instruction->getParent()->end());
+}
+
+}  // namespace
+
+void compute_when_needed(BasicBlock& block, ArrayRef<Value*> movable_loads) {
+  const auto all = to_vector(make_pointer_range(make_range(block.getFirstNonPHIIt(), block.end())));
+  SmallPtrSet<Value*, 32> unmoved(all.begin(), all.end());
+  for (Instruction* instruction : all) {
+    if (instruction->mayReadOrWriteMemory() && !is_contained(movable_loads, instruction))
+      move_to_end(instruction, unmoved);
+  }
+  for (Instruction* instruction : all) move_to_end(instruction, unmoved);
+}
+
+}  // namespace wavekiln::emu::jit

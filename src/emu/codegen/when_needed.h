@@ -1,0 +1,14 @@
+// A kernel is written for hundreds of registers, and a host has 16 or 32. A tile of a matrix
+// product adds to each of 64 sums in turn, for one k after another. The host does better to take
+// one sum through all the k, store it, and only then load the next.
+#pragma once
+
+#include <llvm/IR/BasicBlock.h>
+
+namespace wavekiln::emu::jit {
+
+// Keeps the accesses to memory in their order, and moves all else to just before the first of them
+// that needs it. The given loads are moved too. The block must have no terminator yet.
+void compute_when_needed(llvm::BasicBlock& block, llvm::ArrayRef<llvm::Value*> movable_loads);
+
+}  // namespace wavekiln::emu::jit
