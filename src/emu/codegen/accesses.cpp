@@ -171,9 +171,13 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
       wide(early_.CreateNot(leaders_low)));
   Value* least = early_.CreateSub(leaders_low, early_.CreateTrunc(below, early_.getInt32Ty()));
   Value* lows = inliner_.in_all_lanes(rows_.read(low));
-  // An inactive lane's own address might be far from anything in the host's cache.
-  if (!load.has_pattern)
+  if (load.has_pattern) {
+    const u32 vectors = around_.frame.shape.lane_count / loop_.batch.size;
+    prefetch(load, own, vectors * (*max_element(load.pattern) + extent.size));
+  } else {
+    // An inactive lane's own address might be far from anything in the host's cache.
     lows = body.CreateSelect(loop_.batch.active, lows, inliner_.in_all_lanes(leaders_low));
+  }
   return among(load, early_.CreateSub(own, below),
                body.CreateSub(lows, inliner_.in_all_lanes(least)), early_.CreateAdd(below, above));
 }
