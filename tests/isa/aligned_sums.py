@@ -9,9 +9,10 @@ import random
 import struct
 from fractions import Fraction
 
-from cases import registers
 from matrix_families import A, B, Cdna, Rdna3, Rdna4, shape_of
 from wide import WideCase, put, random_file
+
+from cases import registers
 
 # The bits of the fraction, and the least and greatest exponents. bf16 is tried in a narrow range and in a wide one.
 FORMATS = [("f16", 10, -14, 15), ("bf16", 7, -40, 23), ("bf16", 7, -50, 40)]

@@ -54,12 +54,12 @@ class Factor {
         runs_per_k_(divide_up(lanes, strip_width)) {
     for (u8 k = 0; const u16 place : places) {
       const unsigned bit = place / row_lanes * fragment.stride_bits;
-      for (u8 first = 0; first < lanes; first += strip_width) {
+      for (unsigned first = 0; first < lanes; first += strip_width) {
         runs_.push_back({.row = static_cast<Row>(fragment.first + bit / 32),
                          .lane = static_cast<u8>(place % row_lanes + first),
                          .bits_above = static_cast<u8>(32 - fragment.type.bits - bit % 32),
                          .k = k,
-                         .first = first});
+                         .first = static_cast<u8>(first)});
       }
       ++k;
     }
