@@ -96,17 +96,20 @@ Value* LaneLoop::first_lane_in(Value* mask) {
   return within_wave(early.CreateBinaryIntrinsic(Intrinsic::cttz, mask, early.getFalse()));
 }
 
+Value* LaneLoop::address_of(Row row) {
+  return early.CreatePtrAdd(around_.slots.registers(), early.getInt64(offset_of_row(row)));
+}
+
 Value* LaneLoop::load_lane(Row row, Value* lane) {
   if (row == row::zero) return early.getInt32(0);
-  Value* lanes = early.CreatePtrAdd(around_.slots.registers(), early.getInt64(offset_of_row(row)));
-  return early.CreateLoad(early.getInt32Ty(), early.CreateGEP(early.getInt32Ty(), lanes, lane));
+  return early.CreateLoad(early.getInt32Ty(),
+                          early.CreateGEP(early.getInt32Ty(), address_of(row), lane));
 }
 
 Value* LaneLoop::load_active_lanes(Row row) {
   const unsigned count = around_.frame.shape.lane_count;
-  Value* from = early.CreatePtrAdd(around_.slots.registers(), early.getInt64(offset_of_row(row)));
-  Value* lanes = early.CreateAlignedLoad(FixedVectorType::get(early.getInt32Ty(), count), from,
-                                         Align(alignof(Lanes)));
+  Value* lanes = early.CreateAlignedLoad(FixedVectorType::get(early.getInt32Ty(), count),
+                                         address_of(row), Align(alignof(Lanes)));
   if (exec_ == all_lanes) return lanes;
   Value* active = early.CreateBitCast(early.CreateTrunc(exec_, early.getIntNTy(count)),
                                       FixedVectorType::get(early.getInt1Ty(), count));

@@ -41,6 +41,7 @@ class LaneLoop {
 
  private:
   llvm::AllocaInst* new_variable(llvm::Type* type);
+  llvm::Value* address_of(Row row);
   llvm::Value* first_lanes_of_active_batches();
 
   Surroundings around_;

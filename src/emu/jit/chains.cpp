@@ -204,8 +204,7 @@ void Chains::end_audit(Link& head) {
     const bool is_refused =
         one_in(8, Failure::refused) || (made_with->with_exec && one_in(8, Failure::partial_exec));
     caution.with_exec |= one_in(16, Failure::partial_exec);
-    (made_with->with_patterns ? caution.with_values : caution.with_patterns) |=
-        is_refused || one_in(8, Failure::abandoned);
+    caution.next_after(*made_with) |= is_refused || one_in(8, Failure::abandoned);
     caution.gave_up |= made_with->with_values && one_in(2, Failure::abandoned);
     is_outdated |= caution != *made_with++;
   }
@@ -217,9 +216,7 @@ bool Chains::try_with_caution(Link& link, Failure failure) {
   const std::scoped_lock lock(mutex_);
   Forecast::Caution& caution = link.forecast.caution;
   const bool has_exec_left = failure == Failure::partial_exec && !caution.with_exec;
-  bool& next = has_exec_left           ? caution.with_exec
-               : caution.with_patterns ? caution.with_values
-                                       : caution.with_patterns;
+  bool& next = has_exec_left ? caution.with_exec : caution.next_after(caution);
   if (std::exchange(next, true)) return false;
   link.cautions.resize(length_from(link));
   plan(link);

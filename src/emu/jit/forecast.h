@@ -16,6 +16,11 @@ class Forecast {
     bool with_values = false;    // Nor on their strides, nor on the usual cases.
     bool gave_up = false;        // The segment is better off with the interpreter.
 
+    // What to stop counting on, when code that was made with `tried` has failed over values.
+    bool& next_after(const Caution& tried) {
+      return tried.with_patterns ? with_values : with_patterns;
+    }
+
     bool operator==(const Caution&) const = default;
   };
 
