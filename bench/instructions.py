@@ -61,7 +61,9 @@ def examples(target: str) -> dict[str, str]:
     for text in re.findall(r"^yes\t(v_.*)", listed, re.MULTILINE):
         # Comparisons differ only in their relation, and these others change EXEC or are timed elsewhere.
         if not re.search(r"dpp|sdwa|dual|mfma|mma|cmpx|v_cmp_(?!lt|class)|accvgpr|illegal", text):
-            found.setdefault(re.sub(r"_e(32|64)$", "", text.split()[0]), text)
+            # LLVM 22 assembles the halves of registers only for RDNA 3, and some default op_sel_hi not at all.
+            plain = re.sub(r"\.l\b| op_sel_hi:\S+", "", text)
+            found.setdefault(re.sub(r"_e(32|64)$", "", text.split()[0]), plain)
     return found
 
 

@@ -11,7 +11,7 @@ constexpr std::array byte_formats{format::fp8, format::bf8, format::fp8_fnuz, fo
 TEST(ByteFloat, EveryCodeWidensAlike) {
   for (const FloatFormat format : byte_formats) {
     for (u32 code = 0; code < 256; ++code) {
-      const u64 both = widen_two_bytes(code << 16 | (255 - code) << 24, {{format, false, 16}});
+      const u64 both = widen_two_bytes(code << 16 | (255 - code) << 24, {{format, 16}});
       ASSERT_EQ(static_cast<u32>(both), encode(format::f32, decode(format, code))) << code;
       ASSERT_EQ(both >> 32, encode(format::f32, decode(format, 255 - code))) << code;
     }

@@ -150,15 +150,14 @@ std::optional<Row> convert_quickly(Emitter& emitter, const Conversion& it,
   if (it.from.bits() == 8 && it.to == sem::format::f32) {
     return compute(emitter, it.count == 2 ? simd<sem::widen_two_bytes> : simd<sem::widen_byte>,
                    {operands[0].first},
-                   constant(bits_of(sem::ByteFloats{it.from, false, it.source_bit})));
+                   constant(bits_of(sem::FromBytes{it.from, static_cast<u8>(it.source_bit)})));
   }
   if (it.from != sem::format::f32 || it.to.bits() != 8 || it.is_stochastic != (it.count == 1))
     return std::nullopt;
   const Row bytes = compute(
       emitter,
       it.is_stochastic ? simd<sem::narrow_to_byte_at_random> : simd<sem::narrow_to_two_bytes>,
-      {operands[0].first, operands[1].first},
-      constant(bits_of(sem::ByteFloats{it.to, it.saturates})));
+      {operands[0].first, operands[1].first}, constant(bits_of(sem::ToBytes(it.to, it.saturates))));
   return compute(emitter, simd<sem::replace_part>, {bytes, source_rows(emitter, Field::vdst)},
                  constant(bits_of(sem::Part{static_cast<u16>(it.result_bit),
                                             static_cast<u16>(it.result_bits())})));

@@ -212,25 +212,39 @@ constexpr VectorOp ops[] = {
     {"v_lerp_u8", simd<average_bytes>},
 };
 
-template <u32 (*Sum)(u32, u32, u32)>
-u32 sum_at(u64 window, u32 references, u32 sum, Uniform<u32> byte) {
-  return Sum(window >> 8 * byte.value, references, sum);
-}
-
-// The only ALU instruction with a 128-bit result, which is made as four of 32 bits.
-void lower_four_wide_sums(Emitter& emitter) {
-  constexpr auto masked = sum_of_differences<8, true>;
-  const LaneFunction& function =
-      emitter.bits(Field::clamp) != 0 ? simd<sum_at<sum_saturating<masked>>> : simd<sum_at<masked>>;
-  const Row window = source_row(emitter, Field::src0, type_of<u64>);
-  const Row references = source_row(emitter, Field::src1, type_of<u32>);
-  const Row sums = source_rows(emitter, Field::src2, 4);
-  std::array<Row, 4> results{};
-  for (u32 byte = 0; byte < 4; ++byte) {
-    results[byte] = compute(emitter, function, {window, references, static_cast<Row>(sums + byte)},
-                            constant(byte));
+// The only ALU instruction with a 128-bit result, so it is no function of one lane.
+template <u32 (*Add)(u32, u32)>
+struct FourWideSums {
+  static void run(auto batch, Wave& wave, const Step& step) {
+    const Lanes* window = &wave.rows[step.src[0]];
+    const auto* references = reinterpret_cast<const u8*>(&wave.rows[step.src[1]]);
+    for (u32 byte = 0; byte < 4; ++byte) {
+      Lanes& result = wave.rows[step.dst + byte];
+      const Lanes& sums = wave.rows[step.src[2] + byte];
+      auto* bytes = reinterpret_cast<u8*>(&result);
+      for_each_lane(batch, [&](unsigned lane) {
+        result[lane] = __builtin_elementwise_fshr(window[1][lane], window[0][lane], 8 * byte);
+      });
+      for_each_lane<sizeof(Lanes)>(batch, [&](unsigned at) {
+        const u8 difference = max(bytes[at], references[at]) - min(bytes[at], references[at]);
+        bytes[at] = references[at] == 0 ? 0 : difference;
+      });
+      for_each_lane(batch, [&](unsigned lane) {
+        result[lane] = Add(sums[lane], sum_of_bytes(result[lane]));
+      });
+    }
   }
-  write_destination(emitter, results[0], 4);
+};
+
+void lower_four_wide_sums(Emitter& emitter) {
+  const std::array sources{rows(source_row(emitter, Field::src0, type_of<u64>), 2),
+                           rows(source_row(emitter, Field::src1, type_of<u32>)),
+                           rows(source_rows(emitter, Field::src2, 4), 4)};
+  const Row results = emitter.temporary(4);
+  emitter.emit(emitter.bits(Field::clamp) != 0 ? vectorised<FourWideSums<add_saturating<u32>>>
+                                               : vectorised<FourWideSums<add<u32>>>,
+               {.dst = rows(results, 4), .src = sources});
+  write_destination(emitter, results, 4);
 }
 
 }  // namespace

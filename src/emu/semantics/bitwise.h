@@ -234,19 +234,26 @@ u32 pack_halves(u32 a, u32 b) {
   return ((a >> Low) & 0xffff) | (b >> High) << 16;
 }
 
+// These two give masks of whole bytes.
+
+inline u32 spread_top_bits(u32 bytes) { return (bytes >> 7 & 0x0101'0101) * 0xff; }
+
+// For a `least` from 1 to 128.
+inline u32 bytes_at_least(u32 least, u32 bytes) {
+  return spread_top_bits(((bytes & 0x7f7f'7f7f) + (0x80 - least) * 0x0101'0101) | bytes);
+}
+
 // Each selector byte picks one of the eight bytes, the sign of a half, or a constant.
 inline u32 permute_bytes(u32 high, u32 low, u32 selectors) {
-  // The byte goes to the top of its dword, and from there to its place, or else its sign does.
-  const auto pick = [&](u32 shift) {
-    const u32 selector = (selectors >> shift) & 0xff;
-    const bool is_sign = selector >= 8;
-    const u32 index = is_sign ? selector % 4 * 2 + 1 : selector;
-    const auto at_top = from_bits<i32>((index < 4 ? low : high) << (~index % 4 * 8));
-    const u32 byte = 0xffU << shift;
-    return (bits_of(at_top >> (is_sign ? 31 : 24 - shift)) & (selector < 12 ? byte : 0)) |
-           (selector > 12 ? byte : 0);
+  const u32 signs = spread_top_bits(selectors << 4);
+  const u32 indices = blend(signs, selectors << 1 | 0x0101'0101, selectors);
+  const auto pick = [&](u32 at) {
+    const u32 index = indices >> at;
+    return (((index & 4) != 0 ? high : low) >> index % 4 * 8 & 0xff) << at;
   };
-  return pick(0) | pick(8) | pick(16) | pick(24);
+  const u32 picked = pick(0) | pick(8) | pick(16) | pick(24);
+  return (blend(signs, spread_top_bits(picked), picked) & ~bytes_at_least(12, selectors)) |
+         bytes_at_least(13, selectors);
 }
 
 }  // namespace wavekiln::emu::sem

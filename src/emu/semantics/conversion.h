@@ -42,8 +42,10 @@ inline f32 sixteenths_to_float(u32 bits) {
 // Maps [0, 1] or [-1, 1] onto the whole range of To.
 template <class To, Float From>
 To to_normalised(From x) {
-  const f64 limited = std::clamp<f64>(x, std::is_signed_v<To> ? -1 : 0, 1);
-  return to_integer<To>(round_to_even(limited * std::numeric_limits<To>::max()));
+  constexpr f32 least = std::is_signed_v<To> ? -1 : 0;
+  const f32 limited = is_nan<f32>(x) ? 0 : std::clamp<f32>(x, least, 1);
+  // The last place of this sum is worth 1, so its one rounding leaves the integer in its low bits.
+  return from_bits<To>(bits_of(std::fma(limited, f32{std::numeric_limits<To>::max()}, 0x1.8p23F)));
 }
 
 inline f16 to_half_toward_zero(f32 x) {

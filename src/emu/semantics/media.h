@@ -42,14 +42,30 @@ inline f32 dot_halves(u32 a, u32 b, f32 sum) {
   return flush(flush(sum) + product(0) + product(16));
 }
 
-// With `Masked`, elements whose reference is zero do not count.
+inline u32 sum_of_bytes(u32 bytes) {
+  const u32 halves = (bytes & 0x00ff'00ff) + (bytes >> 8 & 0x00ff'00ff);
+  return halves * 0x1'0001 >> 16;
+}
+
+// Of all four pairs of bytes at once. Each difference is in its own byte.
+inline u32 byte_differences(u32 a, u32 b) {
+  const u32 means_of_b_and_not_a = (~a & b) + ((~a ^ b) >> 1 & 0x7f7f'7f7f);
+  const u32 b_is_larger = spread_top_bits(means_of_b_and_not_a);
+  return (a ^ b_is_larger) - (b ^ b_is_larger);
+}
+
+// With `Masked`, bytes whose reference is zero do not count.
 template <u32 Size, bool Masked = false>
 u32 sum_of_differences(u32 values, u32 references, u32 sum) {
+  if constexpr (Size == 8) {
+    const u32 counted = Masked ? bytes_at_least(1, references) : ~0U;
+    return sum + sum_of_bytes(byte_differences(values, references) & counted);
+  }
 #pragma unroll
   for (u32 at = 0; at < 32; at += Size) {
     const u32 value = keep_low(values >> at, Size);
     const u32 reference = keep_low(references >> at, Size);
-    if (!Masked || reference != 0) sum += max(value, reference) - min(value, reference);
+    sum += max(value, reference) - min(value, reference);
   }
   return sum;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "emu/semantics/float_format.h"
 #include "emu/semantics/floating.h"
 
 namespace wavekiln::emu::sem {
@@ -22,6 +23,8 @@ F reciprocal(F x) {
 }
 template <Float F>
 F square_root(F x) {
+  // No root is a denormal, but `flush` keeps the compiler from taking f16s one at a time.
+  if constexpr (sizeof(F) == 2) return static_cast<F>(flush(std::sqrt(f32{x})));
   return __builtin_elementwise_sqrt(flush_if_f32(x));
 }
 template <Float F>
@@ -29,73 +32,85 @@ F reciprocal_square_root(F x) {
   return narrow<F>(1 / std::sqrt(f64{flush_if_f32(x)}));
 }
 
-// The rest go by power series, which unlike the math library's functions can be vectorised.
-template <std::size_t Terms>
+// The rest go by power series, which unlike the math library's functions can be vectorised. They
+// are summed in the next wider format.
+template <Float F>
+using Wider = std::conditional_t<sizeof(F) == 2, f32, f64>;
+
+template <Float F, std::size_t Terms>
 struct Series {
   // `ratio` gives each coefficient over the one before it.
-  consteval Series(f64 first, auto ratio) : coefficients{first} {
-    for (unsigned term = 1; term < Terms; ++term)
-      coefficients[term] = coefficients[term - 1] * ratio(static_cast<f64>(term));
+  consteval Series(f64 coefficient, auto ratio) {
+    for (unsigned term = 0; term < Terms; coefficient *= ratio(static_cast<f64>(++term)))
+      coefficients[term] = static_cast<F>(coefficient);
   }
 
-  [[nodiscard, gnu::always_inline]] f64 at(f64 x) const {
-    f64 sum = coefficients.back();
+  [[nodiscard, gnu::always_inline]] F at(F x) const {
+    F sum = coefficients.back();
 #pragma unroll
     for (std::size_t term = Terms - 1; term > 0; --term)
       sum = std::fma(sum, x, coefficients[term - 1]);
     return sum;
   }
 
-  std::array<f64, Terms> coefficients;
+  std::array<F, Terms> coefficients{};
 };
 
 template <Float F>
 F exp2(F x) {
-  const f32 limited = x < -160 ? -160 : x > 130 ? 130 : f32{x};
+  using W = Wider<F>;
+  constexpr f32 widest = Format<F>::bias + Format<F>::fraction_bits + 10;
+  const f32 limited = std::clamp<f32>(x, -widest, widest);
   const f32 whole = round_to_even(is_nan(limited) ? 0 : limited);
-  static constexpr Series<11> series(1, [](f64 n) { return std::numbers::ln2 / n; });
-  const f64 sum = series.at(limited - whole);
-  return flush_if_f32(narrow<F>(sum * power_of_two<f64>(static_cast<int>(whole))));
+  static constexpr Series<W, sizeof(F) == 2 ? 8 : 11> series(
+      1, [](f64 n) { return std::numbers::ln2 / n; });
+  const W sum = series.at(limited - whole);
+  return flush_if_f32(static_cast<F>(sum * power_of_two<W>(static_cast<int>(whole))));
 }
 
 // Of a mantissa m near 1, by the series for 2 * atanh((m - 1) / (m + 1)).
 template <Float F>
 F log2(F x) {
+  using W = Wider<F>;
   const f32 input = flush_if_f32(x);
   const i32 power = from_bits<i32>(bits_of(input) - bits_of(std::numbers::sqrt2_v<f32> / 2)) >> 23;
-  const f64 near_one = from_bits<f32>(bits_of(input) - (bits_of(power) << 23));
-  const f64 ratio = (near_one - 1) / (near_one + 1);
-  static constexpr Series<7> series(2 / std::numbers::ln2,
-                                    [](f64 n) { return (2 * n - 1) / (2 * n + 1); });
-  const F result = narrow<F>(power + ratio * series.at(ratio * ratio));
+  const W near_one = from_bits<f32>(bits_of(input) - (bits_of(power) << 23));
+  const W ratio = (near_one - 1) / (near_one + 1);
+  static constexpr Series<W, sizeof(F) == 2 ? 5 : 7> series(
+      2 / std::numbers::ln2, [](f64 n) { return (2 * n - 1) / (2 * n + 1); });
+  const auto sum = static_cast<f32>(static_cast<W>(power) + ratio * series.at(ratio * ratio));
 
-  if (is_zero(input)) return from_bits<F>(Format<F>::sign | Format<F>::infinity);
-  if (input < 0) return from_bits<F>(Format<F>::sign | Format<F>::infinity | Format<F>::quiet_bit);
-  if (!is_finite(input)) return quiet(x);
-  return input == 1 ? 0 : result;
+  // Adding makes a NaN quiet.
+  const f32 of_positive = input < HUGE_VALF ? (input == 1 ? 0 : sum) : input + input;
+  const f32 of_other = input == 0 ? -HUGE_VALF : static_cast<f32>(default_nan);
+  return static_cast<F>(input <= 0 ? of_other : of_positive);
 }
 
 // Of at most a quarter of a turn, by Taylor's series.
-inline f64 sine_near_zero(f64 turns) {
+template <Float W>
+W sine_near_zero(W turns) {
   constexpr f64 turn = 2 * std::numbers::pi;
-  static constexpr Series<9> series(turn,
-                                    [](f64 n) { return -turn * turn / (2 * n * (2 * n + 1)); });
-  return magnitude(turns) == 0.25 ? 4 * turns : turns * series.at(turns * turns);
+  static constexpr Series<W, sizeof(W) == 4 ? 7 : 9> series(
+      turn, [](f64 n) { return -turn * turn / (2 * n * (2 * n + 1)); });
+  return magnitude(turns) == W{0.25} ? 4 * turns : turns * series.at(turns * turns);
 }
 
 // The argument counts whole turns. Folding it first makes the quarter turns exact.
 template <Float F>
-F sine(F turns) {
-  const f64 part = f64{turns} - round_to_even<f64>(turns);
-  const f64 folded = magnitude(part) > 0.25 ? std::copysign(0.5, part) - part : part;
-  return is_zero(turns) ? turns : narrow<F>(sine_near_zero(folded));
+F sine(F x) {
+  using W = Wider<F>;
+  const W turns = x;
+  const W part = turns - round_to_even(turns);
+  const W folded = magnitude(part) > W{0.25} ? std::copysign(W{0.5}, part) - part : part;
+  return static_cast<F>(is_zero(turns) ? turns : sine_near_zero(folded));
 }
 
 template <Float F>
-F cosine(F turns) {
-  const f64 part = f64{turns} - round_to_even<f64>(turns);
-  if (is_nan(part)) return narrow<F>(part);
-  return narrow<F>(sine_near_zero(0.25 - magnitude(part)));
+F cosine(F x) {
+  using W = Wider<F>;
+  const W turns = x;
+  const W part = turns - round_to_even(turns);
+  return static_cast<F>(is_nan(part) ? part : sine_near_zero(W{0.25} - magnitude(part)));
 }
 
 template <Float F>
