@@ -21,6 +21,8 @@ Function& new_handler(Module& module) {
   auto* function = Function::Create(type, GlobalValue::ExternalLinkage, "chain", module);
   function->setDoesNotThrow();
   function->addFnAttr("min-legal-vector-width", "512");
+  // Or else spills would straddle cache lines, and now and then pages.
+  function->addFnAttr(Attribute::getWithStackAlignment(module.getContext(), Align(alignof(Lanes))));
   return *function;
 }
 

@@ -49,7 +49,8 @@ class SegmentBuilder {
       if (!guard.empty()) TRY(add_guard(operation, TRY(library_.find(guard))));
       TRY(add(operation, name.empty() ? SemanticFunction() : TRY(library_.find(name))));
       for (const auto [row, writer] : last_writers) {
-        if (writer == &operation && recipe_.outline.live.has_row(row)) rows_.store(row);
+        if (writer == &operation && recipe_.outline.live.has_row(row))
+          rows_.store(row, recipe_.outline.live_in_inactive_lanes.has_row(row));
       }
     }
 

@@ -123,7 +123,7 @@ void RowValues::write(Place place, Value* value) {
   wholes_[halves] = value;
 }
 
-void RowValues::store(Row row) {
+void RowValues::store(Row row, bool keeps_inactive_lanes) {
   if (const auto input = llvm::find(overwritten_inputs_, row); input != overwritten_inputs_.end()) {
     const std::size_t kept = offset_of_row(row::first_temporary) +
                              sizeof(u32) * batch_.wave_size * (input - overwritten_inputs_.begin());
@@ -131,7 +131,7 @@ void RowValues::store(Row row) {
     kept_inputs_.push_back(body_.CreateAlignedStore(old, address_at(kept), Align(32)));
   }
   Value* value = inliner_.in_all_lanes(dwords_[row]);
-  if (!llvm::isa<Constant>(batch_.active))
+  if (keeps_inactive_lanes && !llvm::isa<Constant>(batch_.active))
     value = body_.CreateSelect(batch_.active, value, load(row));
   body_.CreateAlignedStore(value, address_of(row), Align(32));
 }

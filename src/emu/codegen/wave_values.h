@@ -68,7 +68,7 @@ class RowValues {
   llvm::Value* read(Place place);
   void write(Place place, llvm::Value* value);
   // Into the active lanes.
-  void store(Row row);
+  void store(Row row, bool keeps_inactive_lanes);
   // For code that never gives up once it has begun on the rows.
   void drop_kept_inputs();
   // Until then, a store that needs one of these comes before any that changes its row.

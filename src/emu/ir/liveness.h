@@ -36,12 +36,21 @@ struct Point {
 };
 
 struct Liveness {
-  // Before and after each instruction that was looked at.
-  std::unordered_map<u32, std::array<Registers, 2>> by_address;
+  struct Around {
+    Registers before = Registers::all();
+    Registers after = Registers::all();
+    Registers in_inactive_lanes = Registers::all();  // Before.
+  };
 
+  // For each instruction that was looked at.
+  std::unordered_map<u32, Around> by_address;
+
+  [[nodiscard]] Around around(u32 address) const {
+    const auto found = by_address.find(address);
+    return found != by_address.end() ? found->second : Around();
+  }
   [[nodiscard]] Registers at(Point point) const {
-    const auto found = by_address.find(point.address);
-    return found != by_address.end() ? found->second[point.is_after] : Registers::all();
+    return point.is_after ? around(point.address).after : around(point.address).before;
   }
 };
 

@@ -165,6 +165,7 @@ void Chains::learn_liveness(const Wave& wave) {
   const Liveness& liveness = wave.shared.blocks->liveness(wave.mode);
   for (auto link = links_.begin(); Segment& segment : segments_) {
     segment.outline.live = liveness.at(segment.end);
+    segment.outline.live_in_inactive_lanes = liveness.around(segment.address).in_inactive_lanes;
     link++->overwritten_inputs = overwritten_inputs(segment.outline, segment.operations);
   }
 }

@@ -135,6 +135,7 @@ class Cutter {
       first_ = &lowered;
       first_op_ = unit.data() - lowered.ops.data();
     }
+    if (segment_.outline.step_count == 0) segment_.address = lowered.address;
     next_step_ += step_count;
     segment_.outline.step_count += step_count;
     const bool ends_instruction = &unit.back() == &lowered.ops.back();

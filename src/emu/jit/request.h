@@ -85,7 +85,8 @@ constexpr Place exec_of(unsigned lane_count) { return slots(slot::exec, lane_cou
 
 // How a segment lies among the steps, and how it ends.
 struct Outline {
-  Registers live = Registers::all();  // At its end. It need not store the others.
+  Registers live = Registers::all();                    // At its end. It need not store the others.
+  Registers live_in_inactive_lanes = Registers::all();  // It may store the others in every lane.
   u64 step_count = 0;
   Place tested{};  // By its branch. A jump tests nothing, which counts as zero.
   bool ends_with_branch = false;

@@ -12,6 +12,7 @@ inline constexpr std::size_t most_operations = 400;
 
 struct Segment {
   u32 first_step = 0;  // Counting from that of the block's first segment.
+  u32 address = 0;     // Of its first instruction.
   Point end;           // Not counting its branch.
   Outline outline;
   std::vector<Operation> operations;

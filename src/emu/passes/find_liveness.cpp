@@ -5,10 +5,11 @@
 #include <map>
 #include <ranges>
 
+#include "emu/passes/live_lanes.h"
+
 namespace wavekiln::emu {
 namespace {
 
-using RegisterBits = std::bitset<256>;
 using Form = Fusion::Form;
 
 // Everything is live in the code beyond. Looking at this much takes a few milliseconds.
@@ -21,23 +22,25 @@ const RegisterBits followed_slots = [] {
 }();
 
 struct Live {
-  RegisterBits slots, vgprs, exposed;
+  RegisterBits slots;
+  LiveLanes vgprs;
 
-  static Live all() { return {~RegisterBits(), ~RegisterBits(), ~RegisterBits()}; }
+  static Live all() { return {~RegisterBits(), LiveLanes::all()}; }
 
   void operator|=(const Live& other) {
     slots |= other.slots;
     vgprs |= other.vgprs;
-    exposed |= other.exposed;
   }
-  [[nodiscard]] Registers registers() const { return {slots | ~followed_slots, vgprs | exposed}; }
+  [[nodiscard]] Registers registers() const {
+    return {slots | ~followed_slots, vgprs.in_any_lane()};
+  }
   bool operator==(const Live&) const = default;
 };
 
-Live live_in(Place place) {
+void add_place(Registers& registers, Place place) {
   const auto bits = [&](unsigned first) { return ~(~RegisterBits() << place.count) << first; };
-  if (place.is_vgpr()) return {.vgprs = bits(place.first - row::first_vgpr)};
-  return {.slots = place.file == Place::File::slots ? bits(place.first) : RegisterBits()};
+  if (place.is_vgpr()) registers.vgprs |= bits(place.first - row::first_vgpr);
+  if (place.file == Place::File::slots) registers.slots |= bits(place.first);
 }
 
 // It is known to write all of its results, and to keep to each active lane's own values.
@@ -46,68 +49,77 @@ bool is_plain(const MicroOp& op) {
   return (form != Form::none && form != Form::read_lane) || op.is(OpKind::locate);
 }
 
-bool may_widen_exec(const Lowered& lowered, const MicroOp& op) {
-  bool writes_exec = op.writes(state::exec);
-  op.for_each_write([&](Place place) {
-    writes_exec |= (live_in(place).slots & live_in(slots(slot::exec, 2)).slots).any();
-  });
-  if (!writes_exec || op.primitive->fusion.form == Form::copy) return false;  // That is v_cmpx's.
-  if (!lowered.instruction) return true;
-  using enum isa::Opcode;
-  switch (lowered.instruction->opcode) {
-    case s_and_saveexec_b32:
-    case s_and_saveexec_b64: return false;
-    case s_and_b32:
-    case s_and_b64:
-    case s_andn2_b32:
-    case s_andn2_b64: return op.scalar[0].slot != op.dst.first;
-    default: return true;
-  }
-}
+// What one micro-op does to registers.
+struct Effect {
+  Registers read;
+  Registers written;
+  std::vector<MaskWrite> mask_writes;
 
-// What one instruction does to what is live after it.
+  explicit Effect(const MicroOp& op) {
+    op.for_each_read([&](Place place) { add_place(read, place); });
+    if (op.reads(state::scc)) read.slots.set(slot::scc);
+    if (op.reads(state::any_sgpr) || op.data != nullptr) read.slots.set();
+    if (op.reads(state::any_vgpr)) read.vgprs.set();
+    op.for_each_write([&](Place place) { add_place(written, place); });
+    if (op.writes(state::scc)) written.slots.set(slot::scc);
+  }
+};
+
+struct Successor {
+  u64 pc;
+  std::optional<u16> empty_mask{};  // One that has no lane if the wave goes this way.
+};
+
+// One instruction.
 struct Node {
   u32 address = 0;
-  Live read;
-  Live written;
-  bool widens_exec = false;
-  std::vector<u64> successors;  // Device addresses.
+  u8 mask_slots = 0;
+  bool are_all_plain = false;
+  std::vector<Effect> effects;
+  std::vector<Successor> successors;
   bool goes_anywhere = false;
   Live before;
   Live after;
 
-  explicit Node(const Lowered& lowered) : address(lowered.address) {
-    const bool are_all_plain = std::ranges::all_of(lowered.ops, is_plain);
-    for (const MicroOp& op : std::views::reverse(lowered.ops)) {
-      widens_exec |= may_widen_exec(lowered, op);
-      if (are_all_plain) note_writes(op);
-      op.for_each_read([&](Place place) { read |= live_in(place); });
-      if (op.reads(state::scc)) read.slots.set(slot::scc);
-      if (op.reads(state::any_sgpr) || op.data != nullptr) read.slots.set();
-      if (op.reads(state::any_vgpr)) read.vgprs.set();
-      if (op.is(OpKind::branch) || op.is(OpKind::jump)) successors.push_back(op.scalar[0].constant);
+  Node(const Lowered& lowered, unsigned lane_count)
+      : address(lowered.address),
+        mask_slots(lane_count / 32),
+        are_all_plain(std::ranges::all_of(lowered.ops, is_plain)) {
+    for (const MicroOp& op : lowered.ops) {
+      effects.emplace_back(op).mask_writes = mask_writes_of(lowered, op, are_all_plain, mask_slots);
+      if (op.is(OpKind::branch) || op.is(OpKind::jump))
+        successors.push_back({op.scalar[0].constant, empty_mask(lowered, true)});
       goes_anywhere |= op.is(OpKind::computed_jump) || op.writes(state::mode);
     }
-    if (!are_all_plain) read.exposed = read.vgprs;
     if (lowered.instruction && (lowered.ops.empty() || !lowered.ops.back().ends_block()))
-      successors.push_back(lowered.pc + lowered.instruction->size);
+      successors.push_back({lowered.pc + lowered.instruction->size, empty_mask(lowered, false)});
   }
 
-  void note_writes(const MicroOp& op) {
-    Live own;
-    op.for_each_write([&](Place place) { own |= live_in(place); });
-    if (op.writes(state::scc)) own.slots.set(slot::scc);
-    written |= own;
-    read.slots &= ~own.slots;
-    read.vgprs &= ~own.vgprs;
+  [[nodiscard]] std::optional<u16> empty_mask(const Lowered& lowered, bool is_taken) const {
+    if (lowered.ops.empty()) return std::nullopt;
+    const MicroOp& last = lowered.ops.back();
+    const Fusion& fusion = last.primitive->fusion;
+    const bool tests_mask = fusion.form == Form::branch && last.src[0].count == mask_slots;
+    if (!tests_mask || is_taken == (fusion.detail != 0)) return std::nullopt;
+    return last.src[0].first;
   }
 
   // Says whether more is live before it now.
   bool update() {
-    Live live{after.slots & ~written.slots, after.vgprs & ~written.vgprs,
-              after.exposed | (widens_exec ? after.vgprs : RegisterBits())};
-    live |= read;
-    return std::exchange(before, live) != live;
+    Live live = after;
+    for (const auto& [read, written, mask_writes] : std::views::reverse(effects)) {
+      live.vgprs.write_masks(mask_writes, mask_slots);
+      if (are_all_plain) {
+        live.slots &= ~written.slots;
+        live.vgprs.write_in_active_lanes(written.vgprs);
+        live.vgprs.read_in_active_lanes(read.vgprs);
+      } else {
+        live.vgprs.read_in_any_lane(read.vgprs);
+      }
+      live.slots |= read.slots;
+    }
+    std::swap(before, live);
+    return before != live;
   }
 };
 
@@ -119,8 +131,9 @@ std::map<u64, Node> explore(u64 entry_pc, const std::function<Block(u64)>& lower
     const Block block = lower(waiting.front());
     for (const Lowered& lowered : block.instructions) {
       if (!lowered.instruction || nodes.contains(lowered.pc)) break;
-      const Node& node = nodes.emplace(lowered.pc, lowered).first->second;
-      waiting.insert(waiting.end(), node.successors.begin(), node.successors.end());
+      const Node& node =
+          nodes.try_emplace(lowered.pc, lowered, block.kernel.lane_count()).first->second;
+      for (const Successor& successor : node.successors) waiting.push_back(successor.pc);
     }
   }
   return nodes;
@@ -133,16 +146,21 @@ Liveness find_liveness(u64 entry_pc, const std::function<Block(u64)>& lower) {
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     for (auto& [pc, node] : std::views::reverse(nodes)) {
       if (node.goes_anywhere) node.after = Live::all();
-      for (const u64 successor : node.successors) {
-        const auto found = nodes.find(successor);
-        node.after |= found != nodes.end() ? found->second.before : Live::all();
+      for (const auto& [next_pc, empty_mask] : node.successors) {
+        const auto found = nodes.find(next_pc);
+        Live next = found != nodes.end() ? found->second.before : Live::all();
+        if (empty_mask) next.vgprs.know_to_be_empty(*empty_mask);
+        node.after |= next;
       }
       has_grown |= node.update();
     }
   }
   Liveness liveness;
-  for (const auto& [pc, node] : nodes)
-    liveness.by_address[node.address] = {node.before.registers(), node.after.registers()};
+  for (const auto& [pc, node] : nodes) {
+    liveness.by_address[node.address] = {node.before.registers(),
+                                         node.after.registers(),
+                                         {.vgprs = node.before.vgprs.beyond_active_lanes()}};
+  }
   return liveness;
 }
 

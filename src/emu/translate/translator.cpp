@@ -17,7 +17,8 @@ namespace wavekiln::emu {
 namespace {
 
 // Blocks run on past conditional branches, so a jump into the middle of one translates its tail
-// again. Ending every block at these boundaries limits how much.
+// again. Ending every block soon after one of these boundaries limits how much. It goes on to the
+// next branch if that is near, since the JIT's code has to store its values where a block ends.
 constexpr u32 block_boundary = 1024;
 
 Fault not_an_instruction(const Processor& processor, ByteView code) {
@@ -55,12 +56,14 @@ void lower_block(Block& block, const CodeMap& code, u32 address) {
       banks = isa::banks_set_by(instruction, processor).value_or(banks);
       const u32 next = address + instruction.size;
 
+      bool is_branch = false;
       if (!block.mode.skips_vector_instructions() || !instruction.info().is_per_lane()) {
         lower(Emitter(block, lowered, instruction));
         const auto& ops = block.instructions.emplace_back(std::move(lowered)).ops;
         if (!ops.empty() && ops.back().ends_block()) return;
+        is_branch = !ops.empty() && ops.back().is(OpKind::branch);
       }
-      if (next >= end && !code.code_at(next).empty())
+      if (next >= end + (is_branch ? 0 : block_boundary) && !code.code_at(next).empty())
         return end_with(block, address, applying(jump, {.scalar = {constant(base + next)}}));
       address = next;
     }
