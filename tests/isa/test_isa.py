@@ -8,6 +8,7 @@ from pathlib import Path
 from chains import Chain
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
+from masks import Masks
 from sequences import Sequence, sequence_failures
 from suite import line_cases, table_cases, wide_cases
 from wide import wide_failures
@@ -50,6 +51,9 @@ class Jit(unittest.TestCase):
 
     def test_chains_give_what_the_interpreter_does(self):
         self.check_all(Chain, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_any_use_of_masks_gives_what_the_interpreter_does(self):
+        self.check_all(Masks, [Machine("gfx942"), Machine("gfx1201", 32)])
 
     def check_all(self, kind, machines):
         seeds = range(*map(int, os.environ.get("SEEDS", "0:4").split(":")))

@@ -47,7 +47,7 @@ bool may_hold_mask(u16 first) {
 
 Masks holding(Scalar operand) {
   if (operand.is_constant()) return operand.constant == 0 ? Masks(std::in_place) : std::nullopt;
-  return may_hold_mask(operand.slot) ? Masks({operand.slot}) : std::nullopt;
+  return may_hold_mask(operand.slot) ? Masks(std::vector{operand.slot}) : std::nullopt;
 }
 
 Masks holding(Bound bound, Scalar first, Scalar second) {
@@ -85,7 +85,8 @@ std::vector<MaskWrite> understood_writes(const MicroOp& op, Bound bound, u8 mask
 std::vector<MaskWrite> mask_writes_of(const Lowered& lowered, const MicroOp& op, bool is_plain,
                                       u8 mask_slots) {
   if (is_plain && lowered.instruction) {
-    const Bound bound = lowered.ops.size() == 1 ? bound_of(lowered.instruction->opcode) : Bound::none;
+    const Bound bound =
+        lowered.ops.size() == 1 ? bound_of(lowered.instruction->opcode) : Bound::none;
     std::vector<MaskWrite> writes = understood_writes(op, bound, mask_slots);
     if (!writes.empty() && writes.front().to.count == mask_slots) return writes;
   }

@@ -29,8 +29,8 @@ struct MaskWrite {
   std::optional<std::vector<u16>> within{};
 };
 
-// In the order in which they happen, each reading what was there before the micro-op. Without
-// `is_plain`, the micro-op may be skipped or may write only a part.
+// Each reads what was there before the micro-op. Without `is_plain`, the micro-op may be skipped or
+// may write only a part.
 std::vector<MaskWrite> mask_writes_of(const Lowered& lowered, const MicroOp& op, bool is_plain,
                                       u8 mask_slots);
 

@@ -206,13 +206,12 @@ bool is_in_class(F x, u32 classes) {
     return from_bits<i32>(size) >= static_cast<i32>(bits >> dropped);
   };
   constexpr Bits<F> infinity = Format<F>::infinity;
-  // Zero, denormal, normal, infinite, signalling and quiet are 0 to 5.
-  const u32 rank = u32{size != 0} + u32{reaches(Format<F>::smallest_normal)} +
-                   u32{reaches(infinity)} + u32{reaches(infinity + (Bits<F>{1} << dropped))} +
-                   u32{reaches(infinity | Format<F>::quiet_bit)};
+  const u32 finite = reaches(Format<F>::smallest_normal) ? 0x108 : size != 0 ? 0x90 : 0x60;
+  const u32 special = reaches(infinity | Format<F>::quiet_bit) ? 2
+                      : size == infinity >> dropped            ? 0x204
+                                                               : 1;
   const bool is_negative = static_cast<u32>(bits_of(x) >> dropped) >> (width<F> - dropped - 1) != 0;
-  const u32 class_by_rank = is_negative ? 0x10'2345 : 0x10'9876;
-  return (classes >> (class_by_rank >> 4 * rank & 15) & 1) != 0;
+  return ((reaches(infinity) ? special : finite) & (is_negative ? 0x3f : 0x3c3) & classes) != 0;
 }
 
 }  // namespace wavekiln::emu::sem
