@@ -5,6 +5,8 @@ What they do varies from round to round, so code that is made for the first roun
 
 from sequences import SGPRS, VGPRS, Sequence
 
+from cases import APART
+
 LOADS = {"ubyte": 1, "sbyte": 1, "ushort": 1, "sshort": 1, "dword": 1, "dwordx2": 2, "dwordx3": 3, "dwordx4": 4}
 LDS_READS = {"u8": 1, "i8": 1, "u16": 1, "i16": 1, "b32": 1, "b64": 2, "b96": 3, "b128": 4}
 DWORDS = {name: count for name, count in LOADS.items() if "dword" in name}
@@ -119,3 +121,24 @@ class Chain(Sequence):
     def body(self):
         lines = [*self.block(0), "s_sub_u32 s30, s30, 1", "s_cmp_lg_u32 s30, 0"]
         return ["s_mov_b32 s30, 4", *lines, f"s_cbranch_scc1 {-self.dwords_in(lines) - 1}"]
+
+
+class Sums(Chain):
+    """As in a matrix product, whose code the JIT rehearses. NaNs of many payloads meet in some lanes."""
+
+    def with_nans(self, to):
+        lane = 4 * self.source.randrange(4)
+        nan = self.source.getrandbits(32) | 0x7F800001
+        return [f"v_mov_b32 v23, {nan}", f"v_cmp_eq_u32 vcc, {lane}, v20", f"v_cndmask_b32 {to}, {to}, v23, vcc"]
+
+    def block(self, depth):
+        pick, sums = self.source.choice, [f"v{at}" for at in SPARE_VGPRS]
+        lines = [f"ds_write_b32 v20, {self.vgprs()}", *(f"v_mov_b32 {one}, {self.vgprs()}" for one in sums)]
+        for to in self.source.sample(sums, 12) + pick([[], ["v0", "v1", "v2", "v3"]]):
+            lines += self.with_nans(to)
+        lines += [*self.offsets(pick([64, 4096])), APART, *pick([[], ["ds_read_b32 v3, v22"]])]
+        signs = pick([[""], [""], [""] * 30 + ["-"]])
+        for one in sums * pick([1, 2]):
+            factors = f"{pick(['', '-'])}v{self.source.randrange(4)}, v{self.source.randrange(4)}"
+            lines.append(f"v_fma_f32 {one}, {factors}, {pick(signs)}{one}")
+        return [*lines, APART, *(f"v_xad_u32 v{4 + at % 8}, v{4 + at % 8}, v20, v{at}" for at in SPARE_VGPRS)]

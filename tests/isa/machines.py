@@ -145,7 +145,7 @@ class Machine:
         """The sanitizers cannot see into generated code, and make it slow to generate."""
         return [] if os.environ.get("WAVEKILN_SANITIZER_RUNTIME") else jit_in_turn(self.lanes // 64)
 
-    def run(self, lines, result_words, given_words, vgprs=28, turn=None):
+    def run(self, lines, result_words, given_words, vgprs=28, turn=None, keeps_denormals=False):
         """Yields each level with the results, for one wave that runs the lines.
 
         They find the address of the results in s[20:21], that of the given words in s[22:23], and the lane in v0.
@@ -153,6 +153,8 @@ class Machine:
         start, directives = next(parts for targets, *parts in STARTS if self.matches(targets))
         if self.matches("gfx9(0a|4|5)"):
             directives += f"; .amdhsa_accum_offset {vgprs}"
+        if keeps_denormals:
+            directives += "; .amdhsa_float_denorm_mode_32 3"
         if self.matches("gfx125"):
             directives += "; .amdhsa_named_barrier_count 1"
         if self.matches("gfx1"):

@@ -83,7 +83,7 @@ def sequence_failures(kind, machine, seed):
     listings = [sequence.lines(number * words // 64) for number, sequence in enumerate(sequences)]
     given = [sequence.word() for sequence in sequences for _ in range(words)]
     lines = ["v_lshlrev_b32 v20, 2, v0", *(line for listing in listings for line in listing)]
-    results = dict(machine.run(lines, len(given), given, turn=seed))
+    results = dict(machine.run(lines, len(given), given, turn=seed, keeps_denormals=seed % 3 != 0))
 
     found = []
     for level in [level for level in results if level.endswith("always")]:

@@ -5,7 +5,7 @@ import unittest
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from chains import Chain
+from chains import Chain, Sums
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
 from masks import Masks
@@ -54,6 +54,9 @@ class Jit(unittest.TestCase):
 
     def test_any_use_of_masks_gives_what_the_interpreter_does(self):
         self.check_all(Masks, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_many_sums_of_products_give_what_the_interpreter_does(self):
+        self.check_all(Sums, [Machine("gfx942"), Machine("gfx1201", 32)])
 
     def check_all(self, kind, machines):
         seeds = range(*map(int, os.environ.get("SEEDS", "0:4").split(":")))

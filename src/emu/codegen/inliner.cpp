@@ -6,7 +6,6 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/VectorTypeUtils.h>
 
 #include "emu/codegen/semantic_library.h"
@@ -22,17 +21,6 @@ bool is_wide(const Value* value) { return isVectorizedTy(value->getType()); }
 bool is_host_type(Type* type) {
   if (auto* pair = dyn_cast<StructType>(type)) return all_of(pair->elements(), is_host_type);
   return (type->isIntegerTy() || type->isFloatingPointTy()) && type->getPrimitiveSizeInBits() <= 64;
-}
-
-// Rounding operations, which give a NaN whenever they are given one.
-bool is_float_arithmetic(const Value& value) {
-  if (const auto* call = dyn_cast<IntrinsicInst>(&value)) {
-    return is_contained({Intrinsic::fma, Intrinsic::sqrt, Intrinsic::floor, Intrinsic::ceil,
-                         Intrinsic::trunc, Intrinsic::roundeven, Intrinsic::rint},
-                        call->getIntrinsicID());
-  }
-  return llvm::isa<FPExtInst, FPTruncInst>(value) ||
-         (llvm::isa<BinaryOperator>(value) && value.getType()->isFPOrFPVectorTy());
 }
 
 // Of those on floats, the others may be calls of the math library.
@@ -52,36 +40,6 @@ bool is_vectorisable(const Instruction& instruction) {
   return llvm::isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst,
                    ExtractValueInst>(instruction) &&
          isSafeToSpeculativelyExecute(&instruction);
-}
-
-// The rows of a result are made whether or not anything reads them.
-bool is_idle(const User* user) {
-  return llvm::isa<CastInst, ShuffleVectorInst, BinaryOperator>(user) &&
-         !is_float_arithmetic(*user) && all_of(user->users(), is_idle);
-}
-
-// It gives a float's bits, or the same float with another sign.
-bool keeps_float(const User* user) {
-  using namespace PatternMatch;
-  return match(user,
-               m_CombineOr(m_Xor(m_Value(), m_SignMask()), m_And(m_Value(), m_MaxSignedValue()))) ||
-         match(user, m_ElementWiseBitCast(m_Value()));
-}
-
-// Whether the bits of a NaN there would make a difference.
-bool shows_payload(const Value& value) {
-  return llvm::isa<Constant>(value) || any_of(value.users(), [](const User* user) {
-           if (keeps_float(user)) return shows_payload(*user);
-           return !is_idle(user) && !is_float_arithmetic(*user) &&
-                  !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user);
-         });
-}
-
-// Whether a NaN there would make one of those results a NaN too.
-bool reaches(const Value& value, const SmallPtrSetImpl<const Value*>& results) {
-  return !llvm::isa<Constant>(value) && any_of(value.users(), [&](const User* user) {
-    return results.contains(user) || (keeps_float(user) && reaches(*user, results));
-  });
 }
 
 }  // namespace
@@ -253,14 +211,9 @@ void Inliner::doubt(Value* lanes) {
   if (constant == nullptr || !constant->isNullValue()) doubts_.push_back(lanes);
 }
 
-std::vector<Value*> Inliner::doubts() {
+std::vector<Value*> Inliner::doubts(LookAt place) {
   std::vector<Value*> found = doubts_;
-  SmallPtrSet<const Value*, 32> watched;
-  for (Value* result : reverse(float_results_)) {
-    const bool is_covered = reaches(*result, watched);
-    if (!is_covered && !shows_payload(*result)) continue;
-    if (is_float_arithmetic(*result)) watched.insert(result);
-    if (is_covered) continue;
+  for (Value* result : floats_to_watch(float_results_.getArrayRef(), place)) {
     // Right after the result, so that it need not be kept for this.
     Builder& builder = builder_for(result);
     const IRBuilderBase::InsertPointGuard guard(builder);

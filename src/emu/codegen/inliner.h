@@ -4,13 +4,14 @@
 //
 // It also collects *doubts*: the lanes in which the copy might not give the interpreter's result.
 // Those are lanes that reach something which cannot be vectorised, such as a call, and lanes in
-// which arithmetic gives a NaN, since its payload depends on the order of the host's operands.
+// which arithmetic gives a NaN.
 #pragma once
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/IRBuilder.h>
 
+#include "emu/codegen/nans.h"
 #include "wavekiln/result.h"
 
 namespace wavekiln::emu::jit {
@@ -36,7 +37,7 @@ class Inliner {
 
   void doubt(llvm::Value* lanes);
   // Each is a bit or a vector of them. Call it when the results have been put to their last use.
-  std::vector<llvm::Value*> doubts();
+  std::vector<llvm::Value*> doubts(LookAt place = LookAt::sums);
 
  private:
   class Copy;

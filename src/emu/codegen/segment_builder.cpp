@@ -37,7 +37,42 @@ class SegmentBuilder {
               overwritten_inputs(recipe.outline, recipe.operations)),
         accesses_(around, loop_, inliner_, rows_, recipe.operations) {}
 
-  Result<> build() {
+  // With `is_rehearsed`, it is known that there will be no doubts.
+  Result<> build(bool is_rehearsed) {
+    TRY(add_all());
+    const std::vector<Value*> doubts = is_rehearsed ? std::vector<Value*>() : doubts_of_all();
+    give_up_on(doubts, around_.abandoned);
+    if (loop_.is_short_of_registers)
+      compute_when_needed(*loop_.body.GetInsertBlock(), rows_.loads());
+    if (doubts.empty()) rows_.drop_kept_inputs();
+    slots_.commit(loop_.late, recipe_.outline.live);
+    loop_.close();
+    return {};
+  }
+
+  // Code that changes nothing, and refuses if it has any doubt. Gives its length for one batch.
+  Result<std::size_t> build_rehearsal() {
+    TRY(add_all());
+    const std::vector<Value*> doubts = doubts_of_all(LookAt::factors);
+    rows_.drop_all_stores();
+    const std::size_t length = work_needed_for(doubts, *loop_.body.GetInsertBlock());
+    give_up_on(doubts, around_.refused);
+    loop_.close();
+    return length;
+  }
+
+ private:
+  std::vector<Value*> doubts_of_all(LookAt place = LookAt::sums) {
+    std::vector<Value*> doubts = inliner_.doubts(place);
+    llvm::append_range(doubts, late_inliner_.doubts());
+    return doubts;
+  }
+
+  void give_up_on(const std::vector<Value*>& doubts, llvm::BasicBlock* exit) {
+    around_.frame.require(loop_.late, loop_.late.CreateNot(loop_.any_of(doubts)), exit);
+  }
+
+  Result<> add_all() {
     std::map<unsigned, const Operation*> last_writers;
     for (const Operation& operation : recipe_.operations) {
       for (unsigned row = operation.dst.first; operation.dst.is_vgpr() && row < operation.dst.end();
@@ -53,20 +88,9 @@ class SegmentBuilder {
           rows_.store(row, recipe_.outline.live_in_inactive_lanes.has_row(row));
       }
     }
-
-    std::vector<Value*> doubts = inliner_.doubts();
-    llvm::append_range(doubts, late_inliner_.doubts());
-    Builder& late = loop_.late;
-    around_.frame.require(late, late.CreateNot(loop_.any_of(doubts)), around_.abandoned);
-    if (loop_.is_short_of_registers)
-      compute_when_needed(*loop_.body.GetInsertBlock(), rows_.loads());
-    if (doubts.empty()) rows_.drop_kept_inputs();
-    slots_.commit(late, recipe_.outline.live);
-    loop_.close();
     return {};
   }
 
- private:
   Result<> add(const Operation& operation, const SemanticFunction& function) {
     switch (operation.form) {
       case Form::lanes: return add_on_lanes(operation, function);
@@ -262,10 +286,44 @@ class SegmentBuilder {
   std::vector<std::pair<Place, Value*>> lane_flags_;  // Masks that the body has as vectors.
 };
 
+// Code that may be abandoned has to keep each input that it overwrites. Where there are many, as
+// the sums of a matrix product are, it is quicker to settle the doubts first, in a *rehearsal*.
+// That must see the same values, so the segment may touch no memory that another thread could
+// change. Says whether it has built one.
+Result<bool> rehearse(const Recipe& recipe, SemanticLibrary& library, Surroundings around) {
+  constexpr std::size_t least_inputs = 16;
+  constexpr std::size_t work_per_input = 3;
+  const auto cannot_repeat = [](const Operation& operation) {
+    return operation.may_reach_allocations() || operation.is_store ||
+           operation.form == Form::spread;
+  };
+  const std::size_t inputs = overwritten_inputs(recipe.outline, recipe.operations).size();
+  if (inputs < least_inputs || recipe.outline.is_loop ||
+      llvm::any_of(recipe.operations, cannot_repeat))
+    return false;
+
+  Builder& builder = around.frame.builder;
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  llvm::BasicBlock* rehearsal = around.frame.new_block();
+  builder.SetInsertPoint(rehearsal);
+  SlotValues slots = around.slots;
+  const std::size_t length =
+      TRY(SegmentBuilder(recipe, library, {around.frame, slots, around.refused, around.refused})
+              .build_rehearsal());
+  if (length > work_per_input * inputs) {
+    builder.CreateUnreachable();
+    builder.SetInsertPoint(before);
+    return false;
+  }
+  llvm::BranchInst::Create(rehearsal, before);
+  return true;
+}
+
 }  // namespace
 
 Result<> build_segment(const Recipe& recipe, SemanticLibrary& library, Surroundings around) {
-  return SegmentBuilder(recipe, library, around).build();
+  const bool is_rehearsed = TRY(rehearse(recipe, library, around));
+  return SegmentBuilder(recipe, library, around).build(is_rehearsed);
 }
 
 Value* is_branch_taken(const Outline& outline, Builder& builder, SlotValues& slots) {

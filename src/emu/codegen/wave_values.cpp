@@ -133,7 +133,7 @@ void RowValues::store(Row row, bool keeps_inactive_lanes) {
   Value* value = inliner_.in_all_lanes(dwords_[row]);
   if (keeps_inactive_lanes && !llvm::isa<Constant>(batch_.active))
     value = body_.CreateSelect(batch_.active, value, load(row));
-  body_.CreateAlignedStore(value, address_of(row), Align(32));
+  results_.push_back(body_.CreateAlignedStore(value, address_of(row), Align(32)));
 }
 
 std::vector<Value*> RowValues::loads() const {
@@ -142,6 +142,11 @@ std::vector<Value*> RowValues::loads() const {
 
 void RowValues::drop_kept_inputs() {
   for (StoreInst* store : std::exchange(kept_inputs_, {})) store->eraseFromParent();
+}
+
+void RowValues::drop_all_stores() {
+  drop_kept_inputs();
+  for (StoreInst* store : std::exchange(results_, {})) store->eraseFromParent();
 }
 
 }  // namespace wavekiln::emu::jit

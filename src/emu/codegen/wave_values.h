@@ -71,6 +71,8 @@ class RowValues {
   void store(Row row, bool keeps_inactive_lanes);
   // For code that never gives up once it has begun on the rows.
   void drop_kept_inputs();
+  // For code that only looks for doubts.
+  void drop_all_stores();
   // Until then, a store that needs one of these comes before any that changes its row.
   [[nodiscard]] std::vector<llvm::Value*> loads() const;
 
@@ -91,6 +93,7 @@ class RowValues {
   llvm::DenseMap<unsigned, llvm::Value*> dwords_;
   llvm::DenseMap<Halves, llvm::Value*> wholes_;  // So an f64 is not split only to be joined again.
   std::vector<llvm::StoreInst*> kept_inputs_;
+  std::vector<llvm::StoreInst*> results_;
 };
 
 }  // namespace wavekiln::emu::jit

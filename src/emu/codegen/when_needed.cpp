@@ -27,4 +27,15 @@ void compute_when_needed(BasicBlock& block, ArrayRef<Value*> movable_loads) {
   for (Instruction* instruction : all) move_to_end(instruction, unmoved);
 }
 
+std::size_t work_needed_for(ArrayRef<Value*> values, BasicBlock& block) {
+  SmallPtrSet<const Value*, 32> needed(values.begin(), values.end());
+  std::size_t count = 0;
+  for (const Instruction& instruction : reverse(block)) {
+    if (!needed.contains(&instruction) && !instruction.mayHaveSideEffects()) continue;
+    needed.insert_range(instruction.operand_values());
+    count += llvm::isa<BitCastInst, GetElementPtrInst>(instruction) ? 0 : 1;
+  }
+  return count;
+}
+
 }  // namespace wavekiln::emu::jit

@@ -11,4 +11,7 @@ namespace wavekiln::emu::jit {
 // that needs it. The given loads are moved too. The block must have no terminator yet.
 void compute_when_needed(llvm::BasicBlock& block, llvm::ArrayRef<llvm::Value*> movable_loads);
 
+// About how many of the host's instructions would be left of the block, if only these were used.
+std::size_t work_needed_for(llvm::ArrayRef<llvm::Value*> values, llvm::BasicBlock& block);
+
 }  // namespace wavekiln::emu::jit

@@ -1,0 +1,103 @@
+#include "emu/codegen/nans.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+
+namespace wavekiln::emu::jit {
+namespace {
+
+using namespace llvm;
+
+// The rows of a result are made whether or not anything reads them.
+bool is_idle(const User* user) {
+  return llvm::isa<CastInst, ShuffleVectorInst, BinaryOperator>(user) &&
+         !is_float_arithmetic(*user) && all_of(user->users(), is_idle);
+}
+
+// It gives a float's bits, or the same float with another sign.
+bool keeps_float(const User* user) {
+  using namespace PatternMatch;
+  return match(user,
+               m_CombineOr(m_Xor(m_Value(), m_SignMask()), m_And(m_Value(), m_MaxSignedValue()))) ||
+         match(user, m_ElementWiseBitCast(m_Value()));
+}
+
+// Whether the bits of a NaN there would make a difference.
+bool shows_payload(const Value& value) {
+  return llvm::isa<Constant>(value) || any_of(value.users(), [](const User* user) {
+           if (keeps_float(user)) return shows_payload(*user);
+           return !is_idle(user) && !is_float_arithmetic(*user) &&
+                  !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user);
+         });
+}
+
+// Whether a NaN there would make one of those results a NaN too.
+bool reaches(const Value& value, const SmallPtrSetImpl<const Value*>& results) {
+  return !llvm::isa<Constant>(value) && any_of(value.users(), [&](const User* user) {
+    return results.contains(user) || (keeps_float(user) && reaches(*user, results));
+  });
+}
+
+Value* beneath_casts(Value* value) {
+  while (auto* cast = dyn_cast<BitCastInst>(value)) value = cast->getOperand(0);
+  return value;
+}
+
+IntrinsicInst* as_fma(Value* value) {
+  auto* call = dyn_cast<IntrinsicInst>(value);
+  return call != nullptr && call->getIntrinsicID() == Intrinsic::fma ? call : nullptr;
+}
+
+// So LLVM has no change of sign to fold into it, which would leave that of a NaN as it was.
+bool is_only_stored_or_added_to(Value& sum) {
+  return all_of(sum.uses(), [](Use& use) {
+    User* user = use.getUser();
+    if (llvm::isa<BitCastInst>(user)) return is_only_stored_or_added_to(*user);
+    if (llvm::isa<SelectInst>(user)) return all_of(user->users(), IsaPred<StoreInst>);
+    return llvm::isa<StoreInst>(user) || (as_fma(user) != nullptr && use.getOperandNo() == 2);
+  });
+}
+
+// Empty unless it is a row with some products added to it.
+SmallVector<Value*> factors_of(Value* sum) {
+  SmallVector<Value*> factors;
+  for (IntrinsicInst* step = nullptr; (step = as_fma(sum)) != nullptr;) {
+    const std::array own{step->getArgOperand(0), step->getArgOperand(1)};
+    if (!is_only_stored_or_added_to(*step) || any_of(own, IsaPred<Constant>)) return {};
+    append_range(factors, own);
+    sum = beneath_casts(step->getArgOperand(2));
+  }
+  return llvm::isa<LoadInst>(sum) ? factors : SmallVector<Value*>();
+}
+
+}  // namespace
+
+bool is_float_arithmetic(const Value& value) {
+  if (const auto* call = dyn_cast<IntrinsicInst>(&value)) {
+    return is_contained({Intrinsic::fma, Intrinsic::sqrt, Intrinsic::floor, Intrinsic::ceil,
+                         Intrinsic::trunc, Intrinsic::roundeven, Intrinsic::rint},
+                        call->getIntrinsicID());
+  }
+  return llvm::isa<FPExtInst, FPTruncInst>(value) ||
+         (llvm::isa<BinaryOperator>(value) && value.getType()->isFPOrFPVectorTy());
+}
+
+SetVector<Value*> floats_to_watch(ArrayRef<Value*> results, LookAt place) {
+  SetVector<Value*> found;
+  SmallPtrSet<const Value*, 32> watched;
+  SmallPtrSet<const Value*, 32> seen_factors;
+  for (Value* result : reverse(results)) {
+    const bool is_covered = reaches(*result, watched);
+    if (!is_covered && !shows_payload(*result)) continue;
+    if (is_float_arithmetic(*result)) watched.insert(result);
+    if (is_covered) continue;
+    const auto factors = place == LookAt::factors ? factors_of(result) : SmallVector<Value*>();
+    if (factors.empty()) found.insert(result);
+    for (Value* factor : factors) {
+      if (seen_factors.insert(beneath_casts(factor)).second) found.insert(factor);
+    }
+  }
+  return found;
+}
+
+}  // namespace wavekiln::emu::jit
