@@ -29,7 +29,7 @@ unsigned vector_registers_of(HostSimd simd) { return simd == HostSimd::avx512 ? 
 
 // A batch of several of the host's vectors hides the latency of each instruction, as long as its
 // values fit in the registers. Under a partial EXEC, small batches are more often all inactive.
-unsigned batch_size_for(const Recipe& recipe, Request::Shape shape) {
+unsigned batch_size_for(const Recipe& recipe, Request::Shape shape, unsigned pressure) {
   if (recipe.outline.is_loop || none_of(recipe.operations, std::mem_fn(&Operation::works_on_rows)))
     return shape.lane_count;
   const unsigned registers = vector_registers_of(shape.simd);
@@ -38,7 +38,7 @@ unsigned batch_size_for(const Recipe& recipe, Request::Shape shape) {
     return operation.gathers() && operation.stride == Operation::scattered;
   };
   if (!recipe.outline.is_all_active || any_of(recipe.operations, is_scattered)) return vector_lanes;
-  const unsigned vectors = std::bit_floor(registers / (pressure_of(recipe.operations) + 1));
+  const unsigned vectors = std::bit_floor(registers / (pressure + 1));
   return std::clamp(vectors * vector_lanes, vector_lanes, 32U);
 }
 
@@ -49,14 +49,16 @@ InstSimplifyFolder folder_for(const Builder& builder) {
 }  // namespace
 
 LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe)
+    : LaneLoop(around, recipe, pressure_of(recipe.operations)) {}
+
+LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure)
     : early(around.frame.builder),
       body(around.frame.new_block(), folder_for(early)),
       late(around.frame.new_block(), folder_for(early)),
       all_lanes(early.getInt64(first_lanes(around.frame.shape.lane_count))),
-      batch{batch_size_for(recipe, around.frame.shape), around.frame.shape.lane_count,
+      batch{batch_size_for(recipe, around.frame.shape, pressure), around.frame.shape.lane_count,
             early.getInt64(0), nullptr, around.frame.shape.simd == HostSimd::avx512},
-      is_short_of_registers(pressure_of(recipe.operations) >
-                            vector_registers_of(around.frame.shape.simd)),
+      is_short_of_registers(pressure > vector_registers_of(around.frame.shape.simd)),
       around_(around),
       exec_(all_lanes),
       first_in_late_(late.GetInsertBlock()) {

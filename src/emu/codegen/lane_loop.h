@@ -40,6 +40,8 @@ class LaneLoop {
   bool is_short_of_registers;  // If the operations are done in their own order.
 
  private:
+  LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure);
+
   llvm::AllocaInst* new_variable(llvm::Type* type);
   llvm::Value* address_of(Row row);
   llvm::Value* first_lanes_of_active_batches();
