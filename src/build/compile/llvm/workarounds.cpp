@@ -14,6 +14,8 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/TargetParser/TargetParser.h>
 
+#include "build/compile/llvm/bank_changes.h"
+
 namespace wavekiln {
 namespace {
 
@@ -411,6 +413,7 @@ const Function* misled_by_apertures(const Module& module) {
 }
 
 void add_workarounds(PassBuilder& builder) {
+  keep_bank_changes_below_barriers();
   builder.registerPipelineStartEPCallback(
       [](ModulePassManager& passes, auto...) { passes.addPass(MendLibrary()); });
   const auto steer = [](ModulePassManager& passes, auto...) { passes.addPass(SteerBackEnd()); };
