@@ -1,7 +1,7 @@
 wavekiln_module(observe
   SOURCES access_check.cpp allocations.cpp barrier_check.cpp budget.cpp call_site.cpp copy_kernels.cpp definedness.cpp
           findings.cpp footprint.cpp group.cpp harms.cpp lds_races.cpp ledger.cpp
-          named_barrier_order.cpp observer.cpp options.cpp
+          named_barrier_order.cpp narrow_atomics.cpp observer.cpp options.cpp
           pending_loads.cpp probes.cpp propagation.cpp recorder.cpp recording.cpp report.cpp site.cpp
           statistics.cpp trace.cpp
           profiler.cpp sample_recorder.cpp

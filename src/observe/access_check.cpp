@@ -1,6 +1,7 @@
 #include "observe/access_check.h"
 
 #include "observe/group.h"
+#include "observe/narrow_atomics.h"
 #include "support/text.h"
 
 namespace wavekiln::observe {
@@ -63,11 +64,12 @@ class AccessCheck::Inspection {
 
   void run() {
     if (locator_.is_store && !site_.is_atomic() && data_) find_stored_garbage(*data_);
-    footprint_.for_each_piece([&](const Piece& piece) {
+    footprint_.for_each_piece([&](Piece piece) {
       // Only LDS has lanes out of range that no buffer's resource asked for.
       const Span span = memory_.span_at(wave_, locator_,
                                         piece.is_in_range ? piece.address : wave_.memory.lds.base);
       if (span.kind == Span::Kind::unchecked) return;
+      piece.size = meant_size(span, piece);
       if (!piece.is_in_range || !span.holds(piece.address, piece.size)) return outside(span, piece);
       if (piece.address + piece.size <= span.base + span.written_prefix && !locator_.is_store)
         return;
@@ -85,6 +87,14 @@ class AccessCheck::Inspection {
   }
 
  private:
+  [[nodiscard]] unsigned meant_size(const Span& span, const Piece& piece) const {
+    const u64 room = span.base + span.size - piece.address;
+    const bool is_narrow = span.kind == Span::Kind::device && locator_.bytes == 4 && room > 0 &&
+                           room < piece.size &&
+                           is_of_narrow_atomic(wave_, memory_.launch_, site_, piece, room);
+    return is_narrow ? room : piece.size;
+  }
+
   // Any texel of a sample may reach any of its results.
   void spread_texel_garbage(const Registers& data) {
     LaneMask in_all = all_lanes;

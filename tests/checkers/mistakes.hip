@@ -109,6 +109,17 @@ __global__ void histogram(int* to, bool clears, bool has_barrier) {
   to[threadIdx.x] = bins[threadIdx.x % 8];  // bin_read
 }
 
+// Each is made from an atomic on the whole dword.
+__global__ void narrow_atomics(short* to) {
+  __hip_atomic_fetch_add(to + threadIdx.x, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  __hip_atomic_fetch_and(to + threadIdx.x, 6, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  __hip_atomic_fetch_or(to + threadIdx.x, 8, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+__global__ void wide_atomic(int* to) {
+  atomicCAS(to + 1, 0, -1);
+}
+
 __global__ void own_bytes(int* to) {
   __shared__ volatile unsigned char flags[threads + 1];
   flags[threadIdx.x + 1] = 1;
@@ -197,6 +208,15 @@ Cases memory_cases() {
          int* buffer = allocate(5);
          own_bytes<<<1, threads>>>(out);
          if (bad == 0) check(hipFree(buffer));
+       }},
+      {"odd_size",
+       [](int*, int bad) {
+         void* shorts = nullptr;
+         check(hipMalloc(&shorts, 6));
+         check(hipMemset(shorts, 0, 6));
+         narrow_atomics<<<1, 3>>>(static_cast<short*>(shorts));
+         if (bad != 0) wide_atomic<<<1, 1>>>(static_cast<int*>(shorts));
+         check(hipFree(shorts));
        }},
       {"host_copy",
        [](int* out, int bad) {

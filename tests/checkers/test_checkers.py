@@ -26,6 +26,7 @@ MISTAKES = [
     ("before", "out-of-bounds", ["copy"], {"item": 0, "size": 1024, "offset": -4, "argument": "1"}),
     ("neighbour", "out-of-bounds", ["copy"], {"size": 4096, "offset": 16384}),
     ("uniform", "out-of-bounds", ["uniform"], {"size": 40, "offset": 40}),
+    ("odd_size", "out-of-bounds", [], {"size": 6, "offset": 4}),
     ("freed", "use-after-free", ["copy"], {"number": 2, "offset": 0, "made_at": "made", "freed_at": "freed"}),
     ("unwritten", "uninitialised-memory", ["copy", "copy"], {"item": 255, "number": 3, "offset": 1020}),
     ("atomic", "uninitialised-memory", ["atomic"], {"size": 8, "offset": 0}),
