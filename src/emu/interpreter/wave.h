@@ -46,6 +46,7 @@ struct Wave : RegisterFile {
   void (*merge)(Wave&, Row to, unsigned row_count);
   ObservedWave* observed;  // An observer's own state, of a type that it defines.
   u8 number;               // Within its workgroup.
+  u8 uncounted_runs;       // Of segments that the JIT waits to see get hot.
 };
 
 inline u32 SharedByWaves::completed_barriers() const {

@@ -15,13 +15,16 @@ constexpr i32 waves_before_observing = 256;
 constexpr u32 runs_per_sample = 13;  // A prime, so as not to keep meeting the same wave.
 constexpr u32 observed_runs = 128 * runs_per_sample;
 constexpr u32 audited_runs = 1024;
+// Threads that counted every run of a chain would pass its cache line to and fro. It is a prime
+// too.
+constexpr u8 runs_per_count = 61;
 
 // A chain is hot when interpreting it has taken about as long as compiling it would.
 u32 hot_runs_for(std::size_t operation_count) { return 15'000 + 400'000 / operation_count; }
 
 // A count that another thread overwrites does no harm, and a locked add would be slow.
-u32 count_loosely(std::atomic<u32>& counter) {
-  const u32 count = counter.load(std::memory_order_relaxed) + 1;
+u32 count_loosely(std::atomic<u32>& counter, u32 more = 1) {
+  const u32 count = counter.load(std::memory_order_relaxed) + more;
   counter.store(count, std::memory_order_relaxed);
   return count;
 }
@@ -105,11 +108,14 @@ void Chains::observe(Wave& wave, const Step* step) {
 
 void Chains::wait(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
-  const Link::Answer answer = link.answer.load(std::memory_order_relaxed);
-  if (answer == Link::Answer::not_cached
-          ? count_loosely(link.runs) >= link.hot_runs.load(std::memory_order_relaxed)
-          : answer != Link::Answer::pending)
-    link.chains->follow_up(link);
+  if (++wave.uncounted_runs == runs_per_count) {
+    wave.uncounted_runs = 0;
+    const Link::Answer answer = link.answer.load(std::memory_order_relaxed);
+    if (answer == Link::Answer::not_cached ? count_loosely(link.runs, runs_per_count) >=
+                                                 link.hot_runs.load(std::memory_order_relaxed)
+                                           : answer != Link::Answer::pending)
+      link.chains->follow_up(link);
+  }
   [[clang::musttail]] return link.interpret(wave, step);
 }
 
