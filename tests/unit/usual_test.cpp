@@ -109,6 +109,10 @@ TEST_F(Usual, DotProductsAgree) {
   compare_dots<format::fp8, format::fp8>();
   compare_dots<format::fp8, format::bf8>();
   compare_dots<format::bf8, format::bf8>();
+  compare(dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>, ordinary::is_ordinary_f16_dot,
+          ordinary::f16_dot_on_rdna4);
+  compare(dot_by<Rdna4<2, 2, format::bf16>, u16, format::bf16>, ordinary::is_ordinary_bf16_dot,
+          ordinary::bf16_dot_on_rdna4);
 }
 
 // The compiler's library converts a sum of 113 bits, which is exact, with one rounding.

@@ -52,7 +52,7 @@ void add_format(Lowerings& table, std::string_view type) {
       {"s_maximum_", serial<maximum<F>>, once},
       {"s_min_", serial<min<F>>, picks},
       {"s_max_", serial<max<F>>, picks},
-      {"v_s_exp_", serial<sem::exp2<F>>, once},
+      {"v_s_exp_", simd<sem::exp2<F>>, once},
       {"v_s_log_", serial<sem::log2<F>>, once},
       {"v_s_rcp_", serial<reciprocal<F>>, once},
       {"v_s_rsq_", serial<reciprocal_square_root<F>>, once},

@@ -71,9 +71,12 @@ constexpr FloatDot f32_from_f16{simd<ordinary::dot_on_rdna3>, in_one_group<forma
 constexpr FloatDot f32_from_bf16{simd<dot_by<Rdna3<format::f32>, f32, bf16, bf16, true>>,
                                  in_one_group<bf16>, simd<dot_bf16>};
 constexpr FloatDot f16_from_f16{simd<dot_by<Rdna3<format::f16>, f16, format::f16>>,
-                                simd<dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>>};
-constexpr FloatDot bf16_from_bf16{simd<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,
-                                  simd<dot_by<Rdna4<2, 2, bf16>, u16, bf16>>};
+                                mostly<dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>,
+                                       ordinary::is_ordinary_f16_dot, ordinary::f16_dot_on_rdna4>};
+constexpr FloatDot bf16_from_bf16{
+    simd<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,
+    mostly<dot_by<Rdna4<2, 2, bf16>, u16, bf16>, ordinary::is_ordinary_bf16_dot,
+           ordinary::bf16_dot_on_rdna4>};
 
 // From RDNA 3 on, these ignore the float modes and the clamp bit, and the accumulating ones put an
 // inline constant in both halves.

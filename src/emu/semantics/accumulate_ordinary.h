@@ -157,8 +157,8 @@ inline f32 dot_on_rdna3(u32 a, u32 b, f32 sum) {
   return from_bits<f32>(Rdna3::add(terms.data(), bits_of(flush(sum)), &top));
 }
 
-// With an f32 sum.
-template <unsigned Terms, unsigned Groups = 2>
+// The sum is held as an f32. With `IsHalf` it is an f16, and the result has yet to be rounded.
+template <unsigned Terms, unsigned Groups = 2, bool IsHalf = false>
 struct Rdna4 {
   static constexpr unsigned terms = Terms;
   static constexpr unsigned groups = Groups;
@@ -172,13 +172,16 @@ struct Rdna4 {
       parts[group] += rounded_down(term[index].a * term[index].b * units_in(tops[group]));
     });
     // The sum counts as two places smaller than it is.
+    const u32 of_sum = std::max(power_below(sum), IsHalf ? bits_of(0x1p-14F) : 0);
     const u32 largest =
-        std::max(std::max(tops[0], tops[Groups - 1]) + 2 * doubling, power_below(sum)) -
-        2 * doubling;
+        std::max(std::max(tops[0], tops[Groups - 1]) + 2 * doubling, of_sum) - 2 * doubling;
     const f32 own = from_bits<f32>(sum) * units_in(largest);
-    i32 total = magnitude(own) < 1 ? 0 : rounded_down(own);
+    const bool may_drop = !IsHalf || largest > bits_of(0x1p10F);
+    i32 total = may_drop && magnitude(own) < 1 ? 0 : rounded_down(own);
     repeat<groups>(
         [&](unsigned group) { total += parts[group] >> places_between(largest, tops[group]); });
+    // Rounding to odd keeps the conversion from making a false tie.
+    if (IsHalf && std::abs(total) >= 1 << 24) total = (total | ((total & 63) + 63)) & ~63;
     return bits_of(static_cast<f32>(total) * from_bits<f32>(largest - 24 * doubling));
   }
 };
@@ -206,7 +209,7 @@ bool is_ordinary_dot(u32 a, u32 b, f32 sum) {
   return (specials(A, a) | specials(B, b) | stray_float(bits_of(sum))) == 0;
 }
 
-template <FloatFormat A, FloatFormat B>
+template <FloatFormat A, FloatFormat B, bool IsHalf = false>
 f32 dot_on_rdna4(u32 a, u32 b, f32 sum) {
   constexpr unsigned count = 32 / A.bits();
   std::array<Pair, count> terms;
@@ -224,7 +227,25 @@ f32 dot_on_rdna4(u32 a, u32 b, f32 sum) {
     const u32 own = power(A, term.a) + power(B, term.b) - bits_of(1.0F);
     top = std::max(top, term.a * term.b == 0 ? 0 : own);
   });
-  return from_bits<f32>(Rdna4<count, 1>::add(terms.data(), bits_of(sum), &top));
+  return from_bits<f32>(Rdna4<count, 1, IsHalf>::add(terms.data(), bits_of(sum), &top));
+}
+
+// The same with a sum of 16 bits, which is a u16 for a bf16.
+
+inline bool is_ordinary_f16_dot(u32 a, u32 b, f16 sum) {
+  return is_ordinary_dot<format::f16, format::f16>(a, b, sum);
+}
+inline f16 f16_dot_on_rdna4(u32 a, u32 b, f16 sum) {
+  const f32 total = dot_on_rdna4<format::f16, format::f16, true>(a, b, sum);
+  return static_cast<f16>(magnitude(total) <= 0x1p-25F ? 0 : total);
+}
+
+inline bool is_ordinary_bf16_dot(u32 a, u32 b, u16 sum) {
+  return is_ordinary_dot<format::bf16, format::bf16>(a, b, from_bits<f32>(u32{sum} << 16));
+}
+inline u16 bf16_dot_on_rdna4(u32 a, u32 b, u16 sum) {
+  return bits_of(dot_on_rdna4<format::bf16, format::bf16>(a, b, from_bits<f32>(u32{sum} << 16))) >>
+         16;
 }
 
 }  // namespace wavekiln::emu::sem::ordinary
