@@ -18,7 +18,9 @@ u32 bits_that_may_change(const Wave& wave, const Site& site, Registers data, uns
   const Lanes* rows = &wave.rows[row::first_vgpr + data.first - reg::first_vgpr];
   if (site.info.touch == Touch::compare_and_swap) return rows[0][lane] ^ rows[1][lane];
   const std::string_view name = site.instruction.mnemonic;
-  const auto does = [&](std::string_view what) { return name.find(what) != std::string_view::npos; };
+  const auto does = [&](std::string_view what) {
+    return name.find(what) != std::string_view::npos;
+  };
   if (does("_and")) return ~rows[0][lane];
   return does("_or") || does("_xor") ? rows[0][lane] : UINT32_MAX;
 }
@@ -28,7 +30,8 @@ u32 bits_that_may_change(const Wave& wave, const Site& site, Registers data, uns
 bool is_of_narrow_atomic(const Wave& wave, const Launch& launch, const Site& site,
                          const Piece& piece, unsigned own_bytes) {
   if (piece.address % 4 != 0 || piece.size != 4 || !site.data) return false;
-  if (site.info.touch == Touch::load) return leads_to_compare_and_swap(launch.kernel(), site.address);
+  if (site.info.touch == Touch::load)
+    return leads_to_compare_and_swap(launch.kernel(), site.address);
   return site.is_atomic() && site.is_per_lane() &&
          bits_that_may_change(wave, site, *site.data, piece.lane) >> 8 * own_bytes == 0;
 }

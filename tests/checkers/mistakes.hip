@@ -116,9 +116,7 @@ __global__ void narrow_atomics(short* to) {
   __hip_atomic_fetch_or(to + threadIdx.x, 8, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-__global__ void wide_atomic(int* to) {
-  atomicCAS(to + 1, 0, -1);
-}
+__global__ void wide_atomic(int* to) { atomicCAS(to + 1, 0, -1); }
 
 __global__ void own_bytes(int* to) {
   __shared__ volatile unsigned char flags[threads + 1];
