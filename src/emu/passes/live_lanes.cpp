@@ -52,7 +52,7 @@ Masks holding(Scalar operand) {
 
 Masks holding(Bound bound, Scalar first, Scalar second) {
   Masks of_first = holding(first);
-  const Masks of_second = holding(second);
+  Masks of_second = holding(second);
   switch (bound) {
     case Bound::none: return std::nullopt;
     case Bound::first: return of_first;
@@ -113,7 +113,9 @@ void LiveLanes::read_in_active_lanes(const RegisterBits& vgprs) { add(slot::exec
 
 void LiveLanes::write_in_active_lanes(const RegisterBits& vgprs) {
   const auto active = by_mask_.find(slot::exec);
-  if (active != by_mask_.end() && (active->second &= ~vgprs).none()) by_mask_.erase(active);
+  if (active == by_mask_.end()) return;
+  active->second &= ~vgprs;
+  if (active->second.none()) by_mask_.erase(active);
 }
 
 void LiveLanes::write_masks(const std::vector<MaskWrite>& writes, u8 mask_slots) {
