@@ -37,6 +37,9 @@ enum class Flow : u8 {
   branches,
 };
 
+// Of a vector register, as Site::effects numbers it.
+constexpr unsigned row_of(unsigned number) { return row::first_vgpr + number - reg::first_vgpr; }
+
 struct Counts {
   std::atomic<u64> executions = 0;
   std::atomic<u64> active_lanes = 0;
@@ -92,6 +95,7 @@ struct Site {
 
   mutable std::array<std::atomic<RepeatCount*>, rule_names.size()> repeats{};
   mutable Counts counts;
+  mutable std::atomic<std::optional<bool>> precedes_compare_and_swap{};  // Found when first needed.
   // Only when tracing or counting. They outlive the module.
   std::string text;
   SourceLocation location;

@@ -88,7 +88,7 @@ std::string Trace::results_of(const Wave& wave, const Site& site, LaneMask lanes
       if (!result.is_vector()) {
         text += cat(' ', isa::register_name(number), '=', hex(wave.get<u32>(number)));
       } else if (lanes != 0) {
-        const Lanes* rows = &wave.rows[row::first_vgpr + number - reg::first_vgpr];
+        const Lanes* rows = &wave.rows[row_of(number)];
         const unsigned size = is_wide ? 8 : 4;
         text += cat(' ', site.name_of(number), is_wide ? ':' + site.name_of(number + 1) : "", '=',
                     values_of(lanes, [&](unsigned lane) {

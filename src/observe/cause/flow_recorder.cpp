@@ -171,7 +171,7 @@ class FlowRecorder {
   u64 value_of(const Wave& wave, unsigned number, LaneMask lanes) {
     if (number < reg::first_vgpr) return scalar(wave.get<u32>(number));
     DataFlow::Row row{0, lanes, {}};
-    const Lanes& own = wave.rows[row::first_vgpr + number - reg::first_vgpr];
+    const Lanes& own = wave.rows[row_of(number)];
     for_each_lane_in(lanes, [&](unsigned lane) { row.values[lane] = own[lane]; });
     return keep(row);
   }

@@ -34,7 +34,7 @@ struct Tile {
   // `place` is 64 times the slot, plus the lane.
   [[nodiscard]] std::string element(const Wave& wave, unsigned place) const {
     const unsigned bit = first_bit + place / row_lanes * stride_bits;
-    const Lanes* rows = &wave.rows[row::first_vgpr + first_register - reg::first_vgpr + bit / 32];
+    const Lanes* rows = &wave.rows[row_of(first_register) + bit / 32];
     const unsigned lane = place % row_lanes;
     if (type.bits == 64)
       return find_number_type("f64")->to_string(u64{rows[1][lane]} << 32 | rows[0][lane]);
