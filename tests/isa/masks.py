@@ -3,13 +3,14 @@
 The JIT does not keep the lanes of those that it takes to be dead.
 """
 
-from chains import Chain
+from chains import SPARE_VGPRS, Chain
+from sequences import VGPRS
 
 
 class Masks(Chain):
     def lines(self, first_row):
         # A VGPR that one sequence exposed would be live in all those before it.
-        first = 24 + first_row // 13 * 4
+        first = SPARE_VGPRS.start + first_row // (len(VGPRS) + 1) * 4
         self.temporaries = [f"v{number}" for number in range(first, first + 4)]
         wide = self.machine.lanes == 64
         self.exec, self.vcc = ("exec", "vcc") if wide else ("exec_lo", "vcc_lo")

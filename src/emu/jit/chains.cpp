@@ -15,8 +15,7 @@ constexpr i32 waves_before_observing = 256;
 constexpr u32 runs_per_sample = 13;  // A prime, so as not to keep meeting the same wave.
 constexpr u32 observed_runs = 128 * runs_per_sample;
 constexpr u32 audited_runs = 1024;
-// Threads that counted every run of a chain would pass its cache line to and fro. It is a prime
-// too.
+// Another prime. Threads that counted every run of a chain would pass its cache line to and fro.
 constexpr u8 runs_per_count = 61;
 
 // A chain is hot when interpreting it has taken about as long as compiling it would.

@@ -180,8 +180,7 @@ struct Rdna4 {
     i32 total = may_drop && magnitude(own) < 1 ? 0 : rounded_down(own);
     repeat<groups>(
         [&](unsigned group) { total += parts[group] >> places_between(largest, tops[group]); });
-    // Rounding to odd keeps the conversion from making a false tie.
-    if (IsHalf && std::abs(total) >= 1 << 24) total = (total | ((total & 63) + 63)) & ~63;
+    if (IsHalf && std::abs(total) >= 1 << 24) total = round_to_odd(total, 63);
     return bits_of(static_cast<f32>(total) * from_bits<f32>(largest - 24 * doubling));
   }
 };
@@ -241,11 +240,10 @@ inline f16 f16_dot_on_rdna4(u32 a, u32 b, f16 sum) {
 }
 
 inline bool is_ordinary_bf16_dot(u32 a, u32 b, u16 sum) {
-  return is_ordinary_dot<format::bf16, format::bf16>(a, b, from_bits<f32>(u32{sum} << 16));
+  return is_ordinary_dot<format::bf16, format::bf16>(a, b, from_bf16(sum));
 }
 inline u16 bf16_dot_on_rdna4(u32 a, u32 b, u16 sum) {
-  return bits_of(dot_on_rdna4<format::bf16, format::bf16>(a, b, from_bits<f32>(u32{sum} << 16))) >>
-         16;
+  return bits_of(dot_on_rdna4<format::bf16, format::bf16>(a, b, from_bf16(sum))) >> 16;
 }
 
 }  // namespace wavekiln::emu::sem::ordinary

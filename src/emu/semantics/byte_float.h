@@ -29,7 +29,6 @@ inline u64 widen_two_bytes(u32 bytes, Uniform<FromBytes> how) {
 // What narrowing needs of a format, worked out beforehand. Otherwise the compiler would mix these
 // choices with those of each lane.
 struct ToBytes {
-  ToBytes() = default;
   ToBytes(FloatFormat format, bool saturates)
       : spare_bits(Format<f32>::fraction_bits - format.fraction_bits),
         largest_code(saturates ? format.largest_finite() : format.overflow_code(0)),

@@ -53,8 +53,6 @@ inline f16 to_half_toward_zero(f32 x) {
   return magnitude<f32>(near) > magnitude(x) ? from_bits<f16>(bits_of(near) - 1) : near;
 }
 
-inline f32 from_bf16(u16 bits) { return from_bits<f32>(u32{bits} << 16); }
-
 // Converts two numbers, and puts the first in the low half.
 template <class From, auto Convert>
 u32 convert_and_pack(From low, From high) {

@@ -72,8 +72,15 @@ constexpr F power_of_two(int exponent) {
   return from_bits<F>(static_cast<u64>(exponent + Format<F>::bias) << Format<F>::fraction_bits);
 }
 
+// Clears the low bits in `dropped`, and sets the next if any of them was set. A later rounding then
+// sees no false tie.
+template <std::integral T>
+T round_to_odd(T bits, T dropped) {
+  return (bits | ((bits & dropped) + dropped)) & ~dropped;
+}
+
 // Converts with one rounding. Hosts can only go from f64 to f16 through f32, so the first step
-// rounds to odd, which keeps the second from seeing a false tie.
+// rounds to odd.
 template <Float F>
 F narrow(f64 x) {
   if constexpr (sizeof(F) > 2) {
@@ -81,13 +88,12 @@ F narrow(f64 x) {
   } else {
     constexpr u64 dropped =
         (u64{1} << (Format<f64>::fraction_bits - Format<f32>::fraction_bits)) - 1;
-    const u64 bits = bits_of(x);
-    return static_cast<f16>(
-        static_cast<f32>(from_bits<f64>((bits | ((bits & dropped) + dropped)) & ~dropped)));
+    return static_cast<f16>(static_cast<f32>(from_bits<f64>(round_to_odd(bits_of(x), dropped))));
   }
 }
 
 // A bf16 is the top half of an f32.
+inline f32 from_bf16(u16 bits) { return from_bits<f32>(u32{bits} << 16); }
 inline u16 to_bf16(f32 x) {
   const u32 bits = bits_of(quiet(x));
   return (is_nan(x) ? bits : bits + 0x7fff + ((bits >> 16) & 1)) >> 16;

@@ -57,6 +57,7 @@ inline u32 byte_differences(u32 a, u32 b) {
 // With `Masked`, bytes whose reference is zero do not count.
 template <u32 Size, bool Masked = false>
 u32 sum_of_differences(u32 values, u32 references, u32 sum) {
+  static_assert(Size == 8 || !Masked);
   if constexpr (Size == 8) {
     const u32 counted = Masked ? bytes_at_least(1, references) : ~0U;
     return sum + sum_of_bytes(byte_differences(values, references) & counted);

@@ -41,8 +41,10 @@ template <Float F, std::size_t Terms>
 struct Series {
   // `ratio` gives each coefficient over the one before it.
   consteval Series(f64 coefficient, auto ratio) {
-    for (unsigned term = 0; term < Terms; coefficient *= ratio(static_cast<f64>(++term)))
+    for (unsigned term = 0; term < Terms; ++term) {
       coefficients[term] = static_cast<F>(coefficient);
+      coefficient *= ratio(term + 1.0);
+    }
   }
 
   [[nodiscard, gnu::always_inline]] F at(F x) const {

@@ -55,13 +55,12 @@ void lower_block(Block& block, const CodeMap& code, u32 address) {
       isa::select_banks(instruction, banks);
       banks = isa::banks_set_by(instruction, processor).value_or(banks);
       const u32 next = address + instruction.size;
+      const bool is_branch = instruction.info().flow == isa::Flow::conditional_branch;
 
-      bool is_branch = false;
       if (!block.mode.skips_vector_instructions() || !instruction.info().is_per_lane()) {
         lower(Emitter(block, lowered, instruction));
         const auto& ops = block.instructions.emplace_back(std::move(lowered)).ops;
         if (!ops.empty() && ops.back().ends_block()) return;
-        is_branch = !ops.empty() && ops.back().is(OpKind::branch);
       }
       if (next >= end + (is_branch ? 0 : block_boundary) && !code.code_at(next).empty())
         return end_with(block, address, applying(jump, {.scalar = {constant(base + next)}}));
