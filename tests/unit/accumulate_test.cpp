@@ -131,6 +131,20 @@ TEST(Accumulate, TheQuickDotProductGivesWhatRdna3Does) {
   }
 }
 
+TEST(Accumulate, AStrayFactorIsFoundInEachPlaceOfADword) {
+  using namespace ordinary;
+  for (const FloatFormat type :
+       {format::f16, format::bf16, format::fp8, format::bf8, format::fp8_fnuz, format::bf8_fnuz}) {
+    for (u32 code = 0; code < 2 * type.sign(); ++code) {
+      const f64 size = std::abs(decode(type, code));
+      const bool is_ordinary = size == 0 || (size >= std::ldexp(1, least_factor_exponent) &&
+                                             size < std::ldexp(2, greatest_factor_exponent));
+      for (u32 place = 0; place < 32; place += type.bits())
+        ASSERT_EQ(StrayFactors(type).in(code << place) == 0, is_ordinary) << code;
+    }
+  }
+}
+
 TEST(Accumulate, BytesDecodeTheSameBothWays) {
   for (const FloatFormat type : {format::fp8, format::bf8, format::fp8_fnuz, format::bf8_fnuz}) {
     for (u32 code = 0; code < 256; ++code) {

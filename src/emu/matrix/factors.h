@@ -51,6 +51,7 @@ class Factor {
   Factor(const Fragment& fragment, std::span<const u16> places, unsigned lanes)
       : fragment_(fragment),
         format_(fragment.type.format.value_or(sem::format::f32)),
+        strays_(format_),
         runs_per_k_(divide_up(lanes, strip_width)) {
     for (u8 k = 0; const u16 place : places) {
       const unsigned bit = place / row_lanes * fragment.stride_bits;
@@ -73,14 +74,25 @@ class Factor {
   // Whether the wave's later runs of 16 lanes all hold what its first does.
   [[nodiscard, gnu::always_inline]] bool is_repeated(auto batch, const Wave& wave) const {
     alignas(64) Columns differences{};
-    for (const Lanes& row :
-         std::span(wave.rows).subspan(fragment_.first, fragment_.place().count)) {
+    for (const Lanes& row : rows_in(wave)) {
       for (std::size_t first = strip_width; first < wave.lane_count(); first += strip_width) {
         for_each_lane<strip_width>(
             batch, [&](std::size_t lane) { differences[lane] |= row[lane] ^ row[first + lane]; });
       }
     }
     return !is_any_set(batch, differences);
+  }
+
+  [[nodiscard, gnu::always_inline]] bool is_ordinary(auto batch, const Wave& wave) const {
+    const sem::ordinary::StrayFactors strays = strays_;
+    alignas(64) Columns found{};
+    for (const Lanes& row : rows_in(wave)) {
+      for (std::size_t first = 0; first < wave.lane_count(); first += strip_width) {
+        for_each_lane<strip_width>(
+            batch, [&](std::size_t lane) { found[lane] |= strays.in(row[first + lane]); });
+      }
+    }
+    return !is_any_set(batch, found);
   }
 
   [[gnu::always_inline]] void unpack_integers(auto batch, const Wave& wave,
@@ -92,12 +104,15 @@ class Factor {
     });
   }
 
+  // Floats of 8 bits have to be finite.
   [[gnu::always_inline]] void unpack_floats(auto batch, const Wave& wave,
                                             FactorsByDepth& to) const {
     const sem::FloatFormat format = format_;
     const u32 kept = UINT32_MAX << (32 - fragment_.type.bits);
-    if (fragment_.type.bits == 8)
-      return unpack(batch, wave, to, [&](u32 bits) { return decode_byte(format, bits >> 24); });
+    if (fragment_.type.bits == 8) {
+      unpack(batch, wave, to, [&](u32 bits) { return decode_finite_byte(format, bits >> 24); });
+      return;
+    }
     if (format == sem::format::f16) {
       unpack(batch, wave, to, [](u32 bits) -> f32 { return from_bits<f16>(bits >> 16); });
     } else {
@@ -113,19 +128,16 @@ class Factor {
     return {extents.total(batch), format_.least_exponent()};
   }
 
-  // Says whether all the numbers are ordinary. A's go in bytes, and B's in all four of a dword.
+  // Of ordinary numbers. A's go in bytes, and B's in all four of a dword.
   template <MatrixUnit::Matrix Which>
-  [[nodiscard, gnu::always_inline]] bool find_exponents(auto batch,
-                                                        FactorsByDepth& unpacked) const {
+  [[gnu::always_inline]] void find_exponents(auto batch, FactorsByDepth& unpacked) const {
     const int least = format_.least_exponent() + 127;
-    alignas(64) Columns strays{};
     for (const Run run : runs_) {
       FactorsAtDepth& at = unpacked[run.k];
       for_each_lane<strip_width>(batch, [&](std::size_t column) {
         const f32 value = at.values[run.first + column];
         const u32 own = std::max(sem::biased_exponent(value), least) + exponent_bias - 127;
         const u32 exponent = value == 0 ? 0 : own;
-        strays[column] |= value == 0 ? 0 : own ^ 64;
         if constexpr (Which == MatrixUnit::a) {
           at.exponents[run.first + column] = exponent;
         } else {
@@ -133,8 +145,6 @@ class Factor {
         }
       });
     }
-    for (u32& stray : strays) stray >>= 6;
-    return !is_any_set(batch, strays);
   }
 
  private:
@@ -146,6 +156,10 @@ class Factor {
     u8 k;
     u8 first;  // Among the unpacked values.
   };
+
+  [[nodiscard]] std::span<const Lanes> rows_in(const Wave& wave) const {
+    return std::span(wave.rows).subspan(fragment_.first, fragment_.place().count);
+  }
 
   // The function gets a dword whose top bits are the element's.
   [[gnu::always_inline]] void unpack(auto batch, const Wave& wave, FactorsByDepth& to,
@@ -170,6 +184,7 @@ class Factor {
 
   Fragment fragment_;
   sem::FloatFormat format_;
+  sem::ordinary::StrayFactors strays_;
   unsigned runs_per_k_;
   std::vector<Run> runs_;
 };

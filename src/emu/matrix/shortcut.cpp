@@ -19,6 +19,7 @@ struct Quad {
 
 struct Shortcut {
   Factor a, b;
+  bool has_bytes;
   Fragment c;
   Row d;
   unsigned depth;
@@ -61,6 +62,11 @@ template <auto Stray>
                                [&](std::size_t column) { strays[column] |= Stray(strip[column]); });
   });
   return !is_any_set(batch, strays);
+}
+
+[[gnu::always_inline]] inline bool has_ordinary_factors(auto batch, const Wave& wave,
+                                                        const Shortcut& shortcut) {
+  return shortcut.a.is_ordinary(batch, wave) && shortcut.b.is_ordinary(batch, wave);
 }
 
 [[gnu::always_inline]] inline bool is_exact(auto batch, const Wave& wave,
@@ -203,6 +209,8 @@ struct MultiplyAtOnce {
                                                      const Shortcut& shortcut) {
     constexpr bool aligns = Model::groups > 0;
     if (OfRdna3<Model> && !is_repeated(batch, wave, shortcut)) return false;
+    // Wider factors keep their infinities and NaNs when unpacked, so their check can wait.
+    if (shortcut.has_bytes && !has_ordinary_factors(batch, wave, shortcut)) return false;
     auto& [a, b] = wave.shared.matrix_unit->factors;
     shortcut.a.unpack_floats(batch, wave, a);
     shortcut.b.unpack_floats(batch, wave, b);
@@ -211,10 +219,12 @@ struct MultiplyAtOnce {
         return std::pair(a[k].values.data(), b[k].values.data());
       });
     } else if constexpr (!std::same_as<Model, Fused>) {
-      if (aligns && !(shortcut.a.find_exponents<MatrixUnit::a>(batch, a) &&
-                      shortcut.b.find_exponents<MatrixUnit::b>(batch, b) &&
-                      are_ordinary<ordinary::stray_float>(batch, wave, shortcut.c)))
-        return false;
+      if constexpr (aligns) {
+        if (!shortcut.has_bytes && !has_ordinary_factors(batch, wave, shortcut)) return false;
+        if (!are_ordinary<ordinary::stray_float>(batch, wave, shortcut.c)) return false;
+        shortcut.a.find_exponents<MatrixUnit::a>(batch, a);
+        shortcut.b.find_exponents<MatrixUnit::b>(batch, b);
+      }
       add_by_model<Model>(batch, wave, shortcut);
     }
     return true;
@@ -311,8 +321,13 @@ void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProdu
   const std::vector<Quad> quads = quads_of(product.strips, emitter.processor().family);
   const unsigned rows = std::ranges::max(quads, {}, &Quad::a).a + rows_at_once;
   const unsigned columns = quads.back().b + strip_width;
-  Shortcut shortcut{
-      {a, product.a_places, rows}, {b, product.b_places, columns}, c, d.first, shape.depth, quads};
+  Shortcut shortcut{.a = {a, product.a_places, rows},
+                    .b = {b, product.b_places, columns},
+                    .has_bytes = shape.a.bits == 8,
+                    .c = c,
+                    .d = d.first,
+                    .depth = shape.depth,
+                    .quads = quads};
   emitter.emit(*multiply, {.dst = d.place(),
                            .src = {a.place(), b.place(), c.place()},
                            .label = done,

@@ -74,9 +74,15 @@ template <unsigned Bits = 24>
   return static_cast<i32>(__builtin_elementwise_floor(x));
 }
 
-// Of a number from 1 to 65,535. AVX2 has no instruction for it, but a conversion counts them too.
-[[gnu::always_inline]] inline u32 leading_zeros_of_half(u32 half) {
-  return 127 + 15 - bits_of(static_cast<f32>(from_bits<i32>(half))) / doubling;
+// The larger of a top, and the power of a sum that counts as `Places` smaller than it is.
+template <unsigned Places>
+[[gnu::always_inline]] inline u32 larger_power(u32 top, u32 of_sum) {
+  return std::max<i32>(top, of_sum - Places * doubling);
+}
+
+// Whether the highest bit that is set in one number is as high as that in another.
+[[gnu::always_inline]] inline bool reaches(i32 number, i32 other) {
+  return (other & ~number) < number;
 }
 
 template <unsigned Terms, unsigned Groups = 1>
@@ -97,19 +103,18 @@ struct Cdna3 {
     repeat<Groups>(
         [&](unsigned group) { units += parts[group] >> places_between(top, tops[group]); });
 
-    // The total is whole + fraction / 256, in units of largest / 2^24. Products that are 31 or more
-    // places down are all too small to change the sum.
-    const u32 largest = std::max(top, power_below(sum));
+    // The total is whole + fraction / 2^31, in units of largest / 2^24. Products that are 31 or
+    // more places down are all too small to change the sum.
+    const u32 largest = larger_power<5>(top, power_below(sum));
     const u32 gap = places_between(largest, top);
     const f32 own = from_bits<f32>(sum) * units_in(largest);
     const i32 whole =
         (units >> gap) + (Groups == 2 && magnitude(own) < 0.5F ? 0 : rounded_down(own));
-    const u32 fraction = 2 * bits_of(units) << (31 - gap) >> 24;
-    // It keeps 32 bits, rounding down. Then one addition of two exact parts rounds it to nearest.
-    const u32 dropped = 0xffU >> leading_zeros_of_half(bits_of(whole ^ (whole >> 31)) >> 16 | 1);
-    const auto low = from_bits<i32>((bits_of(whole) << 8 & 0xff00) | (fraction & ~dropped));
-    const f32 total = static_cast<f32>(whole & ~0xff) + static_cast<f32>(low) * 0x1p-8F;
-    return bits_of(total * from_bits<f32>(largest - 24 * doubling));
+    const i32 fraction = bits_of(units) << (31 - gap) & INT32_MAX;
+    // The card keeps 32 bits. Beside a fraction, `whole` has 26 or more, so that what is kept of
+    // the fraction can only break a tie.
+    const i32 total = whole | reaches(fraction, std::abs(whole));
+    return bits_of(static_cast<f32>(total) * from_bits<f32>(largest - 24 * doubling));
   }
 };
 
@@ -171,10 +176,8 @@ struct Rdna4 {
       const unsigned group = group_of(index);
       parts[group] += rounded_down(term[index].a * term[index].b * units_in(tops[group]));
     });
-    // The sum counts as two places smaller than it is.
     const u32 of_sum = std::max(power_below(sum), IsHalf ? bits_of(0x1p-14F) : 0);
-    const u32 largest =
-        std::max(std::max(tops[0], tops[Groups - 1]) + 2 * doubling, of_sum) - 2 * doubling;
+    const u32 largest = larger_power<2>(std::max(tops[0], tops[Groups - 1]), of_sum);
     const f32 own = from_bits<f32>(sum) * units_in(largest);
     const bool may_drop = !IsHalf || largest > bits_of(0x1p10F);
     i32 total = may_drop && magnitude(own) < 1 ? 0 : rounded_down(own);
@@ -185,27 +188,42 @@ struct Rdna4 {
   }
 };
 
-// Gives zero for a zero, and for a number from 2^Least up to 2^End.
-template <int Least, int End>
-[[gnu::always_inline]] inline u32 stray_from(u32 number) {
-  const u32 size = number << 1;
-  return size - (u32{127 + Least} << 24) >= u32{End - Least} << 24 ? size : 0;
+// Gives zero for a sum that is ordinary.
+[[gnu::always_inline]] inline u32 stray_float(u32 sum) {
+  constexpr u32 widest = widest_sum_exponent;
+  const u32 size = sum << 1;
+  return size - ((127 - widest) << 24) >= 2 * widest << 24 ? size : 0;
 }
-inline constexpr auto stray_float = stray_from<-widest_sum_exponent, widest_sum_exponent>;
-inline constexpr auto stray_factor =
-    stray_from<least_factor_exponent, greatest_factor_exponent + 1>;
 
-// The guard and the usual case of a dot instruction, as in usual.h. Its factors have 16 bits or 8.
+// Tells the ordinary factors of a format of 16 bits or 8, for all that a dword holds at once.
+class StrayFactors {
+ public:
+  constexpr explicit StrayFactors(FloatFormat type) {
+    const u32 ones = UINT32_MAX / (2 * type.sign() - 1);
+    const auto from = [&](u32 code) { return ones * (type.sign() - code); };
+    const auto code_of = [](int exponent) { return (127 + exponent) * doubling >> 16; };
+    const bool is_wide = type == format::bf16;
+    signs_ = ones * type.sign();
+    nan_signs_ = type.specials == FloatFormat::Specials::nan_for_negative_zero ? signs_ : 0;
+    from_least_ = from(is_wide ? code_of(least_factor_exponent) : 1);
+    from_end_ = from(is_wide ? code_of(greatest_factor_exponent + 1) : type.largest_finite() + 1);
+  }
+
+  // Gives zero if they are ordinary. A sum carries into the sign's place from some size on.
+  [[nodiscard, gnu::always_inline]] u32 in(u32 packed) const {
+    const u32 sizes = packed & ~signs_;
+    const u32 not_zeros = (sizes + ~signs_) | (packed & nan_signs_);
+    return ((not_zeros & ~(sizes + from_least_)) | (sizes + from_end_)) & signs_;
+  }
+
+ private:
+  u32 signs_, nan_signs_, from_least_, from_end_;
+};
+
+// The guard and the usual case of a dot instruction, as in usual.h.
 template <FloatFormat A, FloatFormat B>
 bool is_ordinary_dot(u32 a, u32 b, f32 sum) {
-  const auto specials = [](FloatFormat format, u32 packed) {
-    if (format == format::bf16)
-      return stray_factor(packed << 16) | stray_factor(packed & 0xffff'0000);
-    const u32 ones = UINT32_MAX / (2 * format.sign() - 1);
-    const u32 signs = ones * format.sign();
-    return ((packed & ~signs) + ones * (format.sign() - 1 - format.largest_finite())) & signs;
-  };
-  return (specials(A, a) | specials(B, b) | stray_float(bits_of(sum))) == 0;
+  return (StrayFactors(A).in(a) | StrayFactors(B).in(b) | stray_float(bits_of(sum))) == 0;
 }
 
 template <FloatFormat A, FloatFormat B, bool IsHalf = false>
