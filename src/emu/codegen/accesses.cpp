@@ -91,8 +91,9 @@ LaneAddresses Accesses::in_scratch(const Operation& access) {
                        early_.getInt32(bits_of(access.offset)));
   require(early_.CreateIsNull(early_.CreateAnd(base, 3)));
   if (access.gathers()) expect_high_dword(access, early_.getInt32(private_aperture));
-  if (access.stride == 0) addend = early_.CreateAdd(addend, expect_stride(access));
-  if (!access.gathers() || access.stride == 0) {
+  const std::optional<FixedLayout> uniform = fixed_layout_of(access);
+  if (uniform) addend = early_.CreateAdd(addend, expect_distances(access, *uniform));
+  if (!access.gathers() || uniform) {
     Value* first = early_.CreateAdd(
         base,
         early_.CreateMul(early_.CreateZExt(addend, early_.getInt64Ty()), early_.getInt64(lanes)));
@@ -125,12 +126,11 @@ LaneAddresses Accesses::in_lds(const Operation& load, Extent extent) {
   lds.size = lesser(early_, lds.size, read(load.operands[2], 32));
   Value* addend = early_.getInt32(bits_of(extent.first));
   expect_high_dword(load, early_.getInt32(shared_aperture));
-  if (load.stride != Operation::scattered) {
-    Value* first = early_.CreateAdd(
-        lds.base,
-        early_.CreateZExt(early_.CreateAdd(expect_stride(load), addend), early_.getInt64Ty()));
-    require(holds(lds, first, span_of(load.stride, extent.size)));
-    return {.first = first, .stride = load.stride};
+  if (const std::optional<FixedLayout> layout = fixed_layout_of(load)) {
+    Value* lowest = early_.CreateAdd(expect_distances(load, *layout), addend);
+    Value* first = early_.CreateAdd(lds.base, early_.CreateZExt(lowest, early_.getInt64Ty()));
+    require(holds(lds, first, layout->farthest() + extent.size));
+    return layout->from(first);
   }
   require(holds(lds, lds.base, extent.size));
   Value* offsets = loop_.body.CreateAdd(inliner_.in_all_lanes(rows_.read(load.operands[0].place)),
@@ -151,14 +151,14 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
       early_.CreateAdd(early_.CreateAdd(read(load.uniform, 64), early_.getInt64(i64{extent.first})),
                        early_.CreateShl(wide(leaders_high), 32));
 
-  if (load.stride != Operation::scattered) {
-    const u32 span = span_of(load.stride, extent.size);
-    Value* distance = expect_stride(load);
-    require(early_.CreateICmpULE(distance, early_.getInt32(UINT32_MAX - span_of(load.stride, 0))));
-    Value* first = early_.CreateAdd(origin, wide(distance));
+  if (const std::optional<FixedLayout> layout = fixed_layout_of(load)) {
+    const u32 span = layout->farthest() + extent.size;
+    Value* lowest = expect_distances(load, *layout);
+    require(early_.CreateICmpULE(lowest, early_.getInt32(UINT32_MAX - layout->farthest())));
+    Value* first = early_.CreateAdd(origin, wide(lowest));
     require_region(load, first, span);
-    if (load.stride != 0) prefetch(load, first, span);
-    return {.first = first, .stride = load.stride};
+    if (layout->farthest() != 0) prefetch(load, first, span);
+    return layout->from(first);
   }
 
   Value* leaders_low = loop_.load_lane(low.first, leader);
@@ -171,9 +171,9 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
       wide(early_.CreateNot(leaders_low)));
   Value* least = early_.CreateSub(leaders_low, early_.CreateTrunc(below, early_.getInt32Ty()));
   Value* lows = inliner_.in_all_lanes(rows_.read(low));
-  if (load.has_pattern) {
+  if (load.layout == Layout::vector_pattern) {
     const u32 vectors = around_.frame.shape.lane_count / loop_.batch.size;
-    prefetch(load, own, vectors * (*max_element(load.pattern) + extent.size));
+    prefetch(load, own, vectors * (*max_element(vector_pattern_of(load)) + extent.size));
   } else {
     // An inactive lane's own address might be far from anything in the host's cache.
     lows = body.CreateSelect(loop_.batch.active, lows, inliner_.in_all_lanes(leaders_low));
@@ -186,25 +186,44 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
 LaneAddresses Accesses::in_copy_of_row(const Operation& pull) {
   Builder& body = loop_.body;
   Value* row = loop_.load_active_lanes(pull.operands[2].place.first);
-  Value* copy = around_.frame.new_variable(row->getType());
-  early_.CreateStore(row, copy);
+  if (pull.layout == Layout::steady) return in_permuted_row(pull, row);
   const u64 chosen_bits = pull.operands[1].constant * sizeof(u32);
   Value* named = body.CreateAdd(inliner_.in_all_lanes(rows_.read(pull.operands[0].place)),
                                 inliner_.in_all_lanes(early_.getInt32(bits_of(pull.offset))));
   Value* own = body.CreateAnd(body.CreateShl(loop_.lane_numbers(), 2), ~chosen_bits & 0xff);
-  return among(pull, early_.CreatePtrToInt(copy, early_.getInt64Ty()),
-               body.CreateOr(body.CreateAnd(named, chosen_bits), own),
+  return among(pull, copy_of(row), body.CreateOr(body.CreateAnd(named, chosen_bits), own),
                early_.getInt64(span_of(sizeof(u32), 0)));
+}
+
+LaneAddresses Accesses::in_permuted_row(const Operation& pull, Value* row) {
+  const auto expected = to_vector_of<u32>(
+      ArrayRef(patterns_[pull.pattern]).take_front(around_.frame.shape.lane_count));
+  inliner_.doubt(loop_.body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(pull.operands[0].place)),
+                                         loop_.load_batch(around_.frame.table_of(expected))));
+  const u32 chosen_bits = pull.operands[1].constant;
+  SmallVector<int, row_lanes> sources;
+  for (const auto [lane, address] : enumerate(expected)) {
+    const u32 named = (address + pull.offset) / sizeof(u32);
+    sources.push_back(static_cast<int>((named & chosen_bits) | (lane & ~chosen_bits)));
+  }
+  return {.first = copy_of(early_.CreateShuffleVector(row, sources)), .stride = sizeof(u32)};
+}
+
+// Gives its address.
+Value* Accesses::copy_of(Value* row) {
+  Value* copy = around_.frame.new_variable(row->getType());
+  early_.CreateStore(row, copy);
+  return early_.CreatePtrToInt(copy, early_.getInt64Ty());
 }
 
 // Each lane is at its offset from `first`, which is expected to be `last` at most.
 LaneAddresses Accesses::among(const Operation& load, Value* first, Value* offsets, Value* last) {
   Builder& body = loop_.body;
-  if (!load.has_pattern) {
+  if (load.layout == Layout::scattered) {
     return {.first = first,
             .distances = lane_by_lane(around_.frame, loop_, kept_within(offsets, last))};
   }
-  const ArrayRef<u16> pattern = ArrayRef(load.pattern).take_front(loop_.batch.size);
+  const ArrayRef<u16> pattern = vector_pattern_of(load);
   Value* farthest = early_.getInt64(*max_element(pattern));
   require(early_.CreateICmpUGE(last, farthest));
   Value* starts = body.CreateSub(
@@ -213,8 +232,19 @@ LaneAddresses Accesses::among(const Operation& load, Value* first, Value* offset
   Value* start = lesser(body, body.CreateExtractElement(starts, loop_.first_active_in_batch()),
                         early_.CreateTrunc(early_.CreateSub(last, farthest), early_.getInt32Ty()));
   inliner_.doubt(body.CreateICmpNE(starts, body.CreateVectorSplat(loop_.batch.size, start)));
-  return {
-      .first = first, .distances = {body.CreateZExt(start, body.getInt64Ty())}, .pattern = pattern};
+  return {.first = first,
+          .distances = {body.CreateZExt(start, body.getInt64Ty())},
+          .pattern = to_vector(pattern)};
+}
+
+std::optional<FixedLayout> Accesses::fixed_layout_of(const Operation& load) {
+  if (load.layout == Layout::strided) return FixedLayout(around_.frame, loop_, load.stride);
+  if (load.layout != Layout::wave_pattern) return std::nullopt;
+  return FixedLayout(around_.frame, loop_, patterns_[load.pattern]);
+}
+
+ArrayRef<u16> Accesses::vector_pattern_of(const Operation& load) const {
+  return ArrayRef(patterns_[load.pattern]).take_front(loop_.batch.size);
 }
 
 // If its address has one.
@@ -225,20 +255,16 @@ void Accesses::expect_high_dword(const Operation& load, Value* expected) {
   }
 }
 
-// Gives what the address's low row would then hold in lane 0.
-Value* Accesses::expect_stride(const Operation& load) {
+// Gives the lowest number that the address's low row would then hold.
+Value* Accesses::expect_distances(const Operation& load, const FixedLayout& layout) {
   Builder& body = loop_.body;
   const Place low = load.operands[0].place;
   Value* leader = loop_.first_active_lane();
-  Value* stride = early_.getInt32(load.stride);
-  Value* first =
-      early_.CreateSub(loop_.load_lane(low.first, leader),
-                       early_.CreateMul(early_.CreateTrunc(leader, early_.getInt32Ty()), stride));
-  Value* expected =
-      body.CreateAdd(inliner_.in_all_lanes(first),
-                     body.CreateMul(loop_.lane_numbers(), inliner_.in_all_lanes(stride)));
+  Value* lowest =
+      early_.CreateSub(loop_.load_lane(low.first, leader), layout.distance_of(early_, leader));
+  Value* expected = body.CreateAdd(inliner_.in_all_lanes(lowest), layout.distances_in_batch());
   inliner_.doubt(body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(low)), expected));
-  return first;
+  return lowest;
 }
 
 Value* Accesses::kept_within(Value* offsets, Value* last) {

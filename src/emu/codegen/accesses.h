@@ -3,7 +3,7 @@
 // is in doubt.
 #pragma once
 
-#include "emu/codegen/lane_loop.h"
+#include "emu/codegen/fixed_layout.h"
 #include "emu/codegen/lane_memory.h"
 
 namespace wavekiln::emu::jit {
@@ -11,13 +11,14 @@ namespace wavekiln::emu::jit {
 class Accesses {
  public:
   Accesses(Surroundings around, LaneLoop& loop, Inliner& inliner, RowValues& rows,
-           std::span<const Operation> operations)
+           const Recipe& recipe)
       : around_(around),
         loop_(loop),
         early_(loop.early),
         inliner_(inliner),
         rows_(rows),
-        operations_(operations) {}
+        operations_(recipe.operations),
+        patterns_(recipe.patterns) {}
 
   // Gives a value for each dword of its destination.
   Dwords load(const Operation& load);
@@ -45,12 +46,16 @@ class Accesses {
   LaneAddresses in_lds(const Operation& load, Extent extent);
   LaneAddresses in_global(const Operation& load, Extent extent);
   LaneAddresses in_copy_of_row(const Operation& pull);
+  LaneAddresses in_permuted_row(const Operation& pull, llvm::Value* row);
   LaneAddresses among(const Operation& load, llvm::Value* first, llvm::Value* offsets,
                       llvm::Value* last);
   [[nodiscard]] std::vector<const Operation*> sharing_address_with(const Operation& load) const;
 
+  std::optional<FixedLayout> fixed_layout_of(const Operation& load);
+  [[nodiscard]] llvm::ArrayRef<u16> vector_pattern_of(const Operation& load) const;
+  llvm::Value* copy_of(llvm::Value* row);
   void expect_high_dword(const Operation& load, llvm::Value* expected);
-  llvm::Value* expect_stride(const Operation& load);
+  llvm::Value* expect_distances(const Operation& load, const FixedLayout& layout);
   llvm::Value* kept_within(llvm::Value* offsets, llvm::Value* last);
   llvm::Value* read(const Operand& operand, unsigned bits);
   Bounds bounds_at(std::size_t offset);
@@ -66,6 +71,7 @@ class Accesses {
   Inliner& inliner_;
   RowValues& rows_;
   std::span<const Operation> operations_;
+  std::span<const Pattern> patterns_;
   std::map<const Operation*, Located> located_;  // By an earlier load with the same address.
 };
 

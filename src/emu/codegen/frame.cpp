@@ -47,6 +47,16 @@ AllocaInst* Frame::new_variable(Type* type) {
   return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
+Value* Frame::table_of(ArrayRef<u32> dwords) {
+  Constant* contents = ConstantDataArray::get(function_.getContext(), dwords);
+  Value*& table = tables_[contents];
+  if (table != nullptr) return table;
+  auto* made = new GlobalVariable(*function_.getParent(), contents->getType(), /*isConstant=*/true,
+                                  GlobalValue::PrivateLinkage, contents);
+  made->setAlignment(Align(32));
+  return table = made;
+}
+
 void Frame::require(Builder& at, Value* condition, BasicBlock* otherwise) {
   if (condition == at.getTrue()) return;
   BasicBlock* holds = new_block();

@@ -12,6 +12,8 @@ class Frame {
 
   llvm::BasicBlock* new_block();
   llvm::AllocaInst* new_variable(llvm::Type* type);
+  // A pointer to a table that is part of the code.
+  llvm::Value* table_of(llvm::ArrayRef<u32> dwords);
   // Goes on in a new block if the condition holds, which it mostly does.
   void require(Builder& at, llvm::Value* condition, llvm::BasicBlock* otherwise);
 
@@ -45,6 +47,7 @@ class Frame {
   void jump(llvm::Value* handler, llvm::Value* step);
   void take_branch(llvm::Value* step);
 
+  llvm::DenseMap<llvm::Constant*, llvm::Value*> tables_;
   llvm::PHINode* to_step_;
   llvm::PHINode* by_branch_;
   llvm::PHINode* refused_;

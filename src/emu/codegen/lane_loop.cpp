@@ -34,12 +34,14 @@ unsigned batch_size_for(const Recipe& recipe, Request::Shape shape, unsigned pre
     return shape.lane_count;
   const unsigned registers = vector_registers_of(shape.simd);
   const unsigned vector_lanes = vector_lanes_of(shape.simd);
-  const auto is_scattered = [](const Operation& operation) {
-    return operation.gathers() && operation.stride == Operation::scattered;
+  const auto goes_by_vectors = [](const Operation& operation) {
+    return operation.gathers() && operation.layout != Layout::strided &&
+           operation.layout != Layout::steady;
   };
-  if (!recipe.outline.is_all_active || any_of(recipe.operations, is_scattered)) return vector_lanes;
+  if (any_of(recipe.operations, goes_by_vectors)) return vector_lanes;
   const unsigned vectors = std::bit_floor(registers / (pressure + 1));
-  return std::clamp(vectors * vector_lanes, vector_lanes, 32U);
+  return std::max(vector_lanes,
+                  std::min({vectors * vector_lanes, unsigned{recipe.outline.exec_grain}, 32U}));
 }
 
 InstSimplifyFolder folder_for(const Builder& builder) {
@@ -65,11 +67,18 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure)
   const unsigned lane_count = around.frame.shape.lane_count;
   Value* exec = early.CreateZExt(around.slots.read(early, {.place = exec_of(lane_count)}),
                                  early.getInt64Ty());
-  if (recipe.outline.is_all_active) {
+  const bool has_whole_batches = recipe.outline.exec_grain >= batch.size;
+  if (recipe.outline.exec_grain == lane_count) {
     around.frame.require(early, early.CreateICmpEQ(exec, all_lanes), around.refused);
     around.slots.assume(exec_of(lane_count), all_lanes);
   } else {
     exec_ = exec;
+    if (has_whole_batches) {
+      Value* changes = early.CreateXor(exec, early.CreateShl(exec, 1));
+      around.frame.require(early,
+                           early.CreateIsNull(early.CreateAnd(changes, ~first_lanes_of_batches())),
+                           around.refused);
+    }
   }
 
   if (batch.size < lane_count) {
@@ -78,7 +87,7 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure)
       batch.first = body.CreateBinaryIntrinsic(Intrinsic::cttz, progress_, body.getTrue());
   }
   auto* bits = FixedVectorType::get(body.getInt1Ty(), batch.size);
-  batch.active = exec_ == all_lanes ? Constant::getAllOnesValue(bits) : lanes_in(exec_);
+  batch.active = has_whole_batches ? Constant::getAllOnesValue(bits) : lanes_in(exec_);
 }
 
 // It starts as zero.
@@ -119,7 +128,7 @@ Value* LaneLoop::load_active_lanes(Row row) {
 }
 
 Value* LaneLoop::first_active_in_batch() {
-  if (exec_ == all_lanes) return body.getInt64(0);
+  if (batch.is_whole()) return body.getInt64(0);
   return body.CreateBinaryIntrinsic(Intrinsic::cttz, body.CreateLShr(exec_, batch.first),
                                     body.getTrue());
 }
@@ -128,6 +137,11 @@ Value* LaneLoop::lane_numbers() {
   Value* first =
       body.CreateVectorSplat(batch.size, body.CreateTrunc(batch.first, body.getInt32Ty()));
   return body.CreateAdd(first, body.CreateStepVector(first->getType()));
+}
+
+Value* LaneLoop::load_batch(Value* table) {
+  return body.CreateAlignedLoad(FixedVectorType::get(body.getInt32Ty(), batch.size),
+                                body.CreateGEP(body.getInt32Ty(), table, batch.first), Align(32));
 }
 
 Value* LaneLoop::lanes_in(Value* mask) {
@@ -180,9 +194,9 @@ Value* LaneLoop::any_of(ArrayRef<Value*> conditions) {
 
 Value* LaneLoop::first_lanes_of_active_batches() {
   Value* any = exec_;
-  for (unsigned reach = 1; reach < batch.size; reach *= 2)
+  for (unsigned reach = 1; reach < batch.size && !batch.is_whole(); reach *= 2)
     any = early.CreateOr(any, early.CreateLShr(any, reach));
-  return early.CreateAnd(any, emu::all_lanes / first_lanes(batch.size));
+  return early.CreateAnd(any, first_lanes_of_batches());
 }
 
 void LaneLoop::close() {

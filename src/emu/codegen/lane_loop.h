@@ -23,6 +23,8 @@ class LaneLoop {
   // In the body, those of the batch.
   llvm::Value* lane_numbers();
   llvm::Value* first_active_in_batch();
+  // In the body, the batch's part of a table with a dword for each lane.
+  llvm::Value* load_batch(llvm::Value* table);
   // In the body, the batch's part of a mask, as a vector of bits.
   llvm::Value* lanes_in(llvm::Value* mask);
   // The reverse: in the late part, the mask of the active lanes whose bit was set in the body.
@@ -44,6 +46,9 @@ class LaneLoop {
 
   llvm::AllocaInst* new_variable(llvm::Type* type);
   llvm::Value* address_of(Row row);
+  [[nodiscard]] LaneMask first_lanes_of_batches() const {
+    return emu::all_lanes / first_lanes(batch.size);
+  }
   llvm::Value* first_lanes_of_active_batches();
 
   Surroundings around_;

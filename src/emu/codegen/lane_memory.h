@@ -15,7 +15,7 @@ struct LaneAddresses {
   llvm::Value* first = nullptr;
   u32 stride = 0;
   llvm::SmallVector<llvm::Value*, 16> distances{};
-  llvm::ArrayRef<u16> pattern{};
+  llvm::SmallVector<u16, 16> pattern{};
   u32 dword_stride = 4;
   i32 offset = 0;
 };

@@ -35,7 +35,7 @@ class SegmentBuilder {
         late_inliner_(loop_.late, loop_.late, 1),
         rows_(loop_.body, inliner_, slots_.registers(), loop_.batch,
               overwritten_inputs(recipe.outline, recipe.operations)),
-        accesses_(around, loop_, inliner_, rows_, recipe.operations) {}
+        accesses_(around, loop_, inliner_, rows_, recipe) {}
 
   // With `is_rehearsed`, it is known that there will be no doubts.
   Result<> build(bool is_rehearsed) {
@@ -73,6 +73,11 @@ class SegmentBuilder {
   }
 
   Result<> add_all() {
+    for (const auto [slot, value] : recipe_.steady_slots) {
+      Value* expected = loop_.early.getInt32(value);
+      require(loop_.early.CreateICmpEQ(slots_.read(loop_.early, {.place = slots(slot)}), expected));
+      slots_.assume(slots(slot), expected);
+    }
     std::map<unsigned, const Operation*> last_writers;
     for (const Operation& operation : recipe_.operations) {
       for (unsigned row = operation.dst.first; operation.dst.is_vgpr() && row < operation.dst.end();
@@ -253,7 +258,7 @@ class SegmentBuilder {
                                builder.CreateMul(lanes, stride));
     };
     // It writes inactive lanes too. With no first-lane work in the segment, the row holds nothing.
-    if (!recipe_.outline.is_all_active) {
+    if (recipe_.outline.exec_grain < around_.frame.shape.lane_count) {
       auto* row = llvm::FixedVectorType::get(early.getInt32Ty(), around_.frame.shape.lane_count);
       early.CreateAlignedStore(
           counted(early, early.CreateStepVector(row)),

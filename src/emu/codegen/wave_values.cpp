@@ -131,7 +131,7 @@ void RowValues::store(Row row, bool keeps_inactive_lanes) {
     kept_inputs_.push_back(body_.CreateAlignedStore(old, address_at(kept), Align(32)));
   }
   Value* value = inliner_.in_all_lanes(dwords_[row]);
-  if (keeps_inactive_lanes && !llvm::isa<Constant>(batch_.active))
+  if (keeps_inactive_lanes && !batch_.is_whole())
     value = body_.CreateSelect(batch_.active, value, load(row));
   results_.push_back(body_.CreateAlignedStore(value, address_of(row), Align(32)));
 }

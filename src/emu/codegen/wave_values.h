@@ -52,6 +52,9 @@ struct LaneBatch {
   llvm::Value* active;  // A vector of bits.
   // Two rows become one value so with AVX-512. Shifts say it more plainly to fit_to_avx2.
   bool pairs_by_shuffling;
+
+  // Whether all its lanes are known to be active.
+  [[nodiscard]] bool is_whole() const { return llvm::isa<llvm::Constant>(active); }
 };
 
 class RowValues {

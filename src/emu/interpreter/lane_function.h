@@ -160,10 +160,10 @@ inline constexpr Primitive usually_over_lanes{
     on_each_host<UsuallyOverLanes<Function, Guard, Usual, IsSerial>>,
     fusing<Function>(Fusion::Form::lanes, 0, &usual_case<Guard, Usual>)};
 
-template <auto Function, unsigned Scalars = 0, Behaviour Does = {}>
+template <auto Function, unsigned Scalars = 0, Behaviour Does = {}, bool HasSelector = false>
 inline constexpr Primitive over_lanes{name_in_source<Function>(), Does,
                                       on_each_host<OverLanes<Function, Scalars>>,
-                                      fusing<Function>(Fusion::Form::lanes)};
+                                      fusing<Function>(Fusion::Form::lanes, HasSelector)};
 
 template <auto Function, Fusion::Form Fused>
 inline constexpr Primitive lane_by_lane{name_in_source<Function>(),
@@ -183,6 +183,10 @@ template <auto Function, unsigned... Operands>
 inline constexpr ScalarVariant scalar_variants[] = {
     {Operands, &detail::over_lanes<Function, Operands>}...};
 
+template <auto Function>
+inline constexpr ScalarVariant with_scalar_selector[] = {
+    {0b100, &detail::over_lanes<Function, 0b100, {}, true>}};
+
 struct LaneFunction {
   Signature signature{};
   const Primitive* primitive = nullptr;
@@ -198,6 +202,11 @@ struct LaneFunction {
 template <auto Function, unsigned Operands = 0b001, unsigned... Others>
 inline constexpr LaneFunction hot{signature_of(Function), &detail::over_lanes<Function>,
                                   scalar_variants<Function, Operands, Others...>};
+
+// The same, for a function whose third operand chooses what it does with the others.
+template <auto Function>
+inline constexpr LaneFunction selecting{signature_of(Function), &detail::over_lanes<Function>,
+                                        with_scalar_selector<Function>};
 
 // Vectorised, with a shorter function for when its guard holds in all the active lanes. See
 // semantics/usual.h. With `IsSerial`, the other cases are taken as `serial` takes them.

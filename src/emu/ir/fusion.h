@@ -15,10 +15,12 @@ struct Fusion {
     none,      // It is left to the interpreter.
     pause,     // So is this, but the rest of its instruction need not be.
     shortcut,  // A faster way to do what follows it, which the JIT has no use for.
-    lanes,     // The function, in every lane.
-    scalars,   // The function, once. Its flag is SCC.
-    on_exec,   // The same, of its operand and EXEC. `detail` says whether it gives the old EXEC.
-    copy,      // Of slots, from the first operand to the first result.
+    // The function, in every lane. `detail` says whether its last operand is a *selector*, which
+    // makes it much shorter if it is known.
+    lanes,
+    scalars,  // The function, once. Its flag is SCC.
+    on_exec,  // The same, of its operand and EXEC. `detail` says whether it gives the old EXEC.
+    copy,     // Of slots, from the first operand to the first result.
     // It reads one lane of a row. `detail` says whether that is the first active one.
     read_lane,
     pull,  // Each lane reads the lane that its address names, or zero if that one is inactive.

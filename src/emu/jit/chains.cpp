@@ -210,8 +210,9 @@ void Chains::end_audit(Link& head) {
     const bool is_refused =
         one_in(8, Failure::refused) || (made_with->with_exec && one_in(8, Failure::partial_exec));
     caution.with_exec |= one_in(16, Failure::partial_exec);
-    caution.next_after(*made_with) |= is_refused || one_in(8, Failure::abandoned);
-    caution.gave_up |= made_with->with_values && one_in(2, Failure::abandoned);
+    if (is_refused || one_in(8, Failure::abandoned)) caution.trust_less_than(made_with->trust);
+    caution.gave_up |=
+        made_with->trust == Forecast::Trust::nothing && one_in(2, Failure::abandoned);
     is_outdated |= caution != *made_with++;
   }
   is_outdated ? plan(head) : enter(head, Stage::compiled);
@@ -221,9 +222,10 @@ void Chains::end_audit(Link& head) {
 bool Chains::try_with_caution(Link& link, Failure failure) {
   const std::scoped_lock lock(mutex_);
   Forecast::Caution& caution = link.forecast.caution;
-  const bool has_exec_left = failure == Failure::partial_exec && !caution.with_exec;
-  bool& next = has_exec_left ? caution.with_exec : caution.next_after(caution);
-  if (std::exchange(next, true)) return false;
+  const Forecast::Caution tried = caution;
+  caution.with_exec |= failure == Failure::partial_exec;
+  if (caution == tried) caution.trust_less_than(tried.trust);
+  if (caution == tried) return false;
   link.cautions.resize(length_from(link));
   plan(link);
   return true;
@@ -258,9 +260,9 @@ void Chains::plan(Link& head) {
   Request request{{compiler_.simd(), lane_count_}};
   std::size_t operation_count = 0;
   for (const Link& member : chain_from(head)) {
-    if (!member.forecast.is_worth_compiling(*member.segment)) break;
+    if (!member.forecast.is_worth_compiling(*member.segment, request.shape)) break;
     head.cautions[request.segments.size()] = member.forecast.caution;
-    request.segments.push_back(member.forecast.recipe_for(*member.segment));
+    request.segments.push_back(member.forecast.recipe_for(*member.segment, request.shape));
     operation_count += member.segment->operations.size();
   }
   head.cautions.resize(request.segments.size());

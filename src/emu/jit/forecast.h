@@ -9,16 +9,24 @@ namespace wavekiln::emu::jit {
 
 class Forecast {
  public:
-  // Each of these only ever goes from false to true.
-  struct Caution {
-    bool with_exec = false;      // It does not count on every lane being active.
-    bool with_patterns = false;  // Nor on the patterns of addresses.
-    bool with_values = false;    // Nor on their strides, nor on the usual cases.
-    bool gave_up = false;        // The segment is better off with the interpreter.
+  // What the code counts on. Each level has all that those after it have.
+  enum class Trust : u8 {
+    whole_waves,  // Patterns across a wave, and steady values.
+    vectors,      // Patterns within each vector.
+    strides,      // And the usual cases.
+    nothing,
+  };
 
-    // What to stop counting on, when code that was made with `tried` has failed over values.
-    bool& next_after(const Caution& tried) {
-      return tried.with_patterns ? with_values : with_patterns;
+  // It only ever grows.
+  struct Caution {
+    bool with_exec = false;  // It expects nothing of EXEC.
+    Trust trust = Trust::whole_waves;
+    bool gave_up = false;  // The segment is better off with the interpreter.
+
+    // For when code that was made with `tried` has failed over values.
+    void trust_less_than(Trust tried) {
+      if (tried == trust && trust != Trust::nothing)
+        trust = static_cast<Trust>(static_cast<u8>(trust) + 1);
     }
 
     bool operator==(const Caution&) const = default;
@@ -27,27 +35,44 @@ class Forecast {
   // Of a wave that is about to begin the segment.
   void note(const Segment& segment, const Wave& wave, HostSimd simd);
 
-  [[nodiscard]] bool is_worth_compiling(const Segment& segment) const;
-  [[nodiscard]] Recipe recipe_for(const Segment& segment) const;
+  [[nodiscard]] bool is_worth_compiling(const Segment& segment, Request::Shape shape) const;
+  [[nodiscard]] Recipe recipe_for(const Segment& segment, Request::Shape shape) const;
 
   Caution caution;
 
  private:
   static constexpr unsigned widest_stride = 16;
 
-  // How often each was seen.
-  struct Votes {
-    std::array<u32, widest_stride + 2> strides;  // The last is for no stride at all.
-    std::array<u32, 3> memories;                 // By Form, from `in_global` on.
-    PatternGuess pattern;
-    u32 for_pattern;
+  // The first value that was seen, and how often.
+  template <class T>
+  struct Steady {
+    T value{};
+    u32 votes = 0;
+
+    void note(const T& seen) {
+      if (votes == 0) value = seen;
+      votes += seen == value ? 1 : 0;
+    }
   };
 
-  void specialise(Operation& gather, const Votes& votes) const;
+  // How often each was seen.
+  struct GatherVotes {
+    std::array<u32, widest_stride + 2> strides{};  // The last is for no stride at all.
+    std::array<u32, 3> memories{};                 // By Form, from `in_global` on.
+    PatternGuess pattern;
+    Steady<Pattern> addresses;  // Of a pull.
+
+    void note(const Operation& gather, const Wave& wave, HostSimd simd);
+    [[nodiscard]] u32 total() const { return memories[0] + memories[1] + memories[2]; }
+  };
+
+  [[nodiscard]] u8 grain_of_exec(Request::Shape shape) const;
+  void specialise(Operation& gather, const GatherVotes& votes, HostSimd simd, Recipe& recipe) const;
 
   u32 samples_ = 0;
-  u32 partial_samples_ = 0;
-  std::vector<Votes> votes_;  // For each gather.
+  std::array<u32, 7> grains_{};  // Samples, by the logarithm of their Outline::exec_grain.
+  std::vector<GatherVotes> gathers_;
+  std::vector<Steady<u32>> selectors_;
 };
 
 }  // namespace wavekiln::emu::jit

@@ -9,18 +9,32 @@ namespace wavekiln::emu::jit {
 
 class PatternGuess {
  public:
-  // Says whether each vector of that many lanes has the pattern so far. It takes over the lanes
-  // that it has not yet seen active.
-  bool agrees_with(const Lanes& addresses, LaneMask active, unsigned vector_lanes);
+  // A vector has that many lanes.
+  void note(const Lanes& addresses, LaneMask active, unsigned vector_lanes);
 
-  // Empty if it has seen nothing, or if the lanes are too far apart.
-  [[nodiscard]] std::optional<Pattern> pattern() const;
+  // These are empty if it has seen nothing, or if the lanes are too far apart.
+  [[nodiscard]] std::optional<Pattern> in_each_vector() const { return lanes_.pattern(); }
+  [[nodiscard]] std::optional<Pattern> in_wave(unsigned vector_lanes) const;
+
+  // How many waves had each of those.
+  u32 votes_for_vectors = 0;
+  u32 votes_for_wave = 0;
 
  private:
-  bool agrees_with_vector(const u32* addresses, LaneMask active);
+  // A few numbers, of which only the differences matter.
+  class Differences {
+   public:
+    // By how much these are all larger, if they are. It takes over those that it has not yet seen.
+    std::optional<u32> fit(const u32* numbers, LaneMask given);
+    [[nodiscard]] std::optional<Pattern> pattern() const;
 
-  std::array<u32, Pattern().size()> seen_{};  // Only their differences matter.
-  LaneMask known_ = 0;
+   private:
+    std::array<u32, vector_lanes_of(HostSimd::avx512)> seen_{};
+    LaneMask known_ = 0;
+  };
+
+  Differences lanes_;    // Within a vector.
+  Differences vectors_;  // Within the wave.
 };
 
 }  // namespace wavekiln::emu::jit

@@ -10,20 +10,25 @@ static_assert(std::has_unique_object_representations_v<Operation> &&
               std::has_unique_object_representations_v<Outline> &&
               std::has_unique_object_representations_v<Request::Shape>);
 
-// After the shape, each segment has its outline and the number of its operations. Each of those is
-// followed by its names, which end with zeros.
+// After the shape, each segment has its outline and its lists. A list begins with its length, but
+// for the last, whose names end with zeros.
 std::string Request::encode() const {
   std::string bytes;
   const auto put = [&](const auto& value) {
     bytes += as_text(std::as_bytes(std::span(&value, 1)));
   };
+  const auto put_list = [&](const auto& list) {
+    put(list.size());
+    bytes += as_text(std::as_bytes(std::span(list)));
+  };
   put(shape);
-  for (const auto& [outline, operations, functions] : segments) {
-    put(outline);
-    put(operations.size());
-    for (std::size_t index = 0; index < operations.size(); ++index) {
-      put(operations[index]);
-      for (const std::string_view name : functions[index]) bytes.append(name).push_back('\0');
+  for (const Recipe& segment : segments) {
+    put(segment.outline);
+    put_list(segment.operations);
+    put_list(segment.patterns);
+    put_list(segment.steady_slots);
+    for (const Recipe::Names& names : segment.functions) {
+      for (const std::string_view name : names) bytes.append(name).push_back('\0');
     }
   }
   return bytes;
@@ -34,15 +39,21 @@ Request Request::decode(std::string_view bytes) {
     value = load<T>(bytes.data());
     bytes.remove_prefix(sizeof value);
   };
+  const auto take_list = [&](auto& list) {
+    std::size_t count = 0;
+    for (take(count); count > 0; --count) take(list.emplace_back());
+  };
   Request request;
   take(request.shape);
   while (!bytes.empty()) {
-    auto& [outline, operations, functions] = request.segments.emplace_back();
-    std::size_t count = 0;
-    take(outline);
-    for (take(count); count > 0; --count) {
-      take(operations.emplace_back());
-      for (std::string_view& name : functions.emplace_back()) {
+    Recipe& segment = request.segments.emplace_back();
+    take(segment.outline);
+    take_list(segment.operations);
+    take_list(segment.patterns);
+    take_list(segment.steady_slots);
+    segment.functions.resize(segment.operations.size());
+    for (Recipe::Names& names : segment.functions) {
+      for (std::string_view& name : names) {
         name = bytes.substr(0, bytes.find('\0'));
         bytes.remove_prefix(name.size() + 1);
       }

@@ -21,9 +21,18 @@ struct Operand {
 // The dwords in one of the host's vectors.
 constexpr unsigned vector_lanes_of(HostSimd simd) { return simd == HostSimd::avx512 ? 16 : 8; }
 
-// How far each lane's address lies from the lowest, if that is alike for each of the host's vectors
-// in a wave. Where pairs of lanes share a dword, it is 0, 0, 4, 4, 8, 8 and so on.
-using Pattern = std::array<u16, vector_lanes_of(HostSimd::avx512)>;
+// How far each lane's address lies from the lowest. Where pairs of lanes share a dword, it is 0, 0,
+// 4, 4, 8, 8 and so on.
+using Pattern = std::array<u16, row_lanes>;
+
+// What is expected of the addresses of a gather.
+enum class Layout : u8 {
+  scattered,
+  strided,
+  vector_pattern,  // Each of the host's vectors has the start of the pattern, wherever it lies.
+  wave_pattern,    // The vectors are also as far apart as in the pattern.
+  steady,          // Of a pull: they are the very numbers of the pattern.
+};
 
 // A micro-op, with no pointer in it. Equal ones have the same bytes.
 //
@@ -32,8 +41,6 @@ using Pattern = std::array<u16, vector_lanes_of(HostSimd::avx512)>;
 // pull are its address, the bits of a lane's number that this can choose, and the row that it
 // reads.
 struct Operation {
-  static constexpr u8 scattered = 0xff;
-
   std::array<Operand, 3> operands{};
   Operand uniform{};  // For an access, what is added to the address.
   Place dst{};
@@ -41,16 +48,16 @@ struct Operation {
   Place flag_out{};
   i32 offset = 0;  // Of an access. For `spread` the stride, and on the first lane the span.
   u32 passed_bits = 0;
-  Pattern pattern{};
+  u16 pattern = 0;  // Among those of the recipe.
   Fusion::Form form = Fusion::Form::none;
   u8 detail = 0;
   u8 bytes = 0;
   u8 region_hint = 0;
-  u8 stride = scattered;  // How far apart the addresses of neighbouring lanes are expected to be.
-  bool has_pattern = false;  // It is expected of addresses that have no stride.
+  Layout layout = Layout::scattered;
+  u8 stride = 0;  // How far apart the addresses of neighbouring lanes are.
   bool is_store = false;
   bool is_late = false;  // It works on slots, and needs the flags of all the lanes first.
-  std::array<u8, 4> padding{};
+  u16 padding = 0;
 
   [[nodiscard]] bool works_on_rows() const {
     return form == Fusion::Form::lanes || dst.file == Place::File::rows || is_store;
@@ -92,7 +99,15 @@ struct Outline {
   bool ends_with_branch = false;
   bool branches_if_set = false;
   bool is_loop = false;  // The branch comes back to its start, if the same is known there.
-  bool is_all_active = false;
+  // Each aligned run of so many lanes is expected to be all active or all inactive. If that is the
+  // whole wave, it is active.
+  u8 exec_grain = 1;
+};
+
+// What a slot is expected to hold when the segment begins.
+struct SteadySlot {
+  u32 slot;
+  u32 value;
 };
 
 // A segment, as the worker gets it.
@@ -103,6 +118,8 @@ struct Recipe {
   Outline outline;
   std::vector<Operation> operations;
   std::vector<Names> functions;  // For each of those.
+  std::vector<Pattern> patterns;
+  std::vector<SteadySlot> steady_slots;
 };
 
 // For the code of one chain of segments. That code is a Handler for the chain's first step.

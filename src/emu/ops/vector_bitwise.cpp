@@ -72,7 +72,7 @@ constexpr VectorOp ops[] = {
     {"v_mbcnt_lo_u32_b32", simd<count_lower_lanes<0>>},
     {"v_mbcnt_hi_u32_b32", simd<count_lower_lanes<32>>},
     {"v_prng_b32", simd<next_random>},
-    {"v_perm_b32", simd<permute_bytes>},
+    {"v_perm_b32", selecting<permute_bytes>},
 };
 
 // Takes one half from each of two register pairs.
