@@ -17,6 +17,7 @@ Value* lesser(Builder& builder, Value* a, Value* b) {
 }  // namespace
 
 Dwords Accesses::load(const Operation& load) {
+  if (load.layout == Layout::steady) return {pull_steadily(load)};
   return load_lanes(loop_, addresses_of(load),
                     {load.dst.count, std::min<unsigned>(load.bytes, 4), load.detail != 0});
 }
@@ -185,17 +186,17 @@ LaneAddresses Accesses::in_global(const Operation& load, Extent extent) {
 // The segment may write the row before all the batches have read it.
 LaneAddresses Accesses::in_copy_of_row(const Operation& pull) {
   Builder& body = loop_.body;
-  Value* row = loop_.load_active_lanes(pull.operands[2].place.first);
-  if (pull.layout == Layout::steady) return in_permuted_row(pull, row);
+  Value* copy = copy_of(loop_.load_active_lanes(pull.operands[2].place.first));
   const u64 chosen_bits = pull.operands[1].constant * sizeof(u32);
   Value* named = body.CreateAdd(inliner_.in_all_lanes(rows_.read(pull.operands[0].place)),
                                 inliner_.in_all_lanes(early_.getInt32(bits_of(pull.offset))));
   Value* own = body.CreateAnd(body.CreateShl(loop_.lane_numbers(), 2), ~chosen_bits & 0xff);
-  return among(pull, copy_of(row), body.CreateOr(body.CreateAnd(named, chosen_bits), own),
+  return among(pull, early_.CreatePtrToInt(copy, early_.getInt64Ty()),
+               body.CreateOr(body.CreateAnd(named, chosen_bits), own),
                early_.getInt64(span_of(sizeof(u32), 0)));
 }
 
-LaneAddresses Accesses::in_permuted_row(const Operation& pull, Value* row) {
+Value* Accesses::pull_steadily(const Operation& pull) {
   const auto expected = to_vector_of<u32>(
       ArrayRef(patterns_[pull.pattern]).take_front(around_.frame.shape.lane_count));
   inliner_.doubt(loop_.body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(pull.operands[0].place)),
@@ -206,14 +207,15 @@ LaneAddresses Accesses::in_permuted_row(const Operation& pull, Value* row) {
     const u32 named = (address + pull.offset) / sizeof(u32);
     sources.push_back(static_cast<int>((named & chosen_bits) | (lane & ~chosen_bits)));
   }
-  return {.first = copy_of(early_.CreateShuffleVector(row, sources)), .stride = sizeof(u32)};
+  Value* row = loop_.load_active_lanes(pull.operands[2].place.first);
+  return loop_.load_batch(copy_of(early_.CreateShuffleVector(row, sources)));
 }
 
 // Gives its address.
 Value* Accesses::copy_of(Value* row) {
   Value* copy = around_.frame.new_variable(row->getType());
   early_.CreateStore(row, copy);
-  return early_.CreatePtrToInt(copy, early_.getInt64Ty());
+  return copy;
 }
 
 // Each lane is at its offset from `first`, which is expected to be `last` at most.
@@ -323,6 +325,10 @@ void Accesses::prefetch(const Operation& load, Value* first, u32 bytes) {
   Value* last = around_.frame.in_memory(offsetof(WaveMemory, last_addresses) +
                                         sizeof(u64) * load.region_hint);
   Value* stride = early_.CreateSub(first, early_.CreateLoad(early_.getInt64Ty(), last));
+  BasicBlock* moves = around_.frame.new_block();
+  BasicBlock* done = around_.frame.new_block();
+  early_.CreateCondBr(early_.CreateIsNull(stride), done, moves);
+  early_.SetInsertPoint(moves);
   early_.CreateStore(first, last);
   Value* ahead = early_.CreateIntToPtr(
       early_.CreateAdd(first, early_.CreateMul(stride, early_.getInt64(prefetch_distance))),
@@ -334,6 +340,8 @@ void Accesses::prefetch(const Operation& load, Value* first, u32 bytes) {
                            {early_.CreatePtrAdd(ahead, early_.getInt64(offset)), early_.getInt32(0),
                             early_.getInt32(3), early_.getInt32(1)});
   }
+  early_.CreateBr(done);
+  early_.SetInsertPoint(done);
 }
 
 void Accesses::require(Value* condition) {

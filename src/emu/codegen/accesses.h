@@ -46,7 +46,7 @@ class Accesses {
   LaneAddresses in_lds(const Operation& load, Extent extent);
   LaneAddresses in_global(const Operation& load, Extent extent);
   LaneAddresses in_copy_of_row(const Operation& pull);
-  LaneAddresses in_permuted_row(const Operation& pull, llvm::Value* row);
+  llvm::Value* pull_steadily(const Operation& pull);
   LaneAddresses among(const Operation& load, llvm::Value* first, llvm::Value* offsets,
                       llvm::Value* last);
   [[nodiscard]] std::vector<const Operation*> sharing_address_with(const Operation& load) const;

@@ -1,7 +1,7 @@
 #include "emu/codegen/chain_builder.h"
 
+#include "emu/codegen/local_registers.h"
 #include "emu/codegen/segment_builder.h"
-#include "emu/codegen/whole_loop.h"
 #include "support/try.h"
 
 namespace wavekiln::emu::jit {
@@ -14,7 +14,10 @@ Result<> build_chain(const Request& request, SemanticLibrary& library, llvm::Mod
   for (const Recipe& segment : request.segments) {
     if (segment.outline.is_loop) {
       TRY(build_whole_loop(segment, library, frame));
-    } else {
+    } else if (const u16 length = segment.outline.stretch_length) {
+      TRY(build_stretch({&segment, length}, library, frame, frame.refusing(step)));
+      slots.forget();
+    } else if (!segment.outline.has_one_batch) {
       TRY(build_segment(segment, library,
                         {frame, slots, frame.refusing(step), frame.abandoning(step)}));
     }

@@ -281,9 +281,7 @@ class Fitter : public InstVisitor<Fitter, bool> {
   }
 
   bool combine_masks(Instruction& original, Instruction::BinaryOps opcode, Value* a, Value* b) {
-    const auto apply = [&](Value* x, Value* y) {
-      return builder_.CreateBinOp(opcode, fenced(builder_, x), fenced(builder_, y));
-    };
+    const auto apply = [&](Value* x, Value* y) { return combined(builder_, opcode, x, y); };
     return give(original, prefers_quads({a, b})
                               ? Forms{.quads = each(apply, table_.quads(a), table_.quads(b))}
                               : Forms{each(apply, table_.low(a), table_.low(b))});

@@ -14,7 +14,9 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 
 #include "emu/codegen/fit_to_avx2.h"
+#include "emu/codegen/paired_products.h"
 #include "emu/codegen/semantic_library.h"
+#include "emu/codegen/widened_halves.h"
 #include "support/text.h"
 
 namespace wavekiln::emu::jit {
@@ -99,7 +101,9 @@ void HostCodeGenerator::optimise(Module& module) const {
 Result<std::string> HostCodeGenerator::image_of(Module& module) const {
   if (verifyModule(module, &errs())) return refusal("the IR is not valid");
   optimise(module);
+  widen_halves(*module.begin());
   if (simd_ == HostSimd::avx2) fit_to_avx2(*module.begin());
+  pair_products(*module.begin(), simd_);
   if (verifyModule(module, &errs())) return refusal("the rewritten IR is not valid");
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);

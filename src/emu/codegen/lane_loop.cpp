@@ -30,15 +30,12 @@ unsigned vector_registers_of(HostSimd simd) { return simd == HostSimd::avx512 ? 
 // A batch of several of the host's vectors hides the latency of each instruction, as long as its
 // values fit in the registers. Under a partial EXEC, small batches are more often all inactive.
 unsigned batch_size_for(const Recipe& recipe, Request::Shape shape, unsigned pressure) {
-  if (recipe.outline.is_loop || none_of(recipe.operations, std::mem_fn(&Operation::works_on_rows)))
+  if (recipe.outline.has_one_batch ||
+      none_of(recipe.operations, std::mem_fn(&Operation::works_on_rows)))
     return shape.lane_count;
   const unsigned registers = vector_registers_of(shape.simd);
   const unsigned vector_lanes = vector_lanes_of(shape.simd);
-  const auto goes_by_vectors = [](const Operation& operation) {
-    return operation.gathers() && operation.layout != Layout::strided &&
-           operation.layout != Layout::steady;
-  };
-  if (any_of(recipe.operations, goes_by_vectors)) return vector_lanes;
+  if (any_of(recipe.operations, std::mem_fn(&Operation::goes_by_vectors))) return vector_lanes;
   const unsigned vectors = std::bit_floor(registers / (pressure + 1));
   return std::max(vector_lanes,
                   std::min({vectors * vector_lanes, unsigned{recipe.outline.exec_grain}, 32U}));

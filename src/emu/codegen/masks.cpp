@@ -8,6 +8,13 @@ namespace wavekiln::emu::jit {
 using namespace llvm;
 
 Value* mask_where(Builder& builder, CmpInst::Predicate predicate, Value* a, Value* b) {
+  // The host has no such comparison of integers.
+  using enum CmpInst::Predicate;
+  if (is_contained({ICMP_NE, ICMP_UGT, ICMP_ULT}, predicate) &&
+      (predicate == ICMP_NE || bits_in(a) == 32)) {
+    return builder.CreateNot(
+        fenced(builder, mask_where(builder, CmpInst::getInversePredicate(predicate), a, b)));
+  }
   Type* element = builder.getIntNTy(std::max(bits_in(a), 32U));
   return builder.CreateSExt(builder.CreateCmp(predicate, a, b),
                             a->getType()->getWithNewType(element));
@@ -20,8 +27,25 @@ Value* fenced(Builder& builder, Value* mask) {
       builder.CreateArithmeticFence(builder.CreateBitCast(mask, floats), floats), mask->getType());
 }
 
+Value* combined(Builder& builder, Instruction::BinaryOps opcode, Value* a, Value* b) {
+  using namespace PatternMatch;
+  const auto is_inverse = [](Value* mask) { return match(mask, m_Not(m_Value())); };
+  a = fenced(builder, a);
+  b = fenced(builder, b);
+  // The host has an instruction for a AND NOT b.
+  const bool is_dual = opcode == Instruction::Or
+                           ? is_inverse(a) || is_inverse(b)
+                           : opcode == Instruction::And && is_inverse(a) && is_inverse(b);
+  if (!is_dual) return builder.CreateBinOp(opcode, a, b);
+  return builder.CreateNot(
+      builder.CreateBinOp(opcode == Instruction::Or ? Instruction::And : Instruction::Or,
+                          builder.CreateNot(a), builder.CreateNot(b)));
+}
+
 Value* chosen(Builder& builder, Value* mask, Value* if_set, Value* if_clear) {
   using namespace PatternMatch;
+  if (Value* inverse = nullptr; match(mask, m_Not(m_Value(inverse))))
+    return chosen(builder, inverse, if_clear, if_set);
   Type* type = if_set->getType();
   if (llvm::isa<Constant>(mask) || bits_in(if_set) < 32)
     return builder.CreateSelect(builder.CreateIsNeg(mask), if_set, if_clear);

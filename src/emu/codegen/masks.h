@@ -10,6 +10,9 @@ llvm::Value* mask_where(Builder& builder, llvm::CmpInst::Predicate predicate, ll
                         llvm::Value* b);
 // For a mask that logic is to be done on. LLVM would otherwise do that before extending the bits.
 llvm::Value* fenced(Builder& builder, llvm::Value* mask);
+// By AND, OR or XOR. A NOT is put off, in the hope that the mask's user can do without it.
+llvm::Value* combined(Builder& builder, llvm::Instruction::BinaryOps opcode, llvm::Value* a,
+                      llvm::Value* b);
 llvm::Value* chosen(Builder& builder, llvm::Value* mask, llvm::Value* if_set,
                     llvm::Value* if_clear);
 

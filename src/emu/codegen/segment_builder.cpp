@@ -303,7 +303,7 @@ Result<bool> rehearse(const Recipe& recipe, SemanticLibrary& library, Surroundin
            operation.form == Form::spread;
   };
   const std::size_t inputs = overwritten_inputs(recipe.outline, recipe.operations).size();
-  if (inputs < least_inputs || recipe.outline.is_loop ||
+  if (inputs < least_inputs || recipe.outline.has_one_batch ||
       llvm::any_of(recipe.operations, cannot_repeat))
     return false;
 

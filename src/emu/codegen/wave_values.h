@@ -28,6 +28,8 @@ class SlotValues {
   void write(Builder& builder, Place place, llvm::Value* value);
   // Tells it what the slots have been found to hold.
   void assume(Place place, llvm::Value* constant);
+  // For when something else has changed the slots.
+  void forget() { loaded_.clear(); }
   // Ends a segment. The next may use what this one wrote, and constants, without loading them.
   void commit(Builder& builder, const Registers& live);
 
@@ -54,7 +56,10 @@ struct LaneBatch {
   bool pairs_by_shuffling;
 
   // Whether all its lanes are known to be active.
-  [[nodiscard]] bool is_whole() const { return llvm::isa<llvm::Constant>(active); }
+  [[nodiscard]] bool is_whole() const {
+    const auto* known = llvm::dyn_cast<llvm::Constant>(active);
+    return known != nullptr && known->isAllOnesValue();
+  }
 };
 
 class RowValues {

@@ -7,6 +7,7 @@
 #include "emu/interpreter/guard.h"
 #include "emu/ir/fault.h"
 #include "emu/jit/forecast.h"
+#include "emu/jit/stretches.h"
 
 namespace wavekiln::emu::jit {
 namespace {
@@ -270,6 +271,11 @@ void Chains::plan(Link& head) {
   if (operation_count < (compiler_.policy() == Policy::always ? 1 : 2))
     return settle(head, Stage::idle);
 
+  // A stretch that fails does not say in which segment, so the chain then does without them.
+  const auto is_trusted = [](const Forecast::Caution& caution) {
+    return caution.trust == Forecast::Trust::whole_waves;
+  };
+  if (std::ranges::all_of(head.cautions, is_trusted)) find_stretches(request.segments, lane_count_);
   head.request = request.encode();
   head.hot_runs = hot_runs_for(operation_count);
   for (Link& member : chain_from(head)) {

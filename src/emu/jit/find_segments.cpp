@@ -88,7 +88,7 @@ bool holds_an_address(const Lowered& lowered) {
 // Such code has all the lanes in one batch, and keeps their rows in the host's registers, where no
 // lane can be picked by its number. In a longer loop, going round costs little anyway.
 bool suits_a_whole_loop(const Segment& segment) {
-  return segment.operations.size() <= 48 &&
+  return segment.operations.size() <= most_in_one_batch &&
          std::ranges::none_of(segment.operations, [](const Operation& operation) {
            return operation.has_locator() || operation.form == Form::read_lane ||
                   operation.form == Form::pull;
@@ -150,6 +150,7 @@ class Cutter {
     outline.branches_if_set = branch.primitive->fusion.detail != 0;
     outline.is_loop = segments_.empty() && suits_a_whole_loop(segment_) &&
                       branch.scalar[0].constant == block_.instructions.front().pc;
+    outline.has_one_batch = outline.is_loop;
     finish();
   }
 

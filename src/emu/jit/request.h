@@ -80,6 +80,11 @@ struct Operation {
     return form == Fusion::Form::pull || (has_locator() && operands[0].place);
   }
 
+  // Whether its lanes cannot be taken more than one of the host's vectors at a time.
+  [[nodiscard]] bool goes_by_vectors() const {
+    return gathers() && layout != Layout::strided && layout != Layout::steady;
+  }
+
   void for_each_read(auto visit) const {
     for (const Place place :
          {operands[0].place, operands[1].place, operands[2].place, uniform.place, flag_in}) {
@@ -90,11 +95,17 @@ struct Operation {
 
 constexpr Place exec_of(unsigned lane_count) { return slots(slot::exec, lane_count / 32); }
 
+// The most operations of a segment that has the whole wave in one batch.
+inline constexpr std::size_t most_in_one_batch = 48;
+
 // How a segment lies among the steps, and how it ends.
 struct Outline {
   Registers live = Registers::all();                    // At its end. It need not store the others.
   Registers live_in_inactive_lanes = Registers::all();  // It may store the others in every lane.
-  u64 step_count = 0;
+  u32 step_count = 0;
+  u16 stretch_length = 0;  // Of the one that it begins, in segments.
+  bool has_one_batch = false;
+  u8 padding = 0;
   Place tested{};  // By its branch. A jump tests nothing, which counts as zero.
   bool ends_with_branch = false;
   bool branches_if_set = false;

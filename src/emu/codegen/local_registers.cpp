@@ -1,4 +1,4 @@
-#include "emu/codegen/whole_loop.h"
+#include "emu/codegen/local_registers.h"
 
 #include <map>
 
@@ -38,6 +38,29 @@ class RegisterSet {
   std::map<std::size_t, Type*> types_;  // By offset.
 };
 
+struct Footprint {
+  RegisterSet written;  // And live at the end.
+  RegisterSet used;     // Those, and all that are read.
+};
+
+Footprint footprint_of(std::span<const Recipe> segments, Frame& frame) {
+  const Outline& last = segments.back().outline;
+  const RegisterSet none(frame.builder.getContext(), frame.shape.lane_count);
+  Footprint found{none, none};
+  found.used.add(exec_of(frame.shape.lane_count));
+  found.used.add(last.tested);
+  for (const Recipe& segment : segments) {
+    for (const Operation& operation : segment.operations) {
+      operation.for_each_read([&](Place place) { found.used.add(place); });
+      for (RegisterSet* set : {&found.written, &found.used}) {
+        set->add(operation.dst, last.live);
+        set->add(operation.flag_out, last.live);
+      }
+    }
+  }
+  return found;
+}
+
 Value* new_register_file(Frame& frame) {
   AllocaInst* file =
       frame.new_variable(ArrayType::get(frame.builder.getInt8Ty(), sizeof(RegisterFile)));
@@ -49,17 +72,7 @@ Value* new_register_file(Frame& frame) {
 
 Result<> build_whole_loop(const Recipe& recipe, SemanticLibrary& library, Frame& frame) {
   Builder& builder = frame.builder;
-  RegisterSet written(builder.getContext(), frame.shape.lane_count);
-  for (const Operation& operation : recipe.operations) {
-    written.add(operation.dst, recipe.outline.live);
-    written.add(operation.flag_out, recipe.outline.live);
-  }
-  RegisterSet used = written;
-  used.add(exec_of(frame.shape.lane_count));
-  used.add(recipe.outline.tested);
-  for (const Operation& operation : recipe.operations)
-    operation.for_each_read([&](Place place) { used.add(place); });
-
+  const auto [written, used] = footprint_of({&recipe, 1}, frame);
   Value* now = new_register_file(frame);
   Value* before = new_register_file(frame);
   Value* rounds = frame.new_variable(builder.getInt32Ty());
@@ -94,6 +107,18 @@ Result<> build_whole_loop(const Recipe& recipe, SemanticLibrary& library, Frame&
   put_back(refused, before);
   builder.CreateBr(frame.refusing(0));
   put_back(done, now);
+  return {};
+}
+
+Result<> build_stretch(std::span<const Recipe> stretch, SemanticLibrary& library, Frame& frame,
+                       BasicBlock* refused) {
+  const auto [written, used] = footprint_of(stretch, frame);
+  Value* local = new_register_file(frame);
+  used.copy(frame.builder, frame.wave(), local);
+  SlotValues slots(frame.builder, local);
+  for (const Recipe& segment : stretch)
+    TRY(build_segment(segment, library, {frame, slots, refused, refused}));
+  written.copy(frame.builder, local, frame.wave());
   return {};
 }
 
