@@ -200,7 +200,7 @@ Value* Accesses::pull_steadily(const Operation& pull) {
   const auto expected = to_vector_of<u32>(
       ArrayRef(patterns_[pull.pattern]).take_front(around_.frame.shape.lane_count));
   inliner_.doubt(loop_.body.CreateICmpNE(inliner_.in_all_lanes(rows_.read(pull.operands[0].place)),
-                                         loop_.load_batch(around_.frame.table_of(expected))));
+                                         loop_.batch_of(expected)));
   const u32 chosen_bits = pull.operands[1].constant;
   SmallVector<int, row_lanes> sources;
   for (const auto [lane, address] : enumerate(expected)) {

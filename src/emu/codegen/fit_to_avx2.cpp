@@ -196,13 +196,15 @@ class Fitter : public InstVisitor<Fitter, bool> {
     if (has_strands(&cast) && bits_in(&cast) == 1 && from->getType()->isIntegerTy())
       return give(cast, {masks_from_bits(builder_, from)});
     if (!has_strands(from)) return false;
-    if (bits_in(from) == 1 && cast.getType()->isIntegerTy()) {
+    if (bits_in(from) == 1) {
       Pieces masks = table_.low(from);
       while (masks.size() > 1 && is_only_tested(cast)) {
         Value* last = masks.pop_back_val();
         masks[0] = builder_.CreateOr(fenced(builder_, masks[0]), fenced(builder_, last));
       }
-      cast.replaceAllUsesWith(bits_from_masks(builder_, masks, cast.getType()));
+      Type* bits = builder_.getIntNTy(strand_count(from) * strand_lanes);
+      cast.replaceAllUsesWith(
+          builder_.CreateBitCast(bits_from_masks(builder_, masks, bits), cast.getType()));
       return true;
     }
     if (!has_strands(&cast) || bits_in(from) != bits_in(&cast)) return false;

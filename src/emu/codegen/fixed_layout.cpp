@@ -25,11 +25,6 @@ Value* FixedLayout::distance_of(Builder& builder, Value* lane) const {
   return builder.CreateLoad(dword, builder.CreateGEP(dword, frame_.table_of(distances_), lane));
 }
 
-Value* FixedLayout::distances_in_batch() const {
-  if (farthest() != 0) return loop_.load_batch(frame_.table_of(distances_));
-  return Constant::getNullValue(FixedVectorType::get(loop_.body.getInt32Ty(), loop_.batch.size));
-}
-
 LaneAddresses FixedLayout::from(Value* first) const {
   if (in_batch_.empty()) return {.first = first, .stride = stride_};
   Builder& body = loop_.body;

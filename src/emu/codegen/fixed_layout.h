@@ -14,7 +14,7 @@ class FixedLayout {
 
   [[nodiscard]] u32 farthest() const { return *llvm::max_element(distances_); }
   llvm::Value* distance_of(Builder& builder, llvm::Value* lane) const;
-  [[nodiscard]] llvm::Value* distances_in_batch() const;
+  [[nodiscard]] llvm::Value* distances_in_batch() const { return loop_.batch_of(distances_); }
   // With the lowest at `first`.
   [[nodiscard]] LaneAddresses from(llvm::Value* first) const;
 

@@ -141,6 +141,11 @@ Value* LaneLoop::load_batch(Value* table) {
                                 body.CreateGEP(body.getInt32Ty(), table, batch.first), Align(32));
 }
 
+Value* LaneLoop::batch_of(ArrayRef<u32> table) {
+  if (progress_ != nullptr && !all_equal(table)) return load_batch(around_.frame.table_of(table));
+  return ConstantDataVector::get(body.getContext(), table.take_front(batch.size));
+}
+
 Value* LaneLoop::lanes_in(Value* mask) {
   Value* bits = body.CreateLShr(early.CreateZExt(mask, early.getInt64Ty()), batch.first);
   return body.CreateBitCast(body.CreateTrunc(bits, body.getIntNTy(batch.size)),

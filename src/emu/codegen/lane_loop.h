@@ -25,6 +25,7 @@ class LaneLoop {
   llvm::Value* first_active_in_batch();
   // In the body, the batch's part of a table with a dword for each lane.
   llvm::Value* load_batch(llvm::Value* table);
+  llvm::Value* batch_of(llvm::ArrayRef<u32> table);
   // In the body, the batch's part of a mask, as a vector of bits.
   llvm::Value* lanes_in(llvm::Value* mask);
   // The reverse: in the late part, the mask of the active lanes whose bit was set in the body.
