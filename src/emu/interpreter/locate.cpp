@@ -120,8 +120,15 @@ void set_global_lane(Wave& wave, const Step& step, unsigned lane, u64 address) {
 [[gnu::always_inline]] inline void in_global(auto batch, Wave& wave, const Step& step, u64 base,
                                              const Lanes& low, const Lanes& high) {
   const LaneMask exec = wave.exec();
-  if (exec == 0) return set_pattern(wave, Pattern::scattered);
   const auto address = [&](unsigned lane) { return base + (low[lane] | u64{high[lane]} << 32); };
+  // Often just the first lane or two store what the wave has worked out.
+  if (const int count = std::popcount(exec); count <= 4) {
+    for_each_lane_in(exec, [&](unsigned lane) {
+      require_region(wave, step, wave.access.address[lane] = address(lane), step.bytes, lane);
+    });
+    return count == 1 ? set_pattern(wave, Pattern::uniform, address(first_lane(exec)))
+                      : set_pattern(wave, Pattern::scattered);
+  }
   const unsigned leader = first_lane(exec);
   const u64 first = address(leader);
   const Region& region = require_region(wave, step, first, step.bytes, leader);

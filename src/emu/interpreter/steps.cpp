@@ -14,7 +14,8 @@ Step step_for(const MicroOp& op, u32 address, HostSimd simd) {
           .flag_in = op.flag_in ? op.flag_in.first : slot::zero,
           .flag_out = op.flag_out ? op.flag_out.first : slot::discard,
           .bytes = op.bytes,
-          .region_hint = region_hint_for(address),
+          .region_hint =
+              region_hint_for(address, op.primitive->fusion.form == Fusion::Form::scalar_load),
           .is_store = op.is_store,
           .obeys_exec = op.obeys_exec};
 }

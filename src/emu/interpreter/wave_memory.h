@@ -29,8 +29,13 @@ struct Access {
 
 inline constexpr unsigned remembered_region_count = 127;
 
-// For the instruction at that address.
-constexpr u8 region_hint_for(u32 address) { return address / 8 % remembered_region_count; }
+// For the instruction at that address. Scalar loads mostly read the kernel's arguments, so they
+// share a few hints, which they keep from all other accesses.
+constexpr u8 region_hint_for(u32 address, bool is_scalar) {
+  constexpr unsigned for_scalars = 8;
+  return is_scalar ? address / 8 % for_scalars
+                   : for_scalars + address / 8 % (remembered_region_count - for_scalars);
+}
 
 struct WaveMemory {
   const DeviceMemory* device;

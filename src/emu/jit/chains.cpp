@@ -34,6 +34,8 @@ u32 count_loosely(std::atomic<u32>& counter, u32 more = 1) {
   return look_up_region(*wave, load, address, bytes) != nullptr;
 }
 
+void stop_counting(Wave& /*wave*/, const Step& /*step*/) {}
+
 void restore_inputs(Wave& wave, std::span<const Row> overwritten) {
   const std::size_t bytes = sizeof(u32) * wave.lane_count();
   const auto* kept = reinterpret_cast<const std::byte*>(&wave.rows[row::first_temporary]);
@@ -151,7 +153,7 @@ void Chains::start_observing(const Step& first) {
     link->chains = this;
     link->segment = &segment;
     link->step = &first + segment.first_step;
-    link->interpret = link->step->handler();
+    link->interpret = link->step == &first ? run_plainly<stop_counting> : link->step->handler();
     link->step->segment = static_cast<Hooks*>(&*link);
     enter(*link++, Stage::observed);
   }

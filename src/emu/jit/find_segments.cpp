@@ -23,15 +23,18 @@ Operand operand_of(const Scalar& scalar) {
 
 Operation operation_for(const MicroOp& op, u32 address) {
   const Fusion& fusion = op.primitive->fusion;
-  Operation operation{.uniform = operand_of(op.scalar[0]),
-                      .dst = op.dst,
-                      .flag_in = op.reads(state::scc) ? slots(slot::scc) : op.flag_in,
-                      .flag_out = op.writes(state::scc) ? slots(slot::scc) : op.flag_out,
-                      .offset = op.offset,
-                      .form = fusion.form,
-                      .detail = fusion.detail,
-                      .bytes = op.bytes,
-                      .region_hint = op.is(OpKind::transfer) ? region_hint_for(address) : u8{}};
+  Operation operation{
+      .uniform = operand_of(op.scalar[0]),
+      .dst = op.dst,
+      .flag_in = op.reads(state::scc) ? slots(slot::scc) : op.flag_in,
+      .flag_out = op.writes(state::scc) ? slots(slot::scc) : op.flag_out,
+      .offset = op.offset,
+      .form = fusion.form,
+      .detail = fusion.detail,
+      .bytes = op.bytes,
+      .region_hint = op.is(OpKind::transfer)
+                         ? region_hint_for(address, fusion.form == Form::scalar_load)
+                         : u8{}};
   // An operand that has no row is the next of the scalars.
   for (std::size_t index = 0, scalars = 0; index < op.src.size(); ++index) {
     if (op.src[index]) {
@@ -61,7 +64,7 @@ Operation access_for(const MicroOp& locator, const MicroOp& transfer, u32 addres
       .detail = transfer.primitive->fusion.detail,
       .bytes = locator.bytes,
       .is_store = locator.is_store};
-  if (access.may_reach_allocations()) access.region_hint = region_hint_for(address);
+  if (access.may_reach_allocations()) access.region_hint = region_hint_for(address, false);
   return access;
 }
 

@@ -40,7 +40,22 @@ struct Plan {
   u32 guarded_stride;  // Of the value whose range is checked when it runs.
 };
 
-std::optional<Plan> plan_for(const FirstLaneFunction& function, const Operands& operands) {
+// Whether constants would make its guard fail for a progression from zero, which the first wave's
+// ids are. So it is with `id < 2` and `id & 15`.
+bool fails_from_zero(const FirstLaneFunction& function, const Operands& operands, u32 span) {
+  if ((operands.varying | operands.constants) != first_lanes(function.operand_count)) return false;
+  const auto at = [&](u64 value) {
+    OperandValues values{};
+    std::ranges::transform(operands.sources, values.begin(), &Scalar::constant);
+    values[std::countr_zero(operands.varying)] = value;
+    return function.evaluate(values, {}).value;
+  };
+  const u64 varying = varying_bits(0, span);
+  return at(varying) - at(0) != (function.shape == Shape::passing ? varying : 0);
+}
+
+std::optional<Plan> plan_for(const FirstLaneFunction& function, const Operands& operands,
+                             unsigned lane_count) {
   if ((operands.varying & ~function.may_vary) != 0) return std::nullopt;
   if (function.shape == Shape::linear) {
     const std::optional<u64> stride = linear_stride(function, operands);
@@ -51,6 +66,7 @@ std::optional<Plan> plan_for(const FirstLaneFunction& function, const Operands& 
   if (!std::has_single_bit(operands.varying)) return std::nullopt;
   const unsigned index = std::countr_zero(operands.varying);
   const u32 stride = operands.strides[index];
+  if (fails_from_zero(function, operands, stride * (lane_count - 1))) return std::nullopt;
   return Plan{function.if_varying[index], function.shape == Shape::passing ? stride : 0, stride};
 }
 
@@ -118,7 +134,7 @@ class Follower {
     const MicroOp& whole = ops.back();
     const auto operands = whole.on_first_lane != nullptr ? operands_of(whole, ops) : std::nullopt;
     if (!operands) return std::nullopt;
-    const auto plan = plan_for(*whole.on_first_lane, *operands);
+    const auto plan = plan_for(*whole.on_first_lane, *operands, block_.kernel.lane_count());
     if (!plan || plan->stride > Progressions::widest_stride || whole.dst.is_temporary() ||
         whole.dst.end() > row::first_vgpr + followed_vgprs)
       return std::nullopt;
