@@ -20,7 +20,9 @@ constexpr u32 audited_runs = 1024;
 constexpr u8 runs_per_count = 61;
 
 // A chain is hot when interpreting it has taken about as long as compiling it would.
-u32 hot_runs_for(std::size_t operation_count) { return 15'000 + 400'000 / operation_count; }
+u32 runs_per_vote_for(std::size_t operation_count) {
+  return (15'000 + 400'000 / operation_count) / votes_when_hot;
+}
 
 // A count that another thread overwrites does no harm, and a locked add would be slow.
 u32 count_loosely(std::atomic<u32>& counter, u32 more = 1) {
@@ -67,7 +69,7 @@ struct Chains::Link : Hooks {
   std::atomic<u32> runs = 0;                   // In this stage.
   std::array<std::atomic<u32>, 3> failures{};  // By Failure, since the last audit began.
   std::atomic<u32> failures_before_audit = audited_runs;
-  std::atomic<u32> hot_runs = 0;
+  std::atomic<u32> next_vote = 0;  // In runs.
   std::atomic<Answer> answer = Answer::pending;
   std::atomic<Handler> code = nullptr;
 
@@ -76,6 +78,7 @@ struct Chains::Link : Hooks {
   Forecast forecast;
   std::vector<Forecast::Caution> cautions;  // With which each segment of its chain was made.
   std::string request;
+  u32 runs_per_vote = 0;
 };
 
 const Primitive& Chains::watch = plain<count_waves>;
@@ -112,9 +115,9 @@ void Chains::wait(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
   if (++wave.uncounted_runs == runs_per_count) {
     wave.uncounted_runs = 0;
+    const u32 runs = count_loosely(link.runs, runs_per_count);
     const Link::Answer answer = link.answer.load(std::memory_order_relaxed);
-    if (answer == Link::Answer::not_cached ? count_loosely(link.runs, runs_per_count) >=
-                                                 link.hot_runs.load(std::memory_order_relaxed)
+    if (answer == Link::Answer::not_cached ? runs >= link.next_vote.load(std::memory_order_relaxed)
                                            : answer != Link::Answer::pending)
       link.chains->follow_up(link);
   }
@@ -183,7 +186,10 @@ void Chains::follow_up(Link& head) {
   if (head.stage != Stage::waiting) return;
   switch (head.answer.load(std::memory_order_acquire)) {
     case Link::Answer::pending: break;
-    case Link::Answer::not_cached: return order(head, Effort::generate);
+    case Link::Answer::not_cached:
+      head.next_vote += head.runs_per_vote;
+      return order(
+          head, head.runs < votes_when_hot * head.runs_per_vote ? Effort::vote : Effort::generate);
     case Link::Answer::none: return settle(head, Stage::idle);
     case Link::Answer::code: return settle(head, Stage::compiled);
   }
@@ -279,7 +285,7 @@ void Chains::plan(Link& head) {
   };
   if (std::ranges::all_of(head.cautions, is_trusted)) find_stretches(request.segments, lane_count_);
   head.request = request.encode();
-  head.hot_runs = hot_runs_for(operation_count);
+  head.next_vote = head.runs_per_vote = runs_per_vote_for(operation_count);
   for (Link& member : chain_from(head)) {
     if (member.stage == Stage::observed) enter(member, Stage::idle);
   }
@@ -307,10 +313,10 @@ void Chains::wait_for_code(Link& head) {
 void Chains::order(Link& head, Effort effort) {
   head.answer = Link::Answer::pending;
   compiler_.submit(head.request, effort,
-                   [kept = shared_from_this(), &head, effort](const Result<Handler>& made) {
+                   [kept = shared_from_this(), &head](const Result<Handler>& made) {
                      using enum Link::Answer;
                      if (made) head.code = made.value();
-                     head.answer = made ? code : effort == Effort::look_up ? not_cached : none;
+                     head.answer = !made ? none : made.value() != nullptr ? code : not_cached;
                    });
 }
 

@@ -8,8 +8,9 @@
 //
 // - Once waves have come to the block a few times, its segments are *observed*, for a Forecast.
 // - One that has run often enough heads a chain, and *waits* for its code. That is taken from the
-//   cache at once, but is generated only when the chain is *hot*. The others in the chain are idle
-//   meanwhile. Later they are observed again, though waves get there only after code has given up.
+//   cache at once, but is generated only when the chain is *hot*, which it *votes* for as it runs.
+//   The others in the chain are idle meanwhile. Later they are observed again, though waves get
+//   there only after code has given up.
 // - If code gives up often, an *audit* counts how often. The chain may then be made again, with
 //   more caution.
 #pragma once

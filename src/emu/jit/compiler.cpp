@@ -20,6 +20,13 @@ constexpr std::chrono::milliseconds worker_lingers(250);
 
 std::string worker_path() { return installed_path("libexec/wavekiln-jit-worker"); }
 
+bool is_hot_after_vote(const std::string& key) {
+  const std::string tally = digest(key + " votes");
+  const auto votes = parse_number<unsigned>(load_from_cache(tally).value_or("")).value_or(0) + 1;
+  if (votes < votes_when_hot) save_in_cache(tally, std::to_string(votes));
+  return votes >= votes_when_hot;
+}
+
 Diagnostic no_code(std::string reason) {
   return {Status::system_error, "no-compiler", std::move(reason), "unset WAVEKILN_EMU_JIT"};
 }
@@ -85,7 +92,9 @@ Result<Handler> Compiler::code_for(const Order& order) {
 
   std::optional<std::string> image = load_from_cache(key);
   if (!image) {
-    if (order.effort == Effort::look_up) return no_code("the cache does not have it");
+    if (order.effort == Effort::look_up ||
+        (order.effort == Effort::vote && !is_hot_after_vote(key)))
+      return Handler();
     image = TRY(generate(order.request));
     save_in_cache(key, *image);
   }

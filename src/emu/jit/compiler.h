@@ -25,13 +25,18 @@ enum class Policy : u8 {
 Result<Policy> wanted_policy();
 
 enum class Effort : u8 {
-  look_up,  // It fails if the code has not been made before.
+  look_up,  // Only code that has been made before.
+  vote,     // The same, unless this is the last of the votes that make it hot.
   generate,
 };
 
+// The cache keeps the count, so a program that is run again and again gets its code in the end.
+inline constexpr unsigned votes_when_hot = 4;
+
 class Compiler {
  public:
-  // It is called on the compiler's thread. The code lasts as long as the compiler.
+  // It is called on the compiler's thread, with null if the effort was too small. The code lasts as
+  // long as the compiler.
   using Receiver = std::function<void(const Result<Handler>&)>;
 
   Compiler(Policy policy, HostSimd simd);
