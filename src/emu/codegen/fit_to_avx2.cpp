@@ -151,6 +151,8 @@ class Fitter : public InstVisitor<Fitter, bool> {
     if (!has_strands(a) || bits_in(a) == 1) return false;
     const CmpInst::Predicate predicate = comparison.getPredicate();
     const auto compare = [&](Value* x, Value* y) { return mask_where(builder_, predicate, x, y); };
+    if (a->getType()->getScalarType()->isHalfTy())
+      return give(comparison, {each(compare, as_singles(a), as_singles(b))});
     if (bits_in(a) < 64) return give(comparison, {each(compare, table_.low(a), table_.low(b))});
     if (comparison.isFPPredicate() || !table_.has_dwords(a) || !table_.has_dwords(b))
       return give(comparison, {.quads = each(compare, typed_quads(a), typed_quads(b))});
@@ -217,7 +219,8 @@ class Fitter : public InstVisitor<Fitter, bool> {
     if (llvm::isa<ZExtInst, SExtInst>(cast)) return give(cast, extended(cast));
     if (llvm::isa<TruncInst>(cast)) {
       const auto cut = [&](Value* strand) {
-        if (bits_in(&cast) > 1) return builder_.CreateTrunc(strand, strand_type(&cast));
+        if (bits_in(&cast) > 1)
+          return builder_.CreateTrunc(opaque(builder_, strand), strand_type(&cast));
         return builder_.CreateAShr(builder_.CreateShl(builder_.CreateZExt(strand, dwords()), 31),
                                    31);
       };
@@ -313,6 +316,14 @@ class Fitter : public InstVisitor<Fitter, bool> {
     };
     const Pieces low = each(extend, table_.low(from));
     return {low, bits_in(&cast) == 64 ? each(filling, low) : Pieces()};
+  }
+
+  // LLVM would compare halves into a mask of halves.
+  Pieces as_singles(Value* halves) {
+    Type* singles = FixedVectorType::get(builder_.getFloatTy(), strand_lanes);
+    return each(
+        [&](Value* strand) { return opaque(builder_, builder_.CreateFPExt(strand, singles)); },
+        table_.low(halves));
   }
 
   Type* dwords() { return FixedVectorType::get(builder_.getInt32Ty(), strand_lanes); }

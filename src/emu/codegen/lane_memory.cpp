@@ -26,17 +26,33 @@ Value* pointer_to_lane(LaneLoop& loop, const LaneAddresses& addresses, unsigned 
   return pointer_at(loop, addresses, distance, lane * addresses.stride + byte);
 }
 
+// Each element that is picked goes into a dword of its own, which takes the host one shuffle.
+Value* picked_as_dwords(Builder& body, Value* window, ArrayRef<int> picks, bool is_signed) {
+  const unsigned bits = window->getType()->getScalarSizeInBits();
+  const unsigned parts = 32 / bits;
+  const int zero = static_cast<int>(cast<FixedVectorType>(window->getType())->getNumElements());
+  SmallVector<int, 64> mask(picks.size() * parts, zero);
+  for (const auto [lane, pick] : enumerate(picks))
+    mask[lane * parts + (is_signed ? parts - 1 : 0)] = pick;
+  Value* dwords = body.CreateBitCast(
+      body.CreateShuffleVector(window, Constant::getNullValue(window->getType()), mask),
+      FixedVectorType::get(body.getInt32Ty(), picks.size()));
+  return is_signed ? body.CreateAShr(dwords, 32 - bits) : dwords;
+}
+
 Value* load_windows(LaneLoop& loop, const LaneAddresses& addresses, ArrayRef<Window> windows,
-                    Type* element, u32 byte) {
+                    Elements elements, u32 byte) {
   Builder& body = loop.body;
-  Value* lanes = PoisonValue::get(FixedVectorType::get(element, loop.batch.size));
+  Type* element = body.getIntNTy(8 * elements.bytes);
+  Value* lanes = PoisonValue::get(FixedVectorType::get(body.getInt32Ty(), loop.batch.size));
   for (const auto& [start, width, picks] : windows) {
     Value* from = pointer_at(loop, addresses, addresses.distances[0], start + byte);
     Value* loaded = body.CreateAlignedLoad(FixedVectorType::get(element, width), from, Align(1));
     SmallVector<int, 16> blend;
     for (const auto [lane, pick] : enumerate(picks))
       blend.push_back(static_cast<int>(pick == PoisonMaskElem ? lane : picks.size() + lane));
-    lanes = body.CreateShuffleVector(lanes, body.CreateShuffleVector(loaded, picks), blend);
+    lanes = body.CreateShuffleVector(
+        lanes, picked_as_dwords(body, loaded, picks, elements.is_signed), blend);
   }
   return lanes;
 }
@@ -122,7 +138,7 @@ Dwords load_lanes(LaneLoop& loop, const LaneAddresses& addresses, Elements eleme
       continue;
     }
     if (by_windows) {
-      dwords.push_back(extended(body, load_windows(loop, addresses, windows, element, byte)));
+      dwords.push_back(load_windows(loop, addresses, windows, elements, byte));
       continue;
     }
     auto* type = FixedVectorType::get(element, loop.batch.size);

@@ -21,10 +21,7 @@ Value* mask_where(Builder& builder, CmpInst::Predicate predicate, Value* a, Valu
 }
 
 Value* fenced(Builder& builder, Value* mask) {
-  if (!llvm::isa<SExtInst>(mask)) return mask;
-  Type* floats = FixedVectorType::get(builder.getFloatTy(), strand_lanes);
-  return builder.CreateBitCast(
-      builder.CreateArithmeticFence(builder.CreateBitCast(mask, floats), floats), mask->getType());
+  return llvm::isa<SExtInst>(mask) ? opaque(builder, mask) : mask;
 }
 
 Value* combined(Builder& builder, Instruction::BinaryOps opcode, Value* a, Value* b) {

@@ -6,6 +6,14 @@ namespace wavekiln::emu::jit {
 
 using namespace llvm;
 
+Value* opaque(Builder& builder, Value* piece) {
+  if (llvm::isa<Constant>(piece) || bits_in(piece) < 32) return piece;
+  Type* floats = FixedVectorType::get(builder.getFloatTy(), strand_lanes);
+  return builder.CreateBitCast(
+      builder.CreateArithmeticFence(builder.CreateBitCast(piece, floats), floats),
+      piece->getType());
+}
+
 void PieceTable::replace(Value* vector, Forms forms) {
   forms_[vector] = std::move(forms);
   wholes_[vector] = nullptr;

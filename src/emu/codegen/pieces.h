@@ -26,6 +26,9 @@ Pieces each(auto function, const Pieces& first, const auto&... others) {
   return results;
 }
 
+// The same piece, which LLVM will take as it is, whatever it was made from.
+llvm::Value* opaque(Builder& builder, llvm::Value* piece);
+
 // Each form of a vector is made when it is first asked for, in the block that defines the vector.
 class PieceTable {
  public:

@@ -61,7 +61,7 @@ Packet& Queue::slot(u64 index) const {
 Result<> Queue::add(const Packet& packet, std::unique_ptr<PacketOwner> owner) {
   std::unique_lock lock(mutex_);
   TRY(open());
-  retired_.wait(lock, [&] { return write_index_ - read_index_ < ring_packets; });
+  while (write_index_ - read_index_ >= ring_packets) wait_until_read(lock, read_index_ + 1);
   if (!thread_.joinable()) thread_ = std::jthread([this] { serve(); });
   owners_.push_back(std::move(owner));
   slot(write_index_++) = packet;
@@ -79,7 +79,15 @@ void Queue::drain() {
   std::unique_lock lock(mutex_);
   // A host function may call exit().
   if (thread_.get_id() == std::this_thread::get_id()) return;
-  retired_.wait(lock, [&, goal = write_index_] { return read_index_ >= goal; });
+  wait_until_read(lock, write_index_);
+}
+
+// Waking a thread takes longer than a small kernel, so it is not done for every packet.
+void Queue::wait_until_read(std::unique_lock<std::mutex>& lock, u64 goal) {
+  while (read_index_ < goal) {
+    nearest_goal_ = std::min(nearest_goal_, goal);
+    retired_.wait(lock);
+  }
 }
 
 void Queue::serve() {
@@ -93,7 +101,8 @@ void Queue::serve() {
     lock.unlock();
     retire(packet, std::move(owner));
     lock.lock();
-    ++read_index_;
+    if (++read_index_ < nearest_goal_) continue;
+    nearest_goal_ = UINT64_MAX;
     retired_.notify_all();
   }
 }

@@ -56,6 +56,7 @@ class Queue {
   Result<> open();
   Result<> add(const Packet& packet, std::unique_ptr<PacketOwner> owner);
   [[nodiscard]] Packet& slot(u64 index) const;
+  void wait_until_read(std::unique_lock<std::mutex>& lock, u64 goal);
   void serve();
   void retire(const Packet& packet, std::unique_ptr<PacketOwner> owner);
   Result<> process(const Packet& packet, PacketOwner& owner);
@@ -70,6 +71,7 @@ class Queue {
   std::deque<std::unique_ptr<PacketOwner>> owners_;  // Of the packets that have not begun.
   u64 write_index_ = 0;
   u64 read_index_ = 0;
+  u64 nearest_goal_ = UINT64_MAX;  // The lowest read index that a thread waits for.
   // It counts a packet before its signal does, so whoever has waited for that finds the queue idle.
   std::atomic<u64> ended_ = 0;
   bool is_closing_ = false;

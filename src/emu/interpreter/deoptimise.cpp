@@ -5,13 +5,26 @@
 namespace wavekiln::emu {
 namespace {
 
-[[gnu::always_inline]] inline void write_row(auto batch, Lanes& lanes, u32 first, u32 stride) {
-  for_each_lane(batch, [&](unsigned lane) { lanes[lane] = std::exchange(first, first + stride); });
+[[gnu::always_inline]] inline void write_row(auto batch, Wave& wave, Row to, u32 first,
+                                             u32 stride) {
+  Lanes& lanes = wave.rows[to];
+  for_each_run(wave, batch, [&](std::size_t start) {
+    for_each_lane<batch.run>(
+        batch, [&](unsigned lane) { lanes[start + lane] = std::exchange(first, first + stride); });
+  });
+}
+
+// Apart from its caller, which is compiled for size.
+[[gnu::noinline]] void write_rows(Wave& wave, const Progressions& known) {
+  for_each_lane_in(known.unwritten, [&](unsigned number) {
+    const Row row = row::first_vgpr + number;
+    write_row(Batch<32>(), wave, row, wave.get<u32>(first_lane_slot(row)), known.strides[number]);
+  });
 }
 
 struct Spread {
   static void run(auto batch, Wave& wave, const Step& step) {
-    write_row(batch, wave.rows[step.dst], wave.get<u32>(step.src[0]), step.offset);
+    write_row(batch, wave, step.dst, wave.get<u32>(step.src[0]), step.offset);
   }
 };
 
@@ -28,11 +41,7 @@ const Primitive& spread = vectorised<Spread, {}, {Fusion::Form::spread}>;
 const Primitive& copy_slot = plain<copy, {}, Fusion::Form::copy>;
 
 const Step* deoptimise(Wave& wave, const Step& step, const Deoptimisation& plan) {
-  for_each_lane_in(plan.known.unwritten, [&](unsigned number) {
-    const Row row = row::first_vgpr + number;
-    write_row(Batch<4>(), wave.rows[row], wave.get<u32>(first_lane_slot(row)),
-              plan.known.strides[number]);
-  });
+  write_rows(wave, plan.known);
   wave.shared.blocks->note_written(plan.known.unwritten);
   return linked_steps(wave, step, plan.pc, nullptr);
 }
