@@ -42,7 +42,7 @@ def wavekiln(*arguments: object, threads: int = 1) -> str:
         ["wavekiln", *map(str, arguments)], env=environment, capture_output=True, text=True, check=False
     )
     if done.returncode != 0:
-        sys.exit(done.stderr)
+        sys.exit(f"{done.stderr}wavekiln ended with status {done.returncode}")
     return done.stdout
 
 

@@ -33,8 +33,12 @@ class Chain(Sequence):
         if self.source.random() < 0.5:
             # In place of a stride, this gives a pattern.
             even.insert(1, f"v_{self.source.choice(['and', 'and', 'xor'])}_b32 v22, {self.source.randrange(64)}, v22")
+        # The pattern within 16 lanes stays, but those move apart.
+        rows = ["v_lshrrev_b32 v22, 6, v20", "v_mul_u32_u24 v22, s31, v22", "v_and_b32 v23, 28, v20"]
+        rows += ["v_lshl_add_u32 v22, v22, 2, v23"]
         return self.source.choice(
             [
+                [f"s_lshr_b32 s31, s30, {self.source.choice([0, 2, 3])}", *rows],
                 [f"s_mov_b32 s31, {self.source.choice([0, 1, 2, 4, 4, 8, 12, 16])}", *even],
                 ["s_and_b32 s31, s30, 2", "s_lshl_b32 s31, s31, 1", *even],
                 [f"v_and_b32 v22, {most - self.source.choice([1, 4, 4])}, {self.vgprs()}"],
@@ -105,7 +109,8 @@ class Chain(Sequence):
         saved, exec_mask = (f"s[{first}:{first + 1}]", "exec") if size == 64 else (f"s{first}", "exec_lo")
         bound = self.source.choice([self.vgprs(), "v20", "v20"])
         lines = [
-            "s_lshl_b32 s31, s30, 6",
+            f"s_mul_i32 s31, s30, {self.source.choice([64, 64, 16, 24])}",
+            "s_sub_u32 s31, s31, 1",
             f"v_cmp_{self.source.choice(['lt', 'gt'])}_u32 vcc, {'s31' if bound == 'v20' else self.vgprs()}, {bound}",
             f"s_and_saveexec_b{size} {saved}, vcc",
         ]
@@ -142,3 +147,28 @@ class Sums(Chain):
             factors = f"{pick(['', '-'])}v{self.source.randrange(4)}, v{self.source.randrange(4)}"
             lines.append(f"v_fma_f32 {one}, {factors}, {pick(signs)}{one}")
         return [*lines, APART, *(f"v_xad_u32 v{4 + at % 8}, v{4 + at % 8}, v20, v{at}" for at in SPARE_VGPRS)]
+
+
+class Shuffles(Sums):
+    """As in a sum across a wave, which the JIT makes a stretch of. In some rounds, other lanes may be named."""
+
+    def lanes_named(self):
+        """Into v22."""
+        lane = self.source.choice(
+            [["v_lshrrev_b32 v22, 2, v20"], ["v_mbcnt_lo_u32_b32 v22, -1, 0", "v_mbcnt_hi_u32_b32 v22, -1, v22"]]
+        )
+        distance = self.source.choice([1 << self.source.randrange(6)] * 12 + [3, "s30"])
+        name = self.source.choice(["v_xor_b32", "v_xor_b32", "v_add_u32", "v_and_b32"])
+        return [*lane, f"{name} v22, {distance}, v22", "v_lshlrev_b32 v22, 2, v22"]
+
+    def step(self):
+        total, pick = self.vgprs(), self.source.choice
+        lines = [*self.lanes_named(), f"ds_bpermute_b32 v23, v22, {total} offset:{pick([0, 0, 4, 130])}"]
+        return [*lines, f"{pick(['v_add_f32', 'v_add_f32', 'v_xor_b32'])} {total}, {total}, v23"]
+
+    def block(self, depth):
+        parts = [self.step] * 12 + [self.arithmetic] * 3 + [self.global_loads, self.read_lane]
+        parts += [lambda: self.with_nans(self.vgprs())] * (self.edginess > 0) + [lambda: self.condition(depth)] * (
+            depth == 0
+        )
+        return [line for part in self.source.choices(parts, k=10 - 6 * depth) for line in part()]

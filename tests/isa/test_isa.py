@@ -5,11 +5,12 @@ import unittest
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from chains import Chain, Sums
+from chains import Chain, Shuffles, Sums
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
 from masks import Masks
 from sequences import Sequence, sequence_failures
+from small_numbers import SmallNumbers
 from suite import line_cases, table_cases, wide_cases
 from wide import wide_failures
 
@@ -57,6 +58,12 @@ class Jit(unittest.TestCase):
 
     def test_many_sums_of_products_give_what_the_interpreter_does(self):
         self.check_all(Sums, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_sums_across_a_wave_give_what_the_interpreter_does(self):
+        self.check_all(Shuffles, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_work_on_bytes_and_halves_gives_what_the_interpreter_does(self):
+        self.check_all(SmallNumbers, [Machine("gfx942"), Machine("gfx1201", 32)])
 
     def check_all(self, kind, machines):
         seeds = range(*map(int, os.environ.get("SEEDS", "0:4").split(":")))

@@ -315,8 +315,10 @@ void Chains::order(Link& head, Effort effort) {
   compiler_.submit(head.request, effort,
                    [kept = shared_from_this(), &head](const Result<Handler>& made) {
                      using enum Link::Answer;
-                     if (made) head.code = made.value();
-                     head.answer = !made ? none : made.value() != nullptr ? code : not_cached;
+                     // Until then, waves may still be in its old code.
+                     const bool has_code = made && made.value() != nullptr;
+                     if (has_code) head.code = made.value();
+                     head.answer = has_code ? code : made ? not_cached : none;
                    });
 }
 
