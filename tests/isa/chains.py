@@ -18,6 +18,7 @@ class Chain(Sequence):
     """s30 counts the rounds, the pairs from s24 on save EXEC, and v22 and v23 hold addresses."""
 
     COUNT = 8
+    POLICIES = ("always", "repeated")
 
     def vgprs(self, count=1):
         first = self.source.choice(VGPRS[: len(VGPRS) - count + 1 : 1 if count == 1 else 2])
@@ -164,7 +165,8 @@ class Shuffles(Sums):
     def step(self):
         total, pick = self.vgprs(), self.source.choice
         lines = [*self.lanes_named(), f"ds_bpermute_b32 v23, v22, {total} offset:{pick([0, 0, 4, 130])}"]
-        return [*lines, f"{pick(['v_add_f32', 'v_add_f32', 'v_xor_b32'])} {total}, {total}, v23"]
+        lines += [f"{pick(['v_add_f32', 'v_add_f32', 'v_xor_b32'])} {total}, {total}, v23"]
+        return [*lines, "s_add_u32 s8, s8, s30"]
 
     def block(self, depth):
         parts = [self.step] * 12 + [self.arithmetic] * 3 + [self.global_loads, self.read_lane]

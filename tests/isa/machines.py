@@ -145,7 +145,7 @@ class Machine:
         """The sanitizers cannot see into generated code, and make it slow to generate."""
         return [] if os.environ.get("WAVEKILN_SANITIZER_RUNTIME") else jit_in_turn(self.lanes // 64)
 
-    def run(self, lines, result_words, given_words, vgprs=28, turn=None, keeps_denormals=False):
+    def run(self, lines, result_words, given_words, vgprs=28, turn=None, keeps_denormals=False, when="always"):
         """Yields each level with the results, for one wave that runs the lines.
 
         They find the address of the results in s[20:21], that of the given words in s[22:23], and the lane in v0.
@@ -174,7 +174,7 @@ class Machine:
             buffers = [f"u32[{result_words}]", given]
             code = build(source, self.target, "--no-check")
             jit = self.jit_for_tables() if turn is None else jit_in_turn(turn)
-            yield from launch_at_each_level(code, self.target, 1, self.lanes, buffers, result=0, jit=jit)
+            yield from launch_at_each_level(code, self.target, 1, self.lanes, buffers, result=0, jit=jit, when=when)
 
 
 MACHINES = [Machine(target) for target in GCN_TARGETS + RDNA_TARGETS] + [Machine(target, 32) for target in RDNA_TARGETS]

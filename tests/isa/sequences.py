@@ -17,6 +17,7 @@ SCALAR_ARITHMETIC = r"s_(add|sub|mul|and|or|xor|not|lsh|ashr|bf|min|max|cmp|csel
 
 class Sequence:
     COUNT = 30  # In one kernel.
+    POLICIES = ("always",)
 
     def __init__(self, source, machine, examples):
         self.source, self.machine, self.examples = source, machine, examples
@@ -83,11 +84,12 @@ def sequence_failures(kind, machine, seed):
     listings = [sequence.lines(number * words // 64) for number, sequence in enumerate(sequences)]
     given = [sequence.word() for sequence in sequences for _ in range(words)]
     lines = ["v_lshlrev_b32 v20, 2, v0", *(line for listing in listings for line in listing)]
-    results = dict(machine.run(lines, len(given), given, turn=seed, keeps_denormals=seed % 3 != 0))
+    when = kind.POLICIES[seed // 2 % len(kind.POLICIES)]
+    results = dict(machine.run(lines, len(given), given, turn=seed, keeps_denormals=seed % 3 != 0, when=when))
 
     found = []
-    for level in [level for level in results if level.endswith("always")]:
-        pairs = zip(results[level], results[level.replace("always", "off")], strict=True)
+    for level in [level for level in results if level.endswith(when)]:
+        pairs = zip(results[level], results[level.replace(when, "off")], strict=True)
         if wrong := [(at, got, wanted) for at, (got, wanted) in enumerate(pairs) if got != wanted]:
             at, got, wanted = wrong[0]
             listing = listings[at // words]

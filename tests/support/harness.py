@@ -63,10 +63,11 @@ def jit_in_turn(turn):
     return [JIT_SIMD[turn % len(JIT_SIMD)]] if JIT_SIMD else []
 
 
-def launch_at_each_level(code, target, grid, block, arguments, result, jit=JIT_SIMD, checks=False):
+def launch_at_each_level(code, target, grid, block, arguments, result, jit=JIT_SIMD, checks=False, when="always"):
     """Yields each level's name, with the words that argument number `result` ends up holding.
 
-    The levels are the interpreter with each SIMD level of the host, and the JIT with those in `jit`.
+    The levels are the interpreter with each SIMD level of the host, and the JIT with those in `jit`. `when` is its
+    policy.
 
     With `checks`, it also runs under --check, which must find nothing.
     """
@@ -74,7 +75,7 @@ def launch_at_each_level(code, target, grid, block, arguments, result, jit=JIT_S
     command = [WAVEKILN, "launch", code, "--device", f"emu:{target}", "--grid", grid, "--block", block]
     for argument in arguments:
         command += ["--arg", argument]
-    for simd, policy in [(simd, "off") for simd in HOST_SIMD] + [(simd, "always") for simd in jit]:
+    for simd, policy in [(simd, "off") for simd in HOST_SIMD] + [(simd, when) for simd in jit]:
         run(*command, "--save", f"{result}={saved}", WAVEKILN_EMU_SIMD=simd, WAVEKILN_EMU_JIT=policy)
         yield f"{simd}, JIT {policy}", load_words(saved)
     if checks:

@@ -87,7 +87,7 @@ Chains::Chains(Compiler& compiler, unsigned lane_count, std::vector<Segment> seg
     : compiler_(compiler),
       lane_count_(lane_count),
       segments_(std::move(segments)),
-      waves_left_(compiler.policy() == Policy::always ? 1 : waves_before_observing) {}
+      waves_left_(compiler.is_tested() ? 1 : waves_before_observing) {}
 
 Chains::~Chains() = default;
 
@@ -102,9 +102,10 @@ const Step* Chains::count_waves(Wave& /*wave*/, const Step& step) {
 
 void Chains::observe(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
-  if (link.chains->compiler_.policy() == Policy::always) {
-    link.chains->take_sample(link, wave, true);
-    [[clang::musttail]] return step->handler()(wave, step);
+  if (link.chains->compiler_.is_tested()) {
+    const bool is_last = link.chains->compiler_.policy() == Policy::always || link.runs++ > 0;
+    link.chains->take_sample(link, wave, is_last);
+    [[clang::musttail]] return (is_last ? step->handler() : link.interpret)(wave, step);
   }
   const u32 runs = link.runs.fetch_add(1, std::memory_order_relaxed) + 1;
   if (runs % runs_per_sample == 0) link.chains->take_sample(link, wave, runs >= observed_runs);
@@ -137,7 +138,7 @@ void Chains::take_over(Wave& wave, const Step* step) {
   const Failure failure = IsAbandoned            ? Failure::abandoned
                           : wave.is_all_active() ? Failure::refused
                                                  : Failure::partial_exec;
-  if (link.chains->compiler_.policy() == Policy::always) {
+  if (link.chains->compiler_.is_tested()) {
     if (link.chains->try_with_caution(link, failure)) [[clang::musttail]]
       return step->handler()(wave, step);
   } else if (count_loosely(link.failures[static_cast<u8>(failure)]) >=
@@ -252,7 +253,7 @@ std::span<Chains::Link> Chains::chain_from(Link& head) { return {&head, head.cau
 
 // It ends before a segment that is seldom reached, or that heads a chain of its own.
 std::size_t Chains::length_from(const Link& head) const {
-  const u32 least_runs = compiler_.policy() == Policy::always ? 0 : observed_runs / 8;
+  const u32 least_runs = compiler_.is_tested() ? 0 : observed_runs / 8;
   std::size_t operation_count = head.segment->operations.size();
   const Link* next = &head + 1;
   for (; next != links_.data() + links_.size(); ++next) {
@@ -276,7 +277,7 @@ void Chains::plan(Link& head) {
   }
   head.cautions.resize(request.segments.size());
   // Going into the code costs as much as a step.
-  if (operation_count < (compiler_.policy() == Policy::always ? 1 : 2))
+  if (operation_count < (compiler_.is_tested() ? 1 : 2))
     return settle(head, Stage::idle);
 
   // A stretch that fails does not say in which segment, so the chain then does without them.
@@ -289,7 +290,7 @@ void Chains::plan(Link& head) {
   for (Link& member : chain_from(head)) {
     if (member.stage == Stage::observed) enter(member, Stage::idle);
   }
-  if (compiler_.policy() == Policy::always) return wait_for_code(head);
+  if (compiler_.is_tested()) return wait_for_code(head);
   order(head, Effort::look_up);
   enter(head, Stage::waiting);
 }

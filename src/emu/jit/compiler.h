@@ -18,7 +18,9 @@ namespace wavekiln::emu::jit {
 enum class Policy : u8 {
   off,
   when_hot,
-  always,  // For testing the JIT: a wave waits for its code, and faults if there is none.
+  // For testing the JIT: a wave waits for its code, and faults if there is none.
+  always,
+  when_repeated,  // It has then watched all the segments of a chain, and not only the first.
 };
 
 // From WAVEKILN_EMU_JIT.
@@ -45,6 +47,7 @@ class Compiler {
   ~Compiler();
 
   [[nodiscard]] Policy policy() const { return policy_; }
+  [[nodiscard]] bool is_tested() const { return policy_ >= Policy::always; }
   [[nodiscard]] HostSimd simd() const { return simd_; }
 
   // Of an encoded Request. Thread-safe.
