@@ -47,6 +47,7 @@ Result<> Workgroup::bind(const Launch& launch, const Machine& machine,
     scratch_ = TRY(memory.map(count * scratch_bytes, Owner::running_kernel));
 
   launch_ = &launch;
+  progress_.group_count = launch.group_count();
   clusters_ = clusters;
   simd_ = machine.simd();
   shape_ = nullptr;
@@ -64,6 +65,7 @@ Result<> Workgroup::bind(const Launch& launch, const Machine& machine,
                    .interrupt_host = &machine.on_interrupt,
                    .global_sync = launch.global_sync,
                    .named_barriers = named_barriers_.data(),
+                   .progress = &progress_,
                    .stops_at_traps = launch.stops_at_traps};
     wave.memory = {
         .device = &memory,
@@ -97,6 +99,7 @@ void Workgroup::take_shape(const GroupShape& shape) {
 
 void Workgroup::start(u64 number) {
   id_ = launch_->group_id(number);
+  progress_.group = number;
   watches_.clear();
   // An empty memset on a page that was never touched is surprisingly slow.
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);

@@ -71,6 +71,7 @@ class Workgroup {
   HostSimd simd_{};
   const GroupShape* shape_ = nullptr;
   GroupId id_{};
+  LaunchProgress progress_{};
   std::span<Wave> waves_;
   std::vector<WaveStart> starts_;
   const Wave* running_ = nullptr;

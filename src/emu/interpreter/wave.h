@@ -20,6 +20,11 @@ struct ObservedWave;
 // Says whether it has freed memory. It may throw a Fault.
 using InterruptHandler = std::function<bool()>;
 
+struct LaunchProgress {
+  u64 group;  // The number of a wave's own.
+  u64 group_count;
+};
+
 // What is the same for all the waves of a workgroup.
 struct SharedByWaves {
   const Processor* processor;
@@ -30,6 +35,7 @@ struct SharedByWaves {
   GlobalWaveSync* global_sync;  // Null unless the launch is cooperative.
   NamedBarrier* named_barriers;
   ClusterBarrier* cluster_barrier;  // Null unless the launch has clusters.
+  const LaunchProgress* progress;
   bool stops_at_traps;
 
   // As on a card, a barrier does not wait for waves that have ended.

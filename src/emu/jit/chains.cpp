@@ -69,7 +69,8 @@ struct Chains::Link : Hooks {
   std::atomic<u32> runs = 0;                   // In this stage.
   std::array<std::atomic<u32>, 3> failures{};  // By Failure, since the last audit began.
   std::atomic<u32> failures_before_audit = audited_runs;
-  std::atomic<u32> next_vote = 0;  // In runs.
+  std::atomic<u32> next_vote = 0;      // In runs.
+  std::atomic<u32> last_late_run = 0;  // After the part of a launch that one vote stands for.
   std::atomic<Answer> answer = Answer::pending;
   std::atomic<Handler> code = nullptr;
 
@@ -117,6 +118,9 @@ void Chains::wait(Wave& wave, const Step* step) {
   if (++wave.uncounted_runs == runs_per_count) {
     wave.uncounted_runs = 0;
     const u32 runs = count_loosely(link.runs, runs_per_count);
+    const auto [group, group_count] = *wave.shared.progress;
+    if (group >= group_count / votes_when_hot)
+      link.last_late_run.store(runs, std::memory_order_relaxed);
     const Link::Answer answer = link.answer.load(std::memory_order_relaxed);
     if (answer == Link::Answer::not_cached ? runs >= link.next_vote.load(std::memory_order_relaxed)
                                            : answer != Link::Answer::pending)
@@ -187,13 +191,18 @@ void Chains::follow_up(Link& head) {
   if (head.stage != Stage::waiting) return;
   switch (head.answer.load(std::memory_order_acquire)) {
     case Link::Answer::pending: break;
-    case Link::Answer::not_cached:
-      head.next_vote += head.runs_per_vote;
-      return order(
-          head, head.runs < votes_when_hot * head.runs_per_vote ? Effort::vote : Effort::generate);
+    case Link::Answer::not_cached: return vote(head);
     case Link::Answer::none: return settle(head, Stage::idle);
     case Link::Answer::code: return settle(head, Stage::compiled);
   }
+}
+
+// A chain that earns a vote early in one launch will be hot by its end, so it need not wait.
+void Chains::vote(Link& head) {
+  const bool is_hot = head.runs >= votes_when_hot * head.runs_per_vote ||
+                      head.runs >= head.last_late_run + head.runs_per_vote;
+  head.next_vote += head.runs_per_vote;
+  order(head, is_hot ? Effort::generate : Effort::vote);
 }
 
 // Of every chain that has the segment in it.
@@ -277,8 +286,7 @@ void Chains::plan(Link& head) {
   }
   head.cautions.resize(request.segments.size());
   // Going into the code costs as much as a step.
-  if (operation_count < (compiler_.is_tested() ? 1 : 2))
-    return settle(head, Stage::idle);
+  if (operation_count < (compiler_.is_tested() ? 1 : 2)) return settle(head, Stage::idle);
 
   // A stretch that fails does not say in which segment, so the chain then does without them.
   const auto is_trusted = [](const Forecast::Caution& caution) {
@@ -286,6 +294,7 @@ void Chains::plan(Link& head) {
   };
   if (std::ranges::all_of(head.cautions, is_trusted)) find_stretches(request.segments, lane_count_);
   head.request = request.encode();
+  head.last_late_run = 0;
   head.next_vote = head.runs_per_vote = runs_per_vote_for(operation_count);
   for (Link& member : chain_from(head)) {
     if (member.stage == Stage::observed) enter(member, Stage::idle);

@@ -60,6 +60,7 @@ class Chains : public std::enable_shared_from_this<Chains> {
   [[nodiscard]] std::size_t length_from(const Link& head) const;
   void plan(Link& head);
   void wait_for_code(Link& head);
+  void vote(Link& head);
   void order(Link& head, Effort effort);
   void settle(Link& head, Stage stage);
 
