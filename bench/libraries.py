@@ -22,6 +22,8 @@ from suites.root import Root  # noqa: E402
 PACKAGES = ["llama.cpp-tools", "libggml0-backend-hip", "librocblas4-bench", "libopenblas0-serial"]
 TARGETS = ["gfx90a", "gfx1100"]
 ROUNDS = 3
+# The JIT compiles code that is seldom run only after several runs of the program.
+ROUNDS_TO_SETTLE = 5
 SGEMM = ["/usr/libexec/rocm/librocblas4-bench/rocblas-bench", "-f", "gemm", "-r", "f32_r", "--verify", "1"]
 SGEMM += ["-m", "1024", "-n", "1024", "-k", "1024", "--cold_iters", "1", "--iters", "3"]
 
@@ -49,7 +51,7 @@ def sgemm_seconds(root: Root, target: str) -> tuple[float, float]:
 
 def report(name: str, rounds: list[tuple[float, float]]) -> None:
     ours, theirs = (median(times) for times in zip(*rounds, strict=True))
-    print(f"{name:28} emulator {ours * 1000:6.1f} ms   host {theirs * 1000:6.1f} ms   ratio {ours / theirs:5.1f}")
+    print(f"{name:38} emulator {ours * 1000:6.1f} ms   host {theirs * 1000:6.1f} ms   ratio {ours / theirs:5.1f}")
 
 
 def main() -> None:
@@ -64,10 +66,13 @@ def main() -> None:
         for target in TARGETS:
             rounds = [
                 (llama_seconds(root, target, model), llama_seconds(root, target, model, "-dev", "none", "-ngl", "0"))
-                for _ in range(ROUNDS)
+                for _ in range(ROUNDS_TO_SETTLE + ROUNDS)
             ]
             for part, name in enumerate(["llama's prompt", "llama generating"]):
-                report(f"{name}, {target}", [(ours[part], theirs[part]) for ours, theirs in rounds])
+                times = [(ours[part], theirs[part]) for ours, theirs in rounds]
+                report(f"{name}, {target}, first run", times[:1])
+                report(f"{name}, {target}, second run", times[1:2])
+                report(f"{name}, {target}, settled", times[ROUNDS_TO_SETTLE:])
             report(f"rocBLAS's SGEMM, {target}", [sgemm_seconds(root, target) for _ in range(ROUNDS)])
 
 
