@@ -11,21 +11,24 @@ Result<> build_chain(const Request& request, SemanticLibrary& library, llvm::Mod
   Builder& builder = frame.builder;
   SlotValues slots(builder, frame.wave());
   u32 step = 0;
-  for (const Recipe& segment : request.segments) {
-    if (segment.outline.is_loop) {
-      TRY(build_whole_loop(segment, library, frame));
-    } else if (const u16 length = segment.outline.stretch_length) {
-      TRY(build_stretch({&segment, length}, library, frame, frame.refusing(step)));
+  for (std::span rest = request.segments; !rest.empty();) {
+    const Recipe& first = rest.front();
+    const std::span together = rest.first(std::max<std::size_t>(first.outline.stretch_length, 1));
+    if (first.outline.is_loop) {
+      TRY(build_whole_loop(first, library, frame));
+    } else if (first.outline.stretch_length != 0) {
+      TRY(build_stretch(together, library, frame, frame.refusing(step)));
       slots.forget();
-    } else if (!segment.outline.has_one_batch) {
-      TRY(build_segment(segment, library,
+    } else {
+      TRY(build_segment(first, library,
                         {frame, slots, frame.refusing(step), frame.abandoning(step)}));
     }
-    step += segment.outline.step_count;
-    if (!segment.outline.ends_with_branch) continue;
+    for (const Recipe& segment : together) step += segment.outline.step_count;
+    rest = rest.subspan(together.size());
+    const Outline& last = together.back().outline;
+    if (!last.ends_with_branch) continue;
     llvm::BasicBlock* next = frame.new_block();
-    builder.CreateCondBr(is_branch_taken(segment.outline, builder, slots),
-                         frame.branching_by(step - 1), next);
+    builder.CreateCondBr(is_branch_taken(last, builder, slots), frame.branching_by(step - 1), next);
     builder.SetInsertPoint(next);
   }
   builder.CreateBr(frame.going_to(step));

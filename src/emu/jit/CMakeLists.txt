@@ -1,5 +1,5 @@
 # The side of the JIT that runs with the emulator. It holds no code generator.
 wavekiln_module(emu_jit
   SOURCES chains.cpp compiler.cpp dependences.cpp find_segments.cpp forecast.cpp
-          pattern_guess.cpp request.cpp stretches.cpp
+          gather_forecast.cpp pattern_guess.cpp request.cpp stretches.cpp
   EXPOSES emu_interpreter)

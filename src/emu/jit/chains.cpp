@@ -160,6 +160,7 @@ void Chains::start_observing(const Step& first) {
                                   take_over<true>};
     link->chains = this;
     link->segment = &segment;
+    link->forecast = Forecast(segment, {compiler_.simd(), lane_count_});
     link->step = &first + segment.first_step;
     link->interpret = link->step == &first ? run_plainly<stop_counting> : link->step->handler();
     link->step->segment = static_cast<Hooks*>(&*link);
@@ -170,7 +171,7 @@ void Chains::start_observing(const Step& first) {
 void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
   const std::scoped_lock lock(mutex_);
   if (link.stage != Stage::observed) return;
-  link.forecast.note(*link.segment, wave, compiler_.simd());
+  link.forecast.note(wave);
   if (!is_last) return;
   if (!std::exchange(knows_liveness_, true)) learn_liveness(wave);
   link.cautions.resize(length_from(link));
@@ -230,8 +231,7 @@ void Chains::end_audit(Link& head) {
         one_in(8, Failure::refused) || (made_with->with_exec && one_in(8, Failure::partial_exec));
     caution.with_exec |= one_in(16, Failure::partial_exec);
     if (is_refused || one_in(8, Failure::abandoned)) caution.trust_less_than(made_with->trust);
-    caution.gave_up |=
-        made_with->trust == Forecast::Trust::nothing && one_in(2, Failure::abandoned);
+    caution.gave_up |= made_with->trust == Trust::nothing && one_in(2, Failure::abandoned);
     is_outdated |= caution != *made_with++;
   }
   is_outdated ? plan(head) : enter(head, Stage::compiled);
@@ -279,9 +279,9 @@ void Chains::plan(Link& head) {
   Request request{{compiler_.simd(), lane_count_}};
   std::size_t operation_count = 0;
   for (const Link& member : chain_from(head)) {
-    if (!member.forecast.is_worth_compiling(*member.segment, request.shape)) break;
+    if (!member.forecast.is_worth_compiling()) break;
     head.cautions[request.segments.size()] = member.forecast.caution;
-    request.segments.push_back(member.forecast.recipe_for(*member.segment, request.shape));
+    request.segments.push_back(member.forecast.recipe());
     operation_count += member.segment->operations.size();
   }
   head.cautions.resize(request.segments.size());
@@ -290,7 +290,7 @@ void Chains::plan(Link& head) {
 
   // A stretch that fails does not say in which segment, so the chain then does without them.
   const auto is_trusted = [](const Forecast::Caution& caution) {
-    return caution.trust == Forecast::Trust::whole_waves;
+    return caution.trust == Trust::whole_waves;
   };
   if (std::ranges::all_of(head.cautions, is_trusted)) find_stretches(request.segments, lane_count_);
   head.request = request.encode();
