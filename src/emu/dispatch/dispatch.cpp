@@ -85,7 +85,7 @@ class Dispatch::Worker {
     dispatch_.launch_.on_waiting();
   }
 
-  std::optional<u64> next_group() {
+  [[gnu::always_inline]] std::optional<u64> next_group() {
     if (claimed_.next == claimed_.end) claimed_ = dispatch_.claim_groups();
     return claimed_.next < claimed_.end ? std::optional(claimed_.next++) : std::nullopt;
   }
@@ -105,7 +105,7 @@ class Dispatch::Worker {
   }
 
   // Gives each group a turn, and returns the best that any did.
-  Result<Progress> run_round() {
+  [[gnu::always_inline]] Result<Progress> run_round() {
     Progress best = Progress::stalled;
     bool has_gaps = false;
     for (auto& group : resident_) {

@@ -17,7 +17,6 @@ constexpr unsigned most_groups_per_cluster = 16;
 
 GroupId id_within(const std::array<u32, 3>& size, u64 number) {
   const auto [x, y, z] = size;
-  if (number < x) return {static_cast<u32>(number), 0, 0};
   return {static_cast<u32>(number % x), static_cast<u32>(number / x % y),
           static_cast<u32>(number / x / y)};
 }
@@ -110,13 +109,6 @@ void Launch::divide_grid() {
   }
 }
 
-const GroupShape& Launch::shape_of(const GroupId& group) const {
-  unsigned partial = 0;
-  for (unsigned axis = 0; axis < 3; ++axis)
-    partial |= unsigned{group[axis] == whole_groups_[axis]} << axis;
-  return shapes_[partial];
-}
-
 u64 Launch::wave_count() const {
   u64 count = 0;
   for (unsigned partial = 0; partial < shapes_.size(); ++partial) {
@@ -128,7 +120,7 @@ u64 Launch::wave_count() const {
   return count;
 }
 
-GroupId Launch::group_id(u64 number) const {
+GroupId Launch::any_group_id(u64 number) const {
   const unsigned members = groups_per_cluster();
   if (members == 1) return id_within(groups_, number);
   std::array<u32, 3> clusters{};

@@ -48,9 +48,17 @@ class Launch {
   }
 
   // x counts fastest, and a cluster's workgroups follow one another.
-  [[nodiscard]] GroupId group_id(u64 number) const;
+  [[nodiscard]] GroupId group_id(u64 number) const {
+    const bool is_in_first_row = number < groups_[0] && groups_per_cluster() == 1;
+    return is_in_first_row ? GroupId{static_cast<u32>(number), 0, 0} : any_group_id(number);
+  }
   [[nodiscard]] u64 number_of(const GroupId& group) const;
-  [[nodiscard]] const GroupShape& shape_of(const GroupId& group) const;
+  [[nodiscard]] const GroupShape& shape_of(const GroupId& group) const {
+    unsigned partial = 0;
+    for (unsigned axis = 0; axis < 3; ++axis)
+      partial |= unsigned{group[axis] == whole_groups_[axis]} << axis;
+    return shapes_[partial];
+  }
 
   // "'saxpy', grid (4, 1, 1), block (256, 1, 1)".
   [[nodiscard]] std::string describe() const;
@@ -71,6 +79,7 @@ class Launch {
   Launch() = default;
 
   void divide_grid();
+  [[nodiscard]] GroupId any_group_id(u64 number) const;
 
   const Kernel* kernel_ = nullptr;
   DispatchPacket packet_;

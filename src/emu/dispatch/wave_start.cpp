@@ -67,7 +67,7 @@ struct Request {
   std::span<Wave> waves;
   const WaveStart* starts;
   const GroupId& id;
-  VgprSet dirty;
+  DirtyRegisters dirty;
 };
 
 [[gnu::always_inline]] inline void put_id_in_ttmps(Wave& wave, const WaveStart& start,
@@ -79,12 +79,15 @@ struct Request {
 }
 
 [[gnu::always_inline]] inline void reset_sgprs(Wave& wave, const WaveStart& start,
-                                               const GroupId& id) {
+                                               const GroupId& id, DirtyRegisters dirty) {
   // Copied at once, they would take a string instruction, which is slow to start.
   constexpr unsigned line = 16;
+  static_assert(high_sgprs.first % line == 0 && high_sgprs.count % line == 0);
 #pragma unroll
-  for (unsigned first = 0; first < start.slots.size(); first += line)
-    __builtin_memcpy_inline(&wave.slots[first], &start.slots[first], line * sizeof(u32));
+  for (unsigned first = 0; first < slot::end_of_file; first += line) {
+    if (dirty.high_sgprs || !high_sgprs.overlaps(slots(first)))
+      __builtin_memcpy_inline(&wave.slots[first], &start.slots[first], line * sizeof(u32));
+  }
   wave.set<u32>(slot::scc, 0);
   wave.set(slot::hidden_flat_scratch, start.flat_scratch);
   if (start.has_ids_in_ttmps) {
@@ -115,8 +118,9 @@ struct Restart {
     const auto& [waves, starts, id, dirty] = step.data_as<Request>();
     for (Wave& wave : waves) {
       const WaveStart& start = starts[wave.number];
-      reset_sgprs(wave, start, id);
-      wave.is_wave32 ? reset_vgprs<32>(wave, start, dirty) : reset_vgprs<64>(wave, start, dirty);
+      reset_sgprs(wave, start, id, dirty);
+      wave.is_wave32 ? reset_vgprs<32>(wave, start, dirty.followed_vgprs)
+                     : reset_vgprs<64>(wave, start, dirty.followed_vgprs);
       wave.mode = start.mode;
       wave.turn.barriers_signalled = wave.turn.barriers_awaited = 0;
       wave.turn.lds_use = LdsUse::none;
@@ -166,8 +170,8 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
   return start;
 }
 
-void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id, VgprSet dirty,
-             HostSimd simd) {
+void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id,
+             DirtyRegisters dirty, HostSimd simd) {
   const Request request{waves, starts, id, dirty};
   run_alone(waves.front(), {.run = for_host(on_each_host<Restart>, simd), .data = &request});
 }

@@ -22,10 +22,15 @@ struct WaveStart {
 // The wave's number, group and memory must be set. Its slots are overwritten.
 WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape);
 
-// Puts waves in the state in which they start workgroup `id`. Of the followed VGPRs, only the
-// `dirty` may differ from how they start.
-void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id, VgprSet dirty,
-             HostSimd simd);
+// Which of these may differ from how they start.
+struct DirtyRegisters {
+  VgprSet followed_vgprs = ~VgprSet{0};
+  bool high_sgprs = true;
+};
+
+// Puts waves in the state in which they start workgroup `id`.
+void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id,
+             DirtyRegisters dirty, HostSimd simd);
 
 // Then, in a launch with clusters, they get the id of theirs, and the workgroup's place in it.
 void place_in_cluster(std::span<Wave> waves, const WaveStart& start, const GroupId& id,

@@ -106,8 +106,9 @@ void Workgroup::start(u64 number) {
   const GroupShape& shape = launch_->shape_of(id_);
   const bool is_new = &shape != shape_;
   if (is_new) take_shape(shape);
-  restart(waves_, starts_.data(), id_, is_new ? ~VgprSet{0} : launch_->kernel().program->stale(),
-          simd_);
+  const Program& program = *launch_->kernel().program;
+  const DirtyRegisters stale{program.stale(), program.has_stale_high_sgprs()};
+  restart(waves_, starts_.data(), id_, is_new ? DirtyRegisters() : stale, simd_);
   named_barriers_ = {};
   if (!clusters_.empty()) {
     place_in_cluster(waves_, starts_.front(), id_, launch_->cluster());

@@ -8,6 +8,9 @@
 
 namespace wavekiln::emu {
 
+// A short kernel seldom uses these, and no wave is given anything in them.
+inline constexpr Place high_sgprs = slots(32, 64);
+
 // Where a wave gets the steps of the code that it goes to.
 class BlockSource {
  public:
@@ -29,8 +32,13 @@ class BlockSource {
       written_.fetch_or(vgprs, std::memory_order_relaxed);
   }
 
+  [[nodiscard]] bool has_stale_high_sgprs() const {
+    return writes_high_sgprs_.load(std::memory_order_relaxed);
+  }
+
  protected:
   std::atomic<VgprSet> live_at_entry_ = ~VgprSet{0};
+  std::atomic<bool> writes_high_sgprs_ = false;
 
  private:
   std::atomic<VgprSet> written_ = 0;

@@ -55,7 +55,12 @@ const Program::Entry& Program::find_or_translate(const Key& key) {
                     ? translator_.translate(key.address, mode, key.known)
                     : translator_.deoptimising(key.address, mode, key.known);
   for (const Lowered& lowered : block.instructions) {
-    for (const MicroOp& op : lowered.ops) note_written(vgprs_written_by(op));
+    for (const MicroOp& op : lowered.ops) {
+      note_written(vgprs_written_by(op));
+      if (op.dst.overlaps(high_sgprs) || op.flag_out.overlaps(high_sgprs) ||
+          op.writes(state::any_sgpr))
+        writes_high_sgprs_ = true;
+    }
   }
   return *blocks_.emplace(key, make_steps(std::move(block), translator_.simd)).first;
 }
