@@ -40,7 +40,8 @@ Result<Policy> wanted_policy() {
   if (wanted == "always") return Policy::always;
   if (wanted == "repeated") return Policy::when_repeated;
   return Diagnostic{Status::invalid_argument, "bad-option",
-                    cat("WAVEKILN_EMU_JIT is ", quote(wanted)), "set it to off, hot, always or repeated"};
+                    cat("WAVEKILN_EMU_JIT is ", quote(wanted)),
+                    "set it to off, hot, always or repeated"};
 }
 
 // Without AVX2, the code would have to call the math library for an FMA.
