@@ -320,7 +320,7 @@ Accesses::Bounds Accesses::require_region(const Operation& load, Value* first, u
   return bounds_at(remembered);
 }
 
-// As the interpreter's prefetch_ahead.
+// As the interpreter's prefetch_ahead, but not for an address that has not moved.
 void Accesses::prefetch(const Operation& load, Value* first, u32 bytes) {
   Value* last = around_.frame.in_memory(offsetof(WaveMemory, last_addresses) +
                                         sizeof(u64) * load.region_hint);

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "emu/codegen/fixed_layout.h"
-#include "emu/codegen/lane_memory.h"
 
 namespace wavekiln::emu::jit {
 

@@ -200,7 +200,7 @@ class Fitter : public InstVisitor<Fitter, bool> {
     if (!has_strands(from)) return false;
     if (bits_in(from) == 1) {
       Pieces masks = table_.low(from);
-      while (masks.size() > 1 && is_only_tested(cast)) {
+      while (masks.size() > 1 && cast.getType()->isIntegerTy() && is_only_tested(cast)) {
         Value* last = masks.pop_back_val();
         masks[0] = builder_.CreateOr(fenced(builder_, masks[0]), fenced(builder_, last));
       }

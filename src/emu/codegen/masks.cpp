@@ -8,10 +8,9 @@ namespace wavekiln::emu::jit {
 using namespace llvm;
 
 Value* mask_where(Builder& builder, CmpInst::Predicate predicate, Value* a, Value* b) {
-  // The host has no such comparison of integers.
+  // The host can compute only the opposite of these.
   using enum CmpInst::Predicate;
-  if (is_contained({ICMP_NE, ICMP_UGT, ICMP_ULT}, predicate) &&
-      (predicate == ICMP_NE || bits_in(a) == 32)) {
+  if (predicate == ICMP_NE || (bits_in(a) == 32 && is_contained({ICMP_UGT, ICMP_ULT}, predicate))) {
     return builder.CreateNot(
         fenced(builder, mask_where(builder, CmpInst::getInversePredicate(predicate), a, b)));
   }
