@@ -46,7 +46,7 @@ class Widener {
     if (made == nullptr) return builder_.CreateZExt(halves, dwords);
     if (Value* known = widened_.lookup(made)) return known;
     const IRBuilderBase::InsertPointGuard guard(builder_);
-    builder_.SetInsertPoint(*made->getInsertionPointAfterDef());
+    if (const auto after = made->getInsertionPointAfterDef()) builder_.SetInsertPoint(*after);
     Value* wide = on_dwords(*made, cast<VectorType>(dwords));
     return widened_[made] = wide;
   }
