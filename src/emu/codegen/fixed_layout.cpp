@@ -11,10 +11,13 @@ FixedLayout::FixedLayout(Frame& frame, LaneLoop& loop, u32 stride)
 
 FixedLayout::FixedLayout(Frame& frame, LaneLoop& loop, const Pattern& pattern)
     : frame_(frame), loop_(loop) {
-  const auto batch_at = [&](u32 first) { return ArrayRef(pattern).slice(first, loop.batch.size); };
-  for (const u16 distance : batch_at(0)) in_batch_.push_back(distance - *min_element(batch_at(0)));
   for (u32 first = 0; first < frame.shape.lane_count; first += loop.batch.size) {
-    for (const u16 within : in_batch_) distances_.push_back(*min_element(batch_at(first)) + within);
+    const ArrayRef<u16> batch = ArrayRef(pattern).slice(first, loop.batch.size);
+    const u16 lowest = *min_element(batch);
+    if (first == 0) {
+      for (const u16 distance : batch) in_batch_.push_back(distance - lowest);
+    }
+    for (const u16 within : in_batch_) distances_.push_back(lowest + within);
   }
 }
 

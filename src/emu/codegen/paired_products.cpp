@@ -58,15 +58,17 @@ std::optional<Product> product_in(Value* term) {
   return first && second ? std::optional(Product(*first, *second)) : std::nullopt;
 }
 
-bool is_part_of_sum(const Value& value) {
-  return value.hasOneUse() && match(value.user_back(), m_Add(m_Value(), m_Value()));
+bool is_addition(const Value* value) { return match(value, m_Add(m_Value(), m_Value())); }
+
+bool is_part_of_sum(const Instruction& addition) {
+  return addition.hasOneUse() && is_addition(addition.user_back()) &&
+         addition.user_back()->getParent() == addition.getParent();
 }
 
 void collect_terms(Instruction& sum, SmallVectorImpl<Value*>& terms) {
   for (Value* operand : sum.operands()) {
     auto* inner = dyn_cast<Instruction>(operand);
-    if (match(operand, m_OneUse(m_Add(m_Value(), m_Value()))) &&
-        inner->getParent() == sum.getParent()) {
+    if (inner != nullptr && is_addition(inner) && is_part_of_sum(*inner)) {
       collect_terms(*inner, terms);
     } else {
       terms.push_back(operand);
@@ -121,7 +123,7 @@ void pair_products(Function& function, HostSimd simd) {
       FixedVectorType::get(Type::getInt32Ty(function.getContext()), vector_lanes_of(simd));
   SmallVector<Instruction*> sums;
   for (Instruction& instruction : instructions(function)) {
-    if (instruction.getOpcode() == Instruction::Add && instruction.getType() == dwords &&
+    if (is_addition(&instruction) && instruction.getType() == dwords &&
         !is_part_of_sum(instruction))
       sums.emplace_back(&instruction);
   }

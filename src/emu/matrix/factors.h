@@ -66,6 +66,8 @@ class Factor {
     }
   }
 
+  [[nodiscard]] bool has_bytes() const { return fragment_.type.bits == 8; }
+
   [[nodiscard, gnu::always_inline]] const u32* dwords_at(const Wave& wave, unsigned k) const {
     const Run& run = runs_[std::size_t{k} * runs_per_k_];
     return &wave.rows[run.row][run.lane];
@@ -109,7 +111,7 @@ class Factor {
                                             FactorsByDepth& to) const {
     const sem::FloatFormat format = format_;
     const u32 kept = UINT32_MAX << (32 - fragment_.type.bits);
-    if (fragment_.type.bits == 8) {
+    if (has_bytes()) {
       unpack(batch, wave, to, [&](u32 bits) { return decode_finite_byte(format, bits >> 24); });
       return;
     }

@@ -19,7 +19,6 @@ struct Quad {
 
 struct Shortcut {
   Factor a, b;
-  bool has_bytes;
   Fragment c;
   Row d;
   unsigned depth;
@@ -210,7 +209,7 @@ struct MultiplyAtOnce {
     constexpr bool aligns = Model::groups > 0;
     if (OfRdna3<Model> && !is_repeated(batch, wave, shortcut)) return false;
     // Wider factors keep their infinities and NaNs when unpacked, so their check can wait.
-    if (shortcut.has_bytes && !has_ordinary_factors(batch, wave, shortcut)) return false;
+    if (shortcut.a.has_bytes() && !has_ordinary_factors(batch, wave, shortcut)) return false;
     auto& [a, b] = wave.shared.matrix_unit->factors;
     shortcut.a.unpack_floats(batch, wave, a);
     shortcut.b.unpack_floats(batch, wave, b);
@@ -220,7 +219,7 @@ struct MultiplyAtOnce {
       });
     } else if constexpr (!std::same_as<Model, Fused>) {
       if constexpr (aligns) {
-        if (!shortcut.has_bytes && !has_ordinary_factors(batch, wave, shortcut)) return false;
+        if (!shortcut.a.has_bytes() && !has_ordinary_factors(batch, wave, shortcut)) return false;
         if (!are_ordinary<ordinary::stray_float>(batch, wave, shortcut.c)) return false;
         shortcut.a.find_exponents<MatrixUnit::a>(batch, a);
         shortcut.b.find_exponents<MatrixUnit::b>(batch, b);
@@ -323,7 +322,6 @@ void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProdu
   const unsigned columns = quads.back().b + strip_width;
   Shortcut shortcut{.a = {a, product.a_places, rows},
                     .b = {b, product.b_places, columns},
-                    .has_bytes = shape.a.bits == 8,
                     .c = c,
                     .d = d.first,
                     .depth = shape.depth,
