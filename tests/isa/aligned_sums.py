@@ -9,13 +9,14 @@ import random
 import struct
 from fractions import Fraction
 
+from decoys import after_decoy
 from matrix_families import A, B, Cdna, Rdna3, Rdna4, shape_of
 from wide import WideCase, put, random_file
 
 from cases import registers
 
 # The bits of the fraction, and the least and greatest exponents. bf16 is tried in a narrow range and in a wide one.
-FORMATS = [("f16", 10, -14, 15), ("bf16", 7, -40, 23), ("bf16", 7, -50, 40)]
+FORMATS = [("f16", 10, -14, 15), ("bf16", 7, -38, 23), ("bf16", 7, -50, 40)]
 
 
 def code_of(name, value):
@@ -78,7 +79,7 @@ def add_on_rdna4(pairs, least, given):
 GENERATIONS = {
     "gfx942": ("v_mfma_f32_16x16x16_", Cdna, add_on_cdna3, 8),
     "gfx1100": ("v_wmma_f32_16x16x16_", Rdna3, add_on_rdna3, 2),
-    "gfx1200": ("v_wmma_f32_16x16x16_", Rdna4, add_on_rdna4, 4),
+    "gfx1201": ("v_wmma_f32_16x16x16_", Rdna4, add_on_rdna4, 4),
 }
 
 
@@ -103,6 +104,17 @@ class Fractions:
         return self.number(23, min(max(2 * self.centre + self.source.randint(-30, 40), -75), 99))
 
 
+class FirstFractions(Fractions):
+    """Nothing has been added yet, so only the factors show that there will be rounding."""
+
+    def __init__(self, source, fraction_bits, *_exponents):
+        super().__init__(source, fraction_bits, -8, 8)
+        self.zeros, self.exponents = 0, (-8, 8)
+
+    def sum(self):
+        return 0.0
+
+
 class WholeNumbers:
     """Their sums need about as many bits as an f32 has. A few are too large or too fine to add up exactly."""
 
@@ -117,6 +129,19 @@ class WholeNumbers:
         if self.odd_sums and self.source.random() < 0.02:
             return self.odd_sums[0]
         return self.source.choice([-1.0, 1.0]) * self.source.randint(0, self.largest_sum)
+
+
+class Cancelling:
+    """Products of one size. Where two cancel, RDNA 3 is left with a sum that is far smaller than any of them."""
+
+    def __init__(self, source, exponent):
+        self.source, self.size = source, 2.0**exponent
+
+    def factor(self):
+        return self.source.choice([-self.size, 0.0, self.size])
+
+    def sum(self):
+        return 0.0
 
 
 def case(machine, generation, name, numbers):
@@ -146,15 +171,22 @@ def case(machine, generation, name, numbers):
     for result in results:
         put(expected, *result)
     sums, count = registers(0, 256 // lanes), 8 if is_copied else 128 // lanes
-    return WideCase([f"{prefix}{name} {sums}, {registers(A, count)}, {registers(B, count)}, {sums}"], given, expected)
+    operands = f" {sums}, {registers(A, count)}, {registers(B, count)}, {sums}"
+    decoy, flipped = numbers.source.choice(
+        [(name, []), (name, [A + count - 1]), (name, [B + count - 1]), ("bf16" if name == "f16" else "f16", [])]
+    )
+    return after_decoy(WideCase([prefix + name + operands], given, expected), prefix + decoy + operands, flipped)
 
 
 def aligned_sum_cases(machine):
     source = random.Random(1)
+    inputs = [
+        *((name, kind, limits) for name, *limits in FORMATS for kind in [WholeNumbers] * 4 + [Fractions] * 8 + [FirstFractions]),
+        *(("bf16", Cancelling, [exponent]) for exponent in range(-41, -36)),
+    ]
     return [
         case(machine, generation, name, kind(source, *limits))
         for target, generation in GENERATIONS.items()
         if machine.matches(target)
-        for name, *limits in FORMATS
-        for kind in [Fractions] * 8 + [WholeNumbers] * 4
+        for name, kind, limits in inputs
     ]

@@ -11,6 +11,7 @@ import re
 from dataclasses import dataclass
 
 from cdna5_matrices import cdna5_case
+from decoys import after_decoy
 from number_formats import bits_in, code_of, on
 from wide import WideCase, get, put, random_file
 
@@ -18,6 +19,7 @@ from cases import registers
 
 # The first register of each operand.
 D, A, B, INDICES, A_SCALES, B_SCALES = 0, 32, 40, 48, 49, 50
+SIGNED = "neg_lo:[1,1,0]"
 F8F6F4 = ["fp8", "bf8", "fp6", "bf6", "fp4"]
 # gfx908 and gfx90a do not have the number of blocks in their names.
 OLD_BLOCKS = {
@@ -136,7 +138,7 @@ class MatrixCase:
             self.index_set = 1 if has_few else self.source.randint(1, 1 + 2 * (shape.depth == 32))
             self.modifiers.append(f"{'abid' if self.machine.matches('gfx9') else 'index_key'}:{self.index_set}")
         if self.is_signed:
-            self.modifiers.append("neg_lo:[1,1,0]")
+            self.modifiers.append(SIGNED)
         elif shape.a == "f64":
             if self.machine.matches("gfx9[45]"):
                 self.sign = -1
@@ -218,7 +220,8 @@ class MatrixCase:
         for (lane, element), value in results.items():
             put(expected, lane, element * bits, bits, code_of(shape.d, value))
         count = (1 + max(element for _, element in results)) * bits // 32
-        return WideCase(self.lines(count, a_operand, b_operand), self.given, expected)
+        case = WideCase(self.lines(count, a_operand, b_operand), self.given, expected)
+        return after_decoy(case, case.instructions[0].replace(SIGNED, "")) if self.is_signed else case
 
     def lines(self, count, a, b):
         is_in_agprs = self.machine.matches("gfx908")

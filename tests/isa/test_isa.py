@@ -5,6 +5,7 @@ import unittest
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from aligned_sums import GENERATIONS
 from chains import Chain, Shuffles, Sums
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
@@ -78,6 +79,10 @@ class Coverage(unittest.TestCase):
     def test_every_line_of_the_tables_runs_somewhere(self):
         run = set().union(*map(line_cases, MACHINES))
         self.assertEqual([line for _, line in table_cases() if line not in run], [])
+
+    def test_every_way_of_adding_products_runs_somewhere(self):
+        unused = [target for target in GENERATIONS if not any(machine.matches(target) for machine in MACHINES)]
+        self.assertEqual(unused, [])
 
     def test_report(self):
         coverage = all_coverage()

@@ -24,6 +24,32 @@ class Numbers {
   std::mt19937 random_{1};
 };
 
+template <class Quick, std::size_t Terms>
+u32 add_quickly(const std::array<Factors, Terms>& terms, f32 sum) {
+  using namespace ordinary;
+  if constexpr (requires { Quick::product_bias; }) {
+    const auto split = [](f64 factor, int bias) {
+      const auto single = static_cast<f32>(factor);
+      return Quick::template split<12>(single, stored_power(single, -126), bias);
+    };
+    std::array<Split, Terms> products{};
+    std::ranges::transform(terms, products.begin(), [&](const Factors& term) {
+      return split(term.a, Quick::product_bias) * split(term.b, 0);
+    });
+    return Quick::add(products.data(), bits_of(sum));
+  } else {
+    std::array<Pair, Terms> pairs{};
+    std::array<u32, Quick::groups> tops{};
+    tops.fill(Quick::top_of_zeros);
+    for (unsigned index = 0; const Factors& term : terms) {
+      u32& top = tops[index % Quick::groups];
+      top = std::max(top, bits_of(std::ldexp(1.0F, term.exponent)));
+      pairs[index++] = {static_cast<f32>(term.a), static_cast<f32>(term.b)};
+    }
+    return Quick::add(pairs.data(), bits_of(sum), tops.data());
+  }
+}
+
 // The factors have mantissas of `bits` bits.
 template <class Quick, class Model>
 void expect_the_same_sums(int bits) {
@@ -34,24 +60,18 @@ void expect_the_same_sums(int bits) {
     const int spread = numbers.between(0, 3) * numbers.between(0, 7);
     const int least = numbers.between(least_factor_exponent, greatest_factor_exponent - spread);
     const int zeros = numbers.between(-3 * terms, terms);
-    std::array<Pair, terms> narrow{};
     std::array<Factors, terms> wide{};
-    std::array<u32, Quick::groups> tops{};
-    tops.fill(Quick::top_of_zeros);
     int top = 2 * least_factor_exponent;
     for (int term = 0; term < terms; ++term) {
       const f32 a = term < zeros ? 0 : numbers.any(least + numbers.between(0, spread), bits);
       const f32 b = numbers.any(least + numbers.between(0, spread), bits);
-      narrow[term] = {a, b};
       wide[term] = {a, b, stored_exponent(a, -126) + stored_exponent(b, -126)};
       top = std::max(top, wide[term].exponent);
-      u32& own_top = tops[Quick::group_of(term)];
-      own_top = std::max(own_top, bits_of(std::ldexp(1.0F, wide[term].exponent)));
     }
     const f32 sum = numbers.any(
         std::clamp(top + numbers.between(-30, 45), -widest_sum_exponent, widest_sum_exponent - 1),
         24);
-    ASSERT_EQ(Quick::add(narrow.data(), bits_of(sum), tops.data()),
+    ASSERT_EQ(add_quickly<Quick>(wide, sum),
               bits_of(static_cast<f32>(Model::add(wide.data(), sum))))
         << round;
   }
@@ -63,7 +83,7 @@ TEST(Accumulate, OrdinaryNumbersGiveWhatCdna3Does) {
 }
 
 TEST(Accumulate, OrdinaryNumbersGiveWhatRdnaDoes) {
-  expect_the_same_sums<ordinary::Rdna3, Rdna3<format::f32>>(11);
+  expect_the_same_sums<ordinary::Rdna3<>, Rdna3<format::f32>>(11);
   expect_the_same_sums<ordinary::Rdna4<4>, Rdna4<4, 2>>(11);
   expect_the_same_sums<ordinary::Rdna4<8>, Rdna4<8, 4>>(4);
 }
@@ -108,27 +128,6 @@ TEST(Accumulate, SumsThatAreCalledExactAreThoseOfPlainArithmetic) {
   expect_plain_sums_where_exact<Cdna3<16, 2>>();
   expect_plain_sums_where_exact<Rdna4<4, 2>>();
   expect_plain_sums_where_exact<Rdna4<8, 4>>();
-}
-
-TEST(Accumulate, TheQuickDotProductGivesWhatRdna3Does) {
-  Numbers numbers;
-  const auto any_half = [&]() -> u32 {
-    constexpr std::array edges{0, 1, 0x400, 0x7bff, 0x7c00, 0x7c01, 0x7e00};
-    const int size =
-        numbers.between(0, 4) == 0 ? edges[numbers.between(0, 6)] : numbers.between(0, 0x7bff);
-    return size | numbers.between(0, 1) << 15;
-  };
-  for (int round = 0; round < 200'000; ++round) {
-    const u32 a = any_half() | any_half() << 16;
-    const u32 b = any_half() | any_half() << 16;
-    const std::array sums{numbers.any(numbers.between(-149, 127), 24),
-                          numbers.any(numbers.between(-50, 50), 24),
-                          f32{from_bits<f16>(any_half())}};
-    const f32 sum = sums[numbers.between(0, 2)];
-    ASSERT_EQ(bits_of(ordinary::dot_on_rdna3(a, b, sum)),
-              bits_of(dot_by<Rdna3<format::f32>, f32, format::f16>(a, b, sum)))
-        << round;
-  }
 }
 
 TEST(Accumulate, AStrayFactorIsFoundInEachPlaceOfADword) {

@@ -22,7 +22,9 @@ class Usual : public testing::Test {
     const u64 dense = random_();
     const u64 sparse = dense & random_() & random_() & random_();
     const u64 top_only = dense & ~u64{0} << (width<T> - 1 - random_() % 12);
-    return from_bits<T>(std::array{dense, dense, sparse, top_only, ~sparse}[random_() % 5]);
+    const u64 moderate = (dense & 0x8fff'8fff'8fff'8fff) | 0x3000'3000'3000'3000;
+    const std::array kinds{dense, dense, sparse, top_only, ~sparse, moderate};
+    return from_bits<T>(kinds[random_() % kinds.size()]);
   }
 
   template <class T>
@@ -65,10 +67,15 @@ class Usual : public testing::Test {
     compare(division_fixup<F>, usual::has_divided_moderates<F>, usual::division_fixup<F>);
   }
 
-  template <FloatFormat A, FloatFormat B>
+  template <FloatFormat A, FloatFormat B, class Sum = f32, FloatFormat OfSum = format::f32>
   void compare_dots() {
-    compare(dot_by<Rdna4<32 / A.bits(), 32 / A.bits()>, f32, A, B>, ordinary::is_ordinary_dot<A, B>,
-            ordinary::dot_on_rdna4<A, B>);
+    constexpr unsigned terms = 32 / A.bits();
+    compare(dot_by<Rdna4<terms, terms, OfSum>, Sum, A, B>, ordinary::is_ordinary_dot<Sum, A, B>,
+            ordinary::dot_by<ordinary::Rdna4<terms, 1, OfSum>, Sum, A, B>);
+    if constexpr (terms == 2) {
+      compare(dot_by<Rdna3<OfSum>, Sum, A, B, true>, ordinary::is_ordinary_dot<Sum, A, B>,
+              ordinary::dot_by<ordinary::Rdna3<OfSum>, Sum, A, B>);
+    }
   }
 
  private:
@@ -109,10 +116,8 @@ TEST_F(Usual, DotProductsAgree) {
   compare_dots<format::fp8, format::fp8>();
   compare_dots<format::fp8, format::bf8>();
   compare_dots<format::bf8, format::bf8>();
-  compare(dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>, ordinary::is_ordinary_f16_dot,
-          ordinary::f16_dot_on_rdna4);
-  compare(dot_by<Rdna4<2, 2, format::bf16>, u16, format::bf16>, ordinary::is_ordinary_bf16_dot,
-          ordinary::bf16_dot_on_rdna4);
+  compare_dots<format::f16, format::f16, f16, format::f16>();
+  compare_dots<format::bf16, format::bf16, u16, format::bf16>();
 }
 
 // The compiler's library converts a sum of 113 bits, which is exact, with one rounding.

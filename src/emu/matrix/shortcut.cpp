@@ -2,20 +2,12 @@
 
 #include <algorithm>
 
-#include "emu/matrix/factors.h"
+#include "emu/matrix/quads.h"
 
 namespace wavekiln::emu {
 namespace {
 
 using namespace sem;
-
-constexpr unsigned rows_at_once = 4;
-
-// The strips of four neighbouring rows, which have the same columns.
-struct Quad {
-  u16 a, b;
-  std::array<u16, rows_at_once> c;
-};
 
 struct Shortcut {
   Factor a, b;
@@ -26,15 +18,13 @@ struct Shortcut {
 };
 
 // In place of a model: f32 factors are always added by add_fused.
-struct Fused {
-  static constexpr unsigned groups = 0;
-};
+struct Fused {};
 
 template <class Model>
 concept OfIntegers = requires { Model::clamps; };
 
 template <class Model>
-concept OfRdna3 = std::same_as<Model, ordinary::Rdna3>;
+concept OfRdna3 = std::same_as<Model, ordinary::Rdna3<>>;
 
 const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) {
   return wave.rows[sums.first + slot * sums.stride_bits / 32];
@@ -63,13 +53,8 @@ template <auto Stray>
   return !is_any_set(batch, strays);
 }
 
-[[gnu::always_inline]] inline bool has_ordinary_factors(auto batch, const Wave& wave,
-                                                        const Shortcut& shortcut) {
-  return shortcut.a.is_ordinary(batch, wave) && shortcut.b.is_ordinary(batch, wave);
-}
-
-[[gnu::always_inline]] inline bool is_exact(auto batch, const Wave& wave,
-                                            const Shortcut& shortcut) {
+[[gnu::always_inline]] inline bool is_exact(auto batch, const Wave& wave, const Shortcut& shortcut,
+                                            FactorsByDepth& a, FactorsByDepth& b) {
   const auto extent_of_sums = [&](unsigned slots) __attribute__((always_inline)) {
     ExtentByColumn extents;
     for_each_strip(wave, shortcut.c, slots,
@@ -79,7 +64,6 @@ template <auto Stray>
   // Where sums have been rounded, a few of them are enough to show it.
   const Extent few = extent_of_sums(1);
   if (!is_exact_in_f32(few.bound(), few.grain())) return false;
-  const auto& [a, b] = wave.shared.matrix_unit->factors;
   return add_up_exactly(shortcut.a.extent_of(batch, a), shortcut.b.extent_of(batch, b),
                         shortcut.depth, extent_of_sums(shortcut.c.slots));
 }
@@ -92,86 +76,13 @@ template <auto Stray>
   return reinterpret_cast<u32*>(sums);
 }
 
-// `factors_at` gives A's and B's numbers for a k. The models that align their terms never give a
-// negative zero.
-template <bool DropsSignOfZero>
-[[gnu::always_inline]] inline void add_fused(Wave& wave, const Shortcut& shortcut, unsigned depth,
-                                             auto factors_at) {
-  using Floats = f32 __attribute__((ext_vector_type(strip_width), may_alias));
-  u32* all_sums = start_sums(wave, shortcut);
-  for (const Quad quad : shortcut.quads) {
-    const auto stored = [&](unsigned row) -> Floats& {
-      return reinterpret_cast<Floats&>(all_sums[quad.c[row]]);
-    };
-    std::array<Floats, rows_at_once> sums;
-    repeat<rows_at_once>([&](unsigned row) { sums[row] = stored(row); });
-    for (std::size_t k = 0; k < depth; ++k) {
-      const auto [a, b] = factors_at(k);
-      const auto& columns = reinterpret_cast<const Floats&>(b[quad.b]);
-      const auto* rows = a + quad.a;
-      repeat<rows_at_once>([&](unsigned row) {
-        sums[row] =
-            __builtin_elementwise_fma(Floats(std::bit_cast<f32>(rows[row])), columns, sums[row]);
-      });
-    }
-    repeat<rows_at_once>(
-        [&](unsigned row) { stored(row) = DropsSignOfZero ? sums[row] + 0.0F : sums[row]; });
-  }
-}
-
-// For each column of a quad, the greatest sum of two exponents in a group. It has a byte for each
-// row, with the bias of an f32's exponent.
 template <class Model>
-[[gnu::always_inline]] inline void find_tops(const FactorsAtDepth* a, const FactorsAtDepth* b,
-                                             const Quad& quad, unsigned group, Columns& tops) {
-  using Bytes = u8 __attribute__((ext_vector_type(sizeof tops), may_alias));
-  using Dwords = u32 __attribute__((ext_vector_type(strip_width)));
-  Bytes greatest = 0;
-#pragma unroll
-  for (unsigned term = 0; term < Model::terms; ++term) {
-    if (Model::group_of(term) != group) continue;
-    const Dwords of_a = load<u32>(&a[term].exponents[quad.a]);
-    const auto& of_b = reinterpret_cast<const Bytes&>(b[term].repeated_exponents[quad.b]);
-    greatest = __builtin_elementwise_max(greatest, __builtin_bit_cast(Bytes, of_a) + of_b);
-  }
-  const Bytes biased = greatest - static_cast<u8>(2 * exponent_bias - 127);
-  constexpr u8 least = 2 * (ordinary::least_factor_exponent + exponent_bias);
-  reinterpret_cast<Bytes&>(tops) =
-      greatest >= least ? biased : Bytes(Model::top_of_zeros / ordinary::doubling);
-}
-
-// One step of the model.
-template <class Model>
-[[gnu::always_inline]] inline void add_terms(auto batch, const FactorsAtDepth* __restrict a,
-                                             const FactorsAtDepth* __restrict b, const Quad quad,
-                                             u32* __restrict sums) {
-  alignas(64) std::array<Columns, Model::groups> tops;
-  if constexpr (Model::groups > 0)
-    repeat<Model::groups>(
-        [&](unsigned group) { find_tops<Model>(a, b, quad, group, tops[group]); });
-  for_each_lane<strip_width>(batch, [&](std::size_t column) {
-    std::array<u32, rows_at_once> results;
-    repeat<rows_at_once>([&](std::size_t row) {
-      std::array<ordinary::Pair, Model::terms> terms;
-      repeat<Model::terms>([&](unsigned term) {
-        terms[term] = {a[term].values[quad.a + row], b[term].values[quad.b + column]};
-      });
-      std::array<u32, Model::groups> powers;
-      repeat<Model::groups>(
-          [&](unsigned group) { powers[group] = (tops[group][column] >> 8 * row & 0xff) << 23; });
-      results[row] = Model::add(terms.data(), sums[quad.c[row] + column], powers.data());
-    });
-    repeat<rows_at_once>([&](unsigned row) { sums[quad.c[row] + column] = results[row]; });
-  });
-}
-
-template <class Model>
-[[gnu::always_inline]] inline void add_by_model(auto batch, Wave& wave, const Shortcut& shortcut) {
-  const auto& [a, b] = wave.shared.matrix_unit->factors;
+[[gnu::always_inline]] inline void add_by_model(auto batch, Wave& wave, const Shortcut& shortcut,
+                                                const FactorsByDepth& a, const FactorsByDepth& b) {
   u32* sums = start_sums(wave, shortcut);
   const std::span quads = shortcut.quads;
   for (std::size_t k = 0, depth = shortcut.depth; k < depth; k += Model::terms) {
-    for (const Quad& quad : quads) add_terms<Model>(batch, &a[k], &b[k], quad, sums);
+    for (const Quad& quad : quads) add_terms<Model>(batch, a, b, k, quad, sums);
   }
 }
 
@@ -179,6 +90,9 @@ template <class Model>
 struct MultiplyAtOnce {
   static const Step* run(auto batch, Wave& wave, const Step& step) {
     const auto& shortcut = step.data_as<Shortcut>();
+    if (wave.shared.processor->family == Family::rdna3 &&
+        !(shortcut.a.is_repeated(batch, wave) && shortcut.b.is_repeated(batch, wave)))
+      return step.next();
     if constexpr (OfIntegers<Model>) {
       return multiply_integers(batch, wave, shortcut) ? step.target : step.next();
     } else {
@@ -186,45 +100,41 @@ struct MultiplyAtOnce {
     }
   }
 
-  [[gnu::always_inline]] static bool is_repeated(auto batch, const Wave& wave,
-                                                 const Shortcut& shortcut) {
-    return wave.shared.processor->family != Family::rdna3 ||
-           (shortcut.a.is_repeated(batch, wave) && shortcut.b.is_repeated(batch, wave));
-  }
-
   [[gnu::always_inline]] static bool multiply_integers(auto batch, Wave& wave,
                                                        const Shortcut& shortcut) {
-    if (!is_repeated(batch, wave, shortcut) ||
-        (Model::clamps && !are_ordinary<stray_integer>(batch, wave, shortcut.c)))
-      return false;
-    auto& [a, b] = wave.shared.matrix_unit->factors;
-    shortcut.a.unpack_integers(batch, wave, a);
-    shortcut.b.unpack_integers(batch, wave, b);
-    add_by_model<Model>(batch, wave, shortcut);
+    if (Model::clamps && !are_ordinary<stray_integer>(batch, wave, shortcut.c)) return false;
+    add_by_model<Model>(batch, wave, shortcut, shortcut.a.unpack_integers(batch, wave),
+                        shortcut.b.unpack_integers(batch, wave));
     return true;
   }
 
   [[gnu::always_inline]] static bool multiply_floats(auto batch, Wave& wave,
                                                      const Shortcut& shortcut) {
-    constexpr bool aligns = Model::groups > 0;
-    if (OfRdna3<Model> && !is_repeated(batch, wave, shortcut)) return false;
-    // Wider factors keep their infinities and NaNs when unpacked, so their check can wait.
-    if (shortcut.a.has_bytes() && !has_ordinary_factors(batch, wave, shortcut)) return false;
-    auto& [a, b] = wave.shared.matrix_unit->factors;
-    shortcut.a.unpack_floats(batch, wave, a);
-    shortcut.b.unpack_floats(batch, wave, b);
-    if (std::same_as<Model, Fused> || (!OfRdna3<Model> && is_exact(batch, wave, shortcut))) {
-      add_fused<aligns>(wave, shortcut, shortcut.depth, [&](std::size_t k) {
-        return std::pair(a[k].values.data(), b[k].values.data());
-      });
+    constexpr bool aligns = OfCdna3<Model> || OfRdna<Model>;
+    FactorsByDepth& a = shortcut.a.unpack_floats(batch, wave);
+    FactorsByDepth& b = shortcut.b.unpack_floats(batch, wave);
+    const bool has_ordinary_factors = a.is_ordinary && b.is_ordinary;
+    // Wider factors keep their infinities and NaNs when unpacked.
+    if (shortcut.a.has_bytes() && !has_ordinary_factors) return false;
+    if (std::same_as<Model, Fused> || (!OfRdna3<Model> && is_exact(batch, wave, shortcut, a, b))) {
+      add_fused<aligns>(shortcut.quads, shortcut.depth, start_sums(wave, shortcut),
+                        [&](const Quad& quad, std::size_t k) {
+                          const Places at(quad, k);
+                          return std::pair(&a.values[at.a(0, 0)], &b.values[at.b(0, 0)]);
+                        });
     } else if constexpr (!std::same_as<Model, Fused>) {
       if constexpr (aligns) {
-        if (!shortcut.a.has_bytes() && !has_ordinary_factors(batch, wave, shortcut)) return false;
-        if (!are_ordinary<ordinary::stray_float>(batch, wave, shortcut.c)) return false;
-        shortcut.a.find_exponents<MatrixUnit::a>(batch, a);
-        shortcut.b.find_exponents<MatrixUnit::b>(batch, b);
+        if (!has_ordinary_factors || !are_ordinary<ordinary::stray_float>(batch, wave, shortcut.c))
+          return false;
+        if constexpr (OfRdna<Model>) {
+          shortcut.a.split<Model>(batch, a, Model::product_bias);
+          shortcut.b.split<Model>(batch, b, 0);
+        } else {
+          shortcut.a.find_exponents<MatrixUnit::a>(batch, a);
+          shortcut.b.find_exponents<MatrixUnit::b>(batch, b);
+        }
       }
-      add_by_model<Model>(batch, wave, shortcut);
+      add_by_model<Model>(batch, wave, shortcut, a, b);
     }
     return true;
   }
@@ -239,7 +149,10 @@ struct MultiplyInRegisters {
     repeat<Depth>([&](unsigned k) {
       factors[k] = {shortcut.a.dwords_at(wave, k), shortcut.b.dwords_at(wave, k)};
     });
-    add_fused<false>(wave, shortcut, Depth, [&](std::size_t k) { return factors[k]; });
+    add_fused<false>(
+        shortcut.quads, Depth, start_sums(wave, shortcut), [&](const Quad& quad, std::size_t k) {
+          return std::pair(factors[k].first + quad.a_lane, factors[k].second + quad.b_lane);
+        });
     return step.target;
   }
 };
@@ -276,7 +189,7 @@ const Primitive* shortcut_of(const Emitter& emitter, const MatrixShape& shape,
   }
   if (shape.a.format == format::f32) return shortcut_for_f32s(shape.depth, operands);
   if (shape.d.format != format::f32) return nullptr;
-  if (family == Family::rdna3) return at_once<ordinary::Rdna3>;
+  if (family == Family::rdna3) return at_once<ordinary::Rdna3<>>;
   if (family == Family::rdna4)
     return shape.a.bits == 8 ? at_once<ordinary::Rdna4<8>> : at_once<ordinary::Rdna4<4>>;
   if (family == Family::cdna3 && shape.a.bits == 8) return at_once<ordinary::Cdna3<16, 2>>;
@@ -294,14 +207,19 @@ bool has_modifiers(const Fragment& fragment) {
 }
 
 // RDNA 3 asks for a copy of A and B in each 16 lanes, and the shortcut reads only the first.
-std::vector<Quad> quads_of(std::vector<Strip> strips, Family family) {
+std::vector<Quad> quads_of(std::vector<Strip> strips, unsigned depth, Family family) {
   for (Strip& strip : strips) {
     if (family == Family::rdna3) strip = {static_cast<u16>(strip.a % strip_width), 0, strip.c};
   }
   std::ranges::sort(strips, {}, [](Strip strip) { return std::pair(strip.b, strip.a); });
   std::vector<Quad> quads;
-  for (auto strip = strips.begin(); strip != strips.end(); strip += rows_at_once)
-    quads.push_back({strip->a, strip->b, {strip[0].c, strip[1].c, strip[2].c, strip[3].c}});
+  for (auto strip = strips.begin(); strip != strips.end(); strip += rows_at_once) {
+    quads.push_back({.a_lane = strip->a,
+                     .b_lane = strip->b,
+                     .a = unpacked_place(strip->a, depth),
+                     .b = unpacked_place(strip->b, depth),
+                     .c = {strip[0].c, strip[1].c, strip[2].c, strip[3].c}});
+  }
   return quads;
 }
 
@@ -317,11 +235,13 @@ void emit_shortcut(Emitter& emitter, const MatrixShape& shape, const MatrixProdu
     return;
   }
 
-  const std::vector<Quad> quads = quads_of(product.strips, emitter.processor().family);
-  const unsigned rows = std::ranges::max(quads, {}, &Quad::a).a + rows_at_once;
-  const unsigned columns = quads.back().b + strip_width;
-  Shortcut shortcut{.a = {a, product.a_places, rows},
-                    .b = {b, product.b_places, columns},
+  const Family family = emitter.processor().family;
+  const std::vector<Quad> quads = quads_of(product.strips, shape.depth, family);
+  const unsigned rows = std::ranges::max(quads, {}, &Quad::a_lane).a_lane + rows_at_once;
+  const unsigned columns = quads.back().b_lane + strip_width;
+  if (shape.depth * std::max(rows, columns) > FactorsByDepth::most_elements) return;
+  Shortcut shortcut{.a = {a, product.a_places, rows, family},
+                    .b = {b, product.b_places, columns, family},
                     .c = c,
                     .d = d.first,
                     .depth = shape.depth,

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "emu/interpreter/handler.h"
-#include "emu/semantics/float_format.h"
+#include "emu/semantics/exact_sums.h"
 
 namespace wavekiln::emu {
 
@@ -23,19 +23,53 @@ struct UnpackedMatrix {
   alignas(64) std::array<i32, size> exponents;
 };
 
-// What shortcut.h unpacks a factor into: for one k, the element of each row or column.
-struct alignas(64) FactorsAtDepth {
-  std::array<f32, row_lanes> values;
-  std::array<u32, row_lanes> repeated_exponents;  // In all four bytes.
-  std::array<u8, row_lanes> exponents;
+// What shortcut.h unpacks a factor into. For each strip of rows or columns in turn, the arrays have
+// the strip's elements for each k. With all its bytes zero, it holds no factor.
+struct FactorsByDepth {
+  static constexpr unsigned most_elements = 1024;
+  // The excess keeps the arrays from sharing the sets of the host's cache.
+  template <class T>
+  using Elements = std::array<T, most_elements + 5 * row_lanes>;
+
+  struct Reading {
+    Family family;            // Each has its own kind of exponents.
+    sem::FloatFormat format;  // f32 for integers.
+    u8 bits;
+    bool is_signed;
+    bool flushes;
+    u16 element_count;
+
+    bool operator==(const Reading&) const = default;
+  };
+
+  // What it was made from.
+  alignas(64) Elements<u32> dwords;
+  Reading reading;
+
+  bool is_ordinary;
+  alignas(64) Elements<f32> values;
+
+  // The rest is worked out when it is first needed.
+  bool has_extent;
+  sem::Extent extent;
+
+  bool has_exponents;
+  alignas(64) Elements<i32> mantissas;
+  Elements<i32> exponents;
+  Elements<u8> exponent_bytes;
+
+  [[nodiscard, gnu::always_inline]] sem::ordinary::Split split_at(std::size_t place) const {
+    return {mantissas[place], exponents[place]};
+  }
 };
-using FactorsByDepth = std::array<FactorsAtDepth, 128>;
 
 struct MatrixUnit {
   enum Matrix : u8 { a, b, c };
 
   std::array<UnpackedMatrix, 3> matrices;
-  std::array<FactorsByDepth, 2> factors;
+  // Kernels multiply each tile of A by several of B, so a few of each are kept.
+  static constexpr unsigned kept_factors = 16;
+  std::array<std::array<FactorsByDepth, kept_factors>, 2> factors;
 };
 
 struct ElementType {

@@ -54,10 +54,21 @@ void lower_either_sign(Emitter& emitter) {
   emitter.has_modifier(0, isa::modifier::negate) ? with_first(i32{}) : with_first(u32{});
 }
 
-template <FloatFormat A, FloatFormat B = A>
-constexpr LaneFunction in_one_group =
-    mostly<dot_by<Rdna4<32 / A.bits(), 32 / A.bits()>, f32, A, B>, ordinary::is_ordinary_dot<A, B>,
-           ordinary::dot_on_rdna4<A, B>>;
+template <class Sum>
+constexpr FloatFormat format_of = std::same_as<Sum, f32>   ? format::f32
+                                  : std::same_as<Sum, f16> ? format::f16
+                                                           : bf16;
+
+template <class Sum, FloatFormat A>
+constexpr LaneFunction on_rdna3 =
+    mostly<dot_by<Rdna3<format_of<Sum>>, Sum, A, A, true>, ordinary::is_ordinary_dot<Sum, A, A>,
+           ordinary::dot_by<ordinary::Rdna3<format_of<Sum>>, Sum, A, A>>;
+
+template <class Sum, FloatFormat A, FloatFormat B = A, unsigned Terms = 32 / A.bits()>
+constexpr LaneFunction on_rdna4 =
+    mostly<dot_by<Rdna4<Terms, Terms, format_of<Sum>>, Sum, A, B>,
+           ordinary::is_ordinary_dot<Sum, A, B>,
+           ordinary::dot_by<ordinary::Rdna4<Terms, 1, format_of<Sum>>, Sum, A, B>>;
 
 // Each generation adds floats in its own way.
 struct FloatDot {
@@ -66,17 +77,11 @@ struct FloatDot {
   LaneFunction earlier{};
 };
 
-constexpr FloatDot f32_from_f16{simd<ordinary::dot_on_rdna3>, in_one_group<format::f16>,
+constexpr FloatDot f32_from_f16{on_rdna3<f32, format::f16>, on_rdna4<f32, format::f16>,
                                 simd<dot_halves>};
-constexpr FloatDot f32_from_bf16{simd<dot_by<Rdna3<format::f32>, f32, bf16, bf16, true>>,
-                                 in_one_group<bf16>, simd<dot_bf16>};
-constexpr FloatDot f16_from_f16{simd<dot_by<Rdna3<format::f16>, f16, format::f16>>,
-                                mostly<dot_by<Rdna4<2, 2, format::f16>, f16, format::f16>,
-                                       ordinary::is_ordinary_f16_dot, ordinary::f16_dot_on_rdna4>};
-constexpr FloatDot bf16_from_bf16{
-    simd<dot_by<Rdna3<bf16>, u16, bf16, bf16, true>>,
-    mostly<dot_by<Rdna4<2, 2, bf16>, u16, bf16>, ordinary::is_ordinary_bf16_dot,
-           ordinary::bf16_dot_on_rdna4>};
+constexpr FloatDot f32_from_bf16{on_rdna3<f32, bf16>, on_rdna4<f32, bf16>, simd<dot_bf16>};
+constexpr FloatDot f16_from_f16{on_rdna3<f16, format::f16>, on_rdna4<f16, format::f16>};
+constexpr FloatDot bf16_from_bf16{on_rdna3<u16, bf16>, on_rdna4<u16, bf16>};
 
 // From RDNA 3 on, these ignore the float modes and the clamp bit, and the accumulating ones put an
 // inline constant in both halves.
@@ -103,7 +108,7 @@ Lowering float_lowering(const FloatDot& dot, Quirks quirks) {
 
 template <FloatFormat A, FloatFormat B>
 Lowering float_bytes_lowering() {
-  return on_dot_unit(in_one_group<A, B>, {.form = Form::dot_of_small});
+  return on_dot_unit(on_rdna4<f32, A, B>, {.form = Form::dot_of_small});
 }
 
 }  // namespace

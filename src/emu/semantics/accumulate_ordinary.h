@@ -11,9 +11,7 @@ struct Pair {
   f32 b;
 };
 
-// Each of the following has `terms` and `add`, which takes and gives the bits of a register. One
-// that aligns its terms does so in `groups`, and is also given the *top* of each: 2 to the largest
-// exponent in it, as bits.
+// Each of the following has `terms` and `add`, which takes and gives the bits of a register.
 
 // For factors of up to 8 bits, whose products add up exactly in an f32. A sum that `Clamps` has to
 // be within half the range of an i32, from where no instruction can reach its ends.
@@ -21,9 +19,8 @@ template <unsigned Terms, bool Clamps = false>
 struct Integers {
   static constexpr bool clamps = Clamps;
   static constexpr unsigned terms = Terms;
-  static constexpr unsigned groups = 0;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* /*tops*/) {
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum) {
     f32 products = 0;
     repeat<Terms>([&](unsigned index) {
 #pragma clang fp contract(fast)
@@ -37,47 +34,44 @@ struct Integers {
 template <class Model>
 struct Widened {
   static constexpr unsigned terms = Model::terms;
-  static constexpr unsigned groups = 0;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* /*tops*/) {
+  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum) {
     std::array<Factors, terms> wide;
     repeat<terms>([&](unsigned index) { wide[index] = {term[index].a, term[index].b, 0}; });
     return bits_of(static_cast<f32>(Model::add(wide.data(), from_bits<f32>(sum))));
   }
 };
 
-// Within these exponents, no step of the following overflows or underflows.
-inline constexpr int least_factor_exponent = -40;
+// Within these exponents, no step of the following overflows or underflows, even after terms have
+// cancelled and left a single unit.
+inline constexpr int least_factor_exponent = -38;
 inline constexpr int greatest_factor_exponent = 23;
 inline constexpr int widest_sum_exponent = -2 * least_factor_exponent;
 
-// The rest are for factors of up to 16 bits and a sum that are zero or within those exponents. If
-// every product of a group is zero, its top is the model's `top_of_zeros`.
+// The rest are for factors of up to 16 bits and a sum that are zero or within those exponents.
 
 inline constexpr u32 doubling = 1 << 23;  // Of an f32's bits.
-inline constexpr u32 least_top = (127 + 2 * least_factor_exponent) * doubling;
 
 // 2^Bits / power.
-template <unsigned Bits = 24>
+template <unsigned Bits>
 [[gnu::always_inline]] inline f32 units_in(u32 power) {
   return from_bits<f32>((2 * 127 + Bits) * doubling - power);
 }
 
 [[gnu::always_inline]] inline u32 power_below(u32 number) { return number & 0xff * doubling; }
 
+// The power of two that a factor's exponent field stands for, as bits.
+[[gnu::always_inline]] inline u32 stored_power(f32 factor, int least_exponent) {
+  return std::max(power_below(bits_of(factor)), bits_of(power_of_two<f32>(least_exponent)));
+}
+
 // After 31 places, an i32 changes no more.
-[[gnu::always_inline]] inline u32 places_between(u32 larger_power, u32 power) {
-  return std::min((larger_power - power) / doubling, 31U);
+[[gnu::always_inline]] inline i32 shifted_down(i32 number, u32 places) {
+  return number >> std::min(places, 31U);
 }
 
 [[gnu::always_inline]] inline i32 rounded_down(f32 x) {
   return static_cast<i32>(__builtin_elementwise_floor(x));
-}
-
-// The larger of a top, and the power of a sum that counts as `Places` smaller than it is.
-template <unsigned Places>
-[[gnu::always_inline]] inline u32 larger_power(u32 top, u32 of_sum) {
-  return std::max<i32>(top, of_sum - Places * doubling);
 }
 
 // Whether the highest bit that is set in one number is as high as that in another.
@@ -85,29 +79,30 @@ template <unsigned Places>
   return (other & ~number) < number;
 }
 
+// It is also given the *top* of each group: 2 to the largest exponent in it, as bits.
 template <unsigned Terms, unsigned Groups = 1>
 struct Cdna3 {
   static constexpr unsigned terms = Terms;
   static constexpr unsigned groups = Groups;
-  static constexpr u32 top_of_zeros = least_top;
-  static constexpr unsigned group_of(unsigned term) { return term % Groups; }
+  static constexpr u32 top_of_zeros = (127 + 2 * least_factor_exponent) * doubling;
 
   [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
     const u32 top = std::max(tops[0], tops[Groups - 1]);
     std::array<i32, Groups> parts{};
     repeat<Terms>([&](unsigned index) {
-      const unsigned group = group_of(index);
-      parts[group] += static_cast<i32>(term[index].a * term[index].b * units_in(tops[group]));
+      const unsigned group = index % Groups;
+      parts[group] += static_cast<i32>(term[index].a * term[index].b * units_in<24>(tops[group]));
     });
     i32 units = 0;
-    repeat<Groups>(
-        [&](unsigned group) { units += parts[group] >> places_between(top, tops[group]); });
+    repeat<Groups>([&](unsigned group) {
+      units += shifted_down(parts[group], (top - tops[group]) / doubling);
+    });
 
     // The total is whole + fraction / 2^31, in units of largest / 2^24. Products that are 31 or
     // more places down are all too small to change the sum.
-    const u32 largest = larger_power<5>(top, power_below(sum));
-    const u32 gap = places_between(largest, top);
-    const f32 own = from_bits<f32>(sum) * units_in(largest);
+    const u32 largest = std::max<i32>(top, power_below(sum) - 5 * doubling);
+    const u32 gap = std::min((largest - top) / doubling, 31U);
+    const f32 own = from_bits<f32>(sum) * units_in<24>(largest);
     const i32 whole =
         (units >> gap) + (Groups == 2 && magnitude(own) < 0.5F ? 0 : rounded_down(own));
     const i32 fraction = bits_of(units) << (31 - gap) & INT32_MAX;
@@ -118,73 +113,90 @@ struct Cdna3 {
   }
 };
 
-// With an f32 sum. The total is counted in the direction of the sum's sign.
-struct Rdna3 {
-  static constexpr unsigned terms = 2;
-  static constexpr unsigned groups = 1;
-  // If the sum is zero too, so is the power that scales the result.
-  static constexpr u32 top_of_zeros = 0;
-  static constexpr unsigned group_of(unsigned /*term*/) { return 0; }
+// RDNA's terms are integers here, as on the card: a shift then aligns one and rounds it down.
+struct Split {
+  i32 mantissa;
+  i32 exponent;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
-#pragma clang fp contract(fast)
-    const u32 largest = std::max(bits_of(4 * from_bits<f32>(tops[0])), power_below(sum)) |
-                        (sum & Format<f32>::sign);
-    const f32 scale = units_in<26>(largest);
-    auto total = static_cast<i32>(from_bits<f32>(sum) * scale);
-    repeat<terms>([&](unsigned index) {
-      const f32 units = term[index].a * term[index].b * scale;
-      total += static_cast<i32>(units) + (from_bits<i32>(bits_of(units)) >> 31);
-    });
-    return bits_of(static_cast<f32>(total) * 0x1p-26F * from_bits<f32>(largest) + 0.0F);
+  [[gnu::always_inline]] Split operator*(Split other) const {
+    return {mantissa * other.mantissa, exponent + other.exponent};
   }
 };
 
-// v_dot2_f32_f16, for any numbers. With factors of f16, no sum is too large or too small.
-inline f32 dot_on_rdna3(u32 a, u32 b, f32 sum) {
-  std::array<Pair, 2> terms;
-  u32 top = Rdna3::top_of_zeros;
-  repeat<2>([&](unsigned index) {
-    const Pair term =
-        terms[index] = {from_bits<f16>(a >> 16 * index), from_bits<f16>(b >> 16 * index)};
-    const auto power = [](f32 x) { return std::max(power_below(bits_of(x)), bits_of(0x1p-14F)); };
-    const u32 own = power(term.a) + power(term.b) - bits_of(1.0F);
-    top = std::max(top, term.a * term.b == 0 ? 0 : own);
-  });
-
-  const f32 products = terms[0].a * terms[0].b + terms[1].a * terms[1].b;
-  if (is_nan(terms[0].a) || is_nan(terms[0].b) || is_nan(terms[1].a) || is_nan(terms[1].b))
-    return from_bits<f32>(RdnaRules<2, format::f32>::nan_code);
-  if (is_nan(sum) && !is_nan(products)) return quiet(sum);
-  if (is_nan(products + sum)) return static_cast<f32>(default_nan);
-  if (!is_finite(products + sum)) return products + sum;
-  if (top == Rdna3::top_of_zeros) return flush(sum) + 0.0F;
-  return from_bits<f32>(Rdna3::add(terms.data(), bits_of(flush(sum)), &top));
-}
-
-// The sum is held as an f32. With `IsHalf` it is an f16, and the result has yet to be rounded.
-template <unsigned Terms, unsigned Groups = 2, bool IsHalf = false>
-struct Rdna4 {
+// A sum of any format is held as an f32, so a narrower result has yet to be rounded.
+template <unsigned Terms, FloatFormat Sum, bool HasSignedZeros>
+struct RdnaFrame {
   static constexpr unsigned terms = Terms;
-  static constexpr unsigned groups = Groups;
-  static constexpr u32 top_of_zeros = least_top;
-  static constexpr unsigned group_of(unsigned term) { return term / (Terms / groups); }
+  static constexpr bool is_f16 = Sum == format::f16;
+  // The terms are aligned to the largest *level*, and a unit is 2^-26 of that. A sum's level is its
+  // exponent field, and a product's is its exponent with this added.
+  static constexpr int product_bias = 127 + 2;
 
-  [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
-    std::array<i32, groups> parts{};
-    repeat<Terms>([&](unsigned index) {
-      const unsigned group = group_of(index);
-      parts[group] += rounded_down(term[index].a * term[index].b * units_in(tops[group]));
+  // A product keeps 24 bits of fraction, and so a factor 12.
+  template <unsigned Bits>
+  [[gnu::always_inline]] static Split split(f32 x, u32 power, int bias) {
+    const auto mantissa = static_cast<i32>(x * units_in<Bits>(power));
+    const i32 sign = from_bits<i32>(bits_of(x)) >> 31 | 1;
+    const i32 exponent = from_bits<i32>(power / doubling) - 127 + bias;
+    return {HasSignedZeros && x == 0 ? sign : mantissa, x == 0 ? exponent_of_zero : exponent};
+  }
+
+  [[gnu::always_inline]] static i32 level_of(u32 sum) {
+    return std::max<i32>(sum << 1 >> 24, is_f16 ? 127 - 14 : 0);
+  }
+
+  [[gnu::always_inline]] static f32 in_units(u32 sum, i32 level) {
+    return from_bits<f32>(sum) * units_in<26>(level * doubling);
+  }
+
+  // Where all terms are zero, so is the level. A zero is never negative.
+  [[gnu::always_inline]] static u32 from_units(i32 total, i32 level) {
+#pragma clang fp contract(fast)
+    if (is_f16 && std::abs(total) >= 1 << 24) total = round_to_odd(total, 63);
+    return bits_of(static_cast<f32>(total) * (from_bits<f32>(level * doubling) * 0x1p-26F) + 0.0F);
+  }
+};
+
+template <FloatFormat Sum = format::f32>
+struct Rdna3 : RdnaFrame<2, Sum, true> {
+  [[gnu::always_inline]] static u32 add(const Split* term, u32 sum) {
+    const i32 level = std::max(std::max(term[0].exponent, term[1].exponent), Rdna3::level_of(sum));
+    auto total = static_cast<i32>(Rdna3::in_units(sum, level));
+    repeat<2>([&](unsigned index) {
+      const auto [mantissa, exponent] = term[index];
+      total += shifted_down(mantissa + (mantissa >> 31), level - exponent);
     });
-    const u32 of_sum = std::max(power_below(sum), IsHalf ? bits_of(0x1p-14F) : 0);
-    const u32 largest = larger_power<2>(std::max(tops[0], tops[Groups - 1]), of_sum);
-    const f32 own = from_bits<f32>(sum) * units_in(largest);
-    const bool may_drop = !IsHalf || largest > bits_of(0x1p10F);
+    // That complemented the negative terms. Beside a negative sum the card complements the others,
+    // which leaves each term one unit higher.
+    return Rdna3::from_units(total + 2 * (sum >> 31), level);
+  }
+};
+
+template <unsigned Terms, unsigned Groups = 2, FloatFormat Sum = format::f32>
+struct Rdna4 : RdnaFrame<Terms, Sum, false> {
+  [[gnu::always_inline]] static Split sum_of_group(const Split* term) {
+    Split part{0, term[0].exponent};
+    repeat<Terms / Groups>(
+        [&](unsigned index) { part.exponent = std::max(part.exponent, term[index].exponent); });
+    repeat<Terms / Groups>([&](unsigned index) {
+      part.mantissa += shifted_down(term[index].mantissa, part.exponent - term[index].exponent);
+    });
+    return part;
+  }
+
+  [[gnu::always_inline]] static u32 add(const Split* term, u32 sum) {
+    std::array<Split, Groups> parts;
+    repeat<Groups>(
+        [&](unsigned group) { parts[group] = sum_of_group(term + group * Terms / Groups); });
+    const i32 level =
+        std::max(std::max(parts.front().exponent, parts.back().exponent), Rdna4::level_of(sum));
+    const f32 own = Rdna4::in_units(sum, level);
+    const bool may_drop = !Rdna4::is_f16 || level - 26 > 127 - 14;
     i32 total = may_drop && magnitude(own) < 1 ? 0 : rounded_down(own);
-    repeat<groups>(
-        [&](unsigned group) { total += parts[group] >> places_between(largest, tops[group]); });
-    if (IsHalf && std::abs(total) >= 1 << 24) total = round_to_odd(total, 63);
-    return bits_of(static_cast<f32>(total) * from_bits<f32>(largest - 24 * doubling));
+    repeat<Groups>([&](unsigned group) {
+      total += shifted_down(parts[group].mantissa, level - parts[group].exponent);
+    });
+    return Rdna4::from_units(total, level);
   }
 };
 
@@ -220,48 +232,44 @@ class StrayFactors {
   u32 signs_, nan_signs_, from_least_, from_end_;
 };
 
-// The guard and the usual case of a dot instruction, as in usual.h.
-template <FloatFormat A, FloatFormat B>
-bool is_ordinary_dot(u32 a, u32 b, f32 sum) {
-  return (StrayFactors(A).in(a) | StrayFactors(B).in(b) | stray_float(bits_of(sum))) == 0;
+// The guard and the usual case of a dot instruction, as in usual.h. `Sum` is u16 for a bf16.
+
+template <class Sum>
+[[gnu::always_inline]] inline u32 bits_as_f32(Sum sum) {
+  if constexpr (std::same_as<Sum, u16>)
+    return bits_of(from_bf16(sum));
+  else
+    return bits_of(f32{sum});
 }
 
-template <FloatFormat A, FloatFormat B, bool IsHalf = false>
-f32 dot_on_rdna4(u32 a, u32 b, f32 sum) {
-  constexpr unsigned count = 32 / A.bits();
-  std::array<Pair, count> terms;
-  u32 top = least_top;
-  repeat<count>([&](unsigned index) {
-    const auto element = [&](FloatFormat format, u32 packed) -> f32 {
-      if constexpr (A == format::bf16) return from_bits<f32>(packed >> 16 * index << 16);
-      if constexpr (count == 2) return from_bits<f16>(packed >> 16 * index);
-      return decode_finite_byte(format, packed >> 8 * index & 0xff);
-    };
-    const auto power = [](FloatFormat format, f32 x) {
-      return std::max(power_below(bits_of(x)), bits_of(power_of_two<f32>(format.least_exponent())));
-    };
-    const Pair term = terms[index] = {element(A, a), element(B, b)};
-    const u32 own = power(A, term.a) + power(B, term.b) - bits_of(1.0F);
-    top = std::max(top, term.a * term.b == 0 ? 0 : own);
+template <class Sum, FloatFormat A, FloatFormat B>
+bool is_ordinary_dot(u32 a, u32 b, Sum sum) {
+  return (StrayFactors(A).in(a) | StrayFactors(B).in(b) | stray_float(bits_as_f32(sum))) == 0;
+}
+
+template <FloatFormat Element>
+[[gnu::always_inline]] inline f32 element_of(u32 packed, unsigned index) {
+  const u32 bits = packed >> index * Element.bits();
+  if constexpr (Element == format::bf16) return from_bits<f32>(bits << 16);
+  if constexpr (Element == format::f16) return from_bits<f16>(bits);
+  return decode_finite_byte(Element, bits & 0xff);
+}
+
+template <class Model, class Sum, FloatFormat A, FloatFormat B>
+Sum dot_by(u32 a, u32 b, Sum sum) {
+  std::array<Split, Model::terms> terms;
+  repeat<Model::terms>([&](unsigned index) {
+    const f32 x = element_of<A>(a, index);
+    const f32 y = element_of<B>(b, index);
+    const u32 power =
+        stored_power(x, A.least_exponent()) + stored_power(y, B.least_exponent()) - bits_of(1.0F);
+    terms[index] = Model::template split<24>(x * y, power, Model::product_bias);
   });
-  return from_bits<f32>(Rdna4<count, 1, IsHalf>::add(terms.data(), bits_of(sum), &top));
-}
-
-// The same with a sum of 16 bits, which is a u16 for a bf16.
-
-inline bool is_ordinary_f16_dot(u32 a, u32 b, f16 sum) {
-  return is_ordinary_dot<format::f16, format::f16>(a, b, sum);
-}
-inline f16 f16_dot_on_rdna4(u32 a, u32 b, f16 sum) {
-  const f32 total = dot_on_rdna4<format::f16, format::f16, true>(a, b, sum);
-  return static_cast<f16>(magnitude(total) <= 0x1p-25F ? 0 : total);
-}
-
-inline bool is_ordinary_bf16_dot(u32 a, u32 b, u16 sum) {
-  return is_ordinary_dot<format::bf16, format::bf16>(a, b, from_bf16(sum));
-}
-inline u16 bf16_dot_on_rdna4(u32 a, u32 b, u16 sum) {
-  return bits_of(dot_on_rdna4<format::bf16, format::bf16>(a, b, from_bf16(sum))) >> 16;
+  const auto total = from_bits<f32>(Model::add(terms.data(), bits_as_f32(sum)));
+  if constexpr (std::same_as<Sum, u16>)
+    return bits_of(total) >> 16;
+  else
+    return static_cast<Sum>(Model::is_f16 && magnitude(total) <= 0x1p-25F ? 0 : total);
 }
 
 }  // namespace wavekiln::emu::sem::ordinary
