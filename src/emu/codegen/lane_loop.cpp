@@ -29,6 +29,7 @@ unsigned vector_registers_of(HostSimd simd) { return simd == HostSimd::avx512 ? 
 
 // A batch of several of the host's vectors hides the latency of each instruction, as long as its
 // values fit in the registers. Under a partial EXEC, small batches are more often all inactive.
+// With AVX-512, that saves less than the branches cost which the host then fails to predict.
 unsigned batch_size_for(const Recipe& recipe, Request::Shape shape, unsigned pressure) {
   if (recipe.outline.has_one_batch ||
       none_of(recipe.operations, std::mem_fn(&Operation::works_on_rows)))
@@ -37,8 +38,10 @@ unsigned batch_size_for(const Recipe& recipe, Request::Shape shape, unsigned pre
   const unsigned vector_lanes = vector_lanes_of(shape.simd);
   if (any_of(recipe.operations, std::mem_fn(&Operation::goes_by_vectors))) return vector_lanes;
   const unsigned vectors = std::bit_floor(registers / (pressure + 1));
-  return std::max(vector_lanes,
-                  std::min({vectors * vector_lanes, unsigned{recipe.outline.exec_grain}, 32U}));
+  const unsigned widest = shape.simd == HostSimd::avx512
+                              ? shape.lane_count
+                              : std::min<unsigned>(recipe.outline.exec_grain, 32);
+  return std::max(vector_lanes, std::min(vectors * vector_lanes, widest));
 }
 
 InstSimplifyFolder folder_for(const Builder& builder) {
@@ -195,10 +198,12 @@ Value* LaneLoop::any_of(ArrayRef<Value*> conditions) {
 }
 
 Value* LaneLoop::first_lanes_of_active_batches() {
-  Value* any = exec_;
-  for (unsigned reach = 1; reach < batch.size && !batch.is_whole(); reach *= 2)
-    any = early.CreateOr(any, early.CreateLShr(any, reach));
-  return early.CreateAnd(any, first_lanes_of_batches());
+  const u64 firsts = first_lanes_of_batches();
+  if (batch.is_whole()) return early.CreateAnd(exec_, firsts);
+  // Any other active lane carries into the place of its batch's last.
+  Value* others = early.getInt64(~(firsts << (batch.size - 1)));
+  Value* any = early.CreateOr(early.CreateAdd(early.CreateAnd(exec_, others), others), exec_);
+  return early.CreateAnd(early.CreateLShr(any, batch.size - 1), firsts);
 }
 
 void LaneLoop::close() {
