@@ -1,22 +1,36 @@
 #include "emu/memory/address_space.h"
 
 #include <algorithm>
+#include <bit>
 #include <mutex>
+#include <utility>
 
 #include "support/host.h"
 
 namespace wavekiln::emu {
 namespace {
 
+unsigned table_for(const Allocation& allocation) {
+  return allocation.owner == Owner::program ? std::bit_width(allocation.size) + 1 : 0;
+}
+
+auto first_after(auto& table, std::uint64_t address) {
+  return table.upper_bound({address, UINT64_MAX});
+}
+
 // Only lent memory can lie inside another allocation, so the search ends at any other.
-auto* last_before(auto& table, std::uint64_t address, const auto& is_wanted) {
-  decltype(&table.begin()->second) found = nullptr;
-  for (auto entry = table.upper_bound(address); entry != table.begin() && found == nullptr;) {
-    auto& allocation = (--entry)->second;
-    if (is_wanted(allocation)) found = &allocation;
-    if (allocation.owner != Owner::program) break;
+auto* last_before(auto& tables, std::uint64_t address, const auto& is_wanted) {
+  decltype(&*tables.begin()->second.begin()) found = nullptr;
+  std::pair<std::uint64_t, std::uint64_t> end;
+  for (auto& [number, table] : tables) {
+    for (auto entry = first_after(table, address); entry != table.begin();) {
+      if ((--entry)->first < end) break;
+      if (is_wanted(entry->second)) found = &*entry;
+      if (found == &*entry || number == 0) end = entry->first;
+      if (std::cmp_greater_equal(std::bit_width(address - entry->second.base), number)) break;
+    }
   }
-  return found;
+  return found != nullptr ? &found->second : nullptr;
 }
 
 }  // namespace
@@ -33,13 +47,15 @@ AddressSpace& AddressSpace::of_process() {
 AddressSpace::Claim::Claim(AddressSpace& space, const Allocation& allocation, Mapping pages)
     : space_(space), pages_(std::move(pages)) {
   const std::scoped_lock lock(space_.mutex_);
-  entry_ = space_.table_.emplace(allocation.base, allocation);
+  entry_ = space_.tables_[table_for(allocation)]
+               .emplace(std::pair(allocation.base, ++space_.made_), allocation)
+               .first;
 }
 
 AddressSpace::Claim::~Claim() {
   Table::node_type removed;  // Its records are dropped outside the lock.
   const std::scoped_lock lock(space_.mutex_);
-  removed = space_.table_.extract(entry_);
+  removed = space_.tables_[table_for(entry_->second)].extract(entry_);
   if (space_.pins_.empty()) return;
   space_.still_mapped_.emplace_back(std::move(pages_)).discard();
   ++space_.frees_;
@@ -79,7 +95,7 @@ bool AddressSpace::set_peer_access(DeviceId device, DeviceId peer, bool is_allow
 
 std::optional<Allocation> AddressSpace::find(std::uint64_t address, const Filter& is_wanted) const {
   const std::shared_lock lock(mutex_);
-  const Allocation* found = last_before(table_, address, is_wanted);
+  const Allocation* found = last_before(tables_, address, is_wanted);
   return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 
@@ -91,11 +107,11 @@ std::optional<Region> AddressSpace::region_before(std::uint64_t address, DeviceI
             (it.owner == Owner::device_buffer && peers_.contains({device, it.device}))) &&
            (!it.may_vanish || is_mapped(pointer_to(it.base), it.size));
   };
-  const Allocation* found = last_before(table_, address, is_reached);
+  const Allocation* found = last_before(tables_, address, is_reached);
   if (found == nullptr) return std::nullopt;
   if (found->owner == Owner::program) {
     // Of those that overlap, the one that goes furthest.
-    last_before(table_, address, [&](const Allocation& it) {
+    last_before(tables_, address, [&](const Allocation& it) {
       if (it.base + it.size > found->base + found->size && is_reached(it)) found = &it;
       return false;
     });
@@ -111,17 +127,30 @@ std::optional<Region> AddressSpace::region_before(std::uint64_t address, DeviceI
 void AddressSpace::change(std::uint64_t address, const Filter& is_wanted,
                           const std::function<void(Allocation&)>& edit) {
   const std::scoped_lock lock(mutex_);
-  if (Allocation* found = last_before(table_, address, is_wanted)) edit(*found);
+  if (Allocation* found = last_before(tables_, address, is_wanted)) edit(*found);
+}
+
+std::pair<std::uint64_t, std::uint64_t> AddressSpace::gap_around(std::uint64_t address) const {
+  const std::shared_lock lock(mutex_);
+  const Table& own = tables_.at(0);
+  const auto after = first_after(own, address);
+  const Allocation* before = after == own.begin() ? nullptr : &std::prev(after)->second;
+  return {before == nullptr ? 0 : before->base + before->size + page_bytes,
+          after == own.end() ? UINT64_MAX : after->second.base};
 }
 
 void AddressSpace::for_each(const std::function<void(const Allocation&)>& visit) const {
   const std::shared_lock lock(mutex_);
-  for (const auto& [base, allocation] : table_) visit(allocation);
+  for (const auto& [number, table] : tables_) {
+    for (const auto& [place, allocation] : table) visit(allocation);
+  }
 }
 
 std::size_t AddressSpace::allocation_count() const {
   const std::shared_lock lock(mutex_);
-  return table_.size();
+  std::size_t count = 0;
+  for (const auto& [number, table] : tables_) count += table.size();
+  return count;
 }
 
 }  // namespace wavekiln::emu

@@ -61,8 +61,9 @@ struct Allocation {
 };
 
 class AddressSpace {
-  // Allocations overlap only where the program has lent the same bytes more than once.
-  using Table = std::multimap<std::uint64_t, Allocation>;
+  // Allocations overlap only where the program has lent some bytes. They are in the order of their
+  // addresses, and then in that of their making.
+  using Table = std::map<std::pair<std::uint64_t, std::uint64_t>, Allocation>;
 
  public:
   using Filter = std::function<bool(const Allocation&)>;
@@ -75,7 +76,7 @@ class AddressSpace {
     Claim& operator=(const Claim&) = delete;
     ~Claim();
 
-    [[nodiscard]] std::uint64_t base() const { return entry_->first; }
+    [[nodiscard]] std::uint64_t base() const { return entry_->second.base; }
     void change(const std::function<void(Allocation&)>& edit);
 
    private:
@@ -112,7 +113,8 @@ class AddressSpace {
   // Lets a device reach the buffers of a peer, or stops it. False if that was so already.
   bool set_peer_access(DeviceId device, DeviceId peer, bool is_allowed);
 
-  // The wanted allocation that starts at or last before the address. It need not hold the address.
+  // The wanted allocation that starts at or last before the address. It need not hold the address,
+  // but of those that do not, only the nearest are tried.
   [[nodiscard]] std::optional<Allocation> find(std::uint64_t address,
                                                const Filter& is_wanted) const;
   [[nodiscard]] std::optional<Region> region_before(std::uint64_t address, DeviceId device) const;
@@ -120,6 +122,10 @@ class AddressSpace {
   // Changes the one that find() would give, if there is one.
   void change(std::uint64_t address, const Filter& is_wanted,
               const std::function<void(Allocation&)>& edit);
+
+  // The addresses between the devices' own allocations, from a page after the last that starts at
+  // or before this one.
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> gap_around(std::uint64_t address) const;
 
   // None is freed meanwhile, so their memory may be read.
   void for_each(const std::function<void(const Allocation&)>& visit) const;
@@ -133,7 +139,10 @@ class AddressSpace {
   std::atomic<std::uint32_t> device_count_ = 0;
 
   mutable std::shared_mutex mutex_;
-  Table table_;
+  // The first has the devices' own allocations. Lent ones are sorted into the others by size, so a
+  // search knows how far back one may start that holds an address.
+  std::map<unsigned, Table> tables_{{0, Table()}};
+  std::uint64_t made_ = 0;
   std::set<std::pair<DeviceId, DeviceId>> peers_;
 
   std::atomic<std::uint64_t> frees_ = 0;

@@ -71,13 +71,9 @@ std::optional<Region> DeviceMemory::region_for_kernel(std::uint64_t address) con
   const std::optional<MappedRange> range = mapped_range_around(address);
   if (!range) return nearest;
   // Linux joins neighbouring mappings, and those of devices keep their own rules.
-  std::uint64_t low = range->low;
-  std::uint64_t high = range->high;
-  space_.for_each([&](const Allocation& it) {
-    if (it.owner == Owner::program) return;
-    if (it.base <= address) low = std::max(low, it.base + it.size + page_bytes);
-    if (it.base > address) high = std::min(high, it.base);
-  });
+  const auto [first_free, end_of_free] = space_.gap_around(address);
+  const std::uint64_t low = std::max(range->low, first_free);
+  const std::uint64_t high = std::min(range->high, end_of_free);
   return low <= address ? Region{low, high - low, range->is_writable, true} : nearest;
 }
 
