@@ -53,6 +53,7 @@ def assemble_with_stock_llvm(listing: Path) -> None:
     assert found is not None
     features = [setting[-1] + setting[:-1] for setting in found[2].split(":")[1:]]
     features += ["+wavefrontsize64"] if "; wavekiln wave64" in head else []
+    features += ["+real-true16"] if found[1].startswith("gfx12") else []
     target = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={found[1]}", f"-mattr={','.join(features)}"]
     run("llvm-mc", *target, "-filetype=obj", listing, "-o", listing.with_suffix(".o"))
 

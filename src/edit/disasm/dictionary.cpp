@@ -53,12 +53,14 @@ class Listener : public llvm::MCStreamer {
 
 class Dictionary::State {
  public:
-  State(const TargetId& target, bool wave64) {
+  State(const TargetId& target, bool wave64)
+      : processor_(*target.processor), features_(target.llvm_features(wave64)) {
     if (!target.processor->has_disassembler()) return;
     static std::once_flag once;
     std::call_once(once, LLVMInitializeAMDGPUAsmParser);
-    decoder_ = std::make_unique<isa::Decoder>(*target.processor, target.llvm_features(wave64));
-    emitter_.reset(amdgpu().createMCCodeEmitter(*mc().instructions, mc().context));
+    decoder_ = std::make_unique<isa::Decoder>(processor_, features_);
+    isa::MachineCode& mc = decoder_->machine_code();
+    emitter_.reset(amdgpu().createMCCodeEmitter(*mc.instructions, mc.context));
   }
 
   // No instruction starts with the whole of another, so a prefix that is known is the answer.
@@ -80,7 +82,9 @@ class Dictionary::State {
     const auto instruction = decoder_->decode(code);
     if (!instruction) return {};
     const llvm::StringRef bytes = as_text(code.first(instruction->size));
-    const Entry entry = describe(*instruction, bytes);
+    Entry entry = describe(*decoder_, *instruction, bytes);
+    if (entry.shape == never_reproducible && processor_.has_true16())
+      entry = with_halves_named(code.first(entry.size)).value_or(entry);
     if (entry.size == 4) return one_word_[first] = entry;
     if (entry.size == 8 && is_usable_key)
       return two_words_[load<std::uint64_t>(code.data())] = entry;
@@ -103,20 +107,30 @@ class Dictionary::State {
     std::string bytes;
   };
 
-  isa::MachineCode& mc() { return decoder_->machine_code(); }
+  // By default, LLVM has no text for the high half of a register in GFX12's short encodings.
+  std::optional<Entry> with_halves_named(ByteView code) {
+    if (!of_halves_)
+      of_halves_ = std::make_unique<isa::Decoder>(processor_, features_ + ",+real-true16");
+    const auto instruction = of_halves_->decode(code);
+    if (!instruction) return std::nullopt;
+    const Entry entry = describe(*of_halves_, *instruction, as_text(code.first(instruction->size)));
+    return entry.shape != never_reproducible ? std::optional(entry) : std::nullopt;
+  }
 
-  Entry describe(const isa::Instruction& instruction, llvm::StringRef bytes) {
-    Entry entry{.text = texts_.save(decoder_->print_last()),
+  Entry describe(isa::Decoder& decoder, const isa::Instruction& instruction,
+                 llvm::StringRef bytes) {
+    const isa::MachineCode& mc = decoder.machine_code();
+    Entry entry{.text = texts_.save(decoder.print_last()),
                 .shape = never_reproducible,
-                .scalar = scalar_role_of(*decoder_, instruction),
+                .scalar = scalar_role_of(decoder, instruction),
                 .size = static_cast<std::uint8_t>(instruction.size)};
     // The printer marks what it knows to be invalid, and the encoder aborts on some of that.
     if (entry.text.find("/*") != std::string_view::npos ||
-        !encodes_to(*emitter_, mc().last, *mc().subtarget, bytes)) {
+        !encodes_to(*emitter_, mc.last, *mc.subtarget, bytes)) {
       return entry;
     }
     const auto [shape, is_new] =
-        shapes_.try_emplace(shape_of(instruction, entry), shapes_.size() + 1);
+        shapes_.try_emplace(shape_of(mc, instruction, entry), shapes_.size() + 1);
     entry.shape = shape->second;
     if (is_new) {
       untried_.push_back({untried_text_.size(), bytes.str()});
@@ -126,11 +140,13 @@ class Dictionary::State {
   }
 
   // Which general register is named matters to the assembler only by its alignment, and by whether
-  // it is one named before. Matrix and dual instructions have further rules, and keep every number.
-  std::string shape_of(const isa::Instruction& decoded, const Entry& entry) {
+  // it is one named before or one of the last. Matrix and dual instructions have further rules, and
+  // keep every number.
+  static std::string shape_of(const isa::MachineCode& mc, const isa::Instruction& decoded,
+                              const Entry& entry) {
     const llvm::StringRef text = entry.text;
     if (decoded.info().category == isa::Category::matrix || decoded.is_dual()) return text.str();
-    const llvm::MCInst& instruction = mc().last;
+    const llvm::MCInst& instruction = mc.last;
     llvm::SmallVector<std::uint64_t, 16> shape{instruction.getOpcode()};
     for (const llvm::MCOperand& operand : instruction) {
       if (operand.isExpr()) return text.str();
@@ -138,29 +154,33 @@ class Dictionary::State {
         shape.push_back(entry.is_branch() ? 0 : operand.getImm());
         continue;
       }
-      const unsigned encoding = mc().registers->getEncodingValue(operand.getReg());
+      const unsigned encoding = mc.registers->getEncodingValue(operand.getReg());
       const bool is_scalar = bit_field(encoding, 10, 2) == 0;
       const bool is_single =
-          mc().registers->subregs(operand.getReg()).empty() ||
-          !llvm::StringRef(mc().registers->getName(operand.getReg())).contains('_');
+          mc.registers->subregs(operand.getReg()).empty() ||
+          !llvm::StringRef(mc.registers->getName(operand.getReg())).contains('_');
       const auto* same = llvm::find_if(instruction, [&](const llvm::MCOperand& other) {
         return other.isReg() && other.getReg() == operand.getReg();
       });
-      const unsigned kept = is_scalar && encoding >= 100 ? ~0U : ~0x3ffU | (is_single ? 0 : 1);
+      // LLVM also decodes a run of VGPRs that goes past the last one.
+      const bool is_near_end =
+          is_scalar ? encoding >= 100 : !is_single && bit_field(encoding, 0, 10) > 256 - 32;
+      const unsigned kept = is_near_end ? ~0U : ~0x3ffU | (is_single ? 0 : 1);
       shape.push_back((encoding & kept) | (is_scalar ? same - instruction.begin() : 0) << 32);
     }
     return std::string(as_text(std::as_bytes(std::span(shape))));
   }
 
   void try_new_shapes() {
+    const isa::MachineCode& mc = (of_halves_ ? of_halves_ : decoder_)->machine_code();
     const std::size_t first = verdicts_.size();
     verdicts_.resize(first + untried_.size());
     llvm::SourceMgr sources;
     sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(untried_text_), {});
     sources.setDiagHandler([](const llvm::SMDiagnostic&, void*) {});
     const llvm::MCTargetOptions options;
-    llvm::MCContext context(mc().triple, mc().syntax.get(), mc().registers.get(),
-                            mc().subtarget.get(), &sources, &options);
+    llvm::MCContext context(mc.triple, mc.syntax.get(), mc.registers.get(), mc.subtarget.get(),
+                            &sources, &options);
     context.setDiagnosticHandler([](auto&&...) {});
     const std::unique_ptr<llvm::MCObjectFileInfo> file_info(
         amdgpu().createMCObjectFileInfo(context, /*PIC=*/true));
@@ -170,21 +190,24 @@ class Dictionary::State {
       const std::size_t offset = parsed.getLoc().getPointer() - untried_text_.data();
       const auto sample = std::ranges::upper_bound(untried_, offset, {}, &Sample::text_offset) - 1;
       verdicts_[first + (sample - untried_.begin())] =
-          encodes_to(*emitter_, parsed, *mc().subtarget, sample->bytes);
+          encodes_to(*emitter_, parsed, *mc.subtarget, sample->bytes);
     };
     Listener listener(context, hear);
     amdgpu().createNullTargetStreamer(listener);
     const std::unique_ptr<llvm::MCAsmParser> parser(
-        llvm::createMCAsmParser(sources, context, listener, *mc().syntax));
+        llvm::createMCAsmParser(sources, context, listener, *mc.syntax));
     const std::unique_ptr<llvm::MCTargetAsmParser> target_parser(
-        amdgpu().createMCAsmParser(*mc().subtarget, *parser, *mc().instructions, options));
+        amdgpu().createMCAsmParser(*mc.subtarget, *parser, *mc.instructions, options));
     parser->setTargetParser(*target_parser);
     parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true);
     untried_.clear();
     untried_text_.clear();
   }
 
+  const Processor& processor_;
+  std::string features_;
   std::unique_ptr<isa::Decoder> decoder_;
+  std::unique_ptr<isa::Decoder> of_halves_;  // Made when it is first needed.
   std::unique_ptr<llvm::MCCodeEmitter> emitter_;
   llvm::BumpPtrAllocator storage_;
   llvm::StringSaver texts_{storage_};

@@ -85,8 +85,11 @@ Result<std::string> assemble(const Assembly& assembly, const TargetId& target, i
   const auto registers = own(amdgpu.createMCRegInfo(triple));
   const auto syntax = own(amdgpu.createMCAsmInfo(*registers, triple, options));
   const auto instructions = own(amdgpu.createMCInstrInfo());
-  const auto subtarget = own(amdgpu.createMCSubtargetInfo(triple, own_target.processor->name,
-                                                          assembly.llvm_features(target)));
+  // By default, LLVM takes halves of registers such as v0.l only for GFX11.
+  const std::string features =
+      assembly.llvm_features(target) + (own_target.processor->has_true16() ? ",+real-true16" : "");
+  const auto subtarget =
+      own(amdgpu.createMCSubtargetInfo(triple, own_target.processor->name, features));
 
   llvm::MCContext context(triple, syntax.get(), registers.get(), subtarget.get(), &sources,
                           &options);
