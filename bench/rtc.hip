@@ -1,22 +1,27 @@
-// Times hiprtc on one line: the first time, on the same line again, and on another line.
+// Times hiprtc on one line: the first time, on the same line again, on another line, and with a new
+// value of a macro, as a tuner would.
 #include <hip/hiprtc.h>
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 namespace {
 
-double milliseconds_to_compile(int factor) {
+double milliseconds_to_compile(const std::string& factor, int value = 0) {
   const std::string source =
-      "__global__ void scale(float* x) { x[threadIdx.x] *= " + std::to_string(factor) + "; }";
-  const char* option = "--gpu-architecture=gfx906";
+      "__global__ void scale(float* x) { x[threadIdx.x] *= " + factor + "; }";
+  const std::string macro = "-D" + factor + "=" + std::to_string(value);
+  std::vector<const char*> options{"--gpu-architecture=gfx906"};
+  if (value != 0) options.push_back(macro.c_str());
   const auto start = std::chrono::steady_clock::now();
   hiprtcProgram program = nullptr;
   if (hiprtcCreateProgram(&program, source.c_str(), "scale.hip", 0, nullptr, nullptr) !=
           HIPRTC_SUCCESS ||
-      hiprtcCompileProgram(program, 1, &option) != HIPRTC_SUCCESS) {
+      hiprtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
+          HIPRTC_SUCCESS) {
     std::exit(1);
   }
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
@@ -26,8 +31,9 @@ double milliseconds_to_compile(int factor) {
 }  // namespace
 
 int main() {
-  const double first = milliseconds_to_compile(2);
-  const double again = milliseconds_to_compile(2);
-  std::printf("first %6.0f ms   again %6.0f ms   another %6.0f ms\n", first, again,
-              milliseconds_to_compile(3));
+  std::printf("first %6.0f ms", milliseconds_to_compile("2"));
+  std::printf("   again %6.0f ms", milliseconds_to_compile("2"));
+  std::printf("   another %6.0f ms", milliseconds_to_compile("3"));
+  std::printf("   a macro %6.0f ms", milliseconds_to_compile("SCALE_BY", 4));
+  std::printf("   its next value %6.0f ms\n", milliseconds_to_compile("SCALE_BY", 5));
 }

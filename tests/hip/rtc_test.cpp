@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 #include <fstream>
 #include <vector>
 
@@ -24,6 +25,8 @@ extern "C" {
 
 namespace {
 
+namespace fs = std::filesystem;
+
 #define RTC_OK(call) ASSERT_EQ(call, HIPRTC_SUCCESS)
 
 struct Rtc : WithValues {
@@ -37,9 +40,40 @@ struct Rtc : WithValues {
     OK(hipDeviceSynchronize());
   }
 
+  // Its value goes to values[0].
+  void evaluate(const std::string& expression, std::vector<const char*> options) {
+    const std::string source =
+        "extern \"C\" __global__ void k(int* out) { *out = " + expression + "; }";
+    RTC_OK(hiprtcCreateProgram(&program, source.c_str(), "k.cu", 0, nullptr, nullptr));
+    RTC_OK(hiprtcCompileProgram(program, static_cast<int>(options.size()), options.data()));
+    RTC_OK(hiprtcGetCodeSize(program, &size));
+    std::vector<char> code(size);
+    RTC_OK(hiprtcGetCode(program, code.data()));
+    launch(code.data(), "k");
+    RTC_OK(hiprtcDestroyProgram(&program));
+  }
+
+  void SetUp() override {
+    WithValues::SetUp();
+    fs::create_directories(folder);
+  }
+
+  void TearDown() override {
+    fs::remove_all(folder);
+    WithValues::TearDown();
+  }
+
+  const fs::path folder = testing::TempDir() + "rtc_" + std::to_string(getpid());
   hiprtcProgram program = nullptr;
   size_t size = 0;
 };
+
+std::uintmax_t bytes_in(const fs::path& folder) {
+  std::uintmax_t bytes = 0;
+  for (const auto& entry : fs::recursive_directory_iterator(folder))
+    bytes += entry.is_regular_file() ? entry.file_size() : 0;
+  return bytes;
+}
 
 TEST_F(Rtc, CompilesForTheCurrentDeviceAndNamesTemplates) {
   const char* header = "__device__ inline float root(float x) { return sqrtf(x); }";
@@ -69,22 +103,57 @@ TEST_F(Rtc, CompilesForTheCurrentDeviceAndNamesTemplates) {
 
 // A header that is named among the options is precompiled with HIP's own.
 TEST_F(Rtc, SeesAHeaderChange) {
-  const std::string header = testing::TempDir() + "rtc_" + std::to_string(getpid()) + ".h";
-  std::array options{"-include", header.c_str()};
+  const fs::path header = folder / "factor.h";
   for (const int factor : {2, 3}) {
     std::ofstream(header) << "constexpr int factor = " << factor << ";\n";
-    RTC_OK(hiprtcCreateProgram(&program,
-                               R"(extern "C" __global__ void k(int* out) { *out = factor; })",
-                               "k.hip", 0, nullptr, nullptr));
-    RTC_OK(hiprtcCompileProgram(program, options.size(), options.data()));
-    RTC_OK(hiprtcGetCodeSize(program, &size));
-    std::vector<char> code(size);
-    RTC_OK(hiprtcGetCode(program, code.data()));
-    launch(code.data(), "k");
+    evaluate("factor", {"-include", header.c_str()});
     EXPECT_EQ(values[0], factor);
-    RTC_OK(hiprtcDestroyProgram(&program));
   }
-  std::remove(header.c_str());
+}
+
+TEST_F(Rtc, SharesItsParsedHeadersAmongValuesOfTheProgramsMacros) {
+  const char* variable = std::getenv("XDG_CACHE_HOME");
+  const std::string usual_cache = variable != nullptr ? variable : "";
+  setenv("XDG_CACHE_HOME", folder.c_str(), 1);
+  evaluate("TILE_ROWS", {"-DNDEBUG", "-DTILE_ROWS=2"});
+  EXPECT_EQ(values[0], 2);
+  const std::uintmax_t first = bytes_in(folder);
+  evaluate("TWICE_OF(TILE_ROWS)", {"-D", "TILE_ROWS=3", "-DNDEBUG", "-DTWICE_OF(x)=2*x"});
+  EXPECT_EQ(values[0], 6);
+  evaluate("TILE_ROWS", {"-DTILE_ROWS=4", "-UTILE_ROWS", "-DTILE_ROWS=5", "-DNDEBUG"});
+  EXPECT_EQ(values[0], 5);
+  EXPECT_LT(bytes_in(folder) - first, first / 10);
+  setenv("XDG_CACHE_HOME", usual_cache.c_str(), 1);
+}
+
+TEST_F(Rtc, ShowsItsHeadersTheMacrosThatTheyUse) {
+  fs::create_directory(folder / "hip");
+  std::ofstream(folder / "hip/hip_runtime.h") << R"(#pragma once
+    #include_next <hip/hip_runtime.h>
+    #define JOINED(a, b) a##b
+    constexpr int JOINED(pasted, _name) = 7;
+    #ifdef WANTS_MORE
+    #include "more.h"
+    #endif)";
+  std::ofstream(folder / "hip/more.h") << "#if SECOND_TEST\nconstexpr int more = 8;\n#endif\n";
+  evaluate("renamed", {"-I", folder.c_str(), "-Dpasted_name=renamed"});
+  EXPECT_EQ(values[0], 7);
+  evaluate("more",
+           {"-I", folder.c_str(), "-DWANTS_MORE", "-DSECOND_TEST=ITS_VALUE", "-DITS_VALUE"});
+  EXPECT_EQ(values[0], 8);
+}
+
+TEST_F(Rtc, ShowsAHeaderAmongTheOptionsEveryMacro) {
+  const fs::path header = folder / "features.h";
+  std::ofstream(header)
+      << "#define USES(x) USES_##x\n#if USES(NINE)\nconstexpr int nine = 9;\n#endif\n";
+  evaluate("nine", {"-include", header.c_str(), "-DUSES_NINE"});
+  EXPECT_EQ(values[0], 9);
+}
+
+TEST_F(Rtc, KeepsAMacroThatIsHandedOnWithItsFlag) {
+  evaluate("HANDED_ON", {"-Xclang", "-DHANDED_ON=4", "-ffast-math"});
+  EXPECT_EQ(values[0], 4);
 }
 
 #if HIP_VERSION_MAJOR >= 6
@@ -103,14 +172,7 @@ TEST_F(Rtc, ReadsNoHeaderOfTheHosts) {
 #endif
 
 TEST_F(Rtc, HasMalloc) {
-  const char* source = R"(extern "C" __global__ void k(int* out) { *out = malloc(4) != nullptr; })";
-  RTC_OK(hiprtcCreateProgram(&program, source, "k.cu", 0, nullptr, nullptr));
-  const char* option = "-O0";
-  RTC_OK(hiprtcCompileProgram(program, 1, &option));
-  RTC_OK(hiprtcGetCodeSize(program, &size));
-  std::vector<char> code(size);
-  RTC_OK(hiprtcGetCode(program, code.data()));
-  launch(code.data(), "k");
+  evaluate("malloc(4) != nullptr", {"-O0"});
   EXPECT_EQ(values[0], 1);
 }
 
