@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <mutex>
+#include <ranges>
 #include <utility>
 
 #include "support/host.h"
@@ -10,27 +11,34 @@
 namespace wavekiln::emu {
 namespace {
 
+constexpr unsigned own_table = 0;
+
+unsigned table_for_lent(std::uint64_t size) { return own_table + 1 + std::bit_width(size); }
+
 unsigned table_for(const Allocation& allocation) {
-  return allocation.owner == Owner::program ? std::bit_width(allocation.size) + 1 : 0;
+  return allocation.owner == Owner::program ? table_for_lent(allocation.size) : own_table;
 }
 
 auto first_after(auto& table, std::uint64_t address) {
   return table.upper_bound({address, UINT64_MAX});
 }
 
-// Only lent memory can lie inside another allocation, so the search ends at any other.
 auto* last_before(auto& tables, std::uint64_t address, const auto& is_wanted) {
-  decltype(&*tables.begin()->second.begin()) found = nullptr;
-  std::pair<std::uint64_t, std::uint64_t> end;
+  decltype(&tables.at(own_table).begin()->second) found = nullptr;
+  std::pair<std::uint64_t, std::uint64_t> earliest;
   for (auto& [number, table] : tables) {
-    for (auto entry = first_after(table, address); entry != table.begin();) {
-      if ((--entry)->first < end) break;
-      if (is_wanted(entry->second)) found = &*entry;
-      if (found == &*entry || number == 0) end = entry->first;
-      if (std::cmp_greater_equal(std::bit_width(address - entry->second.base), number)) break;
+    for (auto& [place, allocation] :
+         std::ranges::subrange(std::reverse_iterator(first_after(table, address)), table.rend())) {
+      if (place < earliest) break;
+      const bool is_found = is_wanted(allocation);
+      if (is_found) found = &allocation;
+      // Only lent memory can lie inside another allocation, so the search ends at any other.
+      if (is_found || number == own_table) earliest = place;
+      // The rest of this table are too small to reach the address.
+      if (table_for_lent(address - allocation.base) > number) break;
     }
   }
-  return found != nullptr ? &found->second : nullptr;
+  return found;
 }
 
 }  // namespace
@@ -132,7 +140,7 @@ void AddressSpace::change(std::uint64_t address, const Filter& is_wanted,
 
 std::pair<std::uint64_t, std::uint64_t> AddressSpace::gap_around(std::uint64_t address) const {
   const std::shared_lock lock(mutex_);
-  const Table& own = tables_.at(0);
+  const Table& own = tables_.at(own_table);
   const auto after = first_after(own, address);
   const Allocation* before = after == own.begin() ? nullptr : &std::prev(after)->second;
   return {before == nullptr ? 0 : before->base + before->size + page_bytes,
