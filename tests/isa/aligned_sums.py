@@ -180,8 +180,9 @@ def case(machine, generation, name, numbers):
 
 def aligned_sum_cases(machine):
     source = random.Random(1)
+    kinds = [WholeNumbers] * 4 + [Fractions] * 8 + [FirstFractions]
     inputs = [
-        *((name, kind, limits) for name, *limits in FORMATS for kind in [WholeNumbers] * 4 + [Fractions] * 8 + [FirstFractions]),
+        *((name, kind, limits) for name, *limits in FORMATS for kind in kinds),
         *(("bf16", Cancelling, [exponent]) for exponent in range(-41, -36)),
     ]
     return [
