@@ -12,7 +12,7 @@
 namespace wavekiln::emu::sem {
 namespace {
 
-constexpr unsigned tries = 50'000;
+constexpr unsigned tries = 1 << 16;
 
 class Usual : public testing::Test {
  protected:
@@ -36,11 +36,10 @@ class Usual : public testing::Test {
     return std::pair(bits(value.value), value.flag);
   }
 
-  template <class Result, class... Operands>
-  void compare(Result (*general)(Operands...), auto guard, auto usual) {
+  static void compare_on(auto operands_for, auto general, auto guard, auto usual) {
     unsigned held = 0;
     for (unsigned count = 0; count < tries; ++count) {
-      const std::tuple operands{any<Operands>()...};
+      const auto operands = operands_for(count);
       if (!std::apply(guard, operands)) continue;
       ++held;
       ASSERT_EQ(bits(std::apply(usual, operands)), bits(std::apply(general, operands)))
@@ -48,6 +47,12 @@ class Usual : public testing::Test {
                  std::apply([](auto... each) { return std::array{bits(each)...}; }, operands));
     }
     EXPECT_GT(held, tries / 100);
+  }
+
+  template <class Result, class... Operands>
+  void compare(Result (*general)(Operands...), auto guard, auto usual) {
+    compare_on([&](unsigned /*count*/) { return std::tuple{any<Operands>()...}; }, general, guard,
+               usual);
   }
 
   template <Float F>
@@ -70,11 +75,18 @@ class Usual : public testing::Test {
   template <FloatFormat A, FloatFormat B, class Sum = f32, FloatFormat OfSum = format::f32>
   void compare_dots() {
     constexpr unsigned terms = 32 / A.bits();
-    compare(dot_by<Rdna4<terms, terms, OfSum>, Sum, A, B>, ordinary::is_ordinary_dot<Sum, A, B>,
-            ordinary::dot_by<ordinary::Rdna4<terms, 1, OfSum>, Sum, A, B>);
+    const auto zero_times = [](u16 every_factor) {
+      return std::tuple(0x3c00'0000U, 0x3c00'0000U | every_factor, Sum{});
+    };
+    const auto compare_with = [&](auto general, auto usual) {
+      compare(general, ordinary::is_ordinary_dot<Sum, A, B>, usual);
+      compare_on(zero_times, general, ordinary::is_ordinary_dot<Sum, A, B>, usual);
+    };
+    compare_with(dot_by<Rdna4<terms, terms, OfSum>, Sum, A, B>,
+                 ordinary::dot_by<ordinary::Rdna4<terms, 1, OfSum>, Sum, A, B>);
     if constexpr (terms == 2) {
-      compare(dot_by<Rdna3<OfSum>, Sum, A, B, true>, ordinary::is_ordinary_dot<Sum, A, B>,
-              ordinary::dot_by<ordinary::Rdna3<OfSum>, Sum, A, B>);
+      compare_with(dot_by<Rdna3<OfSum>, Sum, A, B, true>,
+                   ordinary::dot_by<ordinary::Rdna3<OfSum>, Sum, A, B>);
     }
   }
 

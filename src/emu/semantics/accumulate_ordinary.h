@@ -60,9 +60,11 @@ template <unsigned Bits>
 
 [[gnu::always_inline]] inline u32 power_below(u32 number) { return number & 0xff * doubling; }
 
-// The power of two that a factor's exponent field stands for, as bits.
+// The power of two that a factor's exponent field stands for, as bits. A zero gets an ordinary one
+// too, so that a product of two such powers stays in range.
 [[gnu::always_inline]] inline u32 stored_power(f32 factor, int least_exponent) {
-  return std::max(power_below(bits_of(factor)), bits_of(power_of_two<f32>(least_exponent)));
+  const auto least = power_of_two<f32>(std::max(least_exponent, least_factor_exponent));
+  return std::max(power_below(bits_of(factor)), bits_of(least));
 }
 
 // After 31 places, an i32 changes no more.
