@@ -10,16 +10,13 @@
 #include <random>
 #include <stdexcept>
 
+#include "check.h"
 #include "timing.h"
 
 inline constexpr int rounds = 5;
 inline constexpr unsigned block = 256;
 
 using Floats = std::vector<float>;
-
-inline void check(hipError_t status) {
-  if (status != hipSuccess) throw std::runtime_error(hipGetErrorName(status));
-}
 
 template <class T>
 class Buffer {

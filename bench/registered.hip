@@ -2,9 +2,9 @@
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <vector>
 
+#include "check.h"
 #include "timing.h"
 
 __global__ void mark(char** ranges) { *ranges[blockIdx.x] = 1; }
@@ -13,10 +13,6 @@ namespace {
 
 constexpr unsigned few = 2'000;
 constexpr std::size_t range_bytes = 4096;
-
-void check(hipError_t status) {
-  if (status != hipSuccess) std::abort();
-}
 
 void use_ranges(unsigned count) {
   std::vector<char> memory(count * range_bytes);

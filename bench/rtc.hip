@@ -10,12 +10,10 @@
 
 namespace {
 
-double milliseconds_to_compile(const std::string& factor, int value = 0) {
+double milliseconds_to_compile(const std::string& factor, std::vector<const char*> options = {}) {
   const std::string source =
       "__global__ void scale(float* x) { x[threadIdx.x] *= " + factor + "; }";
-  const std::string macro = "-D" + factor + "=" + std::to_string(value);
-  std::vector<const char*> options{"--gpu-architecture=gfx906"};
-  if (value != 0) options.push_back(macro.c_str());
+  options.insert(options.begin(), "--gpu-architecture=gfx906");
   const auto start = std::chrono::steady_clock::now();
   hiprtcProgram program = nullptr;
   if (hiprtcCreateProgram(&program, source.c_str(), "scale.hip", 0, nullptr, nullptr) !=
@@ -34,6 +32,7 @@ int main() {
   std::printf("first %6.0f ms", milliseconds_to_compile("2"));
   std::printf("   again %6.0f ms", milliseconds_to_compile("2"));
   std::printf("   another %6.0f ms", milliseconds_to_compile("3"));
-  std::printf("   a macro %6.0f ms", milliseconds_to_compile("SCALE_BY", 4));
-  std::printf("   its next value %6.0f ms\n", milliseconds_to_compile("SCALE_BY", 5));
+  std::printf("   a macro %6.0f ms", milliseconds_to_compile("SCALE_BY", {"-DSCALE_BY=4"}));
+  std::printf("   its next value %6.0f ms\n",
+              milliseconds_to_compile("SCALE_BY", {"-DSCALE_BY=5"}));
 }

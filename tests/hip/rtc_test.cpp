@@ -40,16 +40,20 @@ struct Rtc : WithValues {
     OK(hipDeviceSynchronize());
   }
 
+  void launch_compiled(const char* name) {
+    RTC_OK(hiprtcGetCodeSize(program, &size));
+    std::vector<char> code(size);
+    RTC_OK(hiprtcGetCode(program, code.data()));
+    launch(code.data(), name);
+  }
+
   // Its value goes to values[0].
   void evaluate(const std::string& expression, std::vector<const char*> options) {
     const std::string source =
         "extern \"C\" __global__ void k(int* out) { *out = " + expression + "; }";
     RTC_OK(hiprtcCreateProgram(&program, source.c_str(), "k.cu", 0, nullptr, nullptr));
     RTC_OK(hiprtcCompileProgram(program, static_cast<int>(options.size()), options.data()));
-    RTC_OK(hiprtcGetCodeSize(program, &size));
-    std::vector<char> code(size);
-    RTC_OK(hiprtcGetCode(program, code.data()));
-    launch(code.data(), "k");
+    launch_compiled("k");
     RTC_OK(hiprtcDestroyProgram(&program));
   }
 
@@ -93,10 +97,7 @@ TEST_F(Rtc, CompilesForTheCurrentDeviceAndNamesTemplates) {
   EXPECT_STREQ(name, "unused");
   RTC_OK(hiprtcGetLoweredName(program, "fill<5>", &name));
   EXPECT_STREQ(name, "_Z4fillILi5EEvPi");
-  RTC_OK(hiprtcGetCodeSize(program, &size));
-  std::vector<char> code(size);
-  RTC_OK(hiprtcGetCode(program, code.data()));
-  launch(code.data(), name);
+  launch_compiled(name);
   EXPECT_EQ(values[3], 7 * 5 * 3);
   RTC_OK(hiprtcDestroyProgram(&program));
 }

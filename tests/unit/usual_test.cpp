@@ -12,7 +12,7 @@
 namespace wavekiln::emu::sem {
 namespace {
 
-constexpr unsigned tries = 1 << 16;
+constexpr unsigned tries = 1 << 16;  // Enough to count through every factor of 16 bits.
 
 class Usual : public testing::Test {
  protected:

@@ -57,7 +57,7 @@ Result<std::string> run(const Pass& pass, const std::string& header, const Compi
   if (TRY(run_captured(command, "")).status != 0)
     return Diagnostic{Status::compile_failed, "hip-source", "clang cannot compile the header", ""};
   const std::string files = TRY(read_file(depfile));
-  const std::string kept = TRY(pass.finish(TRY(read_file(output)), files));
+  std::string kept = TRY(pass.finish(TRY(read_file(output)), files));
   save_in_cache(key_of(key, files), kept);
   save_in_cache(key, files);
   return kept;
