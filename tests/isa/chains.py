@@ -174,3 +174,33 @@ class Shuffles(Sums):
             depth == 0
         )
         return [line for part in self.source.choices(parts, k=10 - 6 * depth) for line in part()]
+
+
+class Choices(Chain):
+    """Between pairs of registers, a dword at a time. The two choices do not always belong together."""
+
+    def pair(self):
+        return self.source.choice(VGPRS[:8:2])
+
+    def computed(self):
+        to, left, right = (f"v[{first}:{first + 1}]" for first in (self.pair(), self.pair(), self.pair()))
+        return [self.source.choice([f"v_add_f64 {to}, {left}, {right}", f"v_lshlrev_b64 {to}, 1, {left}"])]
+
+    def tested(self):
+        first = self.pair()
+        classes = self.source.choice([0x260, 0x100, 8, self.source.getrandbits(10)])
+        lines = [f"s_mov_b32 s31, {classes}", f"v_cmp_class_f64 vcc, v[{first}:{first + 1}], s31"]
+        compared = [f"v_cmp_lt_u32 vcc, v{first}, v{self.pair()}"]
+        return self.source.choice([lines, compared, ["s_not_b32 vcc_lo, vcc_lo"]])
+
+    def choice(self):
+        pairs, lines = (self.pair(), self.pair(), self.pair()), []
+        for half in self.source.sample([0, 1], 2):
+            to, left, right = (first + (half ^ (self.source.random() < 0.1)) for first in pairs)
+            lines += [f"v_cndmask_b32 v{to}, v{left}, v{right}, vcc"]
+            lines += self.tested() * (self.source.random() < 0.1)
+        return lines
+
+    def block(self, depth):
+        parts = [self.computed] * 5 + [self.tested, self.choice] * 3 + [lambda: self.condition(depth)] * (depth == 0)
+        return [line for part in self.source.choices(parts, k=20 - 10 * depth) for line in part()]

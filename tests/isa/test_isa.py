@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from aligned_sums import GENERATIONS
-from chains import Chain, Shuffles, Sums
+from chains import Chain, Choices, Shuffles, Sums
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
 from masks import Masks
@@ -62,6 +62,9 @@ class Jit(unittest.TestCase):
 
     def test_sums_across_a_wave_give_what_the_interpreter_does(self):
         self.check_all(Shuffles, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_choices_between_pairs_give_what_the_interpreter_does(self):
+        self.check_all(Choices, [Machine("gfx942"), Machine("gfx1201", 32)])
 
     def test_work_on_bytes_and_halves_gives_what_the_interpreter_does(self):
         self.check_all(SmallNumbers, [Machine("gfx942"), Machine("gfx1201", 32)])

@@ -90,6 +90,11 @@ class Usual : public testing::Test {
     }
   }
 
+  template <Float F>
+  void compare_classes() {
+    compare(is_in_class<F>, [](F /*x*/, u32 /*classes*/) { return true; }, is_in_known_class<F>);
+  }
+
  private:
   std::mt19937_64 random_{1};
 };
@@ -120,6 +125,12 @@ TEST_F(Usual, ExtremesOfHalvesAgree) {
 TEST_F(Usual, ScalingAndDivisionAgree) {
   compare_scaling_and_division<f32>();
   compare_scaling_and_division<f64>();
+}
+
+TEST_F(Usual, ClassesAgree) {
+  compare_classes<f16>();
+  compare_classes<f32>();
+  compare_classes<f64>();
 }
 
 TEST_F(Usual, DotProductsAgree) {

@@ -28,10 +28,10 @@ set_source_files_properties(semantic_library.cpp PROPERTIES
   OBJECT_DEPENDS "${semantics}" COMPILE_DEFINITIONS WAVEKILN_SEMANTICS_FILE="${semantics}")
 
 wavekiln_module(emu_codegen
-  SOURCES accesses.cpp chain_builder.cpp fit_to_avx2.cpp fixed_layout.cpp frame.cpp host_code.cpp
-          inliner.cpp lane_loop.cpp lane_memory.cpp local_registers.cpp masks.cpp nans.cpp
-          paired_products.cpp pieces.cpp segment_builder.cpp semantic_library.cpp wave_values.cpp
-          when_needed.cpp wide_integers.cpp widened_halves.cpp windows.cpp
+  SOURCES accesses.cpp chain_builder.cpp dword_pairs.cpp fit_to_avx2.cpp fixed_layout.cpp frame.cpp
+          host_code.cpp inliner.cpp lane_loop.cpp lane_memory.cpp local_registers.cpp masks.cpp
+          nans.cpp paired_products.cpp pieces.cpp segment_builder.cpp semantic_library.cpp
+          wave_values.cpp when_needed.cpp wide_integers.cpp widened_halves.cpp windows.cpp
   EXPOSES emu_jit
   LLVM BitReader Passes X86CodeGen)
 

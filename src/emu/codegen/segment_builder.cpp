@@ -141,8 +141,9 @@ class SegmentBuilder {
 
   Value* flags_in(Place place) {
     const auto own = std::ranges::find(lane_flags_, place, &std::pair<Place, Value*>::first);
-    return own != lane_flags_.end() ? own->second
-                                    : loop_.lanes_in(slots_.read(loop_.early, {.place = place}));
+    if (own != lane_flags_.end()) return own->second;
+    Value* flags = loop_.lanes_in(slots_.read(loop_.early, {.place = place}));
+    return lane_flags_.emplace_back(place, flags).second;
   }
 
   Arguments arguments_on_lanes(const Operation& operation, const SemanticFunction& function) {

@@ -1,26 +1,8 @@
 #include "emu/codegen/wave_values.h"
 
-#include <llvm/Analysis/VectorUtils.h>
-
 namespace wavekiln::emu::jit {
-namespace {
 
 using namespace llvm;
-
-Value* joined(Builder& builder, Value* low, Value* high) {
-  Type* whole = low->getType()->getWithNewBitWidth(64);
-  return builder.CreateOr(builder.CreateZExt(low, whole),
-                          builder.CreateShl(builder.CreateZExt(high, whole), 32));
-}
-
-Value* dword_of(Builder& builder, Value* whole, unsigned index) {
-  Type* type = whole->getType();
-  return builder.CreateTrunc(
-      builder.CreateLShr(builder.CreateZExt(whole, type->getWithNewBitWidth(64)), u64{32} * index),
-      type->getWithNewBitWidth(32));
-}
-
-}  // namespace
 
 Value* SlotValues::address_of(Builder& builder, unsigned slot) const {
   return builder.CreateConstGEP1_64(builder.getInt8Ty(), registers_, offset_of_slot(slot));
@@ -92,35 +74,15 @@ Value* RowValues::read(Row row) {
 
 Value* RowValues::read(Place place) {
   Value* low = read(place.first);
-  if (place.count == 1) return low;
-  Value* high = read(place.first + 1);
-  Value*& whole = wholes_[{low, high}];
-  if (whole != nullptr) return whole;
-  if (Builder& builder = inliner_.builder_for({low, high}); &builder != &body_)
-    return whole = joined(builder, low, high);
-  low = inliner_.in_all_lanes(low);
-  high = inliner_.in_all_lanes(high);
-  if (!batch_.pairs_by_shuffling) return whole = joined(body_, low, high);
-  Value* mixed = body_.CreateShuffleVector(low, high, createInterleaveMask(batch_.size, 2));
-  return whole = body_.CreateBitCast(mixed, FixedVectorType::get(body_.getInt64Ty(), batch_.size));
+  return place.count == 1 ? low : pairs_.join(low, read(place.first + 1));
 }
 
 void RowValues::write(Place place, Value* value) {
   if (place.count == 1) {
-    dwords_[place.first] = value;
+    dwords_[place.first] = pairs_.simplified(value);
     return;
   }
-  const auto half = [&](unsigned index) {
-    if (!value->getType()->isVectorTy() || !batch_.pairs_by_shuffling)
-      return dword_of(inliner_.builder_for(value), value, index);
-    Value* mixed =
-        body_.CreateBitCast(value, FixedVectorType::get(body_.getInt32Ty(), 2 * batch_.size));
-    return body_.CreateShuffleVector(mixed, createStrideMask(index, 2, batch_.size));
-  };
-  const Halves halves{half(0), half(1)};
-  dwords_[place.first] = halves.first;
-  dwords_[place.first + 1] = halves.second;
-  wholes_[halves] = value;
+  for (unsigned row = place.first; Value* half : pairs_.split(value)) dwords_[row++] = half;
 }
 
 void RowValues::store(Row row, bool keeps_inactive_lanes) {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "emu/codegen/inliner.h"
+#include "emu/codegen/dword_pairs.h"
 #include "emu/jit/request.h"
 
 namespace wavekiln::emu::jit {
@@ -70,6 +70,7 @@ class RowValues {
         inliner_(inliner),
         registers_(registers),
         batch_(batch),
+        pairs_(inliner, batch.pairs_by_shuffling),
         overwritten_inputs_(std::move(overwritten_inputs)) {}
 
   // Two rows make one value of 64 bits.
@@ -85,8 +86,6 @@ class RowValues {
   [[nodiscard]] std::vector<llvm::Value*> loads() const;
 
  private:
-  using Halves = std::pair<llvm::Value*, llvm::Value*>;
-
   llvm::Value* read(Row row);
   llvm::Value* address_at(std::size_t offset);
   llvm::Value* address_of(Row row) { return address_at(offset_of_row(row)); }
@@ -96,10 +95,10 @@ class RowValues {
   Inliner& inliner_;
   llvm::Value* registers_;
   LaneBatch batch_;
+  DwordPairs pairs_;
   std::vector<Row> overwritten_inputs_;
   llvm::DenseMap<unsigned, llvm::Value*> loaded_;
   llvm::DenseMap<unsigned, llvm::Value*> dwords_;
-  llvm::DenseMap<Halves, llvm::Value*> wholes_;  // So an f64 is not split only to be joined again.
   std::vector<llvm::StoreInst*> kept_inputs_;
   std::vector<llvm::StoreInst*> results_;
 };

@@ -160,10 +160,11 @@ inline constexpr Primitive usually_over_lanes{
     on_each_host<UsuallyOverLanes<Function, Guard, Usual, IsSerial>>,
     fusing<Function>(Fusion::Form::lanes, 0, &usual_case<Guard, Usual>)};
 
-template <auto Function, unsigned Scalars = 0, Behaviour Does = {}, bool HasSelector = false>
+template <auto Function, unsigned Scalars = 0, Behaviour Does = {}, bool HasSelector = false,
+          auto Fused = Function>
 inline constexpr Primitive over_lanes{name_in_source<Function>(), Does,
                                       on_each_host<OverLanes<Function, Scalars>>,
-                                      fusing<Function>(Fusion::Form::lanes, HasSelector)};
+                                      fusing<Fused>(Fusion::Form::lanes, HasSelector)};
 
 template <auto Function, Fusion::Form Fused>
 inline constexpr Primitive lane_by_lane{name_in_source<Function>(),
@@ -187,6 +188,10 @@ template <auto Function>
 inline constexpr ScalarVariant with_scalar_selector[] = {
     {0b100, &detail::over_lanes<Function, 0b100, {}, true>}};
 
+template <auto Function, unsigned Operands, auto Folding>
+inline constexpr ScalarVariant folding_variant[] = {
+    {Operands, &detail::over_lanes<Function, Operands, {}, false, Folding>}};
+
 struct LaneFunction {
   Signature signature{};
   const Primitive* primitive = nullptr;
@@ -207,6 +212,12 @@ inline constexpr LaneFunction hot{signature_of(Function), &detail::over_lanes<Fu
 template <auto Function>
 inline constexpr LaneFunction selecting{signature_of(Function), &detail::over_lanes<Function>,
                                         with_scalar_selector<Function>};
+
+// Vectorised. If those operands are scalars, the JIT takes another function of the same meaning,
+// which constants make shorter.
+template <auto Function, unsigned Operands, auto Folding>
+inline constexpr LaneFunction folding{signature_of(Function), &detail::over_lanes<Function>,
+                                      folding_variant<Function, Operands, Folding>};
 
 // Vectorised, with a shorter function for when its guard holds in all the active lanes. See
 // semantics/usual.h. With `IsSerial`, the other cases are taken as `serial` takes them.

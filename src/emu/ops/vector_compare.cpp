@@ -45,8 +45,10 @@ void add_comparisons(Lowerings& table, std::string_view type) {
          type, comparison<T, Relations>(), quirks_of_comparison<T, Relations>()),
      ...);
   }(std::make_integer_sequence<unsigned, Float<T> ? 16 : 8>());
-  if constexpr (Float<T>)
-    add(table, "class", type, simd<sem::is_in_class<T>>, {.sees_denormals = true});
+  if constexpr (Float<T>) {
+    add(table, "class", type, folding<sem::is_in_class<T>, 0b010, sem::is_in_known_class<T>>,
+        {.sees_denormals = true});
+  }
 }
 
 }  // namespace

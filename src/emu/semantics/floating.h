@@ -214,4 +214,19 @@ bool is_in_class(F x, u32 classes) {
   return ((reaches(infinity) ? special : finite) & (is_negative ? 0x3f : 0x3c3) & classes) != 0;
 }
 
+// The same with a test for each class. That is longer, but of a constant the JIT keeps only the few
+// that it asks for, as in the compiler's square root.
+template <Float F>
+bool is_in_known_class(F x, u32 classes) {
+  const bool is_negative = sign_bit(x) != 0;
+  const auto is_asked = [&](int if_negative, int if_positive) {
+    return ((is_negative ? classes >> if_negative : classes >> if_positive) & 1) != 0;
+  };
+  const bool is_normal = is_finite(x) && biased_exponent(x) != 0;
+  return (is_asked(0, 0) && is_signalling(x)) ||
+         (is_asked(1, 1) && is_nan(x) && !is_signalling(x)) || (is_asked(2, 9) && is_infinite(x)) ||
+         (is_asked(3, 8) && is_normal) || (is_asked(4, 7) && is_denormal(x)) ||
+         (is_asked(5, 6) && is_zero(x));
+}
+
 }  // namespace wavekiln::emu::sem
