@@ -22,12 +22,13 @@ Dwords Accesses::load(const Operation& load) {
                     {load.dst.count, std::min<unsigned>(load.bytes, 4), load.detail != 0});
 }
 
-void Accesses::store(const Operation& spill) {
+void Accesses::store(const Operation& store) {
   Dwords dwords;
-  const Place from = spill.operands[1].place;
+  const Place from = store.operands[store.is_contiguous() ? 2 : 1].place;
   for (unsigned row = from.first; row < from.end(); ++row)
     dwords.push_back(inliner_.in_all_lanes(rows_.read(rows(row))));
-  store_as_rows(loop_, addresses_of(spill), dwords);
+  if (store.is_contiguous()) return store_side_by_side(loop_, addresses_of(store), dwords);
+  store_as_rows(loop_, addresses_of(store), dwords);
 }
 
 LaneAddresses Accesses::addresses_of(const Operation& access) {
@@ -67,17 +68,17 @@ std::vector<const Operation*> Accesses::sharing_address_with(const Operation& lo
   return found;
 }
 
-LaneAddresses Accesses::along_progression(const Operation& load) {
-  const bool is_scalar = load.form == Fusion::Form::scalar_load;
-  Value* rest = is_scalar ? read(load.operands[1], 64)
-                          : early_.CreateAdd(read(load.uniform, 64),
-                                             early_.CreateShl(read(load.operands[1], 32), 32));
-  Value* first = early_.CreateAdd(early_.CreateAdd(rest, read(load.operands[0], 32)),
-                                  early_.getInt64(i64{load.offset}));
+LaneAddresses Accesses::along_progression(const Operation& access) {
+  const bool is_scalar = access.form == Fusion::Form::scalar_load;
+  Value* rest = is_scalar ? read(access.operands[1], 64)
+                          : early_.CreateAdd(read(access.uniform, 64),
+                                             early_.CreateShl(read(access.operands[1], 32), 32));
+  Value* first = early_.CreateAdd(early_.CreateAdd(rest, read(access.operands[0], 32)),
+                                  early_.getInt64(i64{access.offset}));
   if (is_scalar) first = early_.CreateAnd(first, ~u64{3});
-  const u32 stride = load.form == Fusion::Form::contiguous_load ? load.bytes : 0;
-  require_region(load, first, span_of(stride, load.bytes));
-  if (stride != 0) prefetch(load, first, span_of(stride, load.bytes));
+  const u32 stride = access.is_contiguous() ? access.bytes : 0;
+  require_region(access, first, span_of(stride, access.bytes));
+  if (stride != 0) prefetch(access, first, span_of(stride, access.bytes));
   return {.first = first, .stride = stride};
 }
 
@@ -299,10 +300,10 @@ Value* Accesses::holds(Bounds bounds, Value* first, u32 bytes) {
 }
 
 // It tries the remembered region itself, and leaves any other to the emulator.
-Accesses::Bounds Accesses::require_region(const Operation& load, Value* first, u32 bytes) {
+Accesses::Bounds Accesses::require_region(const Operation& access, Value* first, u32 bytes) {
   Frame& frame = around_.frame;
   const std::size_t remembered =
-      offsetof(WaveMemory, remembered_regions) + sizeof(Region) * load.region_hint;
+      offsetof(WaveMemory, remembered_regions) + sizeof(Region) * access.region_hint;
   BasicBlock* elsewhere = frame.new_block();
   BasicBlock* inside = frame.new_block();
   early_.CreateCondBr(holds(bounds_at(remembered), first, bytes), inside, elsewhere,
@@ -313,17 +314,21 @@ Accesses::Bounds Accesses::require_region(const Operation& load, Value* first, u
       {early_.getPtrTy(), early_.getInt64Ty(), early_.getInt32Ty(), early_.getInt32Ty()}, false);
   CallInst* is_found = early_.CreateCall(
       type, frame.load_hook(offsetof(Hooks, reach)),
-      {frame.wave(), first, early_.getInt32(bytes), early_.getInt32(load.region_hint)});
+      {frame.wave(), first, early_.getInt32(bytes), early_.getInt32(access.region_hint)});
   is_found->setCallingConv(CallingConv::PreserveMost);
   early_.CreateCondBr(early_.CreateIsNotNull(is_found), inside, around_.refused);
   early_.SetInsertPoint(inside);
+  if (access.is_store) {
+    Value* is_writable = frame.in_memory(remembered + offsetof(Region, is_writable));
+    require(early_.CreateIsNotNull(early_.CreateLoad(early_.getInt8Ty(), is_writable)));
+  }
   return bounds_at(remembered);
 }
 
 // As the interpreter's prefetch_ahead, but not for an address that has not moved.
-void Accesses::prefetch(const Operation& load, Value* first, u32 bytes) {
+void Accesses::prefetch(const Operation& access, Value* first, u32 bytes) {
   Value* last = around_.frame.in_memory(offsetof(WaveMemory, last_addresses) +
-                                        sizeof(u64) * load.region_hint);
+                                        sizeof(u64) * access.region_hint);
   Value* stride = early_.CreateSub(first, early_.CreateLoad(early_.getInt64Ty(), last));
   BasicBlock* moves = around_.frame.new_block();
   BasicBlock* done = around_.frame.new_block();

@@ -1,4 +1,4 @@
-// The loads and spills of a segment. Each finds its memory and checks it early, by one lane's
+// The loads and stores of a segment. Each finds its memory and checks it early, by one lane's
 // address. In the loop, a lane whose address is not as expected reads a harmless place instead, and
 // is in doubt.
 #pragma once
@@ -21,7 +21,7 @@ class Accesses {
 
   // Gives a value for each dword of its destination.
   Dwords load(const Operation& load);
-  void store(const Operation& spill);
+  void store(const Operation& store);
 
  private:
   // The bytes that some accesses reach, counting from the address that they share.
@@ -40,7 +40,7 @@ class Accesses {
   };
 
   LaneAddresses addresses_of(const Operation& access);
-  LaneAddresses along_progression(const Operation& load);
+  LaneAddresses along_progression(const Operation& access);
   LaneAddresses in_scratch(const Operation& access);
   LaneAddresses in_lds(const Operation& load, Extent extent);
   LaneAddresses in_global(const Operation& load, Extent extent);
@@ -59,8 +59,8 @@ class Accesses {
   llvm::Value* read(const Operand& operand, unsigned bits);
   Bounds bounds_at(std::size_t offset);
   llvm::Value* holds(Bounds bounds, llvm::Value* first, u32 bytes);
-  Bounds require_region(const Operation& load, llvm::Value* first, u32 bytes);
-  void prefetch(const Operation& load, llvm::Value* first, u32 bytes);
+  Bounds require_region(const Operation& access, llvm::Value* first, u32 bytes);
+  void prefetch(const Operation& access, llvm::Value* first, u32 bytes);
   void require(llvm::Value* condition);
   [[nodiscard]] u32 span_of(u32 stride, u32 bytes) const;
 

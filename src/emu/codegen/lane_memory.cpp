@@ -154,6 +154,17 @@ Dwords load_lanes(LaneLoop& loop, const LaneAddresses& addresses, Elements eleme
   return dwords;
 }
 
+void store_side_by_side(LaneLoop& loop, const LaneAddresses& addresses, const Dwords& dwords) {
+  Builder& body = loop.body;
+  Value* lanes = dwords.size() == 1 ? dwords.front()
+                                    : body.CreateShuffleVector(
+                                          concatenateVectors(body, dwords),
+                                          createInterleaveMask(loop.batch.size, dwords.size()));
+  Type* stored = lanes->getType()->getWithNewBitWidth(8 * addresses.stride / dwords.size());
+  body.CreateAlignedStore(body.CreateTrunc(lanes, stored), pointer_to_lane(loop, addresses, 0, 0),
+                          Align(1));
+}
+
 void store_as_rows(LaneLoop& loop, const LaneAddresses& addresses, const Dwords& dwords) {
   Builder& body = loop.body;
   for (u32 byte = 0; Value* dword : dwords) {

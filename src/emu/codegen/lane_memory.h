@@ -33,6 +33,9 @@ llvm::SmallVector<llvm::Value*, 16> lane_by_lane(Frame& frame, LaneLoop& loop, l
 // If all the lanes have one address, the values are scalars, and are loaded early.
 Dwords load_lanes(LaneLoop& loop, const LaneAddresses& addresses, Elements elements);
 
+// Each lane fills its stride, with its dwords or with the low bytes of one. All must be active.
+void store_side_by_side(LaneLoop& loop, const LaneAddresses& addresses, const Dwords& dwords);
+
 // With a stride of one dword. Inactive lanes store back what is there.
 void store_as_rows(LaneLoop& loop, const LaneAddresses& addresses, const Dwords& dwords);
 

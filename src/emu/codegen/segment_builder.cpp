@@ -108,6 +108,7 @@ class SegmentBuilder {
       case Form::pull:
       case Form::uniform_load:
       case Form::contiguous_load:
+      case Form::contiguous_store:
       case Form::scalar_load:
       case Form::in_global:
       case Form::in_lds:

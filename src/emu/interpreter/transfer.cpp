@@ -361,8 +361,9 @@ struct AtOnce {
     constexpr State reads = state::exec | (IsStore ? 0 : state::memory);
     constexpr State writes = IsStore ? state::memory : 0;
     constexpr Behaviour along{OpKind::transfer, reads, writes};
-    constexpr Fusion contiguous{IsStore ? Fusion::Form::none : Fusion::Form::contiguous_load,
-                                std::is_signed_v<T>};
+    constexpr Fusion contiguous{
+        IsStore ? Fusion::Form::contiguous_store : Fusion::Form::contiguous_load,
+        std::is_signed_v<T>};
     constexpr Fusion uniform{Fusion::Form::uniform_load, std::is_signed_v<T>};
     constexpr Behaviour skipping{OpKind::skip, reads, writes};
     constexpr Fusion shortcut{Fusion::Form::shortcut};

@@ -23,6 +23,10 @@ bool may_reach_scratch(const Operation& operation) {
 }  // namespace
 
 bool Dependences::admit(Operation& operation) {
+  // What other waves may see cannot be taken back, so its segment must never be abandoned.
+  has_shared_store_ |= operation.form == Form::contiguous_store;
+  if (!std::exchange(is_empty_, false) && has_shared_store_) return false;
+
   const bool is_per_lane = operation.works_on_rows();
   bool needs_late = false;
   operation.for_each_read([&](Place place) {
@@ -75,9 +79,9 @@ bool Dependences::may_overlap(const Operation& first, const Operation& second) c
           second.offset < first.offset + first.bytes);
 }
 
-// Only scratch is stored to. The interpreter may have to load again what an abandoned segment has
-// loaded, so that must stay as it is. Within scratch each lane has its own memory, so a batch may
-// load what it has stored before the other batches have.
+// Only spills get here among stores. The interpreter may have to load again what an abandoned
+// segment has loaded, so that must stay as it is. Within scratch each lane has its own memory, so a
+// batch may load what it has stored before the other batches have.
 bool Dependences::keeps_order_in_memory(const Operation& access) const {
   return std::ranges::none_of(accesses_, [&](const Operation& earlier) {
     if (!access.is_store && !earlier.is_store) return false;

@@ -6,7 +6,7 @@
 //   s_and_b64 s[6:7], vcc, s[8:9]    and last the *late* work, which needs the flags of all lanes.
 //
 // So a segment ends where a lane would need a late result, where early work would need a row that
-// the loop writes, or where EXEC has changed.
+// the loop writes, or where EXEC has changed. A store to global memory is a segment by itself.
 #pragma once
 
 #include <bitset>
@@ -34,6 +34,8 @@ class Dependences {
   std::vector<Place> lane_flags_;
   std::vector<Operation> accesses_;  // Other than in LDS.
   bool has_changed_exec_ = false;
+  bool has_shared_store_ = false;
+  bool is_empty_ = true;
 };
 
 }  // namespace wavekiln::emu::jit

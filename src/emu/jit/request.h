@@ -62,9 +62,12 @@ struct Operation {
   [[nodiscard]] bool works_on_rows() const {
     return form == Fusion::Form::lanes || dst.file == Place::File::rows || is_store;
   }
+  [[nodiscard]] bool is_contiguous() const {
+    return form == Fusion::Form::contiguous_load || form == Fusion::Form::contiguous_store;
+  }
   [[nodiscard]] bool needs_all_lanes() const {
     using enum Fusion::Form;
-    return form == linear || form == bounded || form == uniform_load || form == contiguous_load;
+    return form == linear || form == bounded || form == uniform_load || is_contiguous();
   }
   [[nodiscard]] bool has_locator() const {
     using enum Fusion::Form;
@@ -72,8 +75,8 @@ struct Operation {
   }
   [[nodiscard]] bool may_reach_allocations() const {
     using enum Fusion::Form;
-    return form == uniform_load || form == contiguous_load || form == scalar_load ||
-           form == in_flat || form == in_global;
+    return form == uniform_load || is_contiguous() || form == scalar_load || form == in_flat ||
+           form == in_global;
   }
   // Whether each lane has an address of its own, in a row.
   [[nodiscard]] bool gathers() const {
