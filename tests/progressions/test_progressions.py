@@ -4,9 +4,10 @@ import os
 import random
 import tempfile
 import unittest
+from contextlib import contextmanager
 from pathlib import Path
 
-from harness import build, in_parallel, jit_in_turn, launch_at_each_level
+from harness import JIT_SIMD, WAVEKILN, build, in_parallel, jit_in_turn, launch_at_each_level, run
 
 WORD = 2**32
 VGPRS = range(4, 14)
@@ -216,11 +217,17 @@ def kernel(chains, target):
     lines += [f"v_or_b32 v1, v{number}, v1" for number in VGPRS if target == "gfx906"]
     for number, chain in enumerate(chains):
         lines += [f"s_cmp_eq_u32 s2, {number}", "s_cbranch_scc0 3f", *chain.lines, "s_endpgm", "3:"]
-    return ASSEMBLY.format(
-        code="\n".join(lines),
-        directives={"gfx942": ".amdhsa_accum_offset 16", "gfx1100": ".amdhsa_wavefront_size32 1"}.get(target, ""),
-        lanes=32 if target == "gfx1100" else 64,
-    )
+    return lines
+
+
+@contextmanager
+def built(lines, target):
+    directives = {"gfx942": ".amdhsa_accum_offset 16", "gfx1100": ".amdhsa_wavefront_size32 1"}.get(target, "")
+    lanes = 32 if target == "gfx1100" else 64
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch) / "k.s"
+        source.write_text(ASSEMBLY.format(code="\n".join(lines), directives=directives, lanes=lanes))
+        yield build(source, target, "--no-check")
 
 
 ASSEMBLY = """.text
@@ -235,14 +242,14 @@ s_endpgm
 .amdhsa_kernel k
   .amdhsa_user_sgpr_kernarg_segment_ptr 1
   .amdhsa_next_free_vgpr 16
-  .amdhsa_next_free_sgpr 40
+  .amdhsa_next_free_sgpr 100
   {directives}
 .end_amdhsa_kernel
 .amdgpu_metadata
 amdhsa.version: [1, 1]
 amdhsa.kernels:
   - {{.name: k, .symbol: k.kd, .kernarg_segment_size: 16, .kernarg_segment_align: 8, .group_segment_fixed_size: 0,
-     .private_segment_fixed_size: 0, .wavefront_size: {lanes}, .sgpr_count: 40, .vgpr_count: 16,
+     .private_segment_fixed_size: 0, .wavefront_size: {lanes}, .sgpr_count: 104, .vgpr_count: 16,
      .max_flat_workgroup_size: 128,
      .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer}},
              {{.offset: 8, .size: 8, .value_kind: global_buffer}}]}}
@@ -256,11 +263,8 @@ class Progressions(unittest.TestCase):
         chains = [Chain(seed * CHAINS + number, target) for number in range(CHAINS)]
         expected = [chain.whole() for chain in chains]
         size = len(expected[0])
-        with tempfile.TemporaryDirectory() as scratch:
-            source = Path(scratch) / "k.s"
-            source.write_text(kernel(chains, target))
+        with built(kernel(chains, target), target) as code:
             arguments = [f"u32[{CHAINS * size}]", f"u32[{TABLE}]:iota"]
-            code = build(source, target, "--no-check")
             for level, words in launch_at_each_level(code, target, CHAINS, ITEMS, arguments, 0, jit_in_turn(seed)):
                 for number, chain in enumerate(chains):
                     is_right = list(words[number * size :][:size]) == expected[number]
@@ -277,12 +281,53 @@ class Progressions(unittest.TestCase):
             "s_mov_b64 exec, 1",
             "v_add_u32 v6, 1, v0",
         ]
-        with tempfile.TemporaryDirectory() as scratch:
-            source = Path(scratch) / "k.s"
-            source.write_text(ASSEMBLY.format(code="\n".join(lines), directives="", lanes=64))
-            code = build(source, "gfx906", "--no-check")
+        self.check_that_it_finds_zeros(lines)
+
+    def test_scalar_registers_are_cleared_for_the_next_workgroup(self):
+        for name in ("s5", "s20", "s39", "s97", "vcc_hi", "m0"):
+            lines = ["s_load_dwordx2 s[0:1], s[0:1], 0", "s_waitcnt lgkmcnt(0)", "v_lshlrev_b32 v1, 2, v0"]
+            lines += [f"v_mov_b32 v2, {name}", "global_atomic_or v1, v2, s[0:1]", f"s_mov_b32 {name}, 9"]
+            with self.subTest(name):
+                self.check_that_it_finds_zeros(lines)
+
+    def check_that_it_finds_zeros(self, lines):
+        with built(lines, "gfx906") as code:
             for level, words in launch_at_each_level(code, "gfx906", 1000, ITEMS, [f"u32[{ITEMS}]", "null"], 0):
                 self.assertEqual(list(words), [0] * ITEMS, level)
+
+    def check_store(self, case):
+        """The first round's bytes are loaded again at once. The second adds the lowest of them to each dword."""
+        target, name, size = case
+        dwords = range((size + 3) // 4)
+        lines = ["s_load_dwordx2 s[16:17], s[0:1], 0", "s_waitcnt lgkmcnt(0)", f"v_mul_lo_u32 v1, v0, {size}"]
+        lines += ["v_mov_b32 v3, 0", "v_mul_u32_u24 v2, v0, v0"]
+        for _ in range(2):
+            for at in dwords:
+                lines += [f"v_mul_u32_u24 v{4 + at}, {997 + at}, v2", f"v_add3_u32 v{4 + at}, v{4 + at}, v3, 1"]
+            lines += [f"global_store_{name} v1, v[4:{4 + dwords[-1]}], s[16:17] offset:16"]
+            lines += ["global_load_ubyte v3, v1, s[16:17] offset:16", "s_waitcnt vmcnt(0)"]
+
+        def stored_by(item):
+            first = [item * item * (997 + at) + 1 for at in dwords]
+            return b"".join((dword + first[0] % 256).to_bytes(4, "little") for dword in first)[:size]
+
+        expected = bytes(16) + b"".join(map(stored_by, range(ITEMS))) + bytes(16)
+        with built(lines, target) as code:
+            for level, words in launch_at_each_level(code, target, 1, ITEMS, [f"u32[{len(expected) // 4}]", "null"], 0):
+                self.assertEqual(words.tobytes(), expected, level)
+
+    def test_neighbouring_lanes_store_side_by_side(self):
+        sizes = {"byte": 1, "short": 2, "dword": 4, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16}
+        cases = [(target, *size) for target in ("gfx906", "gfx1100") for size in sizes.items()]
+        in_parallel(self, self.check_store, cases)
+
+    def test_compiled_code_does_not_store_to_what_is_read_only(self):
+        lines = ["s_getpc_b64 s[16:17]", "v_lshlrev_b32 v1, 2, v0", "global_store_dword v1, v1, s[16:17]"]
+        with built([*lines, *["s_nop 0"] * 64], "gfx906") as code:
+            launch = [WAVEKILN, "launch", code, "--grid", 1, "--block", 64, "--arg", "null", "--arg", "null"]
+            for simd in JIT_SIMD:
+                with self.assertRaisesRegex(AssertionError, "read-only"):
+                    run(*launch, "--device", "emu:gfx906", WAVEKILN_EMU_SIMD=simd, WAVEKILN_EMU_JIT="always")
 
     def test_chains(self):
         seeds = range(*map(int, os.environ.get("SEEDS", "0:15").split(":")))

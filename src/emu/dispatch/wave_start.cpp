@@ -63,13 +63,6 @@ void give_system_sgprs(Wave& wave, const Launch& launch) {
   }
 }
 
-struct Request {
-  std::span<Wave> waves;
-  const WaveStart* starts;
-  const GroupId& id;
-  DirtyRegisters dirty;
-};
-
 [[gnu::always_inline]] inline void put_id_in_ttmps(Wave& wave, const WaveStart& start,
                                                    const GroupId& id) {
   // LLVM does not mask the y id in a kernel that has not asked for the z id.
@@ -81,13 +74,11 @@ struct Request {
 [[gnu::always_inline]] inline void reset_sgprs(Wave& wave, const WaveStart& start,
                                                const GroupId& id, DirtyRegisters dirty) {
   // Copied at once, they would take a string instruction, which is slow to start.
-  constexpr unsigned line = 16;
-  static_assert(high_sgprs.first % line == 0 && high_sgprs.count % line == 0);
-#pragma unroll
-  for (unsigned first = 0; first < slot::end_of_file; first += line) {
-    if (dirty.high_sgprs || !high_sgprs.overlaps(slots(first)))
-      __builtin_memcpy_inline(&wave.slots[first], &start.slots[first], line * sizeof(u32));
-  }
+  static_assert(slot::end_of_file == slots_per_line * width<SgprLines>);
+  for_each_lane_in(dirty.sgpr_lines, [&](std::size_t line) __attribute__((always_inline)) {
+    const std::size_t first = line * slots_per_line;
+    __builtin_memcpy_inline(&wave.slots[first], &start.slots[first], slots_per_line * sizeof(u32));
+  });
   wave.set<u32>(slot::scc, 0);
   wave.set(slot::hidden_flat_scratch, start.flat_scratch);
   if (start.has_ids_in_ttmps) {
@@ -112,24 +103,31 @@ template <unsigned LaneCount>
   wave.set(first_lane_slot(row::first_vgpr), start.vgprs[0][0]);
 }
 
-// It is a step so that it has the host's widest stores, which for a short kernel matters.
-struct Restart {
-  static void run(auto /*batch*/, Wave& /*first*/, const Step& step) {
-    const auto& [waves, starts, id, dirty] = step.data_as<Request>();
-    for (Wave& wave : waves) {
-      const WaveStart& start = starts[wave.number];
-      reset_sgprs(wave, start, id, dirty);
-      wave.is_wave32 ? reset_vgprs<32>(wave, start, dirty.followed_vgprs)
-                     : reset_vgprs<64>(wave, start, dirty.followed_vgprs);
-      wave.mode = start.mode;
-      wave.turn.barriers_signalled = wave.turn.barriers_awaited = 0;
-      wave.turn.lds_use = LdsUse::none;
-      wave.turn.named_barrier = {};
-      wave.turn.resume_at = start.entry;
-      wave.turn.state = Turn::State::ready;
-    }
+[[gnu::always_inline]] inline void restart(std::span<Wave> waves, const WaveStart* starts,
+                                           GroupId id, DirtyRegisters dirty) {
+  for (Wave& wave : waves) {
+    const WaveStart& start = *starts++;
+    reset_sgprs(wave, start, id, dirty);
+    wave.is_wave32 ? reset_vgprs<32>(wave, start, dirty.followed_vgprs)
+                   : reset_vgprs<64>(wave, start, dirty.followed_vgprs);
+    wave.mode = start.mode;
+    wave.turn = start.turn;
   }
-};
+}
+
+// The host's widest stores matter to a short kernel.
+template <class... Arguments>
+[[WAVEKILN_AVX2]] void restart_on_avx2(Arguments... arguments) {
+  restart(arguments...);
+}
+template <class... Arguments>
+[[WAVEKILN_AVX512]] void restart_on_avx512(Arguments... arguments) {
+  restart(arguments...);
+}
+template <class... Arguments>
+void restart_on_baseline(Arguments... arguments) {
+  restart(arguments...);
+}
 
 }  // namespace
 
@@ -165,15 +163,16 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
   const Lanes& ids = start.vgprs[0];
   u32 strays = 0;
   for (unsigned lane = 0; lane < wave.lane_count(); ++lane) strays |= ids[lane] ^ (ids[0] + lane);
-  start.entry = strays == 0 ? kernel.entry_if_ids_count_up
-                            : kernel.program->steps_at(kernel.entry_pc, start.mode, nullptr);
+  start.turn.branches_left = Turn::most_branches;
+  start.turn.resume_at = strays == 0
+                             ? kernel.entry_if_ids_count_up
+                             : kernel.program->steps_at(kernel.entry_pc, start.mode, nullptr);
   return start;
 }
 
-void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id,
-             DirtyRegisters dirty, HostSimd simd) {
-  const Request request{waves, starts, id, dirty};
-  run_alone(waves.front(), {.run = for_host(on_each_host<Restart>, simd), .data = &request});
+Restart restart_function(HostSimd simd) {
+  constexpr std::array<Restart, 3> all{restart_on_baseline, restart_on_avx2, restart_on_avx512};
+  return all[static_cast<u8>(simd)];
 }
 
 void place_in_cluster(std::span<Wave> waves, const WaveStart& start, const GroupId& id,
@@ -188,7 +187,6 @@ void place_in_cluster(std::span<Wave> waves, const WaveStart& start, const Group
   for (Wave& wave : waves) {
     wave.set(slot::first_ttmp + 6, place);
     put_id_in_ttmps(wave, start, cluster_id);
-    wave.turn.cluster_barriers_awaited = 0;
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "emu/dispatch/launch.h"
+#include "emu/interpreter/control_flow.h"
 
 namespace wavekiln::emu {
 
@@ -11,7 +12,7 @@ struct WaveStart {
   std::array<Lanes, 3> vgprs;
   std::array<u32, slot::end_of_file> slots;
   u64 flat_scratch;
-  const Step* entry;
+  Turn turn;
   Mode mode;
   unsigned given_rows;
   unsigned rows;
@@ -25,12 +26,13 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape);
 // Which of these may differ from how they start.
 struct DirtyRegisters {
   VgprSet followed_vgprs = ~VgprSet{0};
-  bool high_sgprs = true;
+  SgprLines sgpr_lines = 0xff;
 };
 
 // Puts waves in the state in which they start workgroup `id`.
-void restart(std::span<Wave> waves, const WaveStart* starts, const GroupId& id,
-             DirtyRegisters dirty, HostSimd simd);
+using Restart = void (*)(std::span<Wave> waves, const WaveStart* starts, const GroupId& id,
+                         DirtyRegisters dirty);
+Restart restart_function(HostSimd simd);
 
 // Then, in a launch with clusters, they get the id of theirs, and the workgroup's place in it.
 void place_in_cluster(std::span<Wave> waves, const WaveStart& start, const GroupId& id,

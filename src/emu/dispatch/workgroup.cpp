@@ -11,8 +11,6 @@
 namespace wavekiln::emu {
 namespace {
 
-constexpr i32 branches_per_turn = 2048;
-
 Result<> reserve(Mapping& storage, u64 bytes) {
   if (storage.size() < bytes) storage = TRY(Mapping::create(bytes));
   return {};
@@ -49,7 +47,7 @@ Result<> Workgroup::bind(const Launch& launch, const Machine& machine,
   launch_ = &launch;
   progress_.group_count = launch.group_count();
   clusters_ = clusters;
-  simd_ = machine.simd();
+  restart_ = restart_function(machine.simd());
   shape_ = nullptr;
   // Fresh pages are zero, which is a valid Wave. Constructing one would touch all of its rows.
   waves_ = {reinterpret_cast<Wave*>(wave_storage_.data()), count};
@@ -58,7 +56,7 @@ Result<> Workgroup::bind(const Launch& launch, const Machine& machine,
     wave.number = number;
     wave.is_wave32 = kernel.is_wave32();
     wave.set(slot::wave_lanes, first_lanes(kernel.wave_size()));
-    wave.merge = merge_function(simd_);
+    wave.merge = merge_function(machine.simd());
     wave.shared = {.processor = &kernel.image.processor(),
                    .blocks = kernel.program.get(),
                    .matrix_unit = reinterpret_cast<MatrixUnit*>(matrix_unit_.data()),
@@ -100,6 +98,7 @@ void Workgroup::take_shape(const GroupShape& shape) {
 void Workgroup::start(u64 number) {
   id_ = launch_->group_id(number);
   progress_.group = number;
+  has_run_ = false;
   watches_.clear();
   // An empty memset on a page that was never touched is surprisingly slow.
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
@@ -107,8 +106,8 @@ void Workgroup::start(u64 number) {
   const bool is_new = &shape != shape_;
   if (is_new) take_shape(shape);
   const Program& program = *launch_->kernel().program;
-  const DirtyRegisters stale{program.stale(), program.has_stale_high_sgprs()};
-  restart(waves_, starts_.data(), id_, is_new ? DirtyRegisters() : stale, simd_);
+  const DirtyRegisters stale{program.stale(), program.stale_lines()};
+  restart_(waves_, starts_.data(), id_, is_new ? DirtyRegisters() : stale);
   named_barriers_ = {};
   if (!clusters_.empty()) {
     place_in_cluster(waves_, starts_.front(), id_, launch_->cluster());
@@ -152,9 +151,11 @@ Wave* Workgroup::first_wave_that_is(Turn::State state) const {
 }
 
 Result<Workgroup::Progress> Workgroup::run() try {
-  for (Wave& wave : waves_) {
-    wave.turn.branches_left = branches_per_turn;
-    wave.turn.polled = false;
+  if (std::exchange(has_run_, true)) {
+    for (Wave& wave : waves_) {
+      wave.turn.branches_left = Turn::most_branches;
+      wave.turn.polled = false;
+    }
   }
   while (true) {
     launch_->schedule_seed ? resume_at_random() : resume_in_order();

@@ -68,9 +68,10 @@ class Workgroup {
   [[nodiscard]] Diagnostic report(const Fault& fault, const Wave& wave) const;
 
   const Launch* launch_ = nullptr;
-  HostSimd simd_{};
+  Restart restart_ = nullptr;
   const GroupShape* shape_ = nullptr;
   GroupId id_{};
+  bool has_run_ = false;
   LaunchProgress progress_{};
   std::span<Wave> waves_;
   std::vector<WaveStart> starts_;

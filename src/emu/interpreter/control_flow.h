@@ -8,8 +8,9 @@
 
 namespace wavekiln::emu {
 
-// A short kernel seldom uses these, and no wave is given anything in them.
-inline constexpr Place high_sgprs = slots(32, 64);
+// Has a bit for each *line* of the scalar registers, which is as many as the host copies at once.
+using SgprLines = u8;
+inline constexpr unsigned slots_per_line = 16;
 
 // Where a wave gets the steps of the code that it goes to.
 class BlockSource {
@@ -32,13 +33,14 @@ class BlockSource {
       written_.fetch_or(vgprs, std::memory_order_relaxed);
   }
 
-  [[nodiscard]] bool has_stale_high_sgprs() const {
-    return writes_high_sgprs_.load(std::memory_order_relaxed);
+  // The same for scalar registers.
+  [[nodiscard]] SgprLines stale_lines() const {
+    return stale_lines_.load(std::memory_order_relaxed);
   }
 
  protected:
   std::atomic<VgprSet> live_at_entry_ = ~VgprSet{0};
-  std::atomic<bool> writes_high_sgprs_ = false;
+  std::atomic<SgprLines> stale_lines_ = 0;
 
  private:
   std::atomic<VgprSet> written_ = 0;

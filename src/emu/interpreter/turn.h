@@ -12,6 +12,8 @@ enum class LdsUse : u8 { none, reading, writing };
 struct Turn {
   enum class State : u8 { ready, at_barrier, trapped, finished };
 
+  static constexpr i32 most_branches = 2048;
+
   const Step* resume_at;
   i32 branches_left;  // Until it yields to the other waves.
   u32 barriers_signalled;

@@ -16,6 +16,14 @@ struct Registers {
 
   static Registers all() { return {~std::bitset<256>(), ~std::bitset<256>()}; }
 
+  void add(Place place) {
+    const auto bits = [&](unsigned first) {
+      return ~(~std::bitset<256>() << place.count) << first;
+    };
+    if (place.is_vgpr()) vgprs |= bits(place.first - row::first_vgpr);
+    if (place.file == Place::File::slots) slots |= bits(place.first);
+  }
+
   [[nodiscard]] bool has_slot(unsigned slot) const {
     return slot < slot::first_lanes ? slots[slot] : vgprs[slot - slot::first_lanes];
   }

@@ -37,12 +37,6 @@ struct Live {
   bool operator==(const Live&) const = default;
 };
 
-void add_place(Registers& registers, Place place) {
-  const auto bits = [&](unsigned first) { return ~(~RegisterBits() << place.count) << first; };
-  if (place.is_vgpr()) registers.vgprs |= bits(place.first - row::first_vgpr);
-  if (place.file == Place::File::slots) registers.slots |= bits(place.first);
-}
-
 // It is known to write all of its results, and to keep to each active lane's own values.
 bool is_plain(const MicroOp& op) {
   const Form form = op.primitive->fusion.form;
@@ -56,11 +50,11 @@ struct Effect {
   std::vector<MaskWrite> mask_writes;
 
   explicit Effect(const MicroOp& op) {
-    op.for_each_read([&](Place place) { add_place(read, place); });
+    op.for_each_read([&](Place place) { read.add(place); });
     if (op.reads(state::scc)) read.slots.set(slot::scc);
     if (op.reads(state::any_sgpr) || op.data != nullptr) read.slots.set();
     if (op.reads(state::any_vgpr)) read.vgprs.set();
-    op.for_each_write([&](Place place) { add_place(written, place); });
+    op.for_each_write([&](Place place) { written.add(place); });
     if (op.writes(state::scc)) written.slots.set(slot::scc);
   }
 };
