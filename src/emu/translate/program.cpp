@@ -33,17 +33,17 @@ const Liveness& Program::liveness(Mode mode) {
   const std::scoped_lock lock(mutex_);
   if (liveness_) return *liveness_;
   CodeMap& code = *translator_.code;
-  liveness_ = find_liveness(entry_pc_, [&](u64 pc) {
+  const Liveness& found = liveness_.emplace(find_liveness(entry_pc_, [&](u64 pc) {
     const u64 address = pc - code.own_image().base();
     return code.own_image().code_at(address).empty()
                ? Block()
                : translator_.lowered(address, mode.as_meant_by(processor));
-  });
-  const Registers live = liveness_->at({static_cast<u32>(entry_pc_ - code.own_image().base())});
+  }));
+  const Registers live = found.at({static_cast<u32>(entry_pc_ - code.own_image().base())});
   live_at_entry_ = live.followed();
   slots_live_at_entry_ = live.slots;
   find_stale_lines();
-  return *liveness_;
+  return found;
 }
 
 // Most writes of EXEC and M0 are not among a micro-op's operands.
