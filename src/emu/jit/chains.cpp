@@ -57,6 +57,9 @@ struct Chains::Link : Hooks {
   enum class Answer : u8 { pending, not_cached, none, code };
 
   static Link& at(const Step* step) {
+    // A wave has acquired the link with the step's handler, but in code that ThreadSanitizer does
+    // not see.
+    std::ignore = step->handler();
     return *static_cast<Link*>(static_cast<Hooks*>(step->segment));
   }
 
