@@ -35,7 +35,7 @@ Operation operation_for(const MicroOp& op, u32 address) {
       .region_hint = op.is(OpKind::transfer)
                          ? region_hint_for(address, fusion.form == Form::scalar_load)
                          : u8{},
-      .is_store = fusion.form == Form::contiguous_store};
+      .is_store = op.is_store};
   // An operand that has no row is the next of the scalars.
   for (std::size_t index = 0, scalars = 0; index < op.src.size(); ++index) {
     if (op.src[index]) {
