@@ -342,6 +342,8 @@ TEST_F(Hip, OrdersTheNullStreamWithBlockingStreamsOnly) {
   hipStream_t independent = nullptr;
   OK(hipStreamCreate(&blocking));
   OK(hipStreamCreateWithFlags(&independent, hipStreamNonBlocking));
+  // The values are still being set on the null stream, which the independent one does not wait for.
+  OK(hipDeviceSynchronize());
   std::promise<void> gate;
   hold(blocking, gate);
   OK(launch(2, blocking));
