@@ -23,8 +23,7 @@ Value* DwordPairs::join(Value* low, Value* high) {
   Value*& whole = wholes_[{low, high}];
   if (whole != nullptr) return whole;
   Builder& builder = inliner_.builder_for({low, high});
-  if (!low->getType()->isVectorTy() && !high->getType()->isVectorTy())
-    return whole = joined(builder, low, high);
+  if (!is_wide(low) && !is_wide(high)) return whole = joined(builder, low, high);
   const Halves wide{inliner_.in_all_lanes(low), inliner_.in_all_lanes(high)};
   if (by_shuffling_) {
     auto* type = cast<FixedVectorType>(wide[0]->getType());
@@ -71,7 +70,7 @@ Value* DwordPairs::simplified(Value* dword) {
 void DwordPairs::remember(Value* whole, Halves halves) {
   wholes_[halves] = whole;
   for (unsigned index = 0; Value* half : halves) {
-    if (half->getType()->isVectorTy()) origins_.try_emplace(half, whole, index);
+    if (is_wide(half)) origins_.try_emplace(half, whole, index);
     ++index;
   }
 }

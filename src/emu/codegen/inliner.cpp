@@ -6,7 +6,6 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/VectorTypeUtils.h>
 
 #include "emu/codegen/semantic_library.h"
 #include "support/text.h"
@@ -15,8 +14,6 @@ namespace wavekiln::emu::jit {
 namespace {
 
 using namespace llvm;
-
-bool is_wide(const Value* value) { return isVectorizedTy(value->getType()); }
 
 bool is_host_type(Type* type) {
   if (auto* pair = dyn_cast<StructType>(type)) return all_of(pair->elements(), is_host_type);

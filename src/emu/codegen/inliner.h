@@ -10,6 +10,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/VectorTypeUtils.h>
 
 #include "emu/codegen/nans.h"
 #include "wavekiln/result.h"
@@ -17,6 +18,9 @@
 namespace wavekiln::emu::jit {
 
 using Builder = llvm::IRBuilder<llvm::InstSimplifyFolder>;
+
+// Whether it has an element for each lane of the batch.
+inline bool is_wide(const llvm::Value* value) { return llvm::isVectorizedTy(value->getType()); }
 
 // Does what the instruction does, with these operands and a result of that type. The copy makes
 // none of its promises, such as not to wrap.

@@ -32,6 +32,7 @@ struct Fusion {
     uniform_load,
     contiguous_load,
     scalar_load,
+    // A store along a progression.
     contiguous_store,
     // Each of these two follows a locator.
     load,
