@@ -103,31 +103,20 @@ template <unsigned LaneCount>
   wave.set(first_lane_slot(row::first_vgpr), start.vgprs[0][0]);
 }
 
-[[gnu::always_inline]] inline void restart(std::span<Wave> waves, const WaveStart* starts,
-                                           GroupId id, DirtyRegisters dirty) {
-  for (Wave& wave : waves) {
-    const WaveStart& start = *starts++;
-    reset_sgprs(wave, start, id, dirty);
-    wave.is_wave32 ? reset_vgprs<32>(wave, start, dirty.followed_vgprs)
-                   : reset_vgprs<64>(wave, start, dirty.followed_vgprs);
-    wave.mode = start.mode;
-    wave.turn = start.turn;
-  }
-}
-
 // The host's widest stores matter to a short kernel.
-template <class... Arguments>
-[[WAVEKILN_AVX2]] void restart_on_avx2(Arguments... arguments) {
-  restart(arguments...);
-}
-template <class... Arguments>
-[[WAVEKILN_AVX512]] void restart_on_avx512(Arguments... arguments) {
-  restart(arguments...);
-}
-template <class... Arguments>
-void restart_on_baseline(Arguments... arguments) {
-  restart(arguments...);
-}
+struct RestartWaves {
+  static void run(auto /*batch*/, std::span<Wave> waves, const WaveStart* starts, GroupId id,
+                  DirtyRegisters dirty) {
+    for (Wave& wave : waves) {
+      const WaveStart& start = *starts++;
+      reset_sgprs(wave, start, id, dirty);
+      wave.is_wave32 ? reset_vgprs<32>(wave, start, dirty.followed_vgprs)
+                     : reset_vgprs<64>(wave, start, dirty.followed_vgprs);
+      wave.mode = start.mode;
+      wave.turn = start.turn;
+    }
+  }
+};
 
 }  // namespace
 
@@ -163,17 +152,14 @@ WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape) {
   const Lanes& ids = start.vgprs[0];
   u32 strays = 0;
   for (unsigned lane = 0; lane < wave.lane_count(); ++lane) strays |= ids[lane] ^ (ids[0] + lane);
-  start.turn.branches_left = Turn::most_branches;
+  start.turn.renew();
   start.turn.resume_at = strays == 0
                              ? kernel.entry_if_ids_count_up
                              : kernel.program->steps_at(kernel.entry_pc, start.mode, nullptr);
   return start;
 }
 
-Restart restart_function(HostSimd simd) {
-  constexpr std::array<Restart, 3> all{restart_on_baseline, restart_on_avx2, restart_on_avx512};
-  return all[static_cast<u8>(simd)];
-}
+Restart restart_function(HostSimd simd) { return function_for_host<RestartWaves, Restart>(simd); }
 
 void place_in_cluster(std::span<Wave> waves, const WaveStart& start, const GroupId& id,
                       const std::array<u32, 3>& cluster) {

@@ -23,12 +23,6 @@ struct WaveStart {
 // The wave's number, group and memory must be set. Its slots are overwritten.
 WaveStart start_of(Wave& wave, const Launch& launch, const GroupShape& shape);
 
-// Which of these may differ from how they start.
-struct DirtyRegisters {
-  VgprSet followed_vgprs = ~VgprSet{0};
-  SgprLines sgpr_lines = 0xff;
-};
-
 // Puts waves in the state in which they start workgroup `id`.
 using Restart = void (*)(std::span<Wave> waves, const WaveStart* starts, const GroupId& id,
                          DirtyRegisters dirty);

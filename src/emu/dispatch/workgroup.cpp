@@ -98,16 +98,14 @@ void Workgroup::take_shape(const GroupShape& shape) {
 void Workgroup::start(u64 number) {
   id_ = launch_->group_id(number);
   progress_.group = number;
-  has_run_ = false;
   watches_.clear();
   // An empty memset on a page that was never touched is surprisingly slow.
   if (const u64 bytes = launch_->lds_bytes(); bytes > 0) std::memset(lds_.data(), 0, bytes);
   const GroupShape& shape = launch_->shape_of(id_);
   const bool is_new = &shape != shape_;
   if (is_new) take_shape(shape);
-  const Program& program = *launch_->kernel().program;
-  const DirtyRegisters stale{program.stale(), program.stale_lines()};
-  restart_(waves_, starts_.data(), id_, is_new ? DirtyRegisters() : stale);
+  restart_(waves_, starts_.data(), id_,
+           is_new ? DirtyRegisters() : launch_->kernel().program->stale_registers.now());
   named_barriers_ = {};
   if (!clusters_.empty()) {
     place_in_cluster(waves_, starts_.front(), id_, launch_->cluster());
@@ -151,22 +149,17 @@ Wave* Workgroup::first_wave_that_is(Turn::State state) const {
 }
 
 Result<Workgroup::Progress> Workgroup::run() try {
-  if (std::exchange(has_run_, true)) {
-    for (Wave& wave : waves_) {
-      wave.turn.branches_left = Turn::most_branches;
-      wave.turn.polled = false;
-    }
-  }
   while (true) {
     launch_->schedule_seed ? resume_at_random() : resume_in_order();
     if (std::ranges::all_of(waves_, is_finished)) {
       if (!clusters_.empty()) waves_.front().shared.cluster_barrier->leave();
       return Progress::finished;
     }
-    if (launch_->stops_at_traps && any_wave_is(Turn::State::trapped)) return Progress::trapped;
+    if (launch_->stops_at_traps && any_wave_is(Turn::State::trapped))
+      return end_turns(Progress::trapped);
     const bool some_yielded = any_wave_is(Turn::State::ready);
     const bool some_released = release_barrier();
-    if (some_yielded) return judge_progress();
+    if (some_yielded) return end_turns(judge_progress());
     if (some_released) continue;
     const Wave* waiting = first_wave_that_is(Turn::State::at_barrier);
     return report({.rule = "barrier-deadlock",
@@ -177,6 +170,11 @@ Result<Workgroup::Progress> Workgroup::run() try {
   }
 } catch (const Fault& fault) {
   return report(fault, *running_);
+}
+
+Workgroup::Progress Workgroup::end_turns(Progress progress) {
+  for (Wave& wave : waves_) wave.turn.renew();
+  return progress;
 }
 
 bool Workgroup::release_barrier() {

@@ -64,6 +64,8 @@ class Workgroup {
   }
   // Whether it let any wave go on.
   bool release_barrier();
+  // Gives back what the turns came to, once the waves are ready for their next.
+  Progress end_turns(Progress progress);
   Progress judge_progress();
   [[nodiscard]] Diagnostic report(const Fault& fault, const Wave& wave) const;
 
@@ -71,7 +73,6 @@ class Workgroup {
   Restart restart_ = nullptr;
   const GroupShape* shape_ = nullptr;
   GroupId id_{};
-  bool has_run_ = false;
   LaunchProgress progress_{};
   std::span<Wave> waves_;
   std::vector<WaveStart> starts_;

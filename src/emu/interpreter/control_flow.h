@@ -4,13 +4,9 @@
 #include <atomic>
 
 #include "emu/interpreter/handler.h"
-#include "emu/ir/liveness.h"
+#include "emu/interpreter/stale_registers.h"
 
 namespace wavekiln::emu {
-
-// Has a bit for each *line* of the scalar registers, which is as many as the host copies at once.
-using SgprLines = u8;
-inline constexpr unsigned slots_per_line = 16;
 
 // Where a wave gets the steps of the code that it goes to.
 class BlockSource {
@@ -23,27 +19,7 @@ class BlockSource {
   // For code that runs in that mode. The first call works it out. Thread-safe.
   virtual const Liveness& liveness(Mode mode) = 0;
 
-  // Of the followed VGPRs, those whose rows a wave may have changed, and the next may then read.
-  [[nodiscard]] VgprSet stale() const {
-    return written_.load(std::memory_order_relaxed) &
-           live_at_entry_.load(std::memory_order_relaxed);
-  }
-  void note_written(VgprSet vgprs) {
-    if ((vgprs & ~written_.load(std::memory_order_relaxed)) != 0)
-      written_.fetch_or(vgprs, std::memory_order_relaxed);
-  }
-
-  // The same for scalar registers.
-  [[nodiscard]] SgprLines stale_lines() const {
-    return stale_lines_.load(std::memory_order_relaxed);
-  }
-
- protected:
-  std::atomic<VgprSet> live_at_entry_ = ~VgprSet{0};
-  std::atomic<SgprLines> stale_lines_ = 0;
-
- private:
-  std::atomic<VgprSet> written_ = 0;
+  StaleRegisters stale_registers;
 };
 
 // Returns to the scheduler, which will go on at `resume_at`.

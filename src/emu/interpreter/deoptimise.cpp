@@ -42,7 +42,7 @@ const Primitive& copy_slot = plain<copy, {}, Fusion::Form::copy>;
 
 const Step* deoptimise(Wave& wave, const Step& step, const Deoptimisation& plan) {
   write_rows(wave, plan.known);
-  wave.shared.blocks->note_written(plan.known.unwritten);
+  wave.shared.blocks->stale_registers.note_written(plan.known.unwritten);
   return linked_steps(wave, step, plan.pc, nullptr);
 }
 

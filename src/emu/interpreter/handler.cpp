@@ -13,17 +13,11 @@ HostSimd best_host_simd() {
   return __builtin_cpu_supports("x86-64-v3") ? HostSimd::avx2 : HostSimd::baseline;
 }
 
-void merge_on_baseline(Wave& wave, Row to, unsigned row_count) {
-  merge_staged(Batch<16>(), wave, to, row_count);
-}
-
-[[WAVEKILN_AVX2]] void merge_on_avx2(Wave& wave, Row to, unsigned row_count) {
-  merge_staged(Batch<64>(), wave, to, row_count);
-}
-
-[[WAVEKILN_AVX512]] void merge_on_avx512(Wave& wave, Row to, unsigned row_count) {
-  merge_staged(Batch<64, 64>(), wave, to, row_count);
-}
+struct MergeRows {
+  static void run(auto batch, Wave& wave, Row to, unsigned row_count) {
+    merge_staged(batch, wave, to, row_count);
+  }
+};
 
 }  // namespace
 
@@ -41,7 +35,7 @@ Result<HostSimd> choose_host_simd() {
 }
 
 decltype(Wave::merge) merge_function(HostSimd simd) {
-  return std::array{merge_on_baseline, merge_on_avx2, merge_on_avx512}[static_cast<u8>(simd)];
+  return function_for_host<MergeRows, decltype(Wave::merge)>(simd);
 }
 
 }  // namespace wavekiln::emu

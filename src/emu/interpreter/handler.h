@@ -231,7 +231,30 @@ template <class Body>
 
 #undef WAVEKILN_RUN_BODY
 
+template <class Body, class... Arguments>
+void call_on_baseline(Arguments... arguments) {
+  [[clang::always_inline]] Body::run(Batch<8>(), arguments...);
+}
+
+template <class Body, class... Arguments>
+[[WAVEKILN_AVX2]] void call_on_avx2(Arguments... arguments) {
+  [[clang::always_inline]] Body::run(Avx2Batch(), arguments...);
+}
+
+template <class Body, class... Arguments>
+[[WAVEKILN_AVX512]] void call_on_avx512(Arguments... arguments) {
+  [[clang::always_inline]] Body::run(Batch<64, 64>(), arguments...);
+}
+
 }  // namespace detail
+
+// For a body that is no step. Its static run takes a Batch, and then the function's arguments.
+template <class Body, class Function>
+Function function_for_host(HostSimd simd) {
+  constexpr std::array<Function, 3> all{detail::call_on_baseline<Body>, detail::call_on_avx2<Body>,
+                                        detail::call_on_avx512<Body>};
+  return all[static_cast<u8>(simd)];
+}
 
 constexpr Handler for_host(const Handlers& handlers, HostSimd simd) {
   return handlers[static_cast<u8>(simd)];

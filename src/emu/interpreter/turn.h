@@ -30,6 +30,11 @@ struct Turn {
     bool is_complete;
     bool is_awaited;  // So the wave is at that barrier, and not at the workgroup's.
   } named_barrier;
+
+  void renew() {
+    branches_left = most_branches;
+    polled = false;
+  }
 };
 
 }  // namespace wavekiln::emu

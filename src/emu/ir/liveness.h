@@ -9,9 +9,11 @@
 
 namespace wavekiln::emu {
 
+using SlotSet = std::bitset<slot::first_lanes>;
+
 // Any row that it has no room for counts as being in it. A first lane goes with its VGPR.
 struct Registers {
-  std::bitset<slot::first_lanes> slots;
+  SlotSet slots;
   std::bitset<256> vgprs;
 
   static Registers all() { return {~std::bitset<256>(), ~std::bitset<256>()}; }

@@ -39,21 +39,9 @@ const Liveness& Program::liveness(Mode mode) {
                ? Block()
                : translator_.lowered(address, mode.as_meant_by(processor));
   }));
-  const Registers live = found.at({static_cast<u32>(entry_pc_ - code.own_image().base())});
-  live_at_entry_ = live.followed();
-  slots_live_at_entry_ = live.slots;
-  find_stale_lines();
+  stale_registers.note_live_at_entry(
+      found.at({static_cast<u32>(entry_pc_ - code.own_image().base())}));
   return found;
-}
-
-// Most writes of EXEC and M0 are not among a micro-op's operands.
-void Program::find_stale_lines() {
-  SgprLines lines = 1 << slot::exec / slots_per_line | 1 << slot::m0 / slots_per_line;
-  for (unsigned slot = 0; slot < slot::end_of_file; ++slot) {
-    if (named_as_results_.slots[slot] && slots_live_at_entry_[slot])
-      lines |= 1 << slot / slots_per_line;
-  }
-  stale_lines_ = lines;
 }
 
 const Program::Entry& Program::find_or_translate(const Key& key) {
@@ -66,14 +54,7 @@ const Program::Entry& Program::find_or_translate(const Key& key) {
   Block block = key.known.known == 0 || versions < most_versions
                     ? translator_.translate(key.address, mode, key.known)
                     : translator_.deoptimising(key.address, mode, key.known);
-  for (const Lowered& lowered : block.instructions) {
-    for (const MicroOp& op : lowered.ops) {
-      note_written(vgprs_written_by(op));
-      op.for_each_write([&](Place place) { named_as_results_.add(place); });
-      if (op.writes(state::any_sgpr)) named_as_results_.slots.set();
-    }
-  }
-  find_stale_lines();
+  stale_registers.note_writes_of(block);
   return *blocks_.emplace(key, make_steps(std::move(block), translator_.simd)).first;
 }
 

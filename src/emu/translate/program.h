@@ -32,14 +32,11 @@ class Program final : public BlockSource {
   using Entry = std::pair<const Key, Steps>;
 
   const Entry& find_or_translate(const Key& key);
-  void find_stale_lines();
 
   Translator translator_;
   u64 entry_pc_;
   Mode entry_mode_;
   std::optional<Liveness> liveness_;
-  Registers named_as_results_;
-  std::bitset<slot::first_lanes> slots_live_at_entry_ = Registers::all().slots;
   std::array<std::atomic<const Entry*>, 256> recent_{};  // Spares returns and calls the lock.
   std::mutex mutex_;
   std::map<Key, Steps> blocks_;
