@@ -17,15 +17,16 @@ constexpr int size = 1024;
 constexpr std::size_t count = std::size_t{size} * size;
 constexpr int rounds = 5;
 
-// The emulator is quicker where no sum has to be rounded, so both kinds of numbers are timed.
+// The emulator is quicker where no sum has to be rounded, so several kinds of numbers are timed.
 struct Numbers {
   const char* name;
   int fraction_bits = 0;  // With none, they are small whole numbers, as in libraries' tests.
   float least = 0;        // The format's least normal number.
+  float deviation = 1;
 
   float operator()(std::mt19937& random) const {
     if (fraction_bits == 0) return static_cast<float>(std::uniform_int_distribution(-8, 8)(random));
-    const float value = std::normal_distribution<float>()(random);
+    const float value = std::normal_distribution<float>(0, deviation)(random);
     const std::uint32_t kept = UINT32_MAX << (23 - fraction_bits);
     return std::abs(value) < least
                ? 0
@@ -82,7 +83,9 @@ void race(const Track& track, const char* name, Factor (*encode)(float), Numbers
                     b.data(), size, 0, c.data(), size);
       });
   // RDNA 3 does not add even whole numbers exactly.
-  const auto is_near = [](double got, double wanted) { return std::abs(got - wanted) < 0.1; };
+  const auto is_near = [&](double got, double wanted) {
+    return std::abs(got - wanted) < 0.1 * numbers.deviation * numbers.deviation;
+  };
   if (!std::ranges::equal(device_c.template read<Sum>().value(), c, is_near))
     throw std::runtime_error(std::string(name) + " gives different results");
   std::printf("%-8s %-5s %-6s emulator %6.1f ms   OpenBLAS %6.1f ms   ratio %5.2f\n",
@@ -107,8 +110,12 @@ int main(int argc, char** argv) try {
   const Track track{target, device, device.load(std::as_bytes(std::span(code))).value()};
   race_floats(track, "f16", as_f16, 10, 0x1p-14F);
   race_floats(track, "bf16", as_bf16, 7, 0x1p-126F);
-  if (target != "gfx1100")
-    race_floats(track, "fp8", target == "gfx942" ? as_fp8<8> : as_fp8<7>, 3, 0x1p-6F);
+  if (target != "gfx1100") {
+    const auto encode = target == "gfx942" ? as_fp8<8> : as_fp8<7>;
+    race_floats(track, "fp8", encode, 3, 0x1p-6F);
+    // Models scale their numbers to fill the format's range.
+    race<float>(track, "fp8", encode, {"scaled", 3, 0x1p-6F, 32});
+  }
   if (target == "gfx942") race<int>(track, "int8", as_int8, whole);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -5,7 +5,7 @@ import unittest
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from aligned_sums import GENERATIONS
+from aligned_sums import BYTE_GENERATIONS, GENERATIONS
 from chains import Chain, Choices, Shuffles, Sums
 from coverage_report import all_coverage, never_tested, report
 from machines import MACHINES, Machine
@@ -84,7 +84,8 @@ class Coverage(unittest.TestCase):
         self.assertEqual([line for _, line in table_cases() if line not in run], [])
 
     def test_every_way_of_adding_products_runs_somewhere(self):
-        unused = [target for target in GENERATIONS if not any(machine.matches(target) for machine in MACHINES)]
+        targets = [*GENERATIONS, *BYTE_GENERATIONS]
+        unused = [target for target in targets if not any(machine.matches(target) for machine in MACHINES)]
         self.assertEqual(unused, [])
 
     def test_report(self):

@@ -36,7 +36,7 @@ u32 add_quickly(const std::array<Factors, Terms>& terms, f32 sum) {
     std::ranges::transform(terms, products.begin(), [&](const Factors& term) {
       return split(term.a, Quick::product_bias) * split(term.b, 0);
     });
-    return Quick::add(products.data(), bits_of(sum));
+    return Quick::finish(Quick::align(products.data(), bits_of(sum)), bits_of(sum));
   } else {
     std::array<Pair, Terms> pairs{};
     std::array<u32, Quick::groups> tops{};
@@ -128,6 +128,60 @@ TEST(Accumulate, SumsThatAreCalledExactAreThoseOfPlainArithmetic) {
   expect_plain_sums_where_exact<Cdna3<16, 2>>();
   expect_plain_sums_where_exact<Rdna4<4, 2>>();
   expect_plain_sums_where_exact<Rdna4<8, 4>>();
+}
+
+// Each factor is either the finest or the largest, so that products and sums span about as many
+// places as the model keeps. Two steps show that a rounded sum still meets the conditions.
+template <class Quick, class Model>
+void expect_no_cuts_where_none_are_foreseen() {
+  constexpr int least_exponent = -14;
+  constexpr unsigned depth = 2 * Model::terms;
+  Numbers numbers;
+  int uncut_rounds = 0;
+  for (int round = 0; round < 40'000; ++round) {
+    const int least = numbers.between(least_exponent, 0);
+    const auto factors = [&](FactorExtent& all) {
+      const int spread = numbers.between(0, 13);
+      const int share_of_large = numbers.between(1, 8);
+      std::array<f32, depth> values{};
+      for (f32& value : values) {
+        value = numbers.any(least + (numbers.between(1, 8) <= share_of_large ? spread : 0), 4);
+        all.extent.include(Extent::of(bits_of(value)));
+      }
+      return values;
+    };
+    FactorExtent of_a{{}, least_exponent};
+    FactorExtent of_b = of_a;
+    const std::array<f32, depth> a = factors(of_a);
+    const std::array<f32, depth> b = factors(of_b);
+    f32 sum = numbers.any(2 * least + numbers.between(0, 28), numbers.between(4, 24));
+    if (!add_up_uncut<Quick>(of_a, of_b, depth, Extent::of(bits_of(sum)))) continue;
+    ++uncut_rounds;
+    for (unsigned first = 0; first < depth; first += Model::terms) {
+      std::array<Factors, Model::terms> terms{};
+      std::array<ordinary::Pair, Model::terms> pairs{};
+      for (unsigned term = 0; term < Model::terms; ++term) {
+        const auto [x, y] = pairs[term] = {a[first + term], b[first + term]};
+        terms[term] = {x, y,
+                       stored_exponent(x, least_exponent) + stored_exponent(y, least_exponent)};
+      }
+      const u32 uncut = Uncut<Model::terms>::add(pairs.data(), bits_of(sum));
+      sum = static_cast<f32>(Model::add(terms.data(), sum));
+      ASSERT_EQ(uncut, bits_of(sum)) << round;
+    }
+  }
+  EXPECT_GT(uncut_rounds, 10'000);
+  EXPECT_LT(uncut_rounds, 35'000);
+}
+
+TEST(Accumulate, SumsThatAreCalledUncutAreOnlyRounded) {
+  expect_no_cuts_where_none_are_foreseen<ordinary::Cdna3<16, 2>, Cdna3<16, 2>>();
+  expect_no_cuts_where_none_are_foreseen<ordinary::Rdna4<8>, Rdna4<8, 4>>();
+}
+
+TEST(Accumulate, AnUncutZeroIsNeverNegative) {
+  const ordinary::Pair term{-1, 0};
+  EXPECT_EQ(Uncut<1>::add(&term, bits_of(-0.0F)), 0);
 }
 
 TEST(Accumulate, AStrayFactorIsFoundInEachPlaceOfADword) {

@@ -110,24 +110,37 @@ template <class Model>
   });
 }
 
-// It has many values at a time, so it finishes one of the host's vectors before it starts another.
+// The two stages of one step on RDNA.
+
 template <OfRdna Model>
-[[gnu::always_inline]] inline void add_terms(auto batch, const FactorsByDepth& __restrict a,
-                                             const FactorsByDepth& __restrict b, std::size_t k,
-                                             const Quad quad, u32* __restrict sums) {
-  constexpr unsigned width = std::same_as<decltype(batch), Avx2Batch> ? 8 : batch();
+[[gnu::always_inline]] inline void align_terms(auto batch, const FactorsByDepth& __restrict a,
+                                               const FactorsByDepth& __restrict b, std::size_t k,
+                                               const Quad quad, const u32* __restrict sums,
+                                               AlignedProducts& __restrict products) {
   const Places at(quad, k);
-  for_each_lane<strip_width>(Batch<width>(), [&](std::size_t column) {
-    std::array<sem::ordinary::Split, Model::terms> of_b;
-    sem::repeat<Model::terms>([&](unsigned term) { of_b[term] = b.split_at(at.b(term, column)); });
+  for_each_lane<strip_width>(batch, [&](std::size_t column) {
     sem::repeat<rows_at_once>([&](std::size_t row) {
       std::array<sem::ordinary::Split, Model::terms> terms;
-      sem::repeat<Model::terms>(
-          [&](unsigned term) { terms[term] = a.split_at(at.a(term, row)) * of_b[term]; });
-      u32& sum = sums[quad.c[row] + column];
-      sum = Model::add(terms.data(), sum);
+      sem::repeat<Model::terms>([&](unsigned term) {
+        terms[term] = a.split_at(at.a(term, row)) * b.split_at(at.b(term, column));
+      });
+      const std::size_t place = quad.c[row] + column;
+      products.set(place, Model::align(terms.data(), sums[place]));
     });
   });
+}
+
+template <OfRdna Model>
+[[gnu::always_inline]] inline void finish_sums(auto batch, const Wave& wave, unsigned slots,
+                                               const AlignedProducts& __restrict products,
+                                               u32* __restrict sums) {
+  constexpr unsigned run = 32;
+  const std::size_t stride = wave.is_wave32 ? row_lanes : run;
+  for (std::size_t first = 0; first < std::size_t{slots} * row_lanes; first += stride) {
+    for_each_lane<run>(batch, [&](std::size_t lane) {
+      sums[first + lane] = Model::finish(products.at(first + lane), sums[first + lane]);
+    });
+  }
 }
 
 }  // namespace wavekiln::emu

@@ -24,7 +24,14 @@ template <class Model>
 concept OfIntegers = requires { Model::clamps; };
 
 template <class Model>
+concept Aligns = OfCdna3<Model> || OfRdna<Model>;
+
+template <class Model>
 concept OfRdna3 = std::same_as<Model, ordinary::Rdna3<>>;
+
+template <class Model>
+concept OfByteFloats =
+    std::same_as<Model, ordinary::Cdna3<16, 2>> || std::same_as<Model, ordinary::Rdna4<8>>;
 
 const Lanes& row_of_sums(const Wave& wave, const Fragment& sums, unsigned slot) {
   return wave.rows[sums.first + slot * sums.stride_bits / 32];
@@ -53,21 +60,6 @@ template <auto Stray>
   return !is_any_set(batch, strays);
 }
 
-[[gnu::always_inline]] inline bool is_exact(auto batch, const Wave& wave, const Shortcut& shortcut,
-                                            FactorsByDepth& a, FactorsByDepth& b) {
-  const auto extent_of_sums = [&](unsigned slots) __attribute__((always_inline)) {
-    ExtentByColumn extents;
-    for_each_strip(wave, shortcut.c, slots,
-                   [&](const u32* strip) { extents.include(batch, strip); });
-    return extents.total(batch);
-  };
-  // Where sums have been rounded, a few of them are enough to show it.
-  const Extent few = extent_of_sums(1);
-  if (!is_exact_in_f32(few.bound(), few.grain())) return false;
-  return add_up_exactly(shortcut.a.extent_of(batch, a), shortcut.b.extent_of(batch, b),
-                        shortcut.depth, extent_of_sums(shortcut.c.slots));
-}
-
 // Gives D, holding C.
 [[gnu::always_inline]] inline u32* start_sums(Wave& wave, const Shortcut& shortcut) {
   Lanes* sums = &wave.rows[shortcut.d];
@@ -82,8 +74,56 @@ template <class Model>
   u32* sums = start_sums(wave, shortcut);
   const std::span quads = shortcut.quads;
   for (std::size_t k = 0, depth = shortcut.depth; k < depth; k += Model::terms) {
-    for (const Quad& quad : quads) add_terms<Model>(batch, a, b, k, quad, sums);
+    if constexpr (OfRdna<Model>) {
+      // Its step is a long chain of operations. The host overlaps more in two short loops.
+      AlignedProducts& products = wave.shared.matrix_unit->products;
+      for (const Quad& quad : quads) align_terms<Model>(batch, a, b, k, quad, sums, products);
+      finish_sums<Model>(batch, wave, shortcut.c.slots, products, sums);
+    } else {
+      for (const Quad& quad : quads) add_terms<Model>(batch, a, b, k, quad, sums);
+    }
   }
+}
+
+template <class Model>
+[[gnu::always_inline]] inline void add_plainly(Wave& wave, const Shortcut& shortcut,
+                                               const FactorsByDepth& a, const FactorsByDepth& b) {
+  add_fused<Aligns<Model>>(shortcut.quads, shortcut.depth, start_sums(wave, shortcut),
+                           [&](const Quad& quad, std::size_t k) {
+                             const Places at(quad, k);
+                             return std::pair(&a.values[at.a(0, 0)], &b.values[at.b(0, 0)]);
+                           });
+}
+
+// Where the model would cut nothing, simpler arithmetic gives its result.
+template <class Model>
+[[gnu::always_inline]] inline bool add_if_uncut(auto batch, Wave& wave, const Shortcut& shortcut,
+                                                FactorsByDepth& a, FactorsByDepth& b) {
+  const auto extent_of_sums = [&](unsigned slots) __attribute__((always_inline)) {
+    ExtentByColumn extents;
+    for_each_strip(wave, shortcut.c, slots,
+                   [&](const u32* strip) { extents.include(batch, strip); });
+    return extents.total(batch);
+  };
+  // Wider factors are nearly always cut once sums are rounded, and a few sums show that.
+  if constexpr (!OfByteFloats<Model>) {
+    const Extent few = extent_of_sums(1);
+    if (!is_exact_in_f32(few.bound(), few.grain())) return false;
+  }
+  const FactorExtent of_a = shortcut.a.extent_of(batch, a);
+  const FactorExtent of_b = shortcut.b.extent_of(batch, b);
+  const Extent sums = extent_of_sums(shortcut.c.slots);
+  if (add_up_exactly(of_a, of_b, shortcut.depth, sums)) {
+    add_plainly<Model>(wave, shortcut, a, b);
+    return true;
+  }
+  if constexpr (OfByteFloats<Model>) {
+    if (add_up_uncut<Model>(of_a, of_b, shortcut.depth, sums)) {
+      add_by_model<Uncut<Model::terms>>(batch, wave, shortcut, a, b);
+      return true;
+    }
+  }
+  return false;
 }
 
 template <class Model>
@@ -110,20 +150,15 @@ struct MultiplyAtOnce {
 
   [[gnu::always_inline]] static bool multiply_floats(auto batch, Wave& wave,
                                                      const Shortcut& shortcut) {
-    constexpr bool aligns = OfCdna3<Model> || OfRdna<Model>;
     FactorsByDepth& a = shortcut.a.unpack_floats(batch, wave);
     FactorsByDepth& b = shortcut.b.unpack_floats(batch, wave);
     const bool has_ordinary_factors = a.is_ordinary && b.is_ordinary;
     // Wider factors keep their infinities and NaNs when unpacked.
     if (shortcut.a.has_bytes() && !has_ordinary_factors) return false;
-    if (std::same_as<Model, Fused> || (!OfRdna3<Model> && is_exact(batch, wave, shortcut, a, b))) {
-      add_fused<aligns>(shortcut.quads, shortcut.depth, start_sums(wave, shortcut),
-                        [&](const Quad& quad, std::size_t k) {
-                          const Places at(quad, k);
-                          return std::pair(&a.values[at.a(0, 0)], &b.values[at.b(0, 0)]);
-                        });
-    } else if constexpr (!std::same_as<Model, Fused>) {
-      if constexpr (aligns) {
+    if constexpr (std::same_as<Model, Fused>) {
+      add_plainly<Model>(wave, shortcut, a, b);
+    } else if (OfRdna3<Model> || !add_if_uncut<Model>(batch, wave, shortcut, a, b)) {
+      if constexpr (Aligns<Model>) {
         if (!has_ordinary_factors || !are_ordinary<ordinary::stray_float>(batch, wave, shortcut.c))
           return false;
         if constexpr (OfRdna<Model>) {

@@ -63,6 +63,23 @@ struct FactorsByDepth {
   }
 };
 
+// What one step adds to each of RDNA's 16 by 16 sums, at that sum's place among the rows of D.
+class AlignedProducts {
+ public:
+  [[nodiscard, gnu::always_inline]] sem::ordinary::Aligned at(std::size_t place) const {
+    return {units_[place], levels_[place]};
+  }
+  [[gnu::always_inline]] void set(std::size_t place, sem::ordinary::Aligned products) {
+    units_[place] = products.units;
+    levels_[place] = products.level;
+  }
+
+ private:
+  static constexpr unsigned most_rows = 16 * 16 / 32;
+  // With half a row more, a wave of 32 uses different sets of the host's cache in the two.
+  alignas(64) std::array<i32, most_rows * row_lanes + row_lanes / 2> units_, levels_;
+};
+
 struct MatrixUnit {
   enum Matrix : u8 { a, b, c };
 
@@ -70,6 +87,7 @@ struct MatrixUnit {
   // Kernels multiply each tile of A by several of B, so a few of each are kept.
   static constexpr unsigned kept_factors = 16;
   std::array<std::array<FactorsByDepth, kept_factors>, 2> factors;
+  AlignedProducts products;
 };
 
 struct ElementType {

@@ -86,6 +86,7 @@ template <unsigned Terms, unsigned Groups = 1>
 struct Cdna3 {
   static constexpr unsigned terms = Terms;
   static constexpr unsigned groups = Groups;
+  static constexpr int bits_below_sum = 31;  // How many are kept, after its leading one.
   static constexpr u32 top_of_zeros = (127 + 2 * least_factor_exponent) * doubling;
 
   [[gnu::always_inline]] static u32 add(const Pair* term, u32 sum, const u32* tops) {
@@ -125,6 +126,13 @@ struct Split {
   }
 };
 
+// RDNA's models take a step in two stages, in place of `add`. `align` adds up the products in the
+// units of a level, and `finish` adds those to the sum.
+struct Aligned {
+  i32 units;
+  i32 level;
+};
+
 // A sum of any format is held as an f32, so a narrower result has yet to be rounded.
 template <unsigned Terms, FloatFormat Sum, bool HasSignedZeros>
 struct RdnaFrame {
@@ -133,6 +141,7 @@ struct RdnaFrame {
   // The terms are aligned to the largest *level*, and a unit is 2^-26 of that. A sum's level is its
   // exponent field, and a product's is its exponent with this added.
   static constexpr int product_bias = 127 + 2;
+  static constexpr int bits_below_sum = 26;
 
   // A product keeps 24 bits of fraction, and so a factor 12.
   template <unsigned Bits>
@@ -161,15 +170,21 @@ struct RdnaFrame {
 
 template <FloatFormat Sum = format::f32>
 struct Rdna3 : RdnaFrame<2, Sum, true> {
-  [[gnu::always_inline]] static u32 add(const Split* term, u32 sum) {
+  [[gnu::always_inline]] static Aligned align(const Split* term, u32 sum) {
     const i32 level = std::max(std::max(term[0].exponent, term[1].exponent), Rdna3::level_of(sum));
-    auto total = static_cast<i32>(Rdna3::in_units(sum, level));
+    i32 units = 0;
     repeat<2>([&](unsigned index) {
       const auto [mantissa, exponent] = term[index];
-      total += shifted_down(mantissa + (mantissa >> 31), level - exponent);
+      units += shifted_down(mantissa + (mantissa >> 31), level - exponent);
     });
-    // That complemented the negative terms. Beside a negative sum the card complements the others,
-    // which leaves each term one unit higher.
+    return {units, level};
+  }
+
+  [[gnu::always_inline]] static u32 finish(Aligned products, u32 sum) {
+    const auto [units, level] = products;
+    const i32 total = units + static_cast<i32>(Rdna3::in_units(sum, level));
+    // `align` complemented the negative terms. Beside a negative sum the card complements the
+    // others, which leaves each term one unit higher.
     return Rdna3::from_units(total + 2 * (sum >> 31), level);
   }
 };
@@ -186,19 +201,25 @@ struct Rdna4 : RdnaFrame<Terms, Sum, false> {
     return part;
   }
 
-  [[gnu::always_inline]] static u32 add(const Split* term, u32 sum) {
+  [[gnu::always_inline]] static Aligned align(const Split* term, u32 sum) {
     std::array<Split, Groups> parts;
     repeat<Groups>(
         [&](unsigned group) { parts[group] = sum_of_group(term + group * Terms / Groups); });
     const i32 level =
         std::max(std::max(parts.front().exponent, parts.back().exponent), Rdna4::level_of(sum));
+    i32 units = 0;
+    repeat<Groups>([&](unsigned group) {
+      units += shifted_down(parts[group].mantissa, level - parts[group].exponent);
+    });
+    return {units, level};
+  }
+
+  [[gnu::always_inline]] static u32 finish(Aligned products, u32 sum) {
+    const auto [units, level] = products;
     const f32 own = Rdna4::in_units(sum, level);
     const bool may_drop = !Rdna4::is_f16 || level - 26 > 127 - 14;
-    i32 total = may_drop && magnitude(own) < 1 ? 0 : rounded_down(own);
-    repeat<Groups>([&](unsigned group) {
-      total += shifted_down(parts[group].mantissa, level - parts[group].exponent);
-    });
-    return Rdna4::from_units(total, level);
+    const i32 kept = may_drop && magnitude(own) < 1 ? 0 : rounded_down(own);
+    return Rdna4::from_units(units + kept, level);
   }
 };
 
@@ -267,7 +288,8 @@ Sum dot_by(u32 a, u32 b, Sum sum) {
         stored_power(x, A.least_exponent()) + stored_power(y, B.least_exponent()) - bits_of(1.0F);
     terms[index] = Model::template split<24>(x * y, power, Model::product_bias);
   });
-  const auto total = from_bits<f32>(Model::add(terms.data(), bits_as_f32(sum)));
+  const u32 given = bits_as_f32(sum);
+  const auto total = from_bits<f32>(Model::finish(Model::align(terms.data(), given), given));
   if constexpr (std::same_as<Sum, u16>)
     return bits_of(total) >> 16;
   else

@@ -1,6 +1,7 @@
 // When no sum of products needs more bits than an f32 has, nothing is cut or rounded, and so the
 // generations' ways of adding all give what plain arithmetic does. RDNA 3's is the one exception.
-// The small whole numbers that libraries' tests multiply are such a case.
+// The small whole numbers that libraries' tests multiply are such a case. With a few bits more, as
+// floats of 8 bits often need, each step is rounded but still nothing is cut.
 #pragma once
 
 #include "emu/semantics/accumulate_ordinary.h"
@@ -32,6 +33,10 @@ struct Extent {
 
   // Each of the numbers is a multiple of a power of two that is at least this.
   [[nodiscard]] f64 grain() const { return from_bits<f32>(below_grain + 1); }
+  // The exponent of the least such power.
+  [[nodiscard]] int lowest_bit() const {
+    return leading_exponent(f64{from_bits<f32>(below_grain)}) + 1;
+  }
 };
 
 // For sums that stay within the bound, and are multiples of the grain.
@@ -51,5 +56,34 @@ inline bool add_up_exactly(FactorExtent a, FactorExtent b, unsigned depth, Exten
   return is_exact_in_f32(sums.bound() + depth * products,
                          std::min(sums.grain(), a.extent.grain() * b.extent.grain()));
 }
+
+// Whether each step of the model gives what Uncut does.
+template <class Model>
+bool add_up_uncut(FactorExtent a, FactorExtent b, unsigned depth, Extent sums) {
+  constexpr int widest = ordinary::widest_sum_exponent;
+  constexpr f64 with_rounding = 1 + 0x1p-16;
+  const f64 of_a = a.extent.bound(a.least_exponent);
+  const f64 of_b = b.extent.bound(b.least_exponent);
+  const int top = leading_exponent(of_a) + leading_exponent(of_b);
+  const int highest = leading_exponent((sums.bound() + depth * of_a * of_b) * with_rounding);
+  const int lowest = std::min(sums.lowest_bit(), a.extent.lowest_bit() + b.extent.lowest_bit());
+  return lowest >= std::max({top - 24, highest - Model::bits_below_sum, -widest}) &&
+         highest < widest;
+}
+
+// Such sums are exact in an f64. A zero is never negative.
+template <unsigned Terms>
+struct Uncut {
+  static constexpr unsigned terms = Terms;
+
+  [[gnu::always_inline]] static u32 add(const ordinary::Pair* term, u32 sum) {
+    f64 total = from_bits<f32>(sum);
+    repeat<Terms>([&](unsigned index) {
+#pragma clang fp contract(fast)
+      total += f64{term[index].a} * f64{term[index].b};
+    });
+    return bits_of(static_cast<f32>(total) + 0.0F);
+  }
+};
 
 }  // namespace wavekiln::emu::sem
