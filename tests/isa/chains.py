@@ -191,7 +191,10 @@ class Choices(Chain):
         classes = self.source.choice([0x260, 0x100, 8, self.source.getrandbits(10)])
         lines = [f"s_mov_b32 s31, {classes}", f"v_cmp_class_f64 vcc, v[{first}:{first + 1}], s31"]
         compared = [f"v_cmp_lt_u32 vcc, v{first}, v{self.pair()}"]
-        return self.source.choice([lines, compared, ["s_not_b32 vcc_lo, vcc_lo"]])
+        mask = "s[36:37]" if self.machine.lanes == 64 else "s36"
+        copied = [compared[0].replace("vcc", mask), f"s_mov_b32 s{self.source.choice([36, 37, 38, 38])}, s8"]
+        copied += ["s_mov_b64 vcc, s[36:37]" if self.machine.lanes == 64 else "s_mov_b32 vcc_lo, s36"]
+        return self.source.choice([lines, compared, copied, ["s_not_b32 vcc_lo, vcc_lo"]])
 
     def choice(self):
         pairs, lines = (self.pair(), self.pair(), self.pair()), []

@@ -8,6 +8,7 @@ from pathlib import Path
 from aligned_sums import BYTE_GENERATIONS, GENERATIONS
 from chains import Chain, Choices, Shuffles, Sums
 from coverage_report import all_coverage, never_tested, report
+from idioms import Idioms
 from machines import MACHINES, Machine
 from masks import Masks
 from sequences import Sequence, sequence_failures
@@ -65,6 +66,9 @@ class Jit(unittest.TestCase):
 
     def test_choices_between_pairs_give_what_the_interpreter_does(self):
         self.check_all(Choices, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_roots_and_divisions_give_what_the_interpreter_does(self):
+        self.check_all(Idioms, [Machine("gfx942"), Machine("gfx1201", 32)])
 
     def test_work_on_bytes_and_halves_gives_what_the_interpreter_does(self):
         self.check_all(SmallNumbers, [Machine("gfx942"), Machine("gfx1201", 32)])

@@ -3,12 +3,13 @@
 # The sources that make primitives from semantic functions are compiled once more, to bitcode. Only
 # what they export for the JIT survives the optimiser, which inlines all that it calls.
 set(sources_with_functions
+  ../jit/idioms.cpp
   ../lower/addressing.cpp ../lower/float_modes.cpp ../lower/rows.cpp ../lower/vector_op.cpp
   ../ops/lds.cpp ../ops/narrow_conversion.cpp ../ops/scalar_alu.cpp ../ops/scalar_float.cpp
   ../ops/vector_bitwise.cpp ../ops/vector_compare.cpp ../ops/vector_conversion.cpp
   ../ops/vector_dot.cpp ../ops/vector_extremes.cpp ../ops/vector_float.cpp ../ops/vector_integer.cpp)
 add_library(wavekiln_emu_bitcode OBJECT ${sources_with_functions})
-target_link_libraries(wavekiln_emu_bitcode PRIVATE wavekiln_emu_ops)
+target_link_libraries(wavekiln_emu_bitcode PRIVATE wavekiln_emu_jit wavekiln_emu_ops)
 target_compile_definitions(wavekiln_emu_bitcode PRIVATE WAVEKILN_SEMANTIC_BITCODE NDEBUG)
 target_compile_options(wavekiln_emu_bitcode PRIVATE
   -O2 -g0 -fno-sanitize=all -fno-sanitize=fuzzer-no-link -emit-llvm -Xclang -disable-llvm-passes)

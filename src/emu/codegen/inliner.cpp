@@ -210,14 +210,22 @@ void Inliner::doubt(Value* lanes) {
 
 std::vector<Value*> Inliner::doubts(LookAt place) {
   std::vector<Value*> found = doubts_;
-  for (Value* result : floats_to_watch(float_results_.getArrayRef(), place)) {
-    // Right after the result, so that it need not be kept for this.
-    Builder& builder = builder_for(result);
+  for (const auto [number, choice] : floats_to_watch(float_results_.getArrayRef(), place)) {
+    auto* select = choice != nullptr ? cast<SelectInst>(choice->getUser()) : nullptr;
+    // Right after that, so that the number need not be kept for this.
+    Value* last = select != nullptr ? select : number;
+    Builder& builder = builder_for(last);
     const IRBuilderBase::InsertPointGuard guard(builder);
-    if (auto* made = dyn_cast<Instruction>(result);
-        made != nullptr && made->getNextNode() != nullptr)
+    if (auto* made = dyn_cast<Instruction>(last); made != nullptr && made->getNextNode() != nullptr)
       builder.SetInsertPoint(made->getNextNode());
-    found.push_back(builder.CreateFCmpUNO(result, result));
+    Value* lanes = builder.CreateFCmpUNO(number, number);
+    if (select != nullptr) {
+      Value* none = Constant::getNullValue(lanes->getType());
+      const bool is_first = choice->get() == select->getTrueValue();
+      lanes = builder.CreateSelect(select->getCondition(), is_first ? lanes : none,
+                                   is_first ? none : lanes);
+    }
+    found.push_back(lanes);
   }
   return found;
 }

@@ -10,7 +10,7 @@ using namespace llvm;
 
 // The rows of a result are made whether or not anything reads them.
 bool is_idle(const User* user) {
-  return llvm::isa<CastInst, ShuffleVectorInst, BinaryOperator>(user) &&
+  return llvm::isa<CastInst, ShuffleVectorInst, BinaryOperator, SelectInst>(user) &&
          !is_float_arithmetic(*user) && all_of(user->users(), is_idle);
 }
 
@@ -22,13 +22,17 @@ bool keeps_float(const User* user) {
          match(user, m_ElementWiseBitCast(m_Value()));
 }
 
-// Whether the bits of a NaN there would make a difference.
-bool shows_payload(const Value& value) {
-  return llvm::isa<Constant>(value) || any_of(value.users(), [](const User* user) {
-           if (keeps_float(user)) return shows_payload(*user);
-           return !is_idle(user) && !is_float_arithmetic(*user) &&
-                  !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user);
-         });
+// Those to which the bits of a NaN there would make a difference.
+void find_uses_of_payload(Value& value, SmallVectorImpl<Use*>& found) {
+  for (Use& use : value.uses()) {
+    User* user = use.getUser();
+    if (keeps_float(user)) {
+      find_uses_of_payload(*user, found);
+    } else if (!is_idle(user) && !is_float_arithmetic(*user) &&
+               !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user)) {
+      found.push_back(&use);
+    }
+  }
 }
 
 // Whether a NaN there would make one of those results a NaN too.
@@ -82,19 +86,29 @@ bool is_float_arithmetic(const Value& value) {
          (llvm::isa<BinaryOperator>(value) && value.getType()->isFPOrFPVectorTy());
 }
 
-SetVector<Value*> floats_to_watch(ArrayRef<Value*> results, LookAt place) {
-  SetVector<Value*> found;
+std::vector<Watch> floats_to_watch(ArrayRef<Value*> results, LookAt place) {
+  std::vector<Watch> found;
   SmallPtrSet<const Value*, 32> watched;
   SmallPtrSet<const Value*, 32> seen_factors;
   for (Value* result : reverse(results)) {
     const bool is_covered = reaches(*result, watched);
-    if (!is_covered && !shows_payload(*result)) continue;
+    if (!is_covered && !llvm::isa<Constant>(result)) {
+      SmallVector<Use*> uses;
+      find_uses_of_payload(*result, uses);
+      if (uses.empty()) continue;
+      // Kernels often compute what may be a NaN, and then choose something else.
+      if (uses.size() == 1 && llvm::isa<SelectInst>(uses.front()->getUser()) &&
+          place == LookAt::sums) {
+        found.push_back({result, uses.front()});
+        continue;
+      }
+    }
     if (is_float_arithmetic(*result)) watched.insert(result);
     if (is_covered) continue;
     const auto factors = place == LookAt::factors ? factors_of(result) : SmallVector<Value*>();
-    if (factors.empty()) found.insert(result);
+    if (factors.empty()) found.push_back({result});
     for (Value* factor : factors) {
-      if (seen_factors.insert(beneath_casts(factor)).second) found.insert(factor);
+      if (seen_factors.insert(beneath_casts(factor)).second) found.push_back({factor});
     }
   }
   return found;

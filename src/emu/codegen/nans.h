@@ -2,8 +2,10 @@
 // and so might differ from the interpreter's.
 #pragma once
 
-#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/IR/Value.h>
+
+#include <vector>
 
 namespace wavekiln::emu::jit {
 
@@ -14,8 +16,14 @@ bool is_float_arithmetic(const llvm::Value& value);
 // keeps its payload in any order, if no factor is one.
 enum class LookAt : bool { sums, factors };
 
+struct Watch {
+  llvm::Value* number;
+  // If there is one, a NaN matters only in the lanes where its select chooses this operand.
+  llvm::Use* choice = nullptr;
+};
+
 // If none of these floats is a NaN, the bits of the results are beyond doubt. The results are in
 // the order in which they were made, and have been put to their last use.
-llvm::SetVector<llvm::Value*> floats_to_watch(llvm::ArrayRef<llvm::Value*> results, LookAt place);
+std::vector<Watch> floats_to_watch(llvm::ArrayRef<llvm::Value*> results, LookAt place);
 
 }  // namespace wavekiln::emu::jit

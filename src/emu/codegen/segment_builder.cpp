@@ -33,8 +33,7 @@ class SegmentBuilder {
         loop_(around, recipe),
         inliner_(loop_.early, loop_.body, loop_.batch.size),
         late_inliner_(loop_.late, loop_.late, 1),
-        rows_(loop_.body, inliner_, slots_.registers(), loop_.batch,
-              overwritten_inputs(recipe.outline, recipe.operations)),
+        rows_(loop_.body, inliner_, slots_.registers(), loop_.batch, recipe.overwritten_inputs),
         accesses_(around, loop_, inliner_, rows_, recipe) {}
 
   // With `is_rehearsed`, it is known that there will be no doubts.
@@ -140,9 +139,14 @@ class SegmentBuilder {
     std::erase_if(lane_flags_, [&](const auto& flags) { return flags.first.overlaps(place); });
   }
 
-  Value* flags_in(Place place) {
+  // Null if the body does not have them.
+  [[nodiscard]] Value* known_flags_in(Place place) const {
     const auto own = std::ranges::find(lane_flags_, place, &std::pair<Place, Value*>::first);
-    if (own != lane_flags_.end()) return own->second;
+    return own != lane_flags_.end() ? own->second : nullptr;
+  }
+
+  Value* flags_in(Place place) {
+    if (Value* known = known_flags_in(place)) return known;
     Value* flags = loop_.lanes_in(slots_.read(loop_.early, {.place = place}));
     return lane_flags_.emplace_back(place, flags).second;
   }
@@ -177,8 +181,12 @@ class SegmentBuilder {
     Inliner& inliner = operation.is_late ? late_inliner_ : inliner_;
     Arguments arguments = arguments_of(operation);
     arguments.flag = builder.CreateIsNotNull(slots_.read(builder, {.place = operation.flag_in}));
-    if (operation.dst)
-      write_slots(builder, operation.dst, TRY(arguments.given_to(function.value, inliner)));
+    if (operation.dst) {
+      Value* result = TRY(arguments.given_to(function.value, inliner));
+      // Slots are stored only after the search for NaNs, to which this stands for that use.
+      builder.CreateFreeze(result);
+      write_slots(builder, operation.dst, result);
+    }
     if (operation.flag_out)
       write_slots(builder, operation.flag_out, TRY(arguments.given_to(function.flag, inliner)));
     return {};
@@ -188,8 +196,10 @@ class SegmentBuilder {
     Builder& builder = builder_of(operation);
     const Operand from =
         operation.flag_in ? Operand{.place = operation.flag_in} : operation.operands[0];
-    write_slots(builder, operation.dst ? operation.dst : operation.flag_out,
-                slots_.read(builder, from));
+    const Place to = operation.dst ? operation.dst : operation.flag_out;
+    Value* flags = known_flags_in(from.place);
+    write_slots(builder, to, slots_.read(builder, from));
+    if (flags != nullptr && to.count == from.place.count) lane_flags_.emplace_back(to, flags);
   }
 
   void add_read_lane(const Operation& operation) {
@@ -304,7 +314,7 @@ Result<bool> rehearse(const Recipe& recipe, SemanticLibrary& library, Surroundin
     return operation.may_reach_allocations() || operation.is_store ||
            operation.form == Form::spread;
   };
-  const std::size_t inputs = overwritten_inputs(recipe.outline, recipe.operations).size();
+  const std::size_t inputs = recipe.overwritten_inputs.size();
   if (inputs < least_inputs || recipe.outline.has_one_batch ||
       llvm::any_of(recipe.operations, cannot_repeat))
     return false;

@@ -21,6 +21,7 @@ struct Fusion {
     scalars,  // The function, once. Its flag is SCC.
     on_exec,  // The same, of its operand and EXEC. `detail` says whether it gives the old EXEC.
     copy,     // Of slots, from the first operand to the first result.
+    exec_override,  // For the length of one instruction, it changes EXEC or puts it back.
     // It reads one lane of a row. `detail` says whether that is the first active one.
     read_lane,
     pull,  // Each lane reads the lane that its address names, or zero if that one is inactive.
@@ -120,6 +121,11 @@ template <auto Function>
 constexpr Fusion fusing(Fusion::Form form, u8 detail = 0,
                         const Fusion::UsualCase* usual = nullptr) {
   return {form, detail, &typeid(OneLane<Function>), usual};
+}
+
+template <auto... Functions>
+bool is_one_of(const std::type_info& function) {
+  return ((function == typeid(OneLane<Functions>)) || ...);
 }
 
 template <auto Guard, auto Function>

@@ -67,7 +67,6 @@ struct Chains::Link : Hooks {
   const Segment* segment;
   const Step* step;
   Handler interpret;
-  std::vector<Row> overwritten_inputs;
 
   std::atomic<u32> runs = 0;                   // In this stage.
   std::array<std::atomic<u32>, 3> failures{};  // By Failure, since the last audit began.
@@ -141,7 +140,7 @@ void Chains::audit(Wave& wave, const Step* step) {
 template <bool IsAbandoned>
 void Chains::take_over(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
-  if (IsAbandoned) restore_inputs(wave, link.overwritten_inputs);
+  if (IsAbandoned) restore_inputs(wave, link.segment->overwritten_inputs);
   const Failure failure = IsAbandoned            ? Failure::abandoned
                           : wave.is_all_active() ? Failure::refused
                                                  : Failure::partial_exec;
@@ -183,11 +182,7 @@ void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
 
 void Chains::learn_liveness(const Wave& wave) {
   const Liveness& liveness = wave.shared.blocks->liveness(wave.mode);
-  for (auto link = links_.begin(); Segment& segment : segments_) {
-    segment.outline.live = liveness.at(segment.end);
-    segment.outline.live_in_inactive_lanes = liveness.around(segment.address).in_inactive_lanes;
-    link++->overwritten_inputs = overwritten_inputs(segment.outline, segment.operations);
-  }
+  for (Segment& segment : segments_) segment.prepare(liveness);
 }
 
 void Chains::follow_up(Link& head) {
@@ -234,7 +229,10 @@ void Chains::end_audit(Link& head) {
         one_in(8, Failure::refused) || (made_with->with_exec && one_in(8, Failure::partial_exec));
     caution.with_exec |= one_in(16, Failure::partial_exec);
     if (is_refused || one_in(8, Failure::abandoned)) caution.trust_less_than(made_with->trust);
-    caution.gave_up |= made_with->trust == Trust::nothing && one_in(2, Failure::abandoned);
+    // A whole loop refuses only after it has done a round's work.
+    const bool wastes_work = one_in(2, Failure::abandoned) ||
+                             (member.segment->outline.is_loop && one_in(2, Failure::refused));
+    caution.gave_up |= made_with->trust == Trust::nothing && wastes_work;
     is_outdated |= caution != *made_with++;
   }
   is_outdated ? plan(head) : enter(head, Stage::compiled);

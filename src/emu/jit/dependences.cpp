@@ -41,10 +41,14 @@ bool Dependences::admit(Operation& operation) {
     accesses_.push_back(operation);
   }
 
+  const Place source = operation.operands[0].place;
+  const bool copies_flags = operation.form == Form::copy && source.count == operation.dst.count &&
+                            std::ranges::count(lane_flags_, source) != 0;
   operation.is_late = needs_late;
   note_write(operation.dst, needs_late);
   note_write(operation.flag_out, needs_late || is_per_lane);
   if (is_per_lane && operation.flag_out) lane_flags_.push_back(operation.flag_out);
+  if (copies_flags) lane_flags_.push_back(operation.dst);
   return written_rows_.count() <= most_written_rows;
 }
 

@@ -5,6 +5,7 @@
 #include "emu/interpreter/first_lane.h"
 #include "emu/jit/chains.h"
 #include "emu/jit/dependences.h"
+#include "emu/semantics/integer.h"
 
 namespace wavekiln::emu::jit {
 namespace {
@@ -44,6 +45,9 @@ Operation operation_for(const MicroOp& op, u32 address) {
       operation.operands[index] = operand_of(op.scalar[scalars++]);
     }
   }
+  if (fusion.form == Form::scalars && !operation.flag_out &&
+      is_one_of<sem::move<u32>, sem::move<u64>>(*fusion.function))
+    operation.form = Form::copy;
   if (fusion.form == Form::linear || fusion.form == Form::bounded) {
     const auto& data = *static_cast<const FirstLaneOperands*>(op.data);
     std::ranges::transform(data.sources, operation.operands.begin(), operand_of);
@@ -81,6 +85,14 @@ Operation pull_for(const MicroOp& op) {
 bool is_fusable(const Operation& access) {
   if (access.form == Form::in_global || access.form == Form::in_lds) return !access.is_store;
   return access.bytes % 4 == 0 && !(access.is_store && access.gathers());
+}
+
+// Says whether there are slots to spare for it.
+bool move_to_slots(Place* place) {
+  if (place->file != Place::File::rows) return true;
+  const bool is_temporary = place->is_temporary();
+  *place = slots(slot::discard + place->first - row::first_temporary, place->count);
+  return is_temporary && place->end() <= slot::wave_lanes;
 }
 
 // Code with an address in it would be of no use to the next run.
@@ -172,6 +184,7 @@ class Cutter {
         case Form::shortcut: break;
         case Form::branch: return op + 1 == unit.end();
         case Form::on_exec: convert_on_exec(*op); break;
+        case Form::exec_override: return convert_from_one_lane(unit, address);
         case Form::in_flat:
         case Form::in_global:
         case Form::in_lds:
@@ -210,6 +223,25 @@ class Cutter {
                           &op.primitive->fusion);
     copy(op.dst, op.primitive->fusion.detail != 0 ? exec : combined);
     copy(exec, combined);
+  }
+
+  // Scalar float arithmetic is lowered to work on temporaries in one lane. Slots can stand for
+  // those.
+  bool convert_from_one_lane(Unit unit, u32 address) {
+    pending_.clear();
+    for (const MicroOp& op : unit) {
+      const Fusion& fusion = op.primitive->fusion;
+      if (fusion.form == Form::exec_override) continue;
+      if ((fusion.form != Form::lanes && fusion.form != Form::read_lane) || fusion.usual != nullptr)
+        return false;
+      Operation& operation = pending_.emplace_back(operation_for(op, address), &fusion).first;
+      operation.form = fusion.form == Form::lanes ? Form::scalars : Form::copy;
+      auto& [a, b, c] = operation.operands;
+      if (!std::ranges::all_of(std::array{&operation.dst, &a.place, &b.place, &c.place},
+                               move_to_slots))
+        return false;
+    }
+    return true;
   }
 
   // With the pending operations. If it cannot, the segment has to be finished.

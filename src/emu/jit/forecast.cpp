@@ -70,7 +70,9 @@ u8 Forecast::grain_of_exec() const {
 }
 
 Recipe Forecast::recipe() const {
-  Recipe recipe{segment_->outline, segment_->operations};
+  Recipe recipe{.outline = segment_->outline,
+                .operations = segment_->operations,
+                .overwritten_inputs = segment_->overwritten_inputs};
   if (needs_all_lanes(*segment_)) {
     recipe.outline.exec_grain = shape_.lane_count;
   } else if (std::ranges::any_of(recipe.operations, &Operation::works_on_rows)) {

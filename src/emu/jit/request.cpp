@@ -1,7 +1,5 @@
 #include "emu/jit/request.h"
 
-#include <bitset>
-
 #include "support/text.h"
 
 namespace wavekiln::emu::jit {
@@ -27,6 +25,7 @@ std::string Request::encode() const {
     put_list(segment.operations);
     put_list(segment.patterns);
     put_list(segment.steady_slots);
+    put_list(segment.overwritten_inputs);
     for (const Recipe::Names& names : segment.functions) {
       for (const std::string_view name : names) bytes.append(name).push_back('\0');
     }
@@ -51,6 +50,7 @@ Request Request::decode(std::string_view bytes) {
     take_list(segment.operations);
     take_list(segment.patterns);
     take_list(segment.steady_slots);
+    take_list(segment.overwritten_inputs);
     segment.functions.resize(segment.operations.size());
     for (Recipe::Names& names : segment.functions) {
       for (std::string_view& name : names) {
@@ -60,23 +60,6 @@ Request Request::decode(std::string_view bytes) {
     }
   }
   return request;
-}
-
-std::vector<Row> overwritten_inputs(const Outline& outline, std::span<const Operation> operations) {
-  std::vector<Row> found;
-  std::bitset<row::count> read;
-  std::bitset<row::count> written;
-  for (const Operation& operation : operations) {
-    operation.for_each_read([&](Place place) {
-      for (unsigned row = place.first; place.is_vgpr() && row < place.end(); ++row) read.set(row);
-    });
-    const Place dst = operation.dst;
-    for (unsigned row = dst.first; dst.is_vgpr() && row < dst.end(); ++row) {
-      if (read[row] && !written[row] && outline.live.has_row(row)) found.push_back(row);
-      written.set(row);
-    }
-  }
-  return found;
 }
 
 }  // namespace wavekiln::emu::jit

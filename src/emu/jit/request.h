@@ -134,6 +134,9 @@ struct Recipe {
   std::vector<Names> functions;  // For each of those.
   std::vector<Pattern> patterns;
   std::vector<SteadySlot> steady_slots;
+  // The rows whose old values the interpreter would read, and which are then stored to. If it may
+  // fail after that, the code keeps the old values in the temporaries, in this order with no gaps.
+  std::vector<Row> overwritten_inputs;
 };
 
 // For the code of one chain of segments. That code is a Handler for the chain's first step.
@@ -150,10 +153,6 @@ struct Request {
   // It refers to the bytes.
   static Request decode(std::string_view bytes);
 };
-
-// The rows whose old values the operations read, and which are then stored to. If it may fail
-// after that, the code keeps the old values in the temporaries, in this order and with no gaps.
-std::vector<Row> overwritten_inputs(const Outline& outline, std::span<const Operation> operations);
 
 // Step::segment points to these.
 struct Hooks {

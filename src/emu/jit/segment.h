@@ -16,7 +16,11 @@ struct Segment {
   Point end;           // Not counting its branch.
   Outline outline;
   std::vector<Operation> operations;
-  std::vector<const Fusion*> fusions;  // For each of those.
+  std::vector<const Fusion*> fusions;   // For each of those.
+  std::vector<Row> overwritten_inputs;  // See Recipe.
+
+  // Once it is known what is live, this leaves only the operations that the code has to do.
+  void prepare(const Liveness& liveness);
 };
 
 }  // namespace wavekiln::emu::jit

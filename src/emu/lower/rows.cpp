@@ -136,17 +136,20 @@ Row replace_part(Emitter& emitter, Row value, Row old, Part part) {
 }
 
 void override_exec(Emitter& emitter, LaneMask kept, LaneMask added) {
-  emitter.emit(plain<change_exec, {.reads = state::exec, .writes = state::exec}>,
+  emitter.emit(plain<change_exec, {.reads = state::exec, .writes = state::exec},
+                     Fusion::Form::exec_override>,
                {.dst = saved_exec, .scalar = {constant(kept), constant(added)}});
 }
 
 void restore_exec(Emitter& emitter, Place from) {
-  emitter.emit(plain<put_back_exec, {.writes = state::exec}>, {.src = {from}});
+  emitter.emit(plain<put_back_exec, {.writes = state::exec}, Fusion::Form::exec_override>,
+               {.src = {from}});
 }
 
 void copy_to_slots(Emitter& emitter, Place to, Row from) {
   for (unsigned slot = to.first; slot < to.end(); ++slot)
-    emitter.emit(plain<read_lane_zero>, {.dst = slots(slot), .src = {rows(from++)}});
+    emitter.emit(plain<read_lane_zero, {}, Fusion::Form::read_lane>,
+                 {.dst = slots(slot), .src = {rows(from++)}});
 }
 
 void copy_rows(Emitter& emitter, Row to, Row from, unsigned count) {

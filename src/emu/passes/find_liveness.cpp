@@ -40,7 +40,8 @@ struct Live {
 // It is known to write all of its results, and to keep to each active lane's own values.
 bool is_plain(const MicroOp& op) {
   const Form form = op.primitive->fusion.form;
-  return (form != Form::none && form != Form::read_lane) || op.is(OpKind::locate);
+  return (form != Form::none && form != Form::read_lane && form != Form::exec_override) ||
+         op.is(OpKind::locate);
 }
 
 // What one micro-op does to registers.

@@ -6,7 +6,7 @@
 // docs/accuracy.md lists them.
 #pragma once
 
-#include "emu/semantics/floating.h"
+#include "emu/semantics/transcendental.h"
 
 namespace wavekiln::emu::sem {
 
@@ -64,6 +64,20 @@ F division_fixup(F quotient, F denominator, F numerator) {
   const F huge = power_of_two<F>(Format<F>::bias);
   if (sizeof(F) > 2 && !is_finite(quotient)) return from_bits<F>(bits_of(huge) | sign) * huge;
   return from_bits<F>(magnitude_bits(quotient) | sign);
+}
+
+// The compilers' whole sequence.
+template <Float F>
+F refined_quotient(F numerator, F denominator) {
+  const auto [over, was_scaled] = division_scale(numerator, denominator, numerator);
+  const F under = division_scale(denominator, denominator, numerator).value;
+  F inverse = reciprocal(under);
+  for (int step = 0; step < (sizeof(F) == 8 ? 2 : 1); ++step)
+    inverse = std::fma(std::fma(-under, inverse, F{1}), inverse, inverse);
+  F near = over * inverse;
+  if (sizeof(F) == 4) near = std::fma(std::fma(-under, near, over), inverse, near);
+  near = division_last_step(std::fma(-under, near, over), inverse, near, {was_scaled});
+  return division_fixup(near, denominator, numerator);
 }
 
 }  // namespace wavekiln::emu::sem

@@ -32,6 +32,19 @@ F reciprocal_square_root(F x) {
   return narrow<F>(1 / std::sqrt(f64{flush_if_f32(x)}));
 }
 
+// How compilers get an exact root from that estimate. They scale a tiny number up first, and they
+// replace the NaN that this gives for zero and for infinity.
+inline f64 refined_root(f64 x) {
+  const f64 estimate = reciprocal_square_root(x);
+  const f64 rough = x * estimate;
+  const f64 rough_slope = 0.5 * estimate;
+  const f64 error = std::fma(-rough_slope, rough, 0.5);
+  const f64 slope = std::fma(rough_slope, error, rough_slope);
+  f64 near = std::fma(rough, error, rough);
+  for (int step = 0; step < 2; ++step) near = std::fma(std::fma(-near, near, x), slope, near);
+  return near;
+}
+
 // The rest go by power series, which unlike the math library's functions can be vectorised. They
 // are summed in the next wider format.
 template <Float F>

@@ -106,4 +106,26 @@ F division_fixup(F quotient, F denominator, F numerator) {
   return from_bits<F>(magnitude_bits(quotient) | (sign_bit(numerator) ^ sign_bit(denominator)));
 }
 
+// The whole sequence may round the wrong way in two cases. The least f32 numerators that it does
+// not scale can leave a remainder that is cut, and a denormal f64 would need one more step.
+template <Float F>
+bool divides_exactly(F numerator, F denominator) {
+  if constexpr (sizeof(F) == 4) return biased_exponent(numerator) != 24;
+  const F size = std::abs(numerator / denominator);
+  return !(size > 0 && size <= std::numeric_limits<F>::min());
+}
+template <Float F>
+F refined_quotient(F numerator, F denominator) {
+  return numerator / denominator;
+}
+
+// Roots. In refining that of a tiny number, the remainders could be denormal.
+
+inline bool is_refinable(f64 x) {
+  constexpr u64 least = bits_of(0x1p-900);
+  return !(x > 0) || bits_of(x) - least < Format<f64>::infinity - least;
+}
+// The subtraction changes only a zero, whose root has to be a NaN.
+inline f64 refined_root(f64 x) { return std::sqrt(x - 0x1p-1000); }
+
 }  // namespace wavekiln::emu::sem::usual

@@ -1,0 +1,39 @@
+#include "emu/jit/segment.h"
+
+#include <bitset>
+
+#include "emu/jit/idioms.h"
+#include "emu/jit/unneeded.h"
+
+namespace wavekiln::emu::jit {
+namespace {
+
+std::vector<Row> find_overwritten_inputs(const Outline& outline,
+                                         std::span<const Operation> operations) {
+  std::vector<Row> found;
+  std::bitset<row::count> read;
+  std::bitset<row::count> written;
+  for (const Operation& operation : operations) {
+    operation.for_each_read([&](Place place) {
+      for (unsigned row = place.first; place.is_vgpr() && row < place.end(); ++row) read.set(row);
+    });
+    const Place dst = operation.dst;
+    for (unsigned row = dst.first; dst.is_vgpr() && row < dst.end(); ++row) {
+      if (read[row] && !written[row] && outline.live.has_row(row)) found.push_back(row);
+      written.set(row);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+void Segment::prepare(const Liveness& liveness) {
+  outline.live = liveness.at(end);
+  outline.live_in_inactive_lanes = liveness.around(address).in_inactive_lanes;
+  overwritten_inputs = find_overwritten_inputs(outline, operations);
+  shorten_idioms(*this);
+  drop_unneeded_operations(*this);
+}
+
+}  // namespace wavekiln::emu::jit
