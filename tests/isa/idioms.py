@@ -48,9 +48,9 @@ DIVISION = """
     v_div_fmas_f32 C, C, A, B
     v_div_fixup_f32 R, C, Y, X
 """
-# For these, the run does not end in the nearest float.
+# For these, the short form would not give what the run does.
 INEXACT = {
-    ROOT: ("0x1.6a09e667f3bcdp-1020", "0x0p0"),
+    ROOT: ("0x1.8p-990", "0x0p0"),
     DIVISION: ("0x1.26157ap-103", "0x1.fffc6ep-53"),
     WIDE_DIVISION: ("0x1.9a1151d92287ep-338", "0x1.ffffffffc3533p+684"),
 }
@@ -62,7 +62,7 @@ class Idioms(Sequence):
 
     def inputs(self, idiom, bits):
         source, lines = self.source, []
-        if source.random() < 0.1:
+        if source.random() < 0.25:
             values = struct.pack("<dd" if bits == 64 else "<f4xf4x", *map(float.fromhex, INEXACT[idiom]))
             return [f"v_mov_b32 v{at}, {dword}" for at, dword in enumerate(struct.unpack("<4I", values))]
         if idiom == ROOT and source.random() < 0.9:
@@ -85,8 +85,6 @@ class Idioms(Sequence):
         return f"{name} {', '.join([to, *operands])}"
 
     def spoilt(self, line):
-        if line.startswith("s_mov"):
-            return "s_not_MASK vcc, FLAGS"
         old = self.source.choice(list(re.finditer(r"-?\b([A-Z]|\d\.\d)\b", line)))
         is_source = "," in line[: old.start()]
         new = self.source.choice([*"ABCXY", *["-A", "-B", "-X", "-Y", "2.0"] * is_source])
@@ -103,10 +101,12 @@ class Idioms(Sequence):
         idiom = source.choice([ROOT, DIVISION, WIDE_DIVISION])
         bits = 32 if idiom == DIVISION else 64
         steps = [self.with_factors_changed(line) for line in idiom.strip().splitlines()]
-        if source.random() < 0.4:
-            at = source.randrange(len(steps))
+        if source.random() < 0.15:
+            steps = ["v_cmp_lt_u32 vcc, v8, v9" if step.startswith("s_mov") else step for step in steps]
+        elif source.random() < 0.4:
+            at = source.choice([at for at, step in enumerate(steps) if step.startswith("v_")])
             steps[at] = self.spoilt(steps[at])
-        # What a spoilt step reads is set too, or else it would be live in the sequences before.
+        # A spoilt step may read these before any other has written them.
         lines = [*self.inputs(idiom, bits), *(f"v_add_f{bits} {number}, X, Y" for number in "ABC"), *steps]
         lines += self.choice() * (source.random() < 0.4) + ["s_mov_MASK vcc, 0"] * (source.random() < 0.8)
 

@@ -70,6 +70,16 @@ class Sequence:
         return lines + [f"global_store_dword v21, v{at}, s[20:21] offset:{at * ROW_BYTES}" for at in [*VGPRS, 12]]
 
 
+class ScalarFloats(Sequence):
+    def __init__(self, source, machine, examples):
+        super().__init__(source, machine, [text for text in examples if re.match(r"(v_)?s_\w+_f(16|32)", text)])
+
+    def word(self):
+        """Half of the sequences have many NaNs, each with bits of its own."""
+        is_nan = self.edginess > 0 and self.source.random() < 0.4
+        return super().word() | (0x7FC00000 if is_nan else 0)
+
+
 def sequence_failures(kind, machine, seed):
     source = random.Random(f"{machine} {seed}")
     examples = [

@@ -5,6 +5,11 @@
 namespace wavekiln::emu::jit {
 namespace {
 
+bool only_computes(const Operation& operation) {
+  using enum Fusion::Form;
+  return operation.form == lanes || operation.form == scalars || operation.form == copy;
+}
+
 class Needed {
  public:
   explicit Needed(const Registers& live) {
@@ -36,7 +41,7 @@ void drop_unneeded_operations(Segment& segment) {
     const Operation& operation = segment.operations[at];
     const bool gives_value = needed.exchange(operation.dst, false);
     const bool gives_flag = needed.exchange(operation.flag_out, false);
-    if (gives_value || gives_flag || operation.form != Fusion::Form::lanes) {
+    if (gives_value || gives_flag || !only_computes(operation)) {
       operation.for_each_read([&](Place place) { needed.exchange(place, true); });
     } else {
       segment.operations.erase(segment.operations.begin() + at);

@@ -4,7 +4,7 @@
 
 namespace wavekiln::emu::jit {
 
-// Takes out the work on lanes whose results nothing reads. LLVM would drop that work too, but not
+// Takes out the arithmetic whose results nothing reads. LLVM would drop that work too, but not
 // the checks that go with it, on which the code might give up.
 void drop_unneeded_operations(Segment& segment);
 
