@@ -48,6 +48,14 @@ __host__ __device__ float roots(const float* in, unsigned item) {
   return sum;
 }
 
+// A zero takes other paths through a card's division than most numbers do.
+__host__ __device__ float sparse_division(const float* in, unsigned item) {
+  float sum = 0;
+  for (unsigned other = 0; other < 256; ++other)
+    sum += fmaxf(in[item] - in[other], 0) / (2 + in[other]);
+  return sum;
+}
+
 __host__ __device__ float math_library(const float* in, unsigned item) {
   const float x = in[item];
   return sinf(3 * x) * expf(-x * x) + logf(2 + x * x) + atanf(x);
@@ -99,6 +107,7 @@ int main(int argc, char** argv) try {
       {"collatz", race_on<collatz, 1 << 18>},
       {"mandelbrot", race_on<mandelbrot, 1 << 18>},
       {"roots", race_on<roots, 1 << 17>},
+      {"sparse-division", race_on<sparse_division, 1 << 17>},
       {"math-library", race_on<math_library, 1 << 21>},
       {"gathers", race_on<gathers, 1 << 20>},
       {"scratch", race_on<scratch, 1 << 17>}};

@@ -96,6 +96,7 @@ def main() -> None:
             wavekiln("cc", *flags, f"--offload-arch={target}", HERE / "everyday.hip")
             ratios = [report(f"{name}, {target}", partial(run, [program, name], target)) for name in EVERYDAY]
             print(f"Their geometric mean is {geometric_mean(ratios):.2f}.")
+            report(f"sparse-division, {target}", partial(run, [program, "sparse-division"], target))
         # Debian's rocPRIM needs the headers of ROCm 5.
         wavekiln("cc", *flags, "--rocm-path=/usr", "--offload-arch=gfx942", HERE / "workloads.hip", "-lopenblas")
         names = ["sort"] + (["triton-matmul", "triton-attention", "triton-softmax"] if triton.is_dir() else [])
