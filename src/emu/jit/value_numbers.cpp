@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/semantics/division.h"
+#include "emu/semantics/integer.h"
 #include "emu/semantics/modifier.h"
 
 namespace wavekiln::emu::jit {
@@ -68,7 +69,8 @@ Number ValueNumbers::result_of(const Operation& operation, const Fusion& fusion)
 
   using namespace sem;
   const std::type_info& function = *fusion.function;
-  if (is_one_of<broadcast<u32>, broadcast<u64>>(function) && keeps_width) return in(a);
+  if (is_one_of<broadcast<u32>, broadcast<u64>, move<u32>, move<u64>>(function) && keeps_width)
+    return in(a);
   if (is_one_of<clear_and_flip, clear_and_flip_high>(function) && b == flipping_the_sign)
     return -in(a);
   return of_call(function, {in(a), in(b), in(c)}, in({.place = operation.flag_in}));

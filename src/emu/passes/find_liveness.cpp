@@ -40,8 +40,22 @@ struct Live {
 // It is known to write all of its results, and to keep to each active lane's own values.
 bool is_plain(const MicroOp& op) {
   const Form form = op.primitive->fusion.form;
-  return (form != Form::none && form != Form::read_lane && form != Form::exec_override) ||
-         op.is(OpKind::locate);
+  if (form == Form::read_lane) return !op.src[0].is_vgpr();
+  return (form != Form::none && form != Form::exec_override) || op.is(OpKind::locate);
+}
+
+bool touches_vgprs(const MicroOp& op) {
+  bool found = op.reads(state::any_vgpr) || op.writes(state::any_vgpr) || op.dst.is_vgpr();
+  op.for_each_read([&](Place place) { found |= place.is_vgpr(); });
+  return found;
+}
+
+// An instruction that touches no VGPR might as well have left EXEC alone while it ran.
+std::vector<MicroOp> ops_that_matter(std::vector<MicroOp> ops) {
+  if (std::ranges::any_of(ops, touches_vgprs)) return ops;
+  std::erase_if(ops,
+                [](const MicroOp& op) { return op.primitive->fusion.form == Form::exec_override; });
+  return ops;
 }
 
 // What one micro-op does to registers.
@@ -77,10 +91,10 @@ struct Node {
   Live after;
 
   Node(const Lowered& lowered, unsigned lane_count)
-      : address(lowered.address),
-        mask_slots(lane_count / 32),
-        are_all_plain(std::ranges::all_of(lowered.ops, is_plain)) {
-    for (const MicroOp& op : lowered.ops) {
+      : address(lowered.address), mask_slots(lane_count / 32) {
+    const std::vector<MicroOp> ops = ops_that_matter(lowered.ops);
+    are_all_plain = std::ranges::all_of(ops, is_plain);
+    for (const MicroOp& op : ops) {
       effects.emplace_back(op).mask_writes = mask_writes_of(lowered, op, are_all_plain, mask_slots);
       if (op.is(OpKind::branch) || op.is(OpKind::jump))
         successors.push_back({op.scalar[0].constant, empty_mask(lowered, true)});
