@@ -170,7 +170,7 @@ Value* LaneLoop::any_of(ArrayRef<Value*> conditions) {
   Value* in_any = late.getFalse();
   std::vector<Value*> vectors;
   for (Value* condition : conditions) {
-    if (condition->getType()->isVectorTy()) {
+    if (is_wide(condition)) {
       vectors.push_back(condition);
     } else {
       in_any = late.CreateOr(in_any, late.CreateFreeze(condition));

@@ -1,5 +1,7 @@
 #include "emu/jit/idioms.h"
 
+#include <algorithm>
+
 #include "emu/jit/value_numbers.h"
 #include "emu/semantics/division.h"
 #include "emu/semantics/transcendental.h"
@@ -65,14 +67,13 @@ class Idiom {
 class Shortener {
  public:
   void take(Operation& operation, const Fusion*& fusion) {
-    const Operation original = operation;
-    const Fusion& original_fusion = *fusion;
+    const Number result = numbers_.result_of(operation, *fusion);
     if (operation.form == Fusion::Form::lanes) {
       shorten_division<f32>(operation, fusion);
       shorten_division<f64>(operation, fusion);
-      shorten_root(operation, fusion);
+      shorten_root(operation, fusion, result);
     }
-    numbers_.note(original, original_fusion);
+    numbers_.note(operation, result);
   }
 
  private:
@@ -92,13 +93,13 @@ class Shortener {
     fusion = &whole_division<F>;
   }
 
-  void shorten_root(Operation& operation, const Fusion*& fusion) {
-    const auto [a, b, c] = operation.operands;
+  void shorten_root(Operation& operation, const Fusion*& fusion, Number result) {
+    const Operand a = operation.operands.front();
     if (is_one_of<reciprocal_square_root<f64>>(*fusion->function) && a.place.is_vgpr())
       radicands_[Idiom<f64>(numbers_).root(numbers_.in(a))] = {a, numbers_.in(a)};
-    const auto found = radicands_.find(
-        numbers_.of_call(*fusion->function, {numbers_.in(a), numbers_.in(b), numbers_.in(c)}));
-    if (found == radicands_.end()) return;
+    // A copy of the root has its number too.
+    const auto found = radicands_.find(result);
+    if (found == radicands_.end() || !is_one_of<fused_multiply_add<f64>>(*fusion->function)) return;
     const auto [operand, number] = found->second;
     if (numbers_.in(operand) != number) return;
     operation.operands = {operand};
@@ -109,9 +110,16 @@ class Shortener {
   std::map<Number, Radicand> radicands_;  // By the number that its root will have.
 };
 
+bool begins_an_idiom(const Fusion* fusion) {
+  return fusion->function != nullptr &&
+         is_one_of<division_scale<f32>, division_scale<f64>, reciprocal_square_root<f64>>(
+             *fusion->function);
+}
+
 }  // namespace
 
 void shorten_idioms(Segment& segment) {
+  if (std::ranges::none_of(segment.fusions, begins_an_idiom)) return;
   Shortener shortener;
   for (auto fusion = segment.fusions.begin(); Operation& operation : segment.operations)
     shortener.take(operation, *fusion++);

@@ -24,8 +24,7 @@ bool multiplies(const std::type_info& function) {
 
 }  // namespace
 
-void ValueNumbers::note(const Operation& operation, const Fusion& fusion) {
-  const Number result = result_of(operation, fusion);
+void ValueNumbers::note(const Operation& operation, Number result) {
   write(operation.dst, result);
   write(operation.flag_out, of_flag_beside(result));
 }

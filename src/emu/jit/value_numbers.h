@@ -14,8 +14,9 @@ class ValueNumbers {
   enum class Number : u32 {};
   friend Number operator-(Number number) { return Number{static_cast<u32>(number) ^ 1}; }
 
-  // Takes the segment's operations in turn.
-  void note(const Operation& operation, const Fusion& fusion);
+  // These take the segment's operations in turn.
+  Number result_of(const Operation& operation, const Fusion& fusion);
+  void note(const Operation& operation, Number result);
   // What it holds after those so far.
   Number in(const Operand& operand);
 
@@ -34,7 +35,6 @@ class ValueNumbers {
 
   Number fresh() { return Number{2 * ++count_}; }
   Number find(const Key& key);
-  Number result_of(const Operation& operation, const Fusion& fusion);
   Number& dword_at(Place::File file, unsigned at);
   void write(Place place, Number number);
 

@@ -51,11 +51,11 @@ bool touches_vgprs(const MicroOp& op) {
 }
 
 // An instruction that touches no VGPR might as well have left EXEC alone while it ran.
-std::vector<MicroOp> ops_that_matter(std::vector<MicroOp> ops) {
-  if (std::ranges::any_of(ops, touches_vgprs)) return ops;
-  std::erase_if(ops,
-                [](const MicroOp& op) { return op.primitive->fusion.form == Form::exec_override; });
-  return ops;
+auto ops_that_matter(const Lowered& lowered) {
+  const bool exec_matters = std::ranges::any_of(lowered.ops, touches_vgprs);
+  return std::views::filter(lowered.ops, [=](const MicroOp& op) {
+    return exec_matters || op.primitive->fusion.form != Form::exec_override;
+  });
 }
 
 // What one micro-op does to registers.
@@ -92,7 +92,7 @@ struct Node {
 
   Node(const Lowered& lowered, unsigned lane_count)
       : address(lowered.address), mask_slots(lane_count / 32) {
-    const std::vector<MicroOp> ops = ops_that_matter(lowered.ops);
+    auto ops = ops_that_matter(lowered);
     are_all_plain = std::ranges::all_of(ops, is_plain);
     for (const MicroOp& op : ops) {
       effects.emplace_back(op).mask_writes = mask_writes_of(lowered, op, are_all_plain, mask_slots);
