@@ -1,11 +1,10 @@
 #include "emu/jit/chains.h"
 
 #include <algorithm>
-#include <future>
 
 #include "emu/interpreter/control_flow.h"
 #include "emu/interpreter/guard.h"
-#include "emu/ir/fault.h"
+#include "emu/jit/commission.h"
 #include "emu/jit/forecast.h"
 #include "emu/jit/stretches.h"
 
@@ -16,20 +15,6 @@ constexpr i32 waves_before_observing = 256;
 constexpr u32 runs_per_sample = 13;  // A prime, so as not to keep meeting the same wave.
 constexpr u32 observed_runs = 128 * runs_per_sample;
 constexpr u32 audited_runs = 1024;
-// Another prime. Threads that counted every run of a chain would pass its cache line to and fro.
-constexpr u8 runs_per_count = 61;
-
-// A chain is hot when interpreting it has taken about as long as compiling it would.
-u32 runs_per_vote_for(std::size_t operation_count) {
-  return (15'000 + 400'000 / operation_count) / votes_when_hot;
-}
-
-// A count that another thread overwrites does no harm, and a locked add would be slow.
-u32 count_loosely(std::atomic<u32>& counter, u32 more = 1) {
-  const u32 count = counter.load(std::memory_order_relaxed) + more;
-  counter.store(count, std::memory_order_relaxed);
-  return count;
-}
 
 [[clang::preserve_most]] bool reach(Wave* wave, u64 address, u32 bytes, u32 region_hint) {
   const Step load{.region_hint = static_cast<u8>(region_hint)};
@@ -54,8 +39,6 @@ enum class Chains::Failure : u8 { partial_exec, refused, abandoned };
 
 // What is known of one segment, and of the chain that it may head.
 struct Chains::Link : Hooks {
-  enum class Answer : u8 { pending, not_cached, none, code };
-
   static Link& at(const Step* step) {
     // A wave has acquired the link with the step's handler, but in code that ThreadSanitizer does
     // not see.
@@ -71,17 +54,12 @@ struct Chains::Link : Hooks {
   std::atomic<u32> runs = 0;                   // In this stage.
   std::array<std::atomic<u32>, 3> failures{};  // By Failure, since the last audit began.
   std::atomic<u32> failures_before_audit = audited_runs;
-  std::atomic<u32> next_vote = 0;      // In runs.
-  std::atomic<u32> last_late_run = 0;  // After the part of a launch that one vote stands for.
-  std::atomic<Answer> answer = Answer::pending;
-  std::atomic<Handler> code = nullptr;
+  Commission commission;
 
   // These are under the lock.
   Stage stage = Stage::idle;
   Forecast forecast;
   std::vector<Forecast::Caution> cautions;  // With which each segment of its chain was made.
-  std::string request;
-  u32 runs_per_vote = 0;
 };
 
 const Primitive& Chains::watch = plain<count_waves>;
@@ -117,24 +95,14 @@ void Chains::observe(Wave& wave, const Step* step) {
 
 void Chains::wait(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
-  if (++wave.uncounted_runs == runs_per_count) {
-    wave.uncounted_runs = 0;
-    const u32 runs = count_loosely(link.runs, runs_per_count);
-    const auto [group, group_count] = *wave.shared.progress;
-    if (group >= group_count / votes_when_hot)
-      link.last_late_run.store(runs, std::memory_order_relaxed);
-    const Link::Answer answer = link.answer.load(std::memory_order_relaxed);
-    if (answer == Link::Answer::not_cached ? runs >= link.next_vote.load(std::memory_order_relaxed)
-                                           : answer != Link::Answer::pending)
-      link.chains->follow_up(link);
-  }
+  if (link.commission.count_run(wave)) link.chains->follow_up(link);
   [[clang::musttail]] return link.interpret(wave, step);
 }
 
 void Chains::audit(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
   if (count_loosely(link.runs) >= audited_runs) link.chains->end_audit(link);
-  [[clang::musttail]] return link.code.load(std::memory_order_acquire)(wave, step);
+  [[clang::musttail]] return link.commission.code()(wave, step);
 }
 
 template <bool IsAbandoned>
@@ -188,20 +156,12 @@ void Chains::learn_liveness(const Wave& wave) {
 void Chains::follow_up(Link& head) {
   const std::scoped_lock lock(mutex_);
   if (head.stage != Stage::waiting) return;
-  switch (head.answer.load(std::memory_order_acquire)) {
-    case Link::Answer::pending: break;
-    case Link::Answer::not_cached: return vote(head);
-    case Link::Answer::none: return settle(head, Stage::idle);
-    case Link::Answer::code: return settle(head, Stage::compiled);
+  switch (head.commission.answer()) {
+    case Commission::Answer::pending: break;
+    case Commission::Answer::not_cached: return head.commission.order(head.commission.vote());
+    case Commission::Answer::none: return settle(head, Stage::idle);
+    case Commission::Answer::code: return settle(head, Stage::compiled);
   }
-}
-
-// A chain that earns a vote early in one launch will be hot by its end, so it need not wait.
-void Chains::vote(Link& head) {
-  const bool is_hot = head.runs >= votes_when_hot * head.runs_per_vote ||
-                      head.runs >= head.last_late_run + head.runs_per_vote;
-  head.next_vote += head.runs_per_vote;
-  order(head, is_hot ? Effort::generate : Effort::vote);
 }
 
 // Of every chain that has the segment in it.
@@ -252,7 +212,8 @@ bool Chains::try_with_caution(Link& link, Failure failure) {
 }
 
 void Chains::enter(Link& link, Stage stage) {
-  const std::array<Handler, 5> handlers{link.interpret, observe, wait, link.code, audit};
+  const std::array<Handler, 5> handlers{link.interpret, observe, wait, link.commission.code(),
+                                        audit};
   link.stage = stage;
   link.runs = 0;
   std::atomic_ref(link.step->run)
@@ -294,50 +255,17 @@ void Chains::plan(Link& head) {
     return caution.trust == Trust::whole_waves;
   };
   if (std::ranges::all_of(head.cautions, is_trusted)) find_stretches(request.segments, lane_count_);
-  head.request = request.encode();
-  head.last_late_run = 0;
-  head.next_vote = head.runs_per_vote = runs_per_vote_for(operation_count);
   for (Link& member : chain_from(head)) {
     if (member.stage == Stage::observed) enter(member, Stage::idle);
   }
-  if (compiler_.is_tested()) return wait_for_code(head);
-  order(head, Effort::look_up);
-  enter(head, Stage::waiting);
-}
-
-void Chains::wait_for_code(Link& head) {
-  const auto promise = std::make_shared<std::promise<Result<Handler>>>();
-  compiler_.submit(head.request, Effort::generate,
-                   [promise](const Result<Handler>& code) { promise->set_value(code); });
-  const Result<Handler> code = promise->get_future().get();
-  if (!code) {
-    throw Fault{.rule = "no-compiler",
-                .what = "could not be compiled for the host: " + code.error().message,
-                .fix = "unset WAVEKILN_EMU_JIT",
-                .address = head.step->address};
-  }
-  head.code = code.value();
-  settle(head, Stage::compiled);
-}
-
-// The kernel may be unloaded before the answer comes, so only a wave ever changes a step.
-void Chains::order(Link& head, Effort effort) {
-  head.answer = Link::Answer::pending;
-  compiler_.submit(head.request, effort,
-                   [kept = shared_from_this(), &head](const Result<Handler>& made) {
-                     using enum Link::Answer;
-                     // Until then, waves may still be in its old code.
-                     const bool has_code = made && made.value() != nullptr;
-                     if (has_code) head.code = made.value();
-                     head.answer = has_code ? code : made ? not_cached : none;
-                   });
+  head.commission.open(compiler_, request, *head.step);
+  compiler_.is_tested() ? settle(head, Stage::compiled) : enter(head, Stage::waiting);
 }
 
 void Chains::settle(Link& head, Stage stage) {
   for (Link& member : chain_from(head)) {
     if (member.stage == Stage::idle) enter(member, Stage::observed);
   }
-  head.request = {};
   enter(head, stage);
 }
 

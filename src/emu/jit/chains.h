@@ -7,15 +7,13 @@
 //                          ▲───────────────────────┘
 //
 // - Once waves have come to the block a few times, its segments are *observed*, for a Forecast.
-// - One that has run often enough heads a chain, and *waits* for its code. That is taken from the
-//   cache at once, but is generated only when the chain is *hot*, which it *votes* for as it runs.
+// - One that has run often enough heads a chain, and *waits* for its code. See Commission.
 //   The others in the chain are idle meanwhile. Later they are observed again, though waves get
 //   there only after code has given up.
 // - If code gives up often, an *audit* counts how often. The chain may then be made again, with
 //   more caution.
 #pragma once
 
-#include <memory>
 #include <mutex>
 
 #include "emu/jit/compiler.h"
@@ -23,7 +21,7 @@
 
 namespace wavekiln::emu::jit {
 
-class Chains : public std::enable_shared_from_this<Chains> {
+class Chains {
  public:
   Chains(Compiler& compiler, unsigned lane_count, std::vector<Segment> segments);
   Chains(const Chains&) = delete;
@@ -59,9 +57,6 @@ class Chains : public std::enable_shared_from_this<Chains> {
   [[nodiscard]] std::span<Link> chain_from(Link& head);
   [[nodiscard]] std::size_t length_from(const Link& head) const;
   void plan(Link& head);
-  void wait_for_code(Link& head);
-  void vote(Link& head);
-  void order(Link& head, Effort effort);
   void settle(Link& head, Stage stage);
 
   Compiler& compiler_;

@@ -28,6 +28,20 @@ std::vector<Row> find_overwritten_inputs(const Outline& outline,
 
 }  // namespace
 
+bool Segment::extend(std::span<const Fused> more, Dependences& dependences) {
+  const std::size_t before = operations.size();
+  for (const auto& [operation, fusion] : more) {
+    fusions.push_back(fusion);
+    if (dependences.admit(operations.emplace_back(operation)) &&
+        operations.size() <= most_operations)
+      continue;
+    operations.resize(before);
+    fusions.resize(before);
+    return false;
+  }
+  return true;
+}
+
 void Segment::prepare(const Liveness& liveness) {
   outline.live = liveness.at(end);
   outline.live_in_inactive_lanes = liveness.around(address).in_inactive_lanes;

@@ -3,7 +3,8 @@
 // *batch* of a few lanes through all the micro-ops, with the results in the host's registers.
 #pragma once
 
-#include "emu/jit/request.h"
+#include "emu/jit/dependences.h"
+#include "emu/jit/operations.h"
 
 namespace wavekiln::emu::jit {
 
@@ -19,6 +20,8 @@ struct Segment {
   std::vector<const Fusion*> fusions;   // For each of those.
   std::vector<Row> overwritten_inputs;  // See Recipe.
 
+  // Adds all or none. After none, the dependences are spoilt, and the segment has to end.
+  bool extend(std::span<const Fused> more, Dependences& dependences);
   // Once it is known what is live, this leaves only the operations that the code has to do.
   void prepare(const Liveness& liveness);
 };
