@@ -47,14 +47,14 @@ cases:
   .amdhsa_group_segment_fixed_size 2048
   .amdhsa_private_segment_fixed_size 256
   .amdhsa_next_free_vgpr {registers}
-  .amdhsa_next_free_sgpr 40
+  .amdhsa_next_free_sgpr 64
 .end_amdhsa_kernel
 .amdgpu_metadata
 amdhsa.version: [1, 1]
 amdhsa.kernels:
   - {{.name: cases, .symbol: cases.kd, .kernarg_segment_size: 16, .kernarg_segment_align: 8,
      .group_segment_fixed_size: 2048, .private_segment_fixed_size: 256, .wavefront_size: {lanes},
-     .sgpr_count: 46, .vgpr_count: {registers}, .max_flat_workgroup_size: 64,
+     .sgpr_count: 70, .vgpr_count: {registers}, .max_flat_workgroup_size: 64,
      .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer}},
              {{.offset: 8, .size: 8, .value_kind: global_buffer}}]}}
 .end_amdgpu_metadata

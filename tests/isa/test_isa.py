@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from aligned_sums import BYTE_GENERATIONS, GENERATIONS
+from branches import Branches
 from chains import Chain, Choices, Shuffles, Sums
 from coverage_report import all_coverage, never_tested, report
 from idioms import Idioms
@@ -57,6 +58,9 @@ class Jit(unittest.TestCase):
 
     def test_any_use_of_masks_gives_what_the_interpreter_does(self):
         self.check_all(Masks, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_narrow_groups_give_what_the_whole_wave_does(self):
+        self.check_all(Branches, [Machine("gfx942"), Machine("gfx1201", 32)])
 
     def test_many_sums_of_products_give_what_the_interpreter_does(self):
         self.check_all(Sums, [Machine("gfx942"), Machine("gfx1201", 32)])

@@ -45,6 +45,11 @@ class Fitter : public InstVisitor<Fitter, bool> {
     for (BasicBlock* block : ReversePostOrderTraversal(&function_))
       append_range(originals, make_pointer_range(*block));
     std::vector<Instruction*> replaced;
+    std::vector<PHINode*> wide_phis;
+    for (Instruction* original : originals) {
+      if (llvm::isa<PHINode>(original) && has_strands(original) && bits_in(original) == 64)
+        wide_phis.push_back(cut_into_quads(cast<PHINode>(*original)));
+    }
     for (Instruction* original : originals) {
       if (llvm::isa<PHINode>(original)) continue;
       builder_.SetInsertPoint(original);
@@ -58,11 +63,18 @@ class Fitter : public InstVisitor<Fitter, bool> {
       if (auto* phi = dyn_cast<PHINode>(original)) {
         for (Use& incoming : phi->incoming_values()) {
           builder_.SetInsertPoint(phi->getIncomingBlock(incoming)->getTerminator());
-          incoming = table_.whole(incoming);
+          if (table_.is_replaced(phi)) {
+            for (const auto [own, given] : zip_equal(table_.quads(phi), table_.quads(incoming)))
+              cast<PHINode>(own)->addIncoming(given, builder_.GetInsertBlock());
+          } else {
+            incoming = table_.whole(incoming);
+          }
         }
       }
     }
+    for (PHINode* phi : wide_phis) phi->dropAllReferences();
     for (Instruction* original : reverse(replaced)) original->eraseFromParent();
+    for (PHINode* phi : wide_phis) phi->eraseFromParent();
   }
 
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): how InstVisitor is extended.
@@ -242,6 +254,16 @@ class Fitter : public InstVisitor<Fitter, bool> {
   bool give(Instruction& original, Forms forms) {
     table_.replace(&original, std::move(forms));
     return true;
+  }
+
+  // The new ones get their operands last.
+  PHINode* cut_into_quads(PHINode& phi) {
+    builder_.SetInsertPoint(&phi);
+    Pieces quads(std::size_t{2} * strand_count(&phi));
+    for (Value*& quad : quads)
+      quad = builder_.CreatePHI(FixedVectorType::get(builder_.getInt64Ty(), 4), 2);
+    give(phi, {.quads = quads});
+    return &phi;
   }
 
   // With the pieces of its operand.

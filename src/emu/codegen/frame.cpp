@@ -13,6 +13,7 @@ using namespace llvm;
 #pragma clang diagnostic ignored "-Winvalid-offsetof"
 constexpr std::size_t offset_of_memory = offsetof(Wave, memory);
 constexpr std::size_t offset_of_turn = offsetof(Wave, turn);
+constexpr std::size_t offset_of_group = offsetof(Wave, narrow_group);
 #pragma clang diagnostic pop
 
 Function& new_handler(Module& module) {
@@ -47,6 +48,12 @@ AllocaInst* Frame::new_variable(Type* type) {
   return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
+Value* Frame::new_register_file() {
+  AllocaInst* file = new_variable(ArrayType::get(builder.getInt8Ty(), sizeof(RegisterFile)));
+  file->setAlignment(Align(alignof(RegisterFile)));
+  return file;
+}
+
 Value* Frame::table_of(ArrayRef<u32> dwords) {
   Constant* contents = ConstantDataArray::get(function_.getContext(), dwords);
   Value*& table = tables_[contents];
@@ -67,6 +74,10 @@ void Frame::require(Builder& at, Value* condition, BasicBlock* otherwise) {
 
 Value* Frame::in_memory(std::size_t offset) {
   return builder.CreatePtrAdd(wave(), builder.getInt64(offset_of_memory + offset));
+}
+
+Value* Frame::in_narrow_group(std::size_t offset) {
+  return builder.CreatePtrAdd(wave(), builder.getInt64(offset_of_group + offset));
 }
 
 Value* Frame::branches_left() {

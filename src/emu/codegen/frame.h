@@ -12,6 +12,8 @@ class Frame {
 
   llvm::BasicBlock* new_block();
   llvm::AllocaInst* new_variable(llvm::Type* type);
+  // What is accessed only as whole slots and rows, LLVM keeps in the host's registers.
+  llvm::Value* new_register_file();
   // A pointer to a table that is part of the code.
   llvm::Value* table_of(llvm::ArrayRef<u32> dwords);
   // Goes on in a new block if the condition holds, which it mostly does.
@@ -30,8 +32,16 @@ class Frame {
   llvm::Value* branches_left();
   llvm::Value* load_target(u32 step);
   llvm::Value* load_hook(std::size_t offset);
+  llvm::Value* in_narrow_group(std::size_t offset);
 
   const Request::Shape shape;
+
+  // In the code for a region, a row has only the group's lanes. A mask has all the wave's.
+  struct Group {
+    llvm::Value* lanes;
+    llvm::Value* lane_numbers;
+  };
+  std::optional<Group> group;
 
  private:
   llvm::Function& function_;

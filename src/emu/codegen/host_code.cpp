@@ -16,6 +16,7 @@
 #include "emu/codegen/fit_to_avx2.h"
 #include "emu/codegen/paired_products.h"
 #include "emu/codegen/semantic_library.h"
+#include "emu/codegen/whole_pairs.h"
 #include "emu/codegen/widened_halves.h"
 #include "support/text.h"
 
@@ -78,7 +79,7 @@ std::unique_ptr<Module> HostCodeGenerator::new_module(LLVMContext& context) cons
 }
 
 // The semantic functions were optimised when wavekiln was built, so only their seams are left.
-void HostCodeGenerator::optimise(Module& module) const {
+void HostCodeGenerator::optimise(Module& module, bool is_region) const {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager call_graph;
@@ -93,14 +94,15 @@ void HostCodeGenerator::optimise(Module& module) const {
   passes.addPass(SROAPass(SROAOptions::PreserveCFG));
   passes.addPass(ADCEPass());
   passes.addPass(EarlyCSEPass());
+  if (is_region) passes.addPass(KeepPairsWhole());
   passes.addPass(InstCombinePass());
   passes.addPass(SimplifyCFGPass());
   createModuleToFunctionPassAdaptor(std::move(passes)).run(module, modules);
 }
 
-Result<std::string> HostCodeGenerator::image_of(Module& module) const {
+Result<std::string> HostCodeGenerator::image_of(Module& module, bool is_region) const {
   if (verifyModule(module, &errs())) return refusal("the IR is not valid");
-  optimise(module);
+  optimise(module, is_region);
   widen_halves(*module.begin());
   if (simd_ == HostSimd::avx2) fit_to_avx2(*module.begin());
   pair_products(*module.begin(), simd_);

@@ -14,10 +14,10 @@ class HostCodeGenerator {
   explicit HostCodeGenerator(HostSimd simd);
 
   std::unique_ptr<llvm::Module> new_module(llvm::LLVMContext& context) const;
-  Result<std::string> image_of(llvm::Module& module) const;
+  Result<std::string> image_of(llvm::Module& module, bool is_region) const;
 
  private:
-  void optimise(llvm::Module& module) const;
+  void optimise(llvm::Module& module, bool is_region) const;
 
   HostSimd simd_;
   std::unique_ptr<llvm::TargetMachine> machine_;

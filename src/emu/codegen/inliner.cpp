@@ -210,20 +210,26 @@ void Inliner::doubt(Value* lanes) {
 
 std::vector<Value*> Inliner::doubts(LookAt place) {
   std::vector<Value*> found = doubts_;
-  for (const auto [number, choice] : floats_to_watch(float_results_.getArrayRef(), place)) {
-    auto* select = choice != nullptr ? cast<SelectInst>(choice->getUser()) : nullptr;
-    // Right after that, so that the number need not be kept for this.
-    Value* last = select != nullptr ? select : number;
-    Builder& builder = builder_for(last);
-    const IRBuilderBase::InsertPointGuard guard(builder);
-    if (auto* made = dyn_cast<Instruction>(last); made != nullptr && made->getNextNode() != nullptr)
-      builder.SetInsertPoint(made->getNextNode());
-    Value* lanes = builder.CreateFCmpUNO(number, number);
-    if (select != nullptr) {
-      Value* none = Constant::getNullValue(lanes->getType());
-      const bool is_first = choice->get() == select->getTrueValue();
-      lanes = builder.CreateSelect(select->getCondition(), is_first ? lanes : none,
-                                   is_first ? none : lanes);
+  for (const auto& [number, choices] : floats_to_watch(float_results_.getArrayRef(), place)) {
+    // Each comes right after what it looks at, so that this need not be kept for it.
+    const auto after = [&](Value* last, auto make) -> Value* {
+      Builder& builder = builder_for(last);
+      const IRBuilderBase::InsertPointGuard guard(builder);
+      if (auto* made = dyn_cast<Instruction>(last);
+          made != nullptr && made->getNextNode() != nullptr)
+        builder.SetInsertPoint(made->getNextNode());
+      return make(builder);
+    };
+    Value* lanes =
+        after(number, [&](Builder& builder) { return builder.CreateFCmpUNO(number, number); });
+    for (Use* choice : choices) {
+      auto* select = cast<SelectInst>(choice->getUser());
+      lanes = after(select, [&](Builder& builder) {
+        Value* none = Constant::getNullValue(lanes->getType());
+        const bool is_first = choice == &select->getOperandUse(1);
+        return builder.CreateSelect(select->getCondition(), is_first ? lanes : none,
+                                    is_first ? none : lanes);
+      });
     }
     found.push_back(lanes);
   }

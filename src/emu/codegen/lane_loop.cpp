@@ -1,5 +1,6 @@
 #include "emu/codegen/lane_loop.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 namespace wavekiln::emu::jit {
@@ -58,8 +59,10 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure)
       body(around.frame.new_block(), folder_for(early)),
       late(around.frame.new_block(), folder_for(early)),
       all_lanes(early.getInt64(first_lanes(around.frame.shape.lane_count))),
-      batch{batch_size_for(recipe, around.frame.shape, pressure), around.frame.shape.lane_count,
-            early.getInt64(0), nullptr, around.frame.shape.simd == HostSimd::avx512},
+      batch{around.frame.group ? NarrowGroup::size
+                               : batch_size_for(recipe, around.frame.shape, pressure),
+            around.frame.shape.lane_count, early.getInt64(0), nullptr,
+            around.frame.shape.simd == HostSimd::avx512 && !around.frame.group},
       is_short_of_registers(pressure > vector_registers_of(around.frame.shape.simd)),
       around_(around),
       exec_(all_lanes),
@@ -81,7 +84,7 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure)
     }
   }
 
-  if (batch.size < lane_count) {
+  if (batch.size < lane_count && !around.frame.group) {
     batch.first = progress_ = body.CreatePHI(body.getInt64Ty(), 2);
     if (exec_ != all_lanes)
       batch.first = body.CreateBinaryIntrinsic(Intrinsic::cttz, progress_, body.getTrue());
@@ -107,12 +110,29 @@ Value* LaneLoop::first_lane_in(Value* mask) {
   return within_wave(early.CreateBinaryIntrinsic(Intrinsic::cttz, mask, early.getFalse()));
 }
 
+Value* LaneLoop::first_active_lane() {
+  Value* lane = first_lane_in(in_order_of_rows(exec_));
+  return around_.frame.group ? early.CreateAnd(lane, batch.size - 1) : lane;
+}
+
+Value* LaneLoop::in_order_of_rows(Value* mask) {
+  mask = early.CreateZExt(mask, early.getInt64Ty());
+  const auto& group = around_.frame.group;
+  return group ? early.CreateIntrinsic(Intrinsic::x86_bmi_pext_64, {mask, group->lanes}) : mask;
+}
+
 Value* LaneLoop::address_of(Row row) {
   return early.CreatePtrAdd(around_.slots.registers(), early.getInt64(offset_of_row(row)));
 }
 
 Value* LaneLoop::load_lane(Row row, Value* lane) {
   if (row == row::zero) return early.getInt32(0);
+  // A group's rows are to stay out of memory.
+  if (around_.frame.group) {
+    auto* type = FixedVectorType::get(early.getInt32Ty(), batch.size);
+    return early.CreateExtractElement(early.CreateAlignedLoad(type, address_of(row), Align(32)),
+                                      lane);
+  }
   return early.CreateLoad(early.getInt32Ty(),
                           early.CreateGEP(early.getInt32Ty(), address_of(row), lane));
 }
@@ -134,6 +154,7 @@ Value* LaneLoop::first_active_in_batch() {
 }
 
 Value* LaneLoop::lane_numbers() {
+  if (const auto& group = around_.frame.group) return group->lane_numbers;
   Value* first =
       body.CreateVectorSplat(batch.size, body.CreateTrunc(batch.first, body.getInt32Ty()));
   return body.CreateAdd(first, body.CreateStepVector(first->getType()));
@@ -150,7 +171,7 @@ Value* LaneLoop::batch_of(ArrayRef<u32> table) {
 }
 
 Value* LaneLoop::lanes_in(Value* mask) {
-  Value* bits = body.CreateLShr(early.CreateZExt(mask, early.getInt64Ty()), batch.first);
+  Value* bits = body.CreateLShr(in_order_of_rows(mask), batch.first);
   return body.CreateBitCast(body.CreateTrunc(bits, body.getIntNTy(batch.size)),
                             FixedVectorType::get(body.getInt1Ty(), batch.size));
 }
@@ -161,6 +182,8 @@ Value* LaneLoop::mask_of(Value* bits) {
   AllocaInst* mask = new_variable(type);
   Value* own = body.CreateZExt(
       body.CreateBitCast(body.CreateFreeze(bits), body.getIntNTy(batch.size)), type);
+  if (const auto& group = around_.frame.group)
+    own = body.CreateIntrinsic(Intrinsic::x86_bmi_pdep_64, {own, group->lanes});
   body.CreateStore(body.CreateOr(body.CreateLoad(type, mask), body.CreateShl(own, batch.first)),
                    mask);
   return late.CreateAnd(late.CreateLoad(type, mask), exec_);

@@ -15,7 +15,7 @@ class LaneLoop {
   // These are for the early part. Lanes are numbers of 64 bits.
   llvm::Value* within_wave(llvm::Value* lane);
   llvm::Value* first_lane_in(llvm::Value* mask);
-  llvm::Value* first_active_lane() { return first_lane_in(exec_); }
+  llvm::Value* first_active_lane();  // By its place in a row.
   llvm::Value* load_lane(Row row, llvm::Value* lane);
   // The whole row, with zeros in the other lanes.
   llvm::Value* load_active_lanes(Row row);
@@ -47,6 +47,7 @@ class LaneLoop {
 
   llvm::AllocaInst* new_variable(llvm::Type* type);
   llvm::Value* address_of(Row row);
+  llvm::Value* in_order_of_rows(llvm::Value* mask);
   [[nodiscard]] LaneMask first_lanes_of_batches() const {
     return emu::all_lanes / first_lanes(batch.size);
   }

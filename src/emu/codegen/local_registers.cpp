@@ -61,20 +61,13 @@ Footprint footprint_of(std::span<const Recipe> segments, Frame& frame) {
   return found;
 }
 
-Value* new_register_file(Frame& frame) {
-  AllocaInst* file =
-      frame.new_variable(ArrayType::get(frame.builder.getInt8Ty(), sizeof(RegisterFile)));
-  file->setAlignment(Align(alignof(RegisterFile)));
-  return file;
-}
-
 }  // namespace
 
 Result<> build_whole_loop(const Recipe& recipe, SemanticLibrary& library, Frame& frame) {
   Builder& builder = frame.builder;
   const auto [written, used] = footprint_of({&recipe, 1}, frame);
-  Value* now = new_register_file(frame);
-  Value* before = new_register_file(frame);
+  Value* now = frame.new_register_file();
+  Value* before = frame.new_register_file();
   Value* rounds = frame.new_variable(builder.getInt32Ty());
   used.copy(builder, frame.wave(), now);
   builder.CreateStore(builder.getInt32(0), rounds);
@@ -113,7 +106,7 @@ Result<> build_whole_loop(const Recipe& recipe, SemanticLibrary& library, Frame&
 Result<> build_stretch(std::span<const Recipe> stretch, SemanticLibrary& library, Frame& frame,
                        BasicBlock* refused) {
   const auto [written, used] = footprint_of(stretch, frame);
-  Value* local = new_register_file(frame);
+  Value* local = frame.new_register_file();
   used.copy(frame.builder, frame.wave(), local);
   SlotValues slots(frame.builder, local);
   for (const Recipe& segment : stretch)

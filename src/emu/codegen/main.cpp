@@ -3,6 +3,7 @@
 
 #include "emu/codegen/chain_builder.h"
 #include "emu/codegen/host_code.h"
+#include "emu/codegen/region_builder.h"
 #include "support/try.h"
 #include "support/worker_process.h"
 
@@ -23,8 +24,8 @@ class Server {
     const HostSimd simd = request.shape.simd;
     const HostCodeGenerator& generator = generators_.try_emplace(simd, simd).first->second;
     const std::unique_ptr<llvm::Module> module = generator.new_module(context_);
-    TRY(build_chain(request, library_, *module));
-    return generator.image_of(*module);
+    TRY((request.is_region() ? build_region : build_chain)(request, library_, *module));
+    return generator.image_of(*module, request.is_region());
   }
 
   llvm::LLVMContext context_;

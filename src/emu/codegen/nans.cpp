@@ -22,15 +22,28 @@ bool keeps_float(const User* user) {
          match(user, m_ElementWiseBitCast(m_Value()));
 }
 
-// Those to which the bits of a NaN there would make a difference.
-void find_uses_of_payload(Value& value, SmallVectorImpl<Use*>& found) {
+// With one operand, a NaN has only one payload to take. But the root of an f64 may stand for an
+// idiom, which has other steps.
+bool is_beyond_doubt(const Value& result) {
+  using namespace PatternMatch;
+  return match(&result, m_Sqrt(m_Value())) && result.getType()->getScalarType()->isFloatTy();
+}
+
+// Finds the ways by which the bits of a NaN could come to make a difference. Kernels often compute
+// what may be a NaN, and then choose something else.
+void follow_payload(Value& value, const Watch& so_far, std::vector<Watch>& ways) {
+  constexpr std::size_t most_choices = 3;
   for (Use& use : value.uses()) {
     User* user = use.getUser();
-    if (keeps_float(user)) {
-      find_uses_of_payload(*user, found);
+    if (keeps_float(user) || is_beyond_doubt(*user)) {
+      follow_payload(*user, so_far, ways);
+    } else if (llvm::isa<SelectInst>(user) && so_far.choices.size() < most_choices) {
+      Watch further = so_far;
+      further.choices.push_back(&use);
+      follow_payload(*user, further, ways);
     } else if (!is_idle(user) && !is_float_arithmetic(*user) &&
                !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user)) {
-      found.push_back(&use);
+      if (!is_contained(ways, so_far)) ways.push_back(so_far);
     }
   }
 }
@@ -87,19 +100,19 @@ bool is_float_arithmetic(const Value& value) {
 }
 
 std::vector<Watch> floats_to_watch(ArrayRef<Value*> results, LookAt place) {
+  constexpr std::size_t most_ways = 2;
   std::vector<Watch> found;
   SmallPtrSet<const Value*, 32> watched;
   SmallPtrSet<const Value*, 32> seen_factors;
   for (Value* result : reverse(results)) {
+    if (is_beyond_doubt(*result)) continue;
     const bool is_covered = reaches(*result, watched);
     if (!is_covered && !llvm::isa<Constant>(result)) {
-      SmallVector<Use*> uses;
-      find_uses_of_payload(*result, uses);
-      if (uses.empty()) continue;
-      // Kernels often compute what may be a NaN, and then choose something else.
-      if (uses.size() == 1 && llvm::isa<SelectInst>(uses.front()->getUser()) &&
-          place == LookAt::sums) {
-        found.push_back({result, uses.front()});
+      std::vector<Watch> ways;
+      follow_payload(*result, {result}, ways);
+      if (ways.empty()) continue;
+      if (ways.size() <= most_ways && !is_contained(ways, Watch{result}) && place == LookAt::sums) {
+        append_range(found, ways);
         continue;
       }
     }

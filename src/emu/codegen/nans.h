@@ -3,6 +3,7 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/SmallVector.h>
 #include <llvm/IR/Value.h>
 
 #include <vector>
@@ -18,8 +19,10 @@ enum class LookAt : bool { sums, factors };
 
 struct Watch {
   llvm::Value* number;
-  // If there is one, a NaN matters only in the lanes where its select chooses this operand.
-  llvm::Use* choice = nullptr;
+  // A NaN matters only in the lanes where each of these operands is chosen by its select.
+  llvm::SmallVector<llvm::Use*, 3> choices{};
+
+  bool operator==(const Watch&) const = default;
 };
 
 // If none of these floats is a NaN, the bits of the results are beyond doubt. The results are in

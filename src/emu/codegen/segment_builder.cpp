@@ -1,6 +1,7 @@
 #include "emu/codegen/segment_builder.h"
 
 #include "emu/codegen/accesses.h"
+#include "emu/codegen/pieces.h"
 #include "emu/codegen/when_needed.h"
 #include "emu/interpreter/first_lane.h"
 #include "support/try.h"
@@ -86,7 +87,9 @@ class SegmentBuilder {
     for (const auto& [operation, names] : llvm::zip_equal(recipe_.operations, recipe_.functions)) {
       const auto [name, guard] = names;
       if (!guard.empty()) TRY(add_guard(operation, TRY(library_.find(guard))));
+      Value* flags = operation.on_flags != 0 ? combined_flags(operation) : nullptr;
       TRY(add(operation, name.empty() ? SemanticFunction() : TRY(library_.find(name))));
+      if (flags != nullptr) lane_flags_.emplace_back(operation.result(), flags);
       for (const auto [row, writer] : last_writers) {
         if (writer == &operation && recipe_.outline.live.has_row(row))
           rows_.store(row, recipe_.outline.live_in_inactive_lanes.has_row(row));
@@ -139,21 +142,28 @@ class SegmentBuilder {
     std::erase_if(lane_flags_, [&](const auto& flags) { return flags.first.overlaps(place); });
   }
 
-  // Null if the body does not have them.
-  [[nodiscard]] Value* known_flags_in(Place place) const {
-    const auto own = std::ranges::find(lane_flags_, place, &std::pair<Place, Value*>::first);
-    return own != lane_flags_.end() ? own->second : nullptr;
+  Value* flags_in(const Operand& mask) {
+    const auto known = std::ranges::find(lane_flags_, mask.place, &std::pair<Place, Value*>::first);
+    if (known != lane_flags_.end()) return known->second;
+    Value* flags = loop_.lanes_in(slots_.read(loop_.early, mask));
+    if (mask.place) lane_flags_.emplace_back(mask.place, flags);
+    return flags;
   }
 
-  Value* flags_in(Place place) {
-    if (Value* known = known_flags_in(place)) return known;
-    Value* flags = loop_.lanes_in(slots_.read(loop_.early, {.place = place}));
-    return lane_flags_.emplace_back(place, flags).second;
+  Value* combined_flags(const Operation& operation) {
+    Builder& body = loop_.body;
+    Value* first = flags_in(operation.source());
+    Value* second = operation.form == Form::copy ? first : flags_in(operation.operands[1]);
+    const auto entry = [&](unsigned index) {
+      return llvm::ConstantInt::getBool(first->getType(), (operation.on_flags >> index & 1) != 0);
+    };
+    return body.CreateSelect(first, body.CreateSelect(second, entry(3), entry(2)),
+                             body.CreateSelect(second, entry(1), entry(0)));
   }
 
   Arguments arguments_on_lanes(const Operation& operation, const SemanticFunction& function) {
     Arguments arguments = arguments_of(operation);
-    if (operation.flag_in) arguments.flag = flags_in(operation.flag_in);
+    if (operation.flag_in) arguments.flag = flags_in({.place = operation.flag_in});
     if (!function.value->getArg(5)->use_empty() || !function.flag->getArg(5)->use_empty())
       arguments.lane = loop_.lane_numbers();
     return arguments;
@@ -181,6 +191,14 @@ class SegmentBuilder {
     Inliner& inliner = operation.is_late ? late_inliner_ : inliner_;
     Arguments arguments = arguments_of(operation);
     arguments.flag = builder.CreateIsNotNull(slots_.read(builder, {.place = operation.flag_in}));
+    if (operation.gate != 0) {
+      Value* condition = arguments.operands[operation.gate - 1];
+      Value* exec = arguments.operands[2 - operation.gate];
+      condition = builder.CreateZExtOrTrunc(condition, exec->getType());
+      Value* is_mixed =
+          builder.CreateICmpNE(condition, builder.CreateAShr(condition, bits_in(exec) - 1));
+      inliner.doubt(builder.CreateOr(is_mixed, builder.CreateIsNull(exec)));
+    }
     if (operation.dst) {
       Value* result = TRY(arguments.given_to(function.value, inliner));
       // Slots are stored only after the search for NaNs, to which this stands for that use.
@@ -194,12 +212,7 @@ class SegmentBuilder {
 
   void add_copy(const Operation& operation) {
     Builder& builder = builder_of(operation);
-    const Operand from =
-        operation.flag_in ? Operand{.place = operation.flag_in} : operation.operands[0];
-    const Place to = operation.dst ? operation.dst : operation.flag_out;
-    Value* flags = known_flags_in(from.place);
-    write_slots(builder, to, slots_.read(builder, from));
-    if (flags != nullptr && to.count == from.place.count) lane_flags_.emplace_back(to, flags);
+    write_slots(builder, operation.result(), slots_.read(builder, operation.source()));
   }
 
   void add_read_lane(const Operation& operation) {

@@ -5,7 +5,8 @@ namespace wavekiln::emu::jit {
 using namespace llvm;
 
 Value* SlotValues::address_of(Builder& builder, unsigned slot) const {
-  return builder.CreateConstGEP1_64(builder.getInt8Ty(), registers_, offset_of_slot(slot));
+  Value* file = wave_ == nullptr || local_[slot] ? registers_ : wave_;
+  return builder.CreateConstGEP1_64(builder.getInt8Ty(), file, offset_of_slot(slot));
 }
 
 Value* SlotValues::read(Builder& builder, const Operand& operand) {
@@ -42,8 +43,7 @@ void SlotValues::assume(Place place, Value* constant) {
 
 // A pair goes in one store, or else the host could not forward it to a load of both.
 void SlotValues::commit(Builder& builder, const Registers& live) {
-  std::erase_if(written_, [&](const auto& known) { return !live.has_slot(known.first); });
-  written_.erase(written_.lower_bound(slot::discard), written_.lower_bound(slot::wave_lanes));
+  std::erase_if(written_, [&](const auto& known) { return !live.needs_slot(known.first); });
   for (auto at = written_.begin(); at != written_.end();) {
     auto [slot, value] = *at++;
     if (slot % 2 == 0 && at != written_.end() && at->first == slot + 1)

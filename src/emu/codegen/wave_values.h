@@ -22,6 +22,12 @@ class SlotValues {
   // `early` builds the loads.
   SlotValues(Builder& early, llvm::Value* registers) : early_(early), registers_(registers) {}
 
+  // Only these are then taken from `registers`, and the others from the wave.
+  void keep_locally(const SlotSet& local, llvm::Value* wave) {
+    local_ = local;
+    wave_ = wave;
+  }
+
   // Of 32 bits for one slot, and of 64 for two or for a constant.
   llvm::Value* read(Builder& builder, const Operand& operand);
   // The value is cut or extended to fit.
@@ -41,6 +47,8 @@ class SlotValues {
 
   Builder& early_;
   llvm::Value* registers_;
+  llvm::Value* wave_ = nullptr;
+  SlotSet local_;
   std::map<unsigned, llvm::Value*> loaded_;
   std::map<unsigned, llvm::Value*> written_;
   std::map<std::pair<llvm::Value*, llvm::Value*>, llvm::Value*> wholes_;  // By their halves.

@@ -14,14 +14,6 @@ namespace {
   });
 }
 
-// Apart from its caller, which is compiled for size.
-[[gnu::noinline]] void write_rows(Wave& wave, const Progressions& known) {
-  for_each_lane_in(known.unwritten, [&](unsigned number) {
-    const Row row = row::first_vgpr + number;
-    write_row(Batch<32>(), wave, row, wave.get<u32>(first_lane_slot(row)), known.strides[number]);
-  });
-}
-
 struct Spread {
   static void run(auto batch, Wave& wave, const Step& step) {
     write_row(batch, wave, step.dst, wave.get<u32>(step.src[0]), step.offset);
@@ -40,9 +32,17 @@ const Primitive& always_deoptimise = plain<give_up, {OpKind::exit}>;
 const Primitive& spread = vectorised<Spread, {}, {Fusion::Form::spread}>;
 const Primitive& copy_slot = plain<copy, {}, Fusion::Form::copy>;
 
+// Apart from `deoptimise`, which is compiled for size.
+[[gnu::noinline]] void write_put_off_rows(Wave& wave, const Progressions& known) {
+  for_each_lane_in(known.unwritten, [&](unsigned number) {
+    const Row row = row::first_vgpr + number;
+    write_row(Batch<32>(), wave, row, wave.get<u32>(first_lane_slot(row)), known.strides[number]);
+  });
+  wave.shared.blocks->stale_registers.note_written(known.unwritten);
+}
+
 const Step* deoptimise(Wave& wave, const Step& step, const Deoptimisation& plan) {
-  write_rows(wave, plan.known);
-  wave.shared.blocks->stale_registers.note_written(plan.known.unwritten);
+  write_put_off_rows(wave, plan.known);
   return linked_steps(wave, step, plan.pc, nullptr);
 }
 

@@ -14,6 +14,7 @@ struct Deoptimisation {
   u64 pc;
 };
 
+void write_put_off_rows(Wave& wave, const Progressions& known);
 [[gnu::cold]] const Step* deoptimise(Wave& wave, const Step& step, const Deoptimisation& plan);
 
 // Its data is the plan.

@@ -42,12 +42,27 @@ struct SharedByWaves {
   [[nodiscard]] u32 completed_barriers() const;
 };
 
+// The lanes that the JIT's code for a region is to run. See jit/region.h.
+struct NarrowGroup {
+  static constexpr unsigned size = 8;
+  static constexpr u32 gave_up = UINT32_MAX;
+
+  LaneMask lanes;
+  // Its part of the first of some rows, which are as long as the wave. After those that go in comes
+  // one with the lanes' numbers.
+  const u32* rows_in;
+  u32* rows_out;
+  u32* slots_out;
+  u32 exit;
+};
+
 // All zeros is a valid one, so it can live in fresh pages that nothing has touched.
 struct Wave : RegisterFile {
   Access access;
   WaveMemory memory;
   Turn turn;
   SharedByWaves shared;
+  NarrowGroup narrow_group;
   // Copies staged rows to those from `to`, in the active lanes.
   void (*merge)(Wave&, Row to, unsigned row_count);
   ObservedWave* observed;  // An observer's own state, of a type that it defines.

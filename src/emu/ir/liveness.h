@@ -29,6 +29,10 @@ struct Registers {
   [[nodiscard]] bool has_slot(unsigned slot) const {
     return slot < slot::first_lanes ? slots[slot] : vgprs[slot - slot::first_lanes];
   }
+  // Some slots last only for one instruction.
+  [[nodiscard]] bool needs_slot(unsigned slot) const {
+    return has_slot(slot) && (slot < slot::discard || slot >= slot::wave_lanes);
+  }
   [[nodiscard]] bool has_row(unsigned row) const {
     return row - row::first_vgpr >= vgprs.size() || vgprs[row - row::first_vgpr];
   }
@@ -53,7 +57,8 @@ struct Liveness {
   };
 
   // For each instruction that was looked at.
-  std::unordered_map<u32, Around> by_address;
+  std::unordered_map<u32, Around> by_address{};
+  bool may_have_atomics = true;  // In those, or in any that were not looked at.
 
   [[nodiscard]] Around around(u32 address) const {
     const auto found = by_address.find(address);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/interpreter/control_flow.h"
+#include "emu/interpreter/deoptimise.h"
 #include "emu/interpreter/guard.h"
 #include "emu/jit/commission.h"
 #include "emu/jit/forecast.h"
@@ -34,7 +35,7 @@ void restore_inputs(Wave& wave, std::span<const Row> overwritten) {
 
 }  // namespace
 
-enum class Chains::Stage : u8 { idle, observed, waiting, compiled, audited };
+enum class Chains::Stage : u8 { idle, observed, waiting, compiled, audited, narrow };
 enum class Chains::Failure : u8 { partial_exec, refused, abandoned };
 
 // What is known of one segment, and of the chain that it may head.
@@ -55,6 +56,7 @@ struct Chains::Link : Hooks {
   std::array<std::atomic<u32>, 3> failures{};  // By Failure, since the last audit began.
   std::atomic<u32> failures_before_audit = audited_runs;
   Commission commission;
+  std::atomic<Region*> region = nullptr;
 
   // These are under the lock.
   Stage stage = Stage::idle;
@@ -64,11 +66,12 @@ struct Chains::Link : Hooks {
 
 const Primitive& Chains::watch = plain<count_waves>;
 
-Chains::Chains(Compiler& compiler, unsigned lane_count, std::vector<Segment> segments)
-    : compiler_(compiler),
+Chains::Chains(Regions& regions, unsigned lane_count, std::vector<Segment> segments)
+    : regions_(regions),
+      compiler_(regions.compiler()),
       lane_count_(lane_count),
       segments_(std::move(segments)),
-      waves_left_(compiler.is_tested() ? 1 : waves_before_observing) {}
+      waves_left_(compiler_.is_tested() ? 1 : waves_before_observing) {}
 
 Chains::~Chains() = default;
 
@@ -84,7 +87,8 @@ const Step* Chains::count_waves(Wave& /*wave*/, const Step& step) {
 void Chains::observe(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
   if (link.chains->compiler_.is_tested()) {
-    const bool is_last = link.chains->compiler_.policy() == Policy::always || link.runs++ > 0;
+    const bool is_last =
+        link.chains->compiler_.policy() != Policy::when_repeated || link.runs++ > 0;
     link.chains->take_sample(link, wave, is_last);
     [[clang::musttail]] return (is_last ? step->handler() : link.interpret)(wave, step);
   }
@@ -103,6 +107,21 @@ void Chains::audit(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
   if (count_loosely(link.runs) >= audited_runs) link.chains->end_audit(link);
   [[clang::musttail]] return link.commission.code()(wave, step);
+}
+
+void Chains::go_narrow(Wave& wave, const Step* step) {
+  Link& link = Link::at(step);
+  Region& region = *link.region;
+  if (link.segment->known != nullptr) write_put_off_rows(wave, *link.segment->known);
+  if (const Step* exit = region.run(wave, *step)) [[clang::musttail]]
+    return exit->handler()(wave, exit);
+  if (region.is_given_up()) {
+    link.chains->do_without_region(link);
+  } else if (Commission* commission = region.commission();
+             commission != nullptr && commission->count_run(wave)) {
+    link.chains->regions_.vote(*link.segment, *commission);
+  }
+  [[clang::musttail]] return link.interpret(wave, step);
 }
 
 template <bool IsAbandoned>
@@ -144,6 +163,11 @@ void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
   link.forecast.note(wave);
   if (!is_last) return;
   if (!std::exchange(knows_liveness_, true)) learn_liveness(wave);
+  if (Region* region = region_at(link)) {
+    link.region = region;
+    return enter(link, Stage::narrow);
+  }
+  if (compiler_.policy() == Policy::narrow) return enter(link, Stage::idle);
   link.cautions.resize(length_from(link));
   plan(link);
 }
@@ -151,6 +175,16 @@ void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
 void Chains::learn_liveness(const Wave& wave) {
   const Liveness& liveness = wave.shared.blocks->liveness(wave.mode);
   for (Segment& segment : segments_) segment.prepare(liveness);
+  may_have_regions_ = regions_.allow(liveness);
+}
+
+Region* Chains::region_at(const Link& link) const {
+  return may_have_regions_ ? regions_.starting_at(*link.segment, link.forecast) : nullptr;
+}
+
+void Chains::do_without_region(Link& link) {
+  const std::scoped_lock lock(mutex_);
+  if (link.stage == Stage::narrow) enter(link, Stage::observed);
 }
 
 void Chains::follow_up(Link& head) {
@@ -158,7 +192,7 @@ void Chains::follow_up(Link& head) {
   if (head.stage != Stage::waiting) return;
   switch (head.commission.answer()) {
     case Commission::Answer::pending: break;
-    case Commission::Answer::not_cached: return head.commission.order(head.commission.vote());
+    case Commission::Answer::not_cached: return regions_.vote(*head.segment, head.commission);
     case Commission::Answer::none: return settle(head, Stage::idle);
     case Commission::Answer::code: return settle(head, Stage::compiled);
   }
@@ -212,8 +246,8 @@ bool Chains::try_with_caution(Link& link, Failure failure) {
 }
 
 void Chains::enter(Link& link, Stage stage) {
-  const std::array<Handler, 5> handlers{link.interpret, observe, wait, link.commission.code(),
-                                        audit};
+  const std::array<Handler, 6> handlers{link.interpret,         observe, wait,
+                                        link.commission.code(), audit,   go_narrow};
   link.stage = stage;
   link.runs = 0;
   std::atomic_ref(link.step->run)
@@ -222,7 +256,7 @@ void Chains::enter(Link& link, Stage stage) {
 
 std::span<Chains::Link> Chains::chain_from(Link& head) { return {&head, head.cautions.size()}; }
 
-// It ends before a segment that is seldom reached, or that heads a chain of its own.
+// It ends before a segment that is seldom reached, or that heads a chain or a region of its own.
 std::size_t Chains::length_from(const Link& head) const {
   const u32 least_runs = compiler_.is_tested() ? 0 : observed_runs / 8;
   std::size_t operation_count = head.segment->operations.size();
@@ -231,7 +265,7 @@ std::size_t Chains::length_from(const Link& head) const {
     operation_count += next->segment->operations.size();
     if (next->step != next[-1].step + next[-1].segment->outline.step_count ||
         next->stage != Stage::observed || next->runs < least_runs ||
-        operation_count > most_operations)
+        operation_count > most_operations || region_at(*next) != nullptr)
       break;
   }
   return next - &head;

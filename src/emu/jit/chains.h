@@ -4,7 +4,8 @@
 // Each segment goes through these stages, and each stage is a handler for that step too:
 //
 //   idle ─▶ observed ─▶ waiting ─▶ compiled ◀─▶ audited
-//                          ▲───────────────────────┘
+//              ▲           ▲───────────────────────┘
+//              └─▶ narrow
 //
 // - Once waves have come to the block a few times, its segments are *observed*, for a Forecast.
 // - One that has run often enough heads a chain, and *waits* for its code. See Commission.
@@ -12,18 +13,18 @@
 //   there only after code has given up.
 // - If code gives up often, an *audit* counts how often. The chain may then be made again, with
 //   more caution.
+// - A segment at the entry of a Region runs that instead, for as long as it works well.
 #pragma once
 
 #include <mutex>
 
-#include "emu/jit/compiler.h"
-#include "emu/jit/segment.h"
+#include "emu/jit/regions.h"
 
 namespace wavekiln::emu::jit {
 
 class Chains {
  public:
-  Chains(Compiler& compiler, unsigned lane_count, std::vector<Segment> segments);
+  Chains(Regions& regions, unsigned lane_count, std::vector<Segment> segments);
   Chains(const Chains&) = delete;
   Chains& operator=(const Chains&) = delete;
   ~Chains();
@@ -41,6 +42,7 @@ class Chains {
   static void observe(Wave& wave, const Step* step);
   static void wait(Wave& wave, const Step* step);
   static void audit(Wave& wave, const Step* step);
+  static void go_narrow(Wave& wave, const Step* step);
   template <bool IsAbandoned>
   static void take_over(Wave& wave, const Step* step);
 
@@ -50,21 +52,25 @@ class Chains {
   void follow_up(Link& head);
   void start_audits(Link& link);
   void end_audit(Link& head);
+  void do_without_region(Link& link);
   bool try_with_caution(Link& link, Failure failure);
 
   void learn_liveness(const Wave& wave);
+  [[nodiscard]] Region* region_at(const Link& link) const;
   static void enter(Link& link, Stage stage);
   [[nodiscard]] std::span<Link> chain_from(Link& head);
   [[nodiscard]] std::size_t length_from(const Link& head) const;
   void plan(Link& head);
   void settle(Link& head, Stage stage);
 
+  Regions& regions_;
   Compiler& compiler_;
   u8 lane_count_;
   std::vector<Segment> segments_;
   std::atomic<i32> waves_left_;  // Until it observes.
   std::mutex mutex_;
   bool knows_liveness_ = false;
+  bool may_have_regions_ = false;
   std::vector<Link> links_;  // For each segment, once they are observed.
 };
 

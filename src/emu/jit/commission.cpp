@@ -48,6 +48,7 @@ Effort Commission::vote() {
 }
 
 void Commission::order(Effort effort) {
+  is_hot_ = effort == Effort::generate;
   reply_->answer = Answer::pending;
   compiler_->submit(request_, effort,
                     [reply = reply_](const Result<Handler>& made) { reply->take(made); });

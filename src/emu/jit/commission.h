@@ -41,6 +41,8 @@ class Commission {
   void order(Effort effort);
 
   [[nodiscard]] Answer answer() const { return reply_->answer.load(std::memory_order_acquire); }
+  // Whether its code has come, or is sure to be generated.
+  [[nodiscard]] bool is_ordered() const { return is_hot_ || code() != nullptr; }
   // Until new code comes, it is the old.
   [[nodiscard]] Handler code() const { return reply_->code.load(std::memory_order_acquire); }
 
@@ -60,6 +62,7 @@ class Commission {
   std::string request_;
   std::shared_ptr<Reply> reply_ = std::make_shared<Reply>();
   u32 runs_per_vote_ = 0;
+  std::atomic<bool> is_hot_ = false;
   std::atomic<u32> runs_ = 0;
   std::atomic<u32> next_vote_ = 0;      // In runs.
   std::atomic<u32> last_late_run_ = 0;  // After the part of a launch that one vote stands for.

@@ -39,9 +39,10 @@ Result<Policy> wanted_policy() {
   if (wanted == "off") return Policy::off;
   if (wanted == "always") return Policy::always;
   if (wanted == "repeated") return Policy::when_repeated;
+  if (wanted == "narrow") return Policy::narrow;
   return Diagnostic{Status::invalid_argument, "bad-option",
                     cat("WAVEKILN_EMU_JIT is ", quote(wanted)),
-                    "set it to off, hot, always or repeated"};
+                    "set it to off, hot, always, repeated or narrow"};
 }
 
 // Without AVX2, the code would have to call the math library for an FMA.

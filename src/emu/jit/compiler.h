@@ -21,6 +21,7 @@ enum class Policy : u8 {
   // For testing the JIT: a wave waits for its code, and faults if there is none.
   always,
   when_repeated,  // It has then watched all the segments of a chain, and not only the first.
+  narrow,         // Whatever can be a region is one, and the rest is interpreted.
 };
 
 // From WAVEKILN_EMU_JIT.

@@ -22,7 +22,7 @@ bool may_reach_scratch(const Operation& operation) {
 
 }  // namespace
 
-bool Dependences::admit(Operation& operation) {
+bool Dependences::admit(Operation& operation, const Fusion& fusion) {
   // What other waves may see cannot be taken back, so its segment must never be abandoned.
   has_shared_store_ |= operation.form == Form::contiguous_store;
   if (!std::exchange(is_empty_, false) && has_shared_store_) return false;
@@ -41,14 +41,13 @@ bool Dependences::admit(Operation& operation) {
     accesses_.push_back(operation);
   }
 
-  const Place source = operation.operands[0].place;
-  const bool copies_flags = operation.form == Form::copy && source.count == operation.dst.count &&
-                            std::ranges::count(lane_flags_, source) != 0;
+  const auto logic = needs_late ? mask_logic_of({operation, &fusion}) : std::nullopt;
+  operation.on_flags = logic && is_on_flags(*logic) ? logic->table.value_or(0) : 0;
   operation.is_late = needs_late;
   note_write(operation.dst, needs_late);
   note_write(operation.flag_out, needs_late || is_per_lane);
   if (is_per_lane && operation.flag_out) lane_flags_.push_back(operation.flag_out);
-  if (copies_flags) lane_flags_.push_back(operation.dst);
+  if (operation.on_flags != 0) lane_flags_.push_back(operation.result());
   return written_rows_.count() <= most_written_rows;
 }
 
@@ -61,6 +60,14 @@ bool Dependences::is_only_own_flag(const Operation& operation, Place place) cons
   unsigned uses = 0;
   operation.for_each_read([&](Place other) { uses += other == place ? 1 : 0; });
   return uses == 1 && place == operation.flag_in && std::ranges::count(lane_flags_, place) != 0;
+}
+
+bool Dependences::is_on_flags(const MaskLogic& logic) const {
+  return std::ranges::all_of(logic.operands, [&](const Operand& operand) {
+    const Place place = operand.place;
+    return !place || (place.count == logic.result.count &&
+                      (!any_late(place) || std::ranges::count(lane_flags_, place) != 0));
+  });
 }
 
 // A gather takes its bearings from the address of one lane.

@@ -23,9 +23,12 @@ bool suits_a_whole_loop(const Segment& segment) {
 
 class Cutter {
  public:
-  explicit Cutter(Block& block) : block_(block), converter_(block.kernel.lane_count()) {}
+  Cutter(Block& block, const Progressions& on_entry)
+      : block_(block),
+        known_(on_entry.known != 0 ? block.data.keep(on_entry) : nullptr),
+        converter_(block.kernel.lane_count()) {}
 
-  void run(Compiler& compiler) {
+  void run(Regions& regions) {
     for (Lowered& lowered : block_.instructions) {
       for (Unit rest = lowered.ops; !rest.empty();) {
         const bool stands_alone =
@@ -33,6 +36,7 @@ class Cutter {
         const Unit unit = stands_alone ? rest.first(1) : rest;
         add(lowered, unit);
         rest = rest.subspan(unit.size());
+        follow_progressions_past(unit.back());
       }
     }
     finish();
@@ -40,7 +44,7 @@ class Cutter {
     ++segments_.front().outline.step_count;
     for (Segment& later : std::span(segments_).subspan(1)) ++later.first_step;
     const auto* chains = block_.data.keep(
-        std::make_shared<Chains>(compiler, block_.kernel.lane_count(), std::move(segments_)));
+        std::make_shared<Chains>(regions, block_.kernel.lane_count(), std::move(segments_)));
     first_->ops.insert(first_->ops.begin() + first_op_,
                        applying(Chains::watch, {.data = chains->get()}));
   }
@@ -62,12 +66,27 @@ class Cutter {
       first_ = &lowered;
       first_op_ = unit.data() - lowered.ops.data();
     }
-    if (segment_.outline.step_count == 0) segment_.address = lowered.address;
+    if (segment_.outline.step_count == 0) {
+      segment_.address = lowered.address;
+      segment_.pc = lowered.pc;
+      segment_.may_begin_region =
+          lowered.instruction && unit.data() == lowered.ops.data() && known_;
+      segment_.known = known_.value_or(nullptr);
+    }
     next_step_ += step_count;
     segment_.outline.step_count += step_count;
     const bool ends_instruction = &unit.back() == &lowered.ops.back();
     segment_.end = {lowered.address, ends_instruction && !unit.back().is(OpKind::branch)};
     if (form_of(unit.back()) == Form::branch) finish_with(unit.back());
+  }
+
+  // Only branches say what is known. Once nothing is, it stays so.
+  void follow_progressions_past(const MicroOp& op) {
+    if (op.is(OpKind::branch)) {
+      known_ = static_cast<const Progressions*>(op.data);
+    } else if (known_ != nullptr) {
+      known_.reset();
+    }
   }
 
   void finish_with(const MicroOp& branch) {
@@ -89,6 +108,7 @@ class Cutter {
   }
 
   Block& block_;
+  std::optional<const Progressions*> known_;  // Null if there are no progressions.
   // Where the first segment begins. Steps are counted from there.
   Lowered* first_ = nullptr;
   std::ptrdiff_t first_op_ = 0;
@@ -102,6 +122,8 @@ class Cutter {
 
 }  // namespace
 
-void find_segments(Block& block, Compiler& compiler) { Cutter(block).run(compiler); }
+void find_segments(Block& block, const Progressions& on_entry, Regions& regions) {
+  Cutter(block, on_entry).run(regions);
+}
 
 }  // namespace wavekiln::emu::jit

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "emu/ir/block.h"
-#include "emu/jit/compiler.h"
+#include "emu/jit/regions.h"
 
 namespace wavekiln::emu::jit {
 
-void find_segments(Block& block, Compiler& compiler);
+void find_segments(Block& block, const Progressions& on_entry, Regions& regions);
 
 }  // namespace wavekiln::emu::jit

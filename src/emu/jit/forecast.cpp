@@ -47,6 +47,7 @@ Forecast::Forecast(const Segment& segment, Request::Shape shape)
 
 void Forecast::note(const Wave& wave) {
   ++samples_;
+  narrow_groups_ += divide_up(std::popcount(wave.exec()), NarrowGroup::size);
   ++grains_[grain_in(wave)];
   for (auto gather = gathers_.begin(); const Operation& operation : segment_->operations) {
     if (operation.gathers() && wave.exec() != 0) gather++->note(operation, wave, shape_.simd);
@@ -57,6 +58,10 @@ void Forecast::note(const Wave& wave) {
 bool Forecast::is_worth_compiling() const {
   const bool is_never_full = samples_ > 0 && grains_[std::countr_zero(shape_.lane_count)] == 0;
   return !caution.gave_up && !(needs_all_lanes(*segment_) && is_never_full);
+}
+
+bool Forecast::has_few_active_lanes() const {
+  return 5 * narrow_groups_ * NarrowGroup::size < 3 * samples_ * shape_.lane_count;
 }
 
 u8 Forecast::grain_of_exec() const {

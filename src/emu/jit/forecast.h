@@ -33,6 +33,8 @@ class Forecast {
   void note(const Wave& wave);
 
   [[nodiscard]] bool is_worth_compiling() const;
+  // Whether they would mostly fill only a few narrow groups.
+  [[nodiscard]] bool has_few_active_lanes() const;
   [[nodiscard]] Recipe recipe() const;
 
   Caution caution;
@@ -43,6 +45,7 @@ class Forecast {
   const Segment* segment_ = nullptr;
   Request::Shape shape_{};
   u32 samples_ = 0;
+  u32 narrow_groups_ = 0;        // In all the samples.
   std::array<u32, 7> grains_{};  // Samples, by the logarithm of their Outline::exec_grain.
   std::vector<GatherForecast> gathers_;
   std::map<u32, Steady<u32>> selectors_;  // By slot.

@@ -8,8 +8,8 @@ static_assert(std::has_unique_object_representations_v<Operation> &&
               std::has_unique_object_representations_v<Outline> &&
               std::has_unique_object_representations_v<Request::Shape>);
 
-// After the shape, each segment has its outline and its lists. A list begins with its length, but
-// for the last, whose names end with zeros.
+// After the shape and the region, each segment has its outline and its lists. A list begins with
+// its length, but for the last, whose names end with zeros.
 std::string Request::encode() const {
   std::string bytes;
   const auto put = [&](const auto& value) {
@@ -20,6 +20,10 @@ std::string Request::encode() const {
     bytes += as_text(std::as_bytes(std::span(list)));
   };
   put(shape);
+  put_list(region.ways);
+  put_list(region.rows_in);
+  put_list(region.rows_out);
+  put_list(region.slots_out);
   for (const Recipe& segment : segments) {
     put(segment.outline);
     put_list(segment.operations);
@@ -44,6 +48,10 @@ Request Request::decode(std::string_view bytes) {
   };
   Request request;
   take(request.shape);
+  take_list(request.region.ways);
+  take_list(request.region.rows_in);
+  take_list(request.region.rows_out);
+  take_list(request.region.slots_out);
   while (!bytes.empty()) {
     Recipe& segment = request.segments.emplace_back();
     take(segment.outline);

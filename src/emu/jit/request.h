@@ -34,6 +34,9 @@ enum class Layout : u8 {
   steady,          // Of a pull: they are the very numbers of the pattern.
 };
 
+// Bit 2a + b of it is the result for the bits a and b.
+using TruthTable = u8;
+
 // A micro-op, with no pointer in it. Equal ones have the same bytes.
 //
 // A locator and its transfer are one operation, of the locator's form. Its operands are the low
@@ -57,7 +60,17 @@ struct Operation {
   u8 stride = 0;  // How far apart the addresses of neighbouring lanes are.
   bool is_store = false;
   bool is_late = false;  // It works on slots, and needs the flags of all the lanes first.
-  u16 padding = 0;
+  // For a *gate*, one more than the number of its condition among the operands. See mask_uses.h.
+  u8 gate = 0;
+  // If late work only combines the lanes' flags, each lane may also do so for itself, by this
+  // table.
+  TruthTable on_flags = 0;
+
+  // For work on slots. A copy of a mask may name its flags.
+  [[nodiscard]] Operand source() const {
+    return form == Fusion::Form::copy && flag_in ? Operand{.place = flag_in} : operands[0];
+  }
+  [[nodiscard]] Place result() const { return dst ? dst : flag_out; }
 
   [[nodiscard]] bool works_on_rows() const {
     return form == Fusion::Form::lanes || dst.file == Place::File::rows || is_store;
@@ -139,7 +152,21 @@ struct Recipe {
   std::vector<Row> overwritten_inputs;
 };
 
-// For the code of one chain of segments. That code is a Handler for the chain's first step.
+inline constexpr std::size_t most_packed_rows = 128;
+
+// How the segments of a region hang together, and which registers go in and out.
+struct RegionOutline {
+  // For each segment, the one that follows if what it tests is zero, and if it is not. The exits
+  // are numbered after the segments.
+  std::vector<std::array<u16, 2>> ways;
+  // In the order of NarrowGroup's arrays.
+  std::vector<Row> rows_in;
+  std::vector<Row> rows_out;
+  std::vector<u16> slots_out;
+};
+
+// For the code of one chain of segments, which is a Handler for the chain's first step. That of a
+// region is called in the same way, but runs only the wave's NarrowGroup, and returns.
 struct Request {
   struct Shape {
     HostSimd simd;
@@ -147,8 +174,10 @@ struct Request {
   };
 
   Shape shape{};
-  std::vector<Recipe> segments;
+  RegionOutline region{};
+  std::vector<Recipe> segments{};
 
+  [[nodiscard]] bool is_region() const { return !region.ways.empty(); }
   [[nodiscard]] std::string encode() const;
   // It refers to the bytes.
   static Request decode(std::string_view bytes);

@@ -32,7 +32,7 @@ bool Segment::extend(std::span<const Fused> more, Dependences& dependences) {
   const std::size_t before = operations.size();
   for (const auto& [operation, fusion] : more) {
     fusions.push_back(fusion);
-    if (dependences.admit(operations.emplace_back(operation)) &&
+    if (dependences.admit(operations.emplace_back(operation), *fusion) &&
         operations.size() <= most_operations)
       continue;
     operations.resize(before);

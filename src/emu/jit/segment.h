@@ -14,7 +14,11 @@ inline constexpr std::size_t most_operations = 400;
 struct Segment {
   u32 first_step = 0;  // Counting from that of the block's first segment.
   u32 address = 0;     // Of its first instruction.
-  Point end;           // Not counting its branch.
+  u64 pc = 0;          // The same, on the device.
+  // It begins with a whole instruction, and before that these progressions are known, if any are.
+  bool may_begin_region = false;
+  const Progressions* known = nullptr;
+  Point end;  // Not counting its branch.
   Outline outline;
   std::vector<Operation> operations;
   std::vector<const Fusion*> fusions;   // For each of those.

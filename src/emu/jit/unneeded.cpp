@@ -14,8 +14,7 @@ class Needed {
  public:
   explicit Needed(const Registers& live) {
     for (unsigned at = row::first_vgpr; at < row::count; ++at) rows_[at] = live.has_row(at);
-    for (unsigned at = 0; at < slot::count; ++at)
-      slots_[at] = live.has_slot(at) && (at < slot::discard || at >= slot::wave_lanes);
+    for (unsigned at = 0; at < slot::count; ++at) slots_[at] = live.needs_slot(at);
   }
 
   // Says whether any of it was needed.

@@ -84,7 +84,7 @@ Number& ValueNumbers::dword_at(Place::File file, unsigned at) {
 void ValueNumbers::write(Place place, Number number) {
   for (unsigned index = 0; index < place.count; ++index) {
     dword_at(place.file, place.first + index) =
-        place.count == 1 ? number : find({"dword", {number, Number{index}}});
+        place.count == 1 ? number : of_dword_in(number, index);
   }
   if (place.count == 2)
     known_[{"pair", {dword_at(place.file, place.first), dword_at(place.file, place.first + 1)}}] =

@@ -24,6 +24,9 @@ class ValueNumbers {
   Number of_constant(u64 bits);
   Number of_call(const std::type_info& function, std::array<Number, 3> operands, Number flag = {});
   Number of_flag_beside(Number result) { return find({"flag", {result}}); }
+  Number of_dword_in(Number whole, unsigned index) {
+    return find({"dword", {whole, Number{index}}});
+  }
 
  private:
   struct Key {

@@ -87,11 +87,14 @@ struct Node {
   std::vector<Effect> effects;
   std::vector<Successor> successors;
   bool goes_anywhere = false;
+  bool is_atomic = false;
   Live before;
   Live after;
 
   Node(const Lowered& lowered, unsigned lane_count)
-      : address(lowered.address), mask_slots(lane_count / 32) {
+      : address(lowered.address),
+        mask_slots(lane_count / 32),
+        is_atomic(lowered.instruction && lowered.instruction->info().is_atomic()) {
     auto ops = ops_that_matter(lowered);
     are_all_plain = std::ranges::all_of(ops, is_plain);
     for (const MicroOp& op : ops) {
@@ -164,8 +167,9 @@ Liveness find_liveness(u64 entry_pc, const std::function<Block(u64)>& lower) {
       has_grown |= node.update();
     }
   }
-  Liveness liveness;
+  Liveness liveness{.may_have_atomics = nodes.size() >= most_instructions};
   for (const auto& [pc, node] : nodes) {
+    liveness.may_have_atomics |= node.is_atomic || node.goes_anywhere;
     liveness.by_address[node.address] = {node.before.registers(),
                                          node.after.registers(),
                                          {.vgprs = node.before.vgprs.beyond_active_lanes()}};

@@ -15,11 +15,11 @@ namespace wavekiln::emu {
 
 class Program final : public BlockSource {
  public:
-  Program(Translator translator, u64 entry_pc, Mode entry_mode)
-      : translator_(std::move(translator)), entry_pc_(entry_pc), entry_mode_(entry_mode) {}
+  Program(Translator translator, u64 entry_pc, Mode entry_mode);
 
   const Step* steps_at(u64 pc, Mode mode, const Progressions* known) override;
   const Liveness& liveness(Mode mode) override;
+  Block lowered_at(u64 pc) override;
 
  private:
   struct Key {
@@ -32,11 +32,13 @@ class Program final : public BlockSource {
   using Entry = std::pair<const Key, Steps>;
 
   const Entry& find_or_translate(const Key& key);
+  [[nodiscard]] Block lower_own_code(u64 pc) const;
 
   Translator translator_;
   u64 entry_pc_;
   Mode entry_mode_;
   std::optional<Liveness> liveness_;
+  std::unique_ptr<jit::Regions> regions_;                // Null if everything is to be interpreted.
   std::array<std::atomic<const Entry*>, 256> recent_{};  // Spares returns and calls the lock.
   std::mutex mutex_;
   std::map<Key, Steps> blocks_;

@@ -86,7 +86,23 @@ void inspect(Block& block, const CodeMap& code, Inspection inspection) {
                    .address = violation->address});
 }
 
+void print_region(const jit::Area& area, const CodeMap& code) {
+  std::string text = cat("A region of ", area.inside.size(), " instructions begins at ",
+                         code.describe(area.inside.front()->address), '\n');
+  for (const jit::Node* exit : area.exits)
+    text += cat("    and ends at ", code.describe(exit->address), '\n');
+  std::fprintf(stderr, "%s\n", text.c_str());
+}
+
 }  // namespace
+
+std::unique_ptr<jit::Regions> Translator::regions_for(BlockSource& blocks) const {
+  if (compiler == nullptr || add_probes) return nullptr;
+  jit::Regions::Inspector inspector;
+  if (inspection == Inspection::print)
+    inspector = [map = code](const jit::Area& area) { print_region(area, *map); };
+  return std::make_unique<jit::Regions>(*compiler, blocks, kernel.lane_count(), inspector);
+}
 
 Block Translator::lowered(u32 address, Mode mode) const {
   Block block{kernel, mode};
@@ -94,13 +110,14 @@ Block Translator::lowered(u32 address, Mode mode) const {
   return block;
 }
 
-Block Translator::translate(u32 address, Mode mode, const Progressions& known) const {
+Block Translator::translate(u32 address, Mode mode, const Progressions& known,
+                            jit::Regions* regions) const {
   Block block = lowered(address, mode);
   keep_waves_in_step(block);
   if (add_probes) add_probes(block);
   follow_progressions(block, known);
   add_shortcuts(block);
-  if (compiler != nullptr && !add_probes) jit::find_segments(block, *compiler);
+  if (regions != nullptr) jit::find_segments(block, known, *regions);
   if (inspection != Inspection::none) inspect(block, *code, inspection);
   return block;
 }

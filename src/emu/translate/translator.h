@@ -7,7 +7,7 @@
 
 #include "emu/interpreter/steps.h"
 #include "emu/ir/progressions.h"
-#include "emu/jit/compiler.h"
+#include "emu/jit/regions.h"
 #include "emu/loader/code_map.h"
 
 namespace wavekiln::emu {
@@ -23,10 +23,15 @@ struct Translator {
   jit::Compiler* compiler = nullptr;         // Null if everything is to be interpreted.
   std::function<void(Block&)> add_probes{};  // An observer's pass.
 
-  // The block at an address of the code map, for a wave of which this much is known.
-  [[nodiscard]] Block translate(u32 address, Mode mode, const Progressions& known) const;
+  // The block at an address of the code map, for a wave of which this much is known. The regions
+  // are null if it is to be interpreted.
+  [[nodiscard]] Block translate(u32 address, Mode mode, const Progressions& known,
+                                jit::Regions* regions) const;
 
-  // The same before any pass.
+  // For one kernel. Null if everything is to be interpreted.
+  [[nodiscard]] std::unique_ptr<jit::Regions> regions_for(BlockSource& blocks) const;
+
+  // A block before any pass.
   [[nodiscard]] Block lowered(u32 address, Mode mode) const;
 
   // Stands in for a block. It writes the rows, and goes to the one that assumes nothing.

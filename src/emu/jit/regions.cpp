@@ -1,0 +1,95 @@
+#include "emu/jit/regions.h"
+
+#include <algorithm>
+
+namespace wavekiln::emu::jit {
+namespace {
+
+// With less, a group mostly waits for one operation after another, and a whole wave takes hardly
+// longer than that.
+constexpr std::size_t least_work = 110;
+constexpr std::size_t least_work_per_packed_row = 2;
+
+std::size_t work_in(const RegionPlan& plan) {
+  std::size_t work = 0;
+  for (const Segment& segment : plan.segments) {
+    for (const Operation& operation : segment.operations)
+      work += std::max<u8>(operation.dst.count, 1);
+  }
+  return work;
+}
+
+// A narrow group's code needs PEXT and PDEP, which take these hosts hundreds of cycles.
+bool has_slow_bit_packing() {
+  return __builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h");
+}
+
+}  // namespace
+
+// Groups take other branches than the wave would, and it is by counting those that waves take
+// turns. Only atomics could show that in a kernel with no race.
+bool Regions::allow(const Liveness& liveness) {
+  const bool is_allowed = compiler_.is_tested()
+                              ? compiler_.policy() == Policy::narrow && !liveness.by_address.empty()
+                              : !liveness.may_have_atomics && !has_slow_bit_packing();
+  const std::scoped_lock lock(mutex_);
+  if (is_allowed && !graph_) graph_.emplace(blocks_, liveness, lane_count_);
+  return is_allowed;
+}
+
+Region* Regions::starting_at(const Segment& segment, const Forecast& forecast) {
+  if (!segment.may_begin_region || (!forecast.has_few_active_lanes() && !compiler_.is_tested()))
+    return nullptr;
+  const std::scoped_lock lock(mutex_);
+  const Node* entry = graph_.value().at(segment.pc);
+  if (const Region* outer = largest_around(entry); outer != nullptr && outer->entry() != entry)
+    return nullptr;
+  const auto [found, is_new] = by_entry_.try_emplace(entry);
+  std::unique_ptr<Region>& region = found->second;
+  if (!is_new) return region && !region->is_given_up() ? region.get() : nullptr;
+
+  std::optional<RegionPlan> plan = plan_region(graph_.value(), entry);
+  if (!plan || !is_worth_compiling(*plan)) return nullptr;
+  region = std::make_unique<Region>(compiler_, std::move(*plan));
+  for (const Node* node : region->plan().area.inside) around_.emplace(node, region.get());
+  if (inspect_) inspect_(region->plan().area);
+  return region.get();
+}
+
+void Regions::vote(const Segment& segment, Commission& commission) {
+  const std::scoped_lock lock(mutex_);
+  if (commission.answer() != Commission::Answer::not_cached) return;
+  const Effort effort = commission.vote();
+  Region* outer = around_.empty() ? nullptr : largest_around(graph_.value().at(segment.pc));
+  Commission* wider = outer != nullptr ? outer->commission() : nullptr;
+  if (wider == nullptr || wider == &commission || wider->code() != nullptr) {
+    commission.order(effort);
+  } else if (effort == Effort::generate && wider->answer() == Commission::Answer::not_cached) {
+    wider->order(effort);
+  }
+}
+
+Region* Regions::largest_around(const Node* node) {
+  Region* largest = nullptr;
+  for (auto [at, end] = around_.equal_range(node); at != end; ++at) {
+    Region* region = at->second;
+    if (!region->is_given_up() && (largest == nullptr || region->size() > largest->size()))
+      largest = region;
+  }
+  return largest;
+}
+
+bool Regions::is_worth_compiling(const RegionPlan& plan) const {
+  if (compiler_.is_tested()) return std::ranges::any_of(plan.area.inside, &Node::works_on_rows);
+  // Most of it would be compiled a second time.
+  const auto repeats = [&](const Node* node) {
+    const auto inner = by_entry_.find(node);
+    return inner != by_entry_.end() && inner->second && inner->second->is_ordered() &&
+           2 * inner->second->size() > plan.area.inside.size();
+  };
+  const std::size_t packed_rows = plan.outline.rows_in.size() + plan.outline.rows_out.size();
+  return work_in(plan) >= std::max(least_work, least_work_per_packed_row * packed_rows) &&
+         std::ranges::none_of(plan.area.inside, repeats);
+}
+
+}  // namespace wavekiln::emu::jit
