@@ -81,10 +81,13 @@ def check_seed(seed, folder):
     wave_flags = [f"-mcpu={target}", "-mwavefrontsize64"] * is_wave64
     run(CLANG, *C_FLAGS, *UNOPTIMISED_GPU_IR, *wave_flags, source, "-o", ir)
     version = 4 if target.startswith("gfx8") else 4 + seed % 3
-    for optimisation, jit in [("-O0", []), ("-O3", jit_in_turn(seed + seed // len(TARGETS)))]:
+    simd = jit_in_turn(seed + seed // len(TARGETS))
+    runs = [("-O0", [], "always"), ("-O3", simd, "always"), *[("-O3", simd, "narrow")] * (seed % 5 < 2)]
+    for optimisation, jit, when in runs:
         code = build(ir, target, optimisation, "--code-object-version", version)
         arguments = [given, f"u32[{OUTPUTS}]"]
-        for level, words in launch_at_each_level(code, target, GROUPS, BLOCK, arguments, 1, jit, checks=True):
+        levels = launch_at_each_level(code, target, GROUPS, BLOCK, arguments, 1, jit, when == "always", when)
+        for level, words in levels:
             wrong = [at for at in range(OUTPUTS) if words[at] != expected[at]]
             assert not wrong, (
                 f"{target} {optimisation} on {level}: {len(wrong)} words differ; "

@@ -41,6 +41,7 @@ class Branches(Chain):
     def work(self):
         pick = self.source.choice
         to, left, right = (pick([0, 2, 4, 6]) for _ in range(3))
+        masks = [self.given, self.mask(10)]
         pairs = ", ".join(f"v[{first}:{first + 1}]" for first in (to, left, right))
         return pick(
             [
@@ -49,12 +50,14 @@ class Branches(Chain):
                 [f"v_lshlrev_b64 v[{to}:{to + 1}], 1, v[{left}:{left + 1}]"],
                 [f"v_and_b32 v{at + 1}, 0xbfffffff, v{at + 1}" for at in (left, right)] + [f"v_add_f64 {pairs}"],
                 [f"v_mov_b32 v{to + half}, v{left + half}" for half in self.source.sample([0, 1], pick([1, 2, 2]))],
+                [f"v_cndmask_b32 v{to + half}, v{left + half}, v{right + half}, {pick(masks)}" for half in (0, 1)]
+                + [f"v_lshlrev_b64 v[{to}:{to + 1}], 1, v[{to}:{to + 1}]"],
                 ["v_mbcnt_lo_u32_b32 v22, -1, 0", "v_mbcnt_hi_u32_b32 v22, -1, v22", *self.mix("v22")],
             ]
         )
 
     def load(self):
-        """v27 is the same in all lanes, in most sequences."""
+        """v27 is the same in all lanes, at least in the first round."""
         return self.source.choice(
             [
                 [f"v_and_b32 v22, 1020, {self.vgprs()}", f"global_load_dwordx2 {self.vgprs(2)}, v22, s[22:23]"],
@@ -117,10 +120,15 @@ class Branches(Chain):
         _, _, condition = self.masks_at(depth)
         pick, inside = self.source.choice, self.block(depth + 1)
         lines = [f"s_bitcmp1_b32 s{self.source.randrange(8, 16)}, 2", self.scalar("cselect", condition, -1, 0)]
-        if self.is_trap():
+        if self.source.random() < 0.4 and self.share_of_traps:
             lines = pick([[self.scalar("mov", condition, pick([1, -2, self.given]))], self.test(condition)])
         lines += [self.scalar(pick(["and", "andn2"]), self.vcc, self.exec, condition)]
         return [*lines, f"s_cbranch_{pick(['vccz', 'vccnz', 'scc0'])} {self.dwords_in(inside)}", *inside]
+
+    def unskipped_gate(self):
+        """A group with no active lane cannot tell whether the wave has one."""
+        lines = [self.scalar("and_saveexec", self.mask(58), self.spare), self.scalar("and", self.spare, self.exec, -1)]
+        return [*lines, "s_cselect_b32 s31, 1, 2", self.scalar("or", self.exec, self.exec, self.mask(58)), *self.mix("s31")]
 
     def is_trap(self):
         return self.source.random() < self.share_of_traps
@@ -135,6 +143,7 @@ class Branches(Chain):
                 [f"s_mov_b32 {counted}, {pick([0, -1, 5, half])}"],
                 [f"s_bcnt1_i32_b{self.machine.lanes} s31, {mask}", *self.mix("s31")],
                 self.mix(half),
+                self.unskipped_gate(),
                 [f"v_mbcnt_lo_u32_b32 v22, {half}, 0", *self.mix("v22")],
                 [self.scalar("and", self.spare, self.spare, self.exec), "s_cselect_b32 s31, 1, 2", *self.mix("s31")],
                 [self.scalar("and", self.spare, self.spare, self.exec), self.scalar("cselect", self.spare, -1, 0)]
@@ -156,9 +165,11 @@ class Branches(Chain):
         self.exec, self.vcc = ("exec", "vcc") if wide else ("exec_lo", "vcc_lo")
         self.spare, self.given = self.mask(36), self.mask(8)
         self.share_of_traps = source.choice([0, 0.03, 0.1])
-        lines = ["s_mov_b64 s[38:39], 0", source.choice(["v_mov_b32 v27, 8"] * 9 + ["v_and_b32 v27, 4, v20"])]
+        lines = ["s_mov_b64 s[38:39], 0", "v_mov_b32 v27, 8", "s_mov_b32 s30, 2"]
         for half in ["exec_lo", "exec_hi"][: 1 + wide] * (source.random() < 0.6):
             lines += [f"s_and_b32 {half}, {half}, {source.getrandbits(32) | source.getrandbits(32)}"]
         ends = [["s_mov_b64 vcc, 0", "s_cmp_eq_u32 s8, s9"]] * 3 + [self.test(self.vcc)]
         ends += [[*self.test(self.vcc), self.scalar("and", self.vcc, self.vcc, self.given)]]
-        return [*lines, APART, *self.block(0), *source.choice(ends)]
+        inside = [APART, *self.block(0), *source.choice(ends), APART, "s_cselect_b32 s31, 1, 2", *self.mix("s31")]
+        inside += ["v_and_b32 v27, 4, v20", "s_sub_u32 s30, s30, 1", "s_cmp_lg_u32 s30, 0"]
+        return lines + self.until("scc1", inside)

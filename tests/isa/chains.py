@@ -194,7 +194,17 @@ class Choices(Chain):
         mask = "s[36:37]" if self.machine.lanes == 64 else "s36"
         copied = [compared[0].replace("vcc", mask), f"s_mov_b32 s{self.source.choice([36, 37, 38, 38])}, s8"]
         copied += ["s_mov_b64 vcc, s[36:37]" if self.machine.lanes == 64 else "s_mov_b32 vcc_lo, s36"]
-        return self.source.choice([lines, compared, copied, ["s_not_b32 vcc_lo, vcc_lo"]])
+        return self.source.choice([lines, compared, copied, ["s_not_b32 vcc_lo, vcc_lo"], *[self.combined(mask)] * 2])
+
+    def combined(self, mask):
+        """A lane needs only its own flags for that, unless a shift has moved them."""
+        pick, size = self.source.choice, self.machine.lanes
+        lines = [f"v_cmp_lt_u32 {into}, v{self.pair()}, v{self.pair()}" for into in (mask, "vcc")]
+        lines += [f"s_lshr_b{size} {mask}, {mask}, 1"] * (self.source.random() < 0.2)
+        first, second = self.source.sample([mask, pick(["vcc", "vcc", "s[8:9]" if size == 64 else "s8", 21])], 2)
+        name = pick(["and", "or", "xor", "andn2", "orn2", "nand", "nor", "xnor"])
+        operands = f"vcc, {first}, {second}"
+        return [*lines, f"s_{name}_b{size} {operands if size == 64 else operands.replace('vcc', 'vcc_lo')}"]
 
     def choice(self):
         pairs, lines = (self.pair(), self.pair(), self.pair()), []

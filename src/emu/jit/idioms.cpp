@@ -64,12 +64,13 @@ class Idiom {
 
   // The steps around those, which make a root of any number. The last two choose a dword each.
   Number scaled_radicand(Number x) { return scaled_if_tiny(x, x, 256); }
+  template <auto IsInClass>
   std::array<Number, 2> dwords_of_root(Number x) {
     constexpr u32 zeros_and_infinity = 0x260;
     const Number radicand = scaled_radicand(x);
     const Number near = scaled_if_tiny(root(radicand), x, -128);
     const Number is_own_root = numbers_.of_flag_beside(
-        call<is_in_known_class<F>>({radicand, numbers_.of_constant(zeros_and_infinity)}));
+        call<IsInClass>({radicand, numbers_.of_constant(zeros_and_infinity)}));
     const auto dword = [&](unsigned index) {
       return call<second_if<u32>>(
           {numbers_.of_dword_in(near, index), numbers_.of_dword_in(radicand, index)}, is_own_root);
@@ -165,8 +166,10 @@ class Shortener {
     if (is_one_of<scale_by_power_of_two<f64, i32>>(*fusion->function) &&
         result == idiom.scaled_radicand(numbers_.in(x)) && spare_row_ + 2 <= row::first_vgpr) {
       add({.operands = {x}, .dst = rows(spare_row_, 2), .form = Fusion::Form::lanes}, &exact_root);
-      for (const Number dword : idiom.dwords_of_root(numbers_.in(x)))
-        roots_[dword] = rows(spare_row_++);
+      for (const auto [low, high] : {idiom.dwords_of_root<is_in_class<f64>>(numbers_.in(x)),
+                                     idiom.dwords_of_root<is_in_known_class<f64>>(numbers_.in(x))})
+        roots_.insert({{low, rows(spare_row_)}, {high, rows(spare_row_ + 1)}});
+      spare_row_ += 2;
     } else if (roots_.contains(result) && is_one_of<second_if<u32>>(*fusion->function)) {
       operation = {.operands = {Operand{.place = roots_[result]}},
                    .dst = operation.dst,

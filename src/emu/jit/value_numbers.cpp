@@ -39,7 +39,8 @@ Number ValueNumbers::in(const Operand& operand) {
 
 Number ValueNumbers::of_constant(u64 bits) {
   if (bits == 0) return {};
-  return find({"constant", {static_cast<Number>(bits), static_cast<Number>(bits >> 32)}});
+  if (bits <= UINT32_MAX) return find({"constant", {static_cast<Number>(bits)}});
+  return find({"pair", {of_constant(bits & UINT32_MAX), of_constant(bits >> 32)}});
 }
 
 Number ValueNumbers::of_call(const std::type_info& function, std::array<Number, 3> operands,
@@ -60,8 +61,11 @@ Number ValueNumbers::find(const Key& key) {
 Number ValueNumbers::result_of(const Operation& operation, const Fusion& fusion) {
   const auto& [a, b, c] = operation.operands;
   const bool keeps_width = !a.place || a.place.count == operation.dst.count;
+  const auto copied = [&] {
+    return !a.place && operation.dst.count == 1 ? of_constant(a.constant & UINT32_MAX) : in(a);
+  };
   if (operation.form == Fusion::Form::copy)
-    return keeps_width && !operation.flag_in ? in(a) : fresh();
+    return keeps_width && !operation.flag_in ? copied() : fresh();
   const bool has_fourth_operand = operation.uniform != Operand() &&
                                   std::ranges::count(operation.operands, operation.uniform) == 0;
   if (operation.form != Fusion::Form::lanes || has_fourth_operand) return fresh();
@@ -69,7 +73,7 @@ Number ValueNumbers::result_of(const Operation& operation, const Fusion& fusion)
   using namespace sem;
   const std::type_info& function = *fusion.function;
   if (is_one_of<broadcast<u32>, broadcast<u64>, move<u32>, move<u64>>(function) && keeps_width)
-    return in(a);
+    return copied();
   if (is_one_of<clear_and_flip, clear_and_flip_high>(function) && b == flipping_the_sign)
     return -in(a);
   return of_call(function, {in(a), in(b), in(c)}, in({.place = operation.flag_in}));
