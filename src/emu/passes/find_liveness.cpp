@@ -22,17 +22,17 @@ const RegisterBits followed_slots = [] {
 }();
 
 struct Live {
-  RegisterBits slots;
+  LiveLanes slots;
   LiveLanes vgprs;
 
-  static Live all() { return {~RegisterBits(), LiveLanes::all()}; }
+  static Live all() { return {LiveLanes::all(), LiveLanes::all()}; }
 
   void operator|=(const Live& other) {
     slots |= other.slots;
     vgprs |= other.vgprs;
   }
   [[nodiscard]] Registers registers() const {
-    return {slots | ~followed_slots, vgprs.in_any_lane()};
+    return {slots.in_any_lane() | ~followed_slots, vgprs.in_any_lane()};
   }
   bool operator==(const Live&) const = default;
 };
@@ -63,14 +63,46 @@ struct Effect {
   Registers read;
   Registers written;
   std::vector<MaskWrite> mask_writes;
+  std::vector<MaskRead> mask_reads;  // These are not among those that are read.
+  Place result;
 
-  explicit Effect(const MicroOp& op) {
-    op.for_each_read([&](Place place) { read.add(place); });
+  Effect(const Lowered& lowered, const MicroOp& op, bool is_plain, u8 mask_slots)
+      : mask_writes(mask_writes_of(lowered, op, is_plain, mask_slots)), result(op.dst) {
+    if (is_plain) mask_reads = mask_reads_of(lowered, op, mask_slots);
+    std::vector<MaskRead> unmet = mask_reads;
+    op.for_each_read([&](Place place) {
+      const auto found = std::ranges::find(unmet, place, &MaskRead::from);
+      if (found == unmet.end()) return read.add(place);
+      unmet.erase(found);
+    });
     if (op.reads(state::scc)) read.slots.set(slot::scc);
     if (op.reads(state::any_sgpr) || op.data != nullptr) read.slots.set();
     if (op.reads(state::any_vgpr)) read.vgprs.set();
     op.for_each_write([&](Place place) { written.add(place); });
     if (op.writes(state::scc)) written.slots.set(slot::scc);
+  }
+
+  // From what is live after it to what is live before it.
+  void undo(Live& live, bool is_plain, u8 mask_slots) const {
+    live.vgprs.write_masks(mask_writes, mask_slots);
+    live.slots.write_masks(mask_writes, mask_slots);
+    if (is_plain) {
+      live.vgprs.write_in_active_lanes(written.vgprs);
+      live.vgprs.read_in_active_lanes(read.vgprs);
+      undo_on_slots(live.slots);
+    } else {
+      live.vgprs.read_in_any_lane(read.vgprs);
+    }
+    live.slots.read_in_any_lane(read.slots);
+  }
+
+  void undo_on_slots(LiveLanes& live) const {
+    if (mask_reads.empty()) return live.write_in_all_lanes(written.slots);
+    LiveLanes after = live;
+    const bool is_tested = written.slots[slot::scc] && live.in_any_lane()[slot::scc];
+    after.read_in_any_lane(is_tested ? written.slots : ~followed_slots);
+    live.write_in_all_lanes(written.slots);
+    for (const MaskRead mask : mask_reads) live.read_mask(mask, result, after);
   }
 };
 
@@ -98,7 +130,7 @@ struct Node {
     auto ops = ops_that_matter(lowered);
     are_all_plain = std::ranges::all_of(ops, is_plain);
     for (const MicroOp& op : ops) {
-      effects.emplace_back(op).mask_writes = mask_writes_of(lowered, op, are_all_plain, mask_slots);
+      effects.emplace_back(lowered, op, are_all_plain, mask_slots);
       if (op.is(OpKind::branch) || op.is(OpKind::jump))
         successors.push_back({op.scalar[0].constant, empty_mask(lowered, true)});
       goes_anywhere |= op.is(OpKind::computed_jump) || op.writes(state::mode);
@@ -119,17 +151,8 @@ struct Node {
   // Says whether more is live before it now.
   bool update() {
     Live live = after;
-    for (const auto& [read, written, mask_writes] : std::views::reverse(effects)) {
-      live.vgprs.write_masks(mask_writes, mask_slots);
-      if (are_all_plain) {
-        live.slots &= ~written.slots;
-        live.vgprs.write_in_active_lanes(written.vgprs);
-        live.vgprs.read_in_active_lanes(read.vgprs);
-      } else {
-        live.vgprs.read_in_any_lane(read.vgprs);
-      }
-      live.slots |= read.slots;
-    }
+    for (const Effect& effect : std::views::reverse(effects))
+      effect.undo(live, are_all_plain, mask_slots);
     std::swap(before, live);
     return before != live;
   }
@@ -161,7 +184,10 @@ Liveness find_liveness(u64 entry_pc, const std::function<Block(u64)>& lower) {
       for (const auto& [next_pc, empty_mask] : node.successors) {
         const auto found = nodes.find(next_pc);
         Live next = found != nodes.end() ? found->second.before : Live::all();
-        if (empty_mask) next.vgprs.know_to_be_empty(*empty_mask);
+        if (empty_mask) {
+          next.vgprs.know_to_be_empty(*empty_mask);
+          next.slots.know_to_be_empty(*empty_mask);
+        }
         node.after |= next;
       }
       has_grown |= node.update();

@@ -99,6 +99,30 @@ std::vector<MaskWrite> mask_writes_of(const Lowered& lowered, const MicroOp& op,
   return writes;
 }
 
+std::vector<MaskRead> mask_reads_of(const Lowered& lowered, const MicroOp& op, u8 mask_slots) {
+  using enum MaskRead::Where;
+  const Fusion::Form form = op.primitive->fusion.form;
+  if (form == Fusion::Form::lanes && op.flag_in) return {{op.flag_in, active}};
+  if (!lowered.instruction || lowered.ops.size() != 1 || op.dst.count != mask_slots) return {};
+  const Bound bound = bound_of(lowered.instruction->opcode);
+  const bool saves_exec = form == Fusion::Form::on_exec;
+  std::vector<MaskRead> reads;
+  for (unsigned index = 0; index < 2 && bound != Bound::none; ++index) {
+    const Scalar operand = op.scalar[index];
+    const bool meets_exec = saves_exec || op.scalar[1 - index].slot == slot::exec;
+    if (operand.is_constant() || operand.dwords != mask_slots || operand.slot == slot::scc)
+      continue;
+    const Place from = slots(operand.slot, mask_slots);
+    if (bound == Bound::each && meets_exec) {
+      reads.push_back({from, active});
+    } else if (!saves_exec) {
+      reads.push_back({from, bound == Bound::first && index == 0 && meets_exec ? as_result_inactive
+                                                                               : as_result});
+    }
+  }
+  return reads;
+}
+
 LiveLanes LiveLanes::all() {
   LiveLanes live;
   live.exposed_.set();
@@ -116,6 +140,28 @@ void LiveLanes::write_in_active_lanes(const RegisterBits& vgprs) {
   if (active == by_mask_.end()) return;
   active->second &= ~vgprs;
   if (active->second.none()) by_mask_.erase(active);
+}
+
+void LiveLanes::write_in_all_lanes(const RegisterBits& registers) {
+  exposed_ &= ~registers;
+  for (auto& [mask, live] : by_mask_) live &= ~registers;
+  std::erase_if(by_mask_, [](const auto& entry) { return entry.second.none(); });
+}
+
+void LiveLanes::read_mask(MaskRead read, Place result, const LiveLanes& after) {
+  for (unsigned index = 0; index < read.from.count; ++index) {
+    const auto source = RegisterBits().set(read.from.first + index);
+    if (read.where == MaskRead::Where::active) {
+      read_in_active_lanes(source);
+      continue;
+    }
+    if (after.exposed_[result.first + index]) exposed_ |= source;
+    for (const auto& [mask, live] : after.by_mask_) {
+      if (live[result.first + index] &&
+          (mask != slot::exec || read.where == MaskRead::Where::as_result))
+        add(mask, source);
+    }
+  }
 }
 
 void LiveLanes::write_masks(const std::vector<MaskWrite>& writes, u8 mask_slots) {

@@ -9,6 +9,9 @@
 //
 // If no mask is known to hold its lanes, a VGPR is *exposed*: it is live all the way back to the
 // entry. So is one that is read across lanes.
+//
+// The bits of masks are followed in the same way. Compilers update a mask in the active lanes
+// alone, by `s_andn2_b64 s[2:3], s[2:3], exec` and an OR, even if it has held nothing before.
 #pragma once
 
 #include <bitset>
@@ -34,6 +37,22 @@ struct MaskWrite {
 std::vector<MaskWrite> mask_writes_of(const Lowered& lowered, const MicroOp& op, bool is_plain,
                                       u8 mask_slots);
 
+// A read of a mask that matters only in some lanes.
+struct MaskRead {
+  enum class Where : u8 {
+    active,
+    as_result,           // In those where the result is live.
+    as_result_inactive,  // The same, but for the active ones.
+  };
+
+  Place from;
+  Where where;
+};
+
+// Of a plain micro-op. If SCC is live, it depends on all of the result.
+std::vector<MaskRead> mask_reads_of(const Lowered& lowered, const MicroOp& op, u8 mask_slots);
+
+// Of VGPRs, or of slots.
 class LiveLanes {
  public:
   static LiveLanes all();
@@ -42,6 +61,9 @@ class LiveLanes {
   void read_in_active_lanes(const RegisterBits& vgprs);
   void read_in_any_lane(const RegisterBits& vgprs) { exposed_ |= vgprs; }
   void write_in_active_lanes(const RegisterBits& vgprs);
+  void write_in_all_lanes(const RegisterBits& registers);
+  // For slots. In `after`, the result has not yet been written.
+  void read_mask(MaskRead read, Place result, const LiveLanes& after);
   void write_masks(const std::vector<MaskWrite>& writes, u8 mask_slots);
   void know_to_be_empty(u16 mask) { by_mask_.erase(mask); }
 
