@@ -77,7 +77,7 @@ Value* Frame::in_memory(std::size_t offset) {
 }
 
 Value* Frame::in_narrow_group(std::size_t offset) {
-  return builder.CreatePtrAdd(wave(), builder.getInt64(offset_of_group + offset));
+  return builder.CreatePtrAdd(load_member(wave(), offset_of_group), builder.getInt64(offset));
 }
 
 Value* Frame::branches_left() {

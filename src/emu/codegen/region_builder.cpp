@@ -59,7 +59,7 @@ class RegionBuilder {
     return builder_.CreateLoad(builder_.getPtrTy(), frame_.in_narrow_group(member));
   }
   Value* packed_row(Value* rows, std::size_t index) {
-    return at(rows, index * request_.shape.lane_count * sizeof(u32));
+    return at(rows, index * sizeof(NarrowGroup::Row));
   }
   Value* load_row(Value* address) {
     return builder_.CreateAlignedLoad(row_type_, address, Align(32));

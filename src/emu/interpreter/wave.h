@@ -16,6 +16,7 @@ class GlobalWaveSync;
 struct MatrixUnit;
 struct NamedBarrier;
 struct ObservedWave;
+struct NarrowGroup;
 
 // Says whether it has freed memory. It may throw a Fault.
 using InterruptHandler = std::function<bool()>;
@@ -42,32 +43,18 @@ struct SharedByWaves {
   [[nodiscard]] u32 completed_barriers() const;
 };
 
-// The lanes that the JIT's code for a region is to run. See jit/region.h.
-struct NarrowGroup {
-  static constexpr unsigned size = 8;
-  static constexpr u32 gave_up = UINT32_MAX;
-
-  LaneMask lanes;
-  // Its part of the first of some rows, which are as long as the wave. After those that go in comes
-  // one with the lanes' numbers.
-  const u32* rows_in;
-  u32* rows_out;
-  u32* slots_out;
-  u32 exit;
-};
-
 // All zeros is a valid one, so it can live in fresh pages that nothing has touched.
 struct Wave : RegisterFile {
   Access access;
   WaveMemory memory;
   Turn turn;
   SharedByWaves shared;
-  NarrowGroup narrow_group;
   // Copies staged rows to those from `to`, in the active lanes.
   void (*merge)(Wave&, Row to, unsigned row_count);
-  ObservedWave* observed;  // An observer's own state, of a type that it defines.
-  u8 number;               // Within its workgroup.
-  u8 uncounted_runs;       // Of segments that the JIT waits to see get hot.
+  ObservedWave* observed;     // An observer's own state, of a type that it defines.
+  NarrowGroup* narrow_group;  // The one that the JIT's code for a region is to run.
+  u8 number;                  // Within its workgroup.
+  u8 uncounted_runs;          // Of segments that the JIT waits to see get hot.
 };
 
 inline u32 SharedByWaves::completed_barriers() const {

@@ -7,6 +7,23 @@
 #include "emu/interpreter/handler.h"
 #include "emu/ir/liveness.h"
 
+namespace wavekiln::emu {
+
+// See region.h.
+struct NarrowGroup {
+  static constexpr unsigned size = 8;
+  static constexpr u32 gave_up = UINT32_MAX;
+  struct alignas(32) Row : std::array<u32, size> {};
+
+  LaneMask lanes;
+  const Row* rows_in;  // After those of the outline comes one with the lanes' numbers.
+  Row* rows_out;
+  u32* slots_out;
+  u32 exit = 0;
+};
+
+}  // namespace wavekiln::emu
+
 namespace wavekiln::emu::jit {
 
 // Rows, slots, or if it has no place a constant.
