@@ -92,10 +92,17 @@ class SegmentBuilder {
       if (flags != nullptr) lane_flags_.emplace_back(operation.result(), flags);
       for (const auto [row, writer] : last_writers) {
         if (writer == &operation && recipe_.outline.live.has_row(row))
-          rows_.store(row, recipe_.outline.live_in_inactive_lanes.has_row(row));
+          rows_.store(row, keeps_inactive_lanes(row, operation.dst));
       }
     }
     return {};
+  }
+
+  // In a region, a pair of rows stays one value if both are treated alike.
+  [[nodiscard]] bool keeps_inactive_lanes(Row row, Place result) const {
+    const Registers& live = recipe_.outline.live_in_inactive_lanes;
+    if (!around_.frame.group || result.count != 2) return live.has_row(row);
+    return live.has_row(result.first) || live.has_row(result.first + 1);
   }
 
   Result<> add(const Operation& operation, const SemanticFunction& function) {
