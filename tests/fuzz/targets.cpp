@@ -118,7 +118,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, std::size_t size) {
           {"bundle", any_file},         {"host-file", any_file},
           {"listing", listing},         {"npy", npy},
           {"message", message},         {"instructions", instructions<true>},
-          {"jit", through_jit},         {"shortcuts", instructions<false>}}
+          {"jit", through_jit},         {"narrow", through_jit}, {"shortcuts", instructions<false>}}
           .at(environment("FUZZ_TARGET"));
   // A refusal has to give a reason.
   const Result<> result = target({data, size});

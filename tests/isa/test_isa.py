@@ -12,6 +12,7 @@ from coverage_report import all_coverage, never_tested, report
 from idioms import Idioms
 from machines import MACHINES, Machine
 from masks import Masks
+from nans import Nans
 from sequences import ScalarFloats, Sequence, sequence_failures
 from small_numbers import SmallNumbers
 from suite import line_cases, table_cases, wide_cases
@@ -73,6 +74,9 @@ class Jit(unittest.TestCase):
 
     def test_roots_and_divisions_give_what_the_interpreter_does(self):
         self.check_all(Idioms, [Machine("gfx942"), Machine("gfx1201", 32)])
+
+    def test_nans_that_are_dropped_or_kept_give_what_the_interpreter_does(self):
+        self.check_all(Nans, [Machine("gfx942"), Machine("gfx1201", 32)])
 
     def test_scalar_floats_give_what_the_interpreter_does(self):
         self.check_all(ScalarFloats, [Machine("gfx1151"), Machine("gfx1201", 32)])

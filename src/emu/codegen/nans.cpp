@@ -1,5 +1,6 @@
 #include "emu/codegen/nans.h"
 
+#include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -14,11 +15,21 @@ bool is_idle(const User* user) {
          !is_float_arithmetic(*user) && all_of(user->users(), is_idle);
 }
 
-// It gives a float's bits, or the same float with another sign.
-bool keeps_float(const User* user) {
+// Each lane of its result comes from the same lane of its operands. Results are shuffled only to
+// split and join pairs of rows, or on their way to a store.
+bool only_computes(const Instruction& user) {
   using namespace PatternMatch;
-  return match(user,
-               m_CombineOr(m_Xor(m_Value(), m_SignMask()), m_And(m_Value(), m_MaxSignedValue()))) ||
+  return llvm::isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, ShuffleVectorInst>(
+             user) ||
+         is_float_arithmetic(user) || match(&user, m_FAbs(m_Value()));
+}
+
+// Given a NaN, it gives one with the same width.
+bool keeps_nan(const User* user) {
+  using namespace PatternMatch;
+  return match(user, m_Xor(m_Value(), m_SignMask())) ||
+         match(user, m_And(m_Value(), m_MaxSignedValue())) ||
+         match(user, m_Or(m_Value(), m_Constant())) || match(user, m_FAbs(m_Value())) ||
          match(user, m_ElementWiseBitCast(m_Value()));
 }
 
@@ -29,29 +40,64 @@ bool is_beyond_doubt(const Value& result) {
   return match(&result, m_Sqrt(m_Value())) && result.getType()->getScalarType()->isFloatTy();
 }
 
-// Finds the ways by which the bits of a NaN could come to make a difference. Kernels often compute
-// what may be a NaN, and then choose something else.
-void follow_payload(Value& value, const Watch& so_far, std::vector<Watch>& ways) {
-  constexpr std::size_t most_choices = 3;
-  for (Use& use : value.uses()) {
-    User* user = use.getUser();
-    if (keeps_float(user) || is_beyond_doubt(*user)) {
-      follow_payload(*user, so_far, ways);
-    } else if (llvm::isa<SelectInst>(user) && so_far.choices.size() < most_choices) {
+// Whether it compares the bits of a magnitude, and has the same outcome for all NaNs.
+bool only_tells_class(const Instruction& user, const fltSemantics& format) {
+  using namespace PatternMatch;
+  const auto magnitude =
+      m_CombineOr(m_BitCast(m_FAbs(m_Value())), m_And(m_Value(), m_MaxSignedValue()));
+  CmpPredicate predicate;
+  const APInt* bound = nullptr;
+  if (!match(&user, m_ICmp(predicate, magnitude, m_APInt(bound)))) return false;
+  const APInt infinity = APFloat::getInf(format).bitcastToAPInt();
+  const ConstantRange nans(infinity + 1, APInt::getSignMask(infinity.getBitWidth()));
+  return nans.icmp(predicate, *bound) || nans.icmp(CmpInst::getInversePredicate(predicate), *bound);
+}
+
+// Finds the ways by which the payload of a NaN could come to make a difference. Kernels often
+// compute what may be a NaN, and then choose something else.
+class PayloadFollower {
+ public:
+  explicit PayloadFollower(Value& result)
+      : format_(result.getType()->getScalarType()->getFltSemantics()) {
+    follow(result, /*is_nan=*/true, {&result});
+  }
+
+  std::vector<Watch> ways;
+
+ private:
+  static constexpr std::size_t most_choices = 3;
+
+  // The value is a NaN with that payload, or else is made from one's bits.
+  void follow(Value& value, bool is_nan, const Watch& so_far) {
+    for (Use& use : value.uses()) {
+      auto& user = cast<Instruction>(*use.getUser());
+      if (is_idle(&user) || (is_nan && takes_any_nan_alike(user))) continue;
+      const bool is_choice = llvm::isa<SelectInst>(user) && use.getOperandNo() != 0;
+      if (!only_computes(user) || --steps_left_ < 0 ||
+          (is_choice && so_far.choices.size() == most_choices)) {
+        if (!is_contained(ways, so_far)) ways.push_back(so_far);
+        continue;
+      }
       Watch further = so_far;
-      further.choices.push_back(&use);
-      follow_payload(*user, further, ways);
-    } else if (!is_idle(user) && !is_float_arithmetic(*user) &&
-               !llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user)) {
-      if (!is_contained(ways, so_far)) ways.push_back(so_far);
+      if (is_choice) further.choices.push_back(&use);
+      follow(user, is_nan && (is_choice || keeps_nan(&user) || is_beyond_doubt(user)), further);
     }
   }
-}
+
+  // If the payload of what arithmetic gives matters, that is watched by itself.
+  [[nodiscard]] bool takes_any_nan_alike(const Instruction& user) const {
+    return (is_float_arithmetic(user) && !is_beyond_doubt(user)) ||
+           llvm::isa<FCmpInst, FPToSIInst, FPToUIInst>(user) || only_tells_class(user, format_);
+  }
+
+  const fltSemantics& format_;
+  int steps_left_ = 100;
+};
 
 // Whether a NaN there would make one of those results a NaN too.
 bool reaches(const Value& value, const SmallPtrSetImpl<const Value*>& results) {
   return !llvm::isa<Constant>(value) && any_of(value.users(), [&](const User* user) {
-    return results.contains(user) || (keeps_float(user) && reaches(*user, results));
+    return results.contains(user) || (keeps_nan(user) && reaches(*user, results));
   });
 }
 
@@ -108,8 +154,7 @@ std::vector<Watch> floats_to_watch(ArrayRef<Value*> results, LookAt place) {
     if (is_beyond_doubt(*result)) continue;
     const bool is_covered = reaches(*result, watched);
     if (!is_covered && !llvm::isa<Constant>(result)) {
-      std::vector<Watch> ways;
-      follow_payload(*result, {result}, ways);
+      const std::vector<Watch> ways = PayloadFollower(*result).ways;
       if (ways.empty()) continue;
       if (ways.size() <= most_ways && !is_contained(ways, Watch{result}) && place == LookAt::sums) {
         append_range(found, ways);

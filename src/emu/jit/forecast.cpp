@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "emu/jit/idioms.h"
+
 namespace wavekiln::emu::jit {
 namespace {
 
@@ -93,7 +95,8 @@ Recipe Forecast::recipe() const {
       recipe.steady_slots.push_back({slot, steady.value});
   }
   for (const Fusion* fusion : segment_->fusions) {
-    if (fusion->usual != nullptr && caution.trust != Trust::nothing) {
+    if (fusion->usual != nullptr &&
+        caution.trust <= (is_idiom(fusion) ? Trust::idioms : Trust::strides)) {
       recipe.functions.push_back({fusion->usual->function->name(), fusion->usual->guard->name()});
     } else {
       recipe.functions.push_back({fusion->function != nullptr ? fusion->function->name() : ""});

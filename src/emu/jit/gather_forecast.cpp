@@ -75,7 +75,7 @@ void GatherForecast::specialise(Operation& gather, Trust trust, HostSimd simd,
     gather.form = forms[std::ranges::max_element(memories_) - memories_.begin()];
     if (gather.form != Form::in_scratch) gather.operands[2] = {UINT32_MAX};
   }
-  if (trust == Trust::nothing || samples_ == 0) return;
+  if (trust > Trust::strides || samples_ == 0) return;
   if (const std::optional<u8> stride = stride_of(gather)) {
     gather.layout = Layout::strided;
     gather.stride = *stride;

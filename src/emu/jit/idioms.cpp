@@ -193,6 +193,10 @@ bool begins_an_idiom(const Fusion* fusion) {
 
 }  // namespace
 
+bool is_idiom(const Fusion* fusion) {
+  return fusion == &whole_division<f32> || fusion == &whole_division<f64> || fusion == &whole_root;
+}
+
 void shorten_idioms(Segment& segment) {
   if (std::ranges::any_of(segment.fusions, begins_an_idiom)) Shortener(segment).run();
   for (const Fusion*& fusion : segment.fusions) {

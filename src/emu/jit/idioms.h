@@ -11,4 +11,6 @@ namespace wavekiln::emu::jit {
 // may need their results.
 void shorten_idioms(Segment& segment);
 
+bool is_idiom(const Fusion* fusion);
+
 }  // namespace wavekiln::emu::jit

@@ -10,6 +10,7 @@ enum class Trust : u8 {
   whole_waves,  // Patterns across a wave, and steady values.
   vectors,      // Patterns within each vector.
   strides,      // And the usual cases.
+  idioms,       // Their short forms, which have wide guards.
   nothing,
 };
 
