@@ -79,6 +79,55 @@ __host__ __device__ float scratch(const float* in, unsigned item) {
   return bins[item % 64];
 }
 
+// From -0.5 to 0.5.
+__host__ __device__ double next_random(unsigned& state) {
+  state = state * 1'664'525 + 1'013'904'223;
+  return (state >> 8) * 0x1p-24 - 0.5;
+}
+
+// Each work-item casts its own number of rays at some balls, and most rays miss.
+__host__ __device__ float rays(const float* in, unsigned item) {
+  unsigned state = item * 2'654'435'761;
+  double sum = 0;
+  do {
+    const double x = next_random(state);
+    const double y = next_random(state);
+    const double z = sqrt(1 - x * x - y * y);
+    double nearest = 9;
+    for (const float* ball = in; ball != in + 48; ball += 3) {
+      const double along = ball[0] * x + ball[1] * y + ball[2] * z;
+      const double inside =
+          along * along + 0.3 - ball[0] * ball[0] - ball[1] * ball[1] - ball[2] * ball[2];
+      if (inside <= 0) continue;
+      const double distance = along - sqrt(inside);
+      if (distance > 0 && distance < nearest) nearest = distance;
+    }
+    sum += nearest;
+  } while (next_random(state) < 0.3);
+  return sum;
+}
+
+// Neighbouring work-items call different functions.
+__host__ __device__ float cases(const float* in, unsigned item) {
+  const double x = in[item];
+  switch (item * 2'654'435'761 >> 30) {
+    case 0: return exp(x) + log(2 + x * x);
+    case 1: return atan(x) + erf(x);
+    case 2: return tanh(x) + cbrt(x);
+    default: return pow(2 + x * x, x / 4);
+  }
+}
+
+// Half of the scores are masked, and the math library works on NaNs for those.
+__host__ __device__ float masked_exponentials(const float* in, unsigned item) {
+  float sum = 0;
+  for (unsigned other = 0; other < 64; ++other) {
+    const float score = in[item + other];
+    sum += expf((score > 0 ? score : -INFINITY) - in[item]);
+  }
+  return sum;
+}
+
 using Work = float (*)(const float*, unsigned);
 
 template <Work Function>
@@ -109,6 +158,9 @@ int main(int argc, char** argv) try {
       {"roots", race_on<roots, 1 << 17>},
       {"sparse-division", race_on<sparse_division, 1 << 17>},
       {"math-library", race_on<math_library, 1 << 21>},
+      {"masked-exponentials", race_on<masked_exponentials, 1 << 17>},
+      {"rays", race_on<rays, 1 << 17>},
+      {"cases", race_on<cases, 1 << 20>},
       {"gathers", race_on<gathers, 1 << 20>},
       {"scratch", race_on<scratch, 1 << 17>}};
   if (argc != 2 || workloads.count(argv[1]) == 0) throw std::runtime_error("usage: everyday NAME");

@@ -24,6 +24,7 @@ from statistics import geometric_mean, median
 HERE = Path(__file__).resolve().parent
 ROUNDS = 3
 EVERYDAY = ["stencil", "collatz", "mandelbrot", "roots", "math-library", "gathers", "scratch"]
+AWKWARD = ["sparse-division", "masked-exponentials", "rays", "cases"]
 # The work-items, and the logarithm of the loop's length.
 SMALL_KERNELS = {"saxpy": (1 << 22, 0), "matmul": (1 << 18, 9), "xorshift": (1 << 18, 10)}
 
@@ -96,7 +97,8 @@ def main() -> None:
             wavekiln("cc", *flags, f"--offload-arch={target}", HERE / "everyday.hip")
             ratios = [report(f"{name}, {target}", partial(run, [program, name], target)) for name in EVERYDAY]
             print(f"Their geometric mean is {geometric_mean(ratios):.2f}.")
-            report(f"sparse-division, {target}", partial(run, [program, "sparse-division"], target))
+            for name in AWKWARD:
+                report(f"{name}, {target}", partial(run, [program, name], target))
         # Debian's rocPRIM needs the headers of ROCm 5.
         wavekiln("cc", *flags, "--rocm-path=/usr", "--offload-arch=gfx942", HERE / "workloads.hip", "-lopenblas")
         names = ["sort"] + (["triton-matmul", "triton-attention", "triton-softmax"] if triton.is_dir() else [])

@@ -1,6 +1,6 @@
 """Seeded loops that change EXEC in any way, between writes and reads of a few VGPRs that nothing else reads.
 
-The JIT does not keep the lanes of those that it takes to be dead.
+The JIT does not keep the lanes of those, or of the masks, that it takes to be dead.
 """
 
 from chains import SPARE_VGPRS, Chain
@@ -24,6 +24,10 @@ class Masks(Chain):
         into = self.vgprs()
         return [f"v_xad_u32 {into}, {into}, v20, {self.source.choice(self.temporaries)}"]
 
+    def choose(self):
+        into = self.vgprs()
+        return [f"v_cndmask_b32 {into}, {into}, v20, {self.source.choice(self.saved)}"]
+
     def compare(self):
         name = self.source.choice(["v_cmp_lt_u32 vcc,", "v_cmpx_lt_u32 vcc,"])
         lines = [f"v_lshlrev_b32 v22, 20, {self.vgprs()}", f"{name} {self.source.getrandbits(31)}, v22"]
@@ -40,6 +44,8 @@ class Masks(Chain):
                 [f"s_mov_b{size} {pick(masks)}, {pick([*masks, 0] * 4 + [85])}"],
                 ["s_bitcmp1_b32 s30, 0", f"s_cselect_b{size} {pick(masks)}, {pick(masks)}, {pick(masks)}"],
                 [f"s_or_b{size} {self.exec}, {self.exec}, {pick(self.saved)}"],
+                [f"s_{pick(['and', 'andn2'])}_b{size} {pick(self.saved)}, {pick(self.saved)}, {self.exec}"],
+                [f"s_or_b{size} {pick(self.saved)}, {pick(masks)}, {pick(masks)}", "s_addc_u32 s8, s8, s8"],
                 [f"s_xor_b32 s{pick([24, 25, 26])}, s{pick([25, 27, 28])}, s28"] * (self.source.random() < 0.1),
             ]
         )
@@ -50,7 +56,7 @@ class Masks(Chain):
         return [f"s_cbranch_{test} {self.dwords_in(inside)}", *inside]
 
     def block(self, depth):
-        parts = [self.write, self.read, self.combine] * 3 + [self.compare] + [lambda: self.skip(depth)] * (depth < 2)
+        parts = [self.write, self.read, self.combine] * 3 + [self.choose, self.compare] + [lambda: self.skip(depth)] * (depth < 2)
         return [line for part in self.source.choices(parts, k=24 >> 2 * depth) for line in part()]
 
     def body(self):
