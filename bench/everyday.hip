@@ -87,7 +87,7 @@ __host__ __device__ double next_random(unsigned& state) {
 
 // Each work-item casts its own number of rays at some balls, and most rays miss.
 __host__ __device__ float rays(const float* in, unsigned item) {
-  unsigned state = item * 2'654'435'761;
+  unsigned state = item * 2'654'435'761U;
   double sum = 0;
   do {
     const double x = next_random(state);
@@ -110,7 +110,7 @@ __host__ __device__ float rays(const float* in, unsigned item) {
 // Neighbouring work-items call different functions.
 __host__ __device__ float cases(const float* in, unsigned item) {
   const double x = in[item];
-  switch (item * 2'654'435'761 >> 30) {
+  switch (item * 2'654'435'761U >> 30) {
     case 0: return exp(x) + log(2 + x * x);
     case 1: return atan(x) + erf(x);
     case 2: return tanh(x) + cbrt(x);

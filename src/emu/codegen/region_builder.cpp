@@ -22,7 +22,7 @@ class RegionBuilder {
         builder_(frame_.builder),
         row_type_(FixedVectorType::get(builder_.getInt32Ty(), NarrowGroup::size)),
         registers_(frame_.new_register_file()),
-        rounds_left_(frame_.new_variable(builder_.getInt32Ty())),
+        rounds_(frame_.new_variable(builder_.getInt32Ty())),
         gives_up_(frame_.new_block()),
         exit_(IRBuilder<>(frame_.new_block()).CreatePHI(builder_.getInt32Ty(), 0)) {}
 
@@ -31,7 +31,7 @@ class RegionBuilder {
       starts_.push_back(frame_.new_block());
     load_slots();
     load_rows();
-    builder_.CreateStore(builder_.getInt32(most_rounds), rounds_left_);
+    builder_.CreateStore(builder_.getInt32(0), rounds_);
     builder_.CreateBr(starts_.front());
     for (const auto [number, segment] : enumerate(request_.segments)) {
       builder_.SetInsertPoint(starts_[number]);
@@ -67,6 +67,7 @@ class RegionBuilder {
   Value* load_slot(Value* file, unsigned slot) {
     return builder_.CreateLoad(builder_.getInt32Ty(), at(file, offset_of_slot(slot)));
   }
+  Value* load_rounds() { return builder_.CreateLoad(builder_.getInt32Ty(), rounds_); }
 
   void for_each_operation(auto visit) const {
     for (const Recipe& segment : request_.segments) for_each(segment.operations, visit);
@@ -130,10 +131,10 @@ class RegionBuilder {
       builder_.CreateBr(exit_->getParent());
       return block;
     }
-    Value* left = builder_.CreateSub(builder_.CreateLoad(builder_.getInt32Ty(), rounds_left_),
-                                     builder_.getInt32(1));
-    builder_.CreateStore(left, rounds_left_);
-    frame_.require(builder_, builder_.CreateIsNotNull(left), gives_up_);
+    Value* rounds = builder_.CreateAdd(load_rounds(), builder_.getInt32(1));
+    builder_.CreateStore(rounds, rounds_);
+    frame_.require(builder_, builder_.CreateICmpNE(rounds, builder_.getInt32(most_rounds)),
+                   gives_up_);
     builder_.CreateBr(starts_[to]);
     return block;
   }
@@ -147,6 +148,7 @@ class RegionBuilder {
     Value* slots = array_at(offsetof(NarrowGroup, slots_out));
     for (const auto [index, slot] : enumerate(outline_.slots_out))
       builder_.CreateStore(load_slot(registers_, slot), at(slots, index * sizeof(u32)));
+    builder_.CreateStore(load_rounds(), frame_.in_narrow_group(offsetof(NarrowGroup, rounds)));
   }
 
   void leave_by(Value* exit) {
@@ -160,7 +162,7 @@ class RegionBuilder {
   Builder& builder_;
   Type* row_type_;
   Value* registers_;
-  Value* rounds_left_;
+  Value* rounds_;
   BasicBlock* gives_up_;
   PHINode* exit_;
   Value* lanes_ = nullptr;

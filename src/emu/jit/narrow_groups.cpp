@@ -99,28 +99,32 @@ void merge_slots(Wave& wave, std::span<const u16> slots, std::span<const Results
 
 }  // namespace
 
-[[WAVEKILN_AVX2]] u32 run_in_groups(Wave& wave, const Step& step, const RegionOutline& outline,
-                                    Handler code) {
+[[WAVEKILN_AVX2]] GroupsRun run_in_groups(Wave& wave, const Step& step,
+                                          const RegionOutline& outline, Handler code) {
   std::array<PackedRow, most_packed_rows + 1> inputs;
   std::array<Results, row_lanes / size> all;
   std::size_t count = 0;
-  NarrowGroup running{};
+  GroupsRun run;
   for (LaneMask rest = wave.exec(); rest != 0; rest ^= all[count++].lanes) {
     Results& group = all[count];
     group.lanes = _pdep_u64(first_lanes(size), rest);
     pack(wave, group.lanes, outline.rows_in, inputs.data());
-    running = {group.lanes, inputs.data(), group.rows.data(), group.slots.data()};
+    NarrowGroup running{group.lanes, inputs.data(), group.rows.data(), group.slots.data()};
     wave.narrow_group = &running;
     code(wave, &step);
     wave.narrow_group = nullptr;
-    if (running.exit == NarrowGroup::gave_up) return NarrowGroup::gave_up;
+    run.exit = running.exit;
+    if (run.exit == NarrowGroup::gave_up) return run;
+    run.passes += 1 + running.rounds;
+    run.passes_of_whole_wave =
+        std::max(run.passes_of_whole_wave, (1 + running.rounds) * wave.lane_count() / size);
   }
 
   const std::span groups(all.data(), count);
   for (const Results& group : groups)
     unpack(wave, group.lanes, outline.rows_out, group.rows.data());
   merge_slots(wave, outline.slots_out, groups);
-  return running.exit;
+  return run;
 }
 
 }  // namespace wavekiln::emu::jit

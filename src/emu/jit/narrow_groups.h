@@ -6,8 +6,15 @@
 
 namespace wavekiln::emu::jit {
 
-// For a wave with an active lane. Gives the number of the exit, or NarrowGroup::gave_up.
-[[WAVEKILN_AVX2]] u32 run_in_groups(Wave& wave, const Step& step, const RegionOutline& outline,
-                                    Handler code);
+struct GroupsRun {
+  u32 exit = 0;  // Or NarrowGroup::gave_up.
+  // A *pass* takes eight lanes once through the code or round a loop.
+  u32 passes = 0;
+  u32 passes_of_whole_wave = 0;  // At least.
+};
+
+// For a wave with an active lane.
+[[WAVEKILN_AVX2]] GroupsRun run_in_groups(Wave& wave, const Step& step,
+                                          const RegionOutline& outline, Handler code);
 
 }  // namespace wavekiln::emu::jit

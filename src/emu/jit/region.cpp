@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "emu/jit/forecast.h"
-#include "emu/jit/narrow_groups.h"
 
 namespace wavekiln::emu::jit {
 namespace {
 
 constexpr u32 observed_runs = 64;
 constexpr u32 failures_per_audit = 256;
+constexpr u32 passes_per_audit = 4096;
 constexpr u32 least_successes_per_failure = 16;
 
 std::set<Row> unchanged_address_rows(const RegionPlan& plan) {
@@ -39,20 +39,20 @@ Region::Region(Compiler& compiler, RegionPlan plan)
 }
 
 const Step* Region::run(Wave& wave, const Step& step) {
-  if (wave.exec() == 0) return nullptr;
+  if (wave.exec() == 0 || is_given_up()) return nullptr;
   if (stage_ == Stage::observed) take_sample(wave, step);
   const Handler code = commission_.code();
   if (code == nullptr) {
     if (commission_.answer() == Commission::Answer::none) stage_ = Stage::given_up;
     return nullptr;
   }
-  const u32 exit = run_in_groups(wave, step, plan_.outline, code);
-  if (exit == NarrowGroup::gave_up) {
+  const GroupsRun run = run_in_groups(wave, step, plan_.outline, code);
+  if (run.exit == NarrowGroup::gave_up) {
     count_failure();
     return nullptr;
   }
-  if (is_time_to_count(wave)) count_loosely(successes_, runs_per_count);
-  return &exits_[exit];
+  if (is_time_to_count(wave)) count_success(run);
+  return &exits_[run.exit];
 }
 
 void Region::take_sample(const Wave& wave, const Step& step) {
@@ -82,6 +82,16 @@ Request Region::request(u8 lane_count) const {
     }
   }
   return request;
+}
+
+// A pass takes a group longer than it takes each part of a whole wave, so groups must save some.
+void Region::count_success(const GroupsRun& run) {
+  count_loosely(successes_, runs_per_count);
+  const u64 passes = count_loosely(passes_, run.passes);
+  const u64 otherwise = count_loosely(passes_of_whole_waves_, run.passes_of_whole_wave);
+  if (otherwise < passes_per_audit) return;
+  if (5 * passes > 4 * otherwise && !compiler_.is_tested()) stage_ = Stage::given_up;
+  passes_ = passes_of_whole_waves_ = 0;
 }
 
 // Chains cope better with whatever makes it fail, since they can be made again with more caution.

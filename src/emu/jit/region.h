@@ -9,6 +9,7 @@
 #include <set>
 
 #include "emu/jit/commission.h"
+#include "emu/jit/narrow_groups.h"
 #include "emu/jit/region_plan.h"
 
 namespace wavekiln::emu::jit {
@@ -34,6 +35,7 @@ class Region {
 
   void take_sample(const Wave& wave, const Step& step);
   [[nodiscard]] Request request(u8 lane_count) const;
+  void count_success(const GroupsRun& run);
   void count_failure();
 
   Compiler& compiler_;
@@ -43,6 +45,8 @@ class Region {
   std::atomic<Stage> stage_ = Stage::observed;
   std::atomic<u32> successes_ = 0;
   std::atomic<u32> failures_ = 0;
+  std::atomic<u32> passes_ = 0;
+  std::atomic<u32> passes_of_whole_waves_ = 0;
 
   std::mutex mutex_;
   u32 samples_ = 0;

@@ -20,6 +20,7 @@ struct NarrowGroup {
   Row* rows_out;
   u32* slots_out;
   u32 exit = 0;
+  u32 rounds = 0;  // How often it has gone back in a loop.
 };
 
 }  // namespace wavekiln::emu
