@@ -208,9 +208,10 @@ void Inliner::doubt(Value* lanes) {
   if (constant == nullptr || !constant->isNullValue()) doubts_.push_back(lanes);
 }
 
-std::vector<Value*> Inliner::doubts(LookAt place) {
+std::vector<Value*> Inliner::doubts(const Value* active, LookAt place) {
   std::vector<Value*> found = doubts_;
-  for (const auto& [number, choices] : floats_to_watch(float_results_.getArrayRef(), place)) {
+  for (const auto& [number, choices] :
+       floats_to_watch(float_results_.getArrayRef(), place, active)) {
     // Each comes right after what it looks at, so that this need not be kept for it.
     const auto after = [&](Value* last, auto make) -> Value* {
       Builder& builder = builder_for(last);

@@ -41,7 +41,7 @@ class Inliner {
 
   void doubt(llvm::Value* lanes);
   // Each is a bit or a vector of them. Call it when the results have been put to their last use.
-  std::vector<llvm::Value*> doubts(LookAt place = LookAt::sums);
+  std::vector<llvm::Value*> doubts(const llvm::Value* active, LookAt place = LookAt::sums);
 
  private:
   class Copy;

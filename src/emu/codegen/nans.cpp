@@ -57,8 +57,8 @@ bool only_tells_class(const Instruction& user, const fltSemantics& format) {
 // compute what may be a NaN, and then choose something else.
 class PayloadFollower {
  public:
-  explicit PayloadFollower(Value& result)
-      : format_(result.getType()->getScalarType()->getFltSemantics()) {
+  PayloadFollower(Value& result, const Value* active)
+      : format_(result.getType()->getScalarType()->getFltSemantics()), active_(active) {
     follow(result, /*is_nan=*/true, {&result});
   }
 
@@ -74,7 +74,7 @@ class PayloadFollower {
       if (is_idle(&user) || (is_nan && takes_any_nan_alike(user))) continue;
       const bool is_choice = llvm::isa<SelectInst>(user) && use.getOperandNo() != 0;
       if (!only_computes(user) || --steps_left_ < 0 ||
-          (is_choice && so_far.choices.size() == most_choices)) {
+          (is_choice && (so_far.choices.size() == most_choices || user.getOperand(0) == active_))) {
         if (!is_contained(ways, so_far)) ways.push_back(so_far);
         continue;
       }
@@ -91,6 +91,7 @@ class PayloadFollower {
   }
 
   const fltSemantics& format_;
+  const Value* active_;
   int steps_left_ = 100;
 };
 
@@ -145,7 +146,7 @@ bool is_float_arithmetic(const Value& value) {
          (llvm::isa<BinaryOperator>(value) && value.getType()->isFPOrFPVectorTy());
 }
 
-std::vector<Watch> floats_to_watch(ArrayRef<Value*> results, LookAt place) {
+std::vector<Watch> floats_to_watch(ArrayRef<Value*> results, LookAt place, const Value* active) {
   constexpr std::size_t most_ways = 2;
   std::vector<Watch> found;
   SmallPtrSet<const Value*, 32> watched;
@@ -154,7 +155,7 @@ std::vector<Watch> floats_to_watch(ArrayRef<Value*> results, LookAt place) {
     if (is_beyond_doubt(*result)) continue;
     const bool is_covered = reaches(*result, watched);
     if (!is_covered && !llvm::isa<Constant>(result)) {
-      const std::vector<Watch> ways = PayloadFollower(*result).ways;
+      const std::vector<Watch> ways = PayloadFollower(*result, active).ways;
       if (ways.empty()) continue;
       if (ways.size() <= most_ways && !is_contained(ways, Watch{result}) && place == LookAt::sums) {
         append_range(found, ways);

@@ -26,7 +26,9 @@ struct Watch {
 };
 
 // If none of these floats is a NaN, the bits of the results are beyond doubt. The results are in
-// the order in which they were made, and have been put to their last use.
-std::vector<Watch> floats_to_watch(llvm::ArrayRef<llvm::Value*> results, LookAt place);
+// the order in which they were made, and have been put to their last use. Choosing the `active`
+// lanes counts as no choice.
+std::vector<Watch> floats_to_watch(llvm::ArrayRef<llvm::Value*> results, LookAt place,
+                                   const llvm::Value* active);
 
 }  // namespace wavekiln::emu::jit

@@ -63,8 +63,8 @@ class SegmentBuilder {
 
  private:
   std::vector<Value*> doubts_of_all(LookAt place = LookAt::sums) {
-    std::vector<Value*> doubts = inliner_.doubts(place);
-    llvm::append_range(doubts, late_inliner_.doubts());
+    std::vector<Value*> doubts = inliner_.doubts(loop_.batch.active, place);
+    llvm::append_range(doubts, late_inliner_.doubts(loop_.batch.active));
     return doubts;
   }
 

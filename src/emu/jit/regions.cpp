@@ -5,18 +5,24 @@
 namespace wavekiln::emu::jit {
 namespace {
 
-// With less, a group mostly waits for one operation after another, and a whole wave takes hardly
-// longer than that.
-constexpr std::size_t least_work = 110;
-constexpr std::size_t least_work_per_packed_row = 2;
-
-std::size_t work_in(const RegionPlan& plan) {
-  std::size_t work = 0;
+bool has_enough_work(const RegionPlan& plan) {
+  std::size_t on_rows = 0;
+  std::size_t on_slots = 0;
   for (const Segment& segment : plan.segments) {
-    for (const Operation& operation : segment.operations)
-      work += std::max<u8>(operation.dst.count, 1);
+    for (const Operation& operation : segment.operations) {
+      if (operation.works_on_rows()) {
+        on_rows += std::max<u8>(operation.dst.count, 1);
+      } else {
+        ++on_slots;
+      }
+    }
   }
-  return work;
+  // With less, a group mostly waits for one operation after another, and a whole wave takes hardly
+  // longer than that.
+  constexpr std::size_t least = 110;
+  // Packing is extra work, and each group repeats the work on slots.
+  const std::size_t packed = plan.outline.rows_in.size() + plan.outline.rows_out.size();
+  return on_rows + on_slots >= least && on_rows >= 2 * std::max(packed, on_slots);
 }
 
 // A narrow group's code needs PEXT and PDEP, which take these hosts hundreds of cycles.
@@ -87,9 +93,7 @@ bool Regions::is_worth_compiling(const RegionPlan& plan) const {
     return inner != by_entry_.end() && inner->second && inner->second->is_ordered() &&
            2 * inner->second->size() > plan.area.inside.size();
   };
-  const std::size_t packed_rows = plan.outline.rows_in.size() + plan.outline.rows_out.size();
-  return work_in(plan) >= std::max(least_work, least_work_per_packed_row * packed_rows) &&
-         std::ranges::none_of(plan.area.inside, repeats);
+  return has_enough_work(plan) && std::ranges::none_of(plan.area.inside, repeats);
 }
 
 }  // namespace wavekiln::emu::jit
