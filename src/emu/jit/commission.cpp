@@ -31,8 +31,11 @@ void Commission::open(Compiler& compiler, const Request& request, const Step& st
 }
 
 bool Commission::count_runs(const Wave& wave) {
-  const u32 runs = count_loosely(runs_, runs_per_count);
+  // At the very start of a long launch, a few runs foretell as much as many do later.
+  constexpr u32 foresight = 16;
   const auto [group, group_count] = *wave.shared.progress;
+  const bool has_just_begun = group < group_count / votes_when_hot / foresight;
+  const u32 runs = count_loosely(runs_, runs_per_count * (has_just_begun ? foresight : 1));
   if (group >= group_count / votes_when_hot) last_late_run_.store(runs, std::memory_order_relaxed);
   const Answer known = answer();
   return known == Answer::not_cached ? runs >= next_vote_.load(std::memory_order_relaxed)

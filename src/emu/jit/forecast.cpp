@@ -50,6 +50,8 @@ Forecast::Forecast(const Segment& segment, Request::Shape shape)
 void Forecast::note(const Wave& wave) {
   ++samples_;
   narrow_groups_ += divide_up(std::popcount(wave.exec()), NarrowGroup::size);
+  for (LaneMask rest = wave.exec(); rest != 0; rest >>= NarrowGroup::size)
+    unpacked_groups_ += (rest & first_lanes(NarrowGroup::size)) != 0 ? 1 : 0;
   ++grains_[grain_in(wave)];
   for (auto gather = gathers_.begin(); const Operation& operation : segment_->operations) {
     if (operation.gathers() && wave.exec() != 0) gather++->note(operation, wave, shape_.simd);
@@ -62,8 +64,9 @@ bool Forecast::is_worth_compiling() const {
   return !caution.gave_up && !(needs_all_lanes(*segment_) && is_never_full);
 }
 
-bool Forecast::has_few_active_lanes() const {
-  return 5 * narrow_groups_ * NarrowGroup::size < 3 * samples_ * shape_.lane_count;
+bool Forecast::has_scattered_lanes() const {
+  return 5 * narrow_groups_ * NarrowGroup::size < 3 * samples_ * shape_.lane_count &&
+         5 * narrow_groups_ < 4 * unpacked_groups_;
 }
 
 u8 Forecast::grain_of_exec() const {

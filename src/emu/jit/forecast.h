@@ -33,8 +33,8 @@ class Forecast {
   void note(const Wave& wave);
 
   [[nodiscard]] bool is_worth_compiling() const;
-  // Whether they would mostly fill only a few narrow groups.
-  [[nodiscard]] bool has_few_active_lanes() const;
+  // Whether few lanes are active, and those lie apart. A chain does well with neighbours.
+  [[nodiscard]] bool has_scattered_lanes() const;
   [[nodiscard]] Recipe recipe() const;
 
   Caution caution;
@@ -45,7 +45,9 @@ class Forecast {
   const Segment* segment_ = nullptr;
   Request::Shape shape_{};
   u32 samples_ = 0;
-  u32 narrow_groups_ = 0;        // In all the samples.
+  // In all the samples, if the active lanes are packed and if they are not.
+  u32 narrow_groups_ = 0;
+  u32 unpacked_groups_ = 0;
   std::array<u32, 7> grains_{};  // Samples, by the logarithm of their Outline::exec_grain.
   std::vector<GatherForecast> gathers_;
   std::map<u32, Steady<u32>> selectors_;  // By slot.

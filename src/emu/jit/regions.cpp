@@ -44,7 +44,7 @@ bool Regions::allow(const Liveness& liveness) {
 }
 
 Region* Regions::starting_at(const Segment& segment, const Forecast& forecast) {
-  if (!segment.may_begin_region || (!forecast.has_few_active_lanes() && !compiler_.is_tested()))
+  if (!segment.may_begin_region || (!forecast.has_scattered_lanes() && !compiler_.is_tested()))
     return nullptr;
   const std::scoped_lock lock(mutex_);
   const Node* entry = graph_.value().at(segment.pc);

@@ -1,4 +1,5 @@
-// The regions of one kernel. One is looked for where a segment runs often with few active lanes.
+// The regions of one kernel. One is looked for where a segment runs often with a few scattered
+// lanes.
 #pragma once
 
 #include "emu/jit/forecast.h"
