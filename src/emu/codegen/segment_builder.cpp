@@ -42,7 +42,8 @@ class SegmentBuilder {
     TRY(add_all());
     const std::vector<Value*> doubts = is_rehearsed ? std::vector<Value*>() : doubts_of_all();
     give_up_on(doubts, around_.abandoned);
-    if (loop_.is_short_of_registers)
+    // Only the copies of overwritten inputs keep their loads early enough, and a region has none.
+    if (loop_.is_short_of_registers && !around_.frame.group)
       compute_when_needed(*loop_.body.GetInsertBlock(), rows_.loads());
     if (doubts.empty()) rows_.drop_kept_inputs();
     slots_.commit(loop_.late, recipe_.outline.live);

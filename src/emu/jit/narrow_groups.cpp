@@ -113,7 +113,8 @@ void merge_slots(Wave& wave, std::span<const u16> slots, std::span<const Results
     wave.narrow_group = &running;
     code(wave, &step);
     wave.narrow_group = nullptr;
-    run.exit = running.exit;
+    // Only a race on what they load can lead the groups to different exits.
+    run.exit = count == 0 || running.exit == run.exit ? running.exit : NarrowGroup::gave_up;
     if (run.exit == NarrowGroup::gave_up) return run;
     run.passes += 1 + running.rounds;
     run.passes_of_whole_wave =
