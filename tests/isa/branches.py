@@ -84,12 +84,19 @@ class Branches(Chain):
             [
                 (-1, [self.scalar("orn2", found, self.spare, self.exec)]),
                 (0, [self.scalar("mov", found, self.spare)]),
-                (self.given, [self.scalar("andn2", found, found, self.exec), self.scalar("or", found, found, self.spare)]),
+                (
+                    self.given,
+                    [self.scalar("andn2", found, found, self.exec), self.scalar("or", found, found, self.spare)],
+                ),
                 *[(0, [self.scalar(name, found, self.spare, self.exec)]) for name in ["orn2", "nor"] * self.is_trap()],
             ]
         )
         inside = [*self.block(depth + 1), *self.test(self.spare), *update]
-        lines = [self.scalar("mov", found, start), *self.test(self.spare), self.scalar("and_saveexec", saved, self.spare)]
+        lines = [
+            self.scalar("mov", found, start),
+            *self.test(self.spare),
+            self.scalar("and_saveexec", saved, self.spare),
+        ]
         return [*lines, *self.skipping(inside), self.scalar("or", self.exec, self.exec, saved), *self.mix_mask(found)]
 
     def if_else(self, depth):
@@ -128,7 +135,12 @@ class Branches(Chain):
     def unskipped_gate(self):
         """A group with no active lane cannot tell whether the wave has one."""
         lines = [self.scalar("and_saveexec", self.mask(58), self.spare), self.scalar("and", self.spare, self.exec, -1)]
-        return [*lines, "s_cselect_b32 s31, 1, 2", self.scalar("or", self.exec, self.exec, self.mask(58)), *self.mix("s31")]
+        return [
+            *lines,
+            "s_cselect_b32 s31, 1, 2",
+            self.scalar("or", self.exec, self.exec, self.mask(58)),
+            *self.mix("s31"),
+        ]
 
     def is_trap(self):
         return self.source.random() < self.share_of_traps
@@ -136,6 +148,7 @@ class Branches(Chain):
     def trap(self):
         pick, mask = self.source.choice, self.source.choice([self.exec, self.spare])
         half = pick(["exec_lo", "s36", *["exec_hi", "s37"] * (self.machine.lanes == 64)])
+        tested = self.scalar("and", self.spare, self.spare, self.exec)
         counted = f"s{self.source.randrange(8, 16)}"
         return self.test(self.spare) + pick(
             [
@@ -145,9 +158,8 @@ class Branches(Chain):
                 self.mix(half),
                 self.unskipped_gate(),
                 [f"v_mbcnt_lo_u32_b32 v22, {half}, 0", *self.mix("v22")],
-                [self.scalar("and", self.spare, self.spare, self.exec), "s_cselect_b32 s31, 1, 2", *self.mix("s31")],
-                [self.scalar("and", self.spare, self.spare, self.exec), self.scalar("cselect", self.spare, -1, 0)]
-                + self.mix_mask(self.spare),
+                [tested, "s_cselect_b32 s31, 1, 2", *self.mix("s31")],
+                [tested, self.scalar("cselect", self.spare, -1, 0), *self.mix_mask(self.spare)],
                 [f"s_mov_b32 s{pick([38, 39])}, {half}", *self.mix_mask(self.mask(38))],
                 [self.scalar("not", self.exec, self.exec), *self.work(), self.scalar("not", self.exec, self.exec)],
                 [f"v_readfirstlane_b32 s31, {self.vgprs()}", *self.mix("s31")],

@@ -140,7 +140,9 @@ class Idioms(Sequence):
         if source.random() < 0.15:
             steps = ["v_cmp_lt_u32 vcc, v8, v9" if step.startswith("s_mov_MASK") else step for step in steps]
         elif source.random() < 0.4:
-            at = source.choice([at for at, step in enumerate(steps) if re.match(r"v_(?!mov|cnd|cmp|ldexp|add_u)", step)])
+            at = source.choice(
+                [at for at, step in enumerate(steps) if re.match(r"v_(?!mov|cnd|cmp|ldexp|add_u)", step)]
+            )
             steps[at] = self.spoilt(steps[at])
         # A spoilt step may read these before any other has written them.
         lines = [*self.inputs(idiom, bits), *(f"v_add_f{bits} {number}, X, Y" for number in "ABC"), *steps]
@@ -150,6 +152,11 @@ class Idioms(Sequence):
 
         firsts = zip("XYRABCDN", [0, 2, 4, *source.sample([6, 10, *range(24, 60, 2)], 5)], strict=True)
         names = {name: f"v[{first}:{first + 1}]" if bits == 64 else f"v{first}" for name, first in firsts}
-        names |= {"K": "v22", "M": "v61", "MASK": f"b{self.machine.lanes}", "FLAGS": "s[36:37]" if self.machine.lanes == 64 else "s36"}
+        names |= {
+            "K": "v22",
+            "M": "v61",
+            "MASK": f"b{self.machine.lanes}",
+            "FLAGS": "s[36:37]" if self.machine.lanes == 64 else "s36",
+        }
         lines = [re.sub("[A-Z]+", lambda name: names[name[0]], line) for line in lines]
         return lines if self.machine.lanes == 64 else [line.replace("32 vcc,", "32 vcc_lo,") for line in lines]

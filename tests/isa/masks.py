@@ -56,7 +56,11 @@ class Masks(Chain):
         return [f"s_cbranch_{test} {self.dwords_in(inside)}", *inside]
 
     def block(self, depth):
-        parts = [self.write, self.read, self.combine] * 3 + [self.choose, self.compare] + [lambda: self.skip(depth)] * (depth < 2)
+        parts = (
+            [self.write, self.read, self.combine] * 3
+            + [self.choose, self.compare]
+            + [lambda: self.skip(depth)] * (depth < 2)
+        )
         return [line for part in self.source.choices(parts, k=24 >> 2 * depth) for line in part()]
 
     def body(self):
