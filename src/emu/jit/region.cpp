@@ -7,7 +7,7 @@
 namespace wavekiln::emu::jit {
 namespace {
 
-constexpr u32 observed_runs = 64;
+constexpr u32 most_samples = 64;
 constexpr u32 failures_per_audit = 256;
 constexpr u32 passes_per_audit = 4096;
 constexpr u32 least_successes_per_failure = 16;
@@ -66,7 +66,7 @@ void Region::take_sample(const Wave& wave, const Step& step) {
     });
     return differs;
   });
-  if (++samples_ < observed_runs && !compiler_.is_tested()) return;
+  if (++samples_ < most_samples && !compiler_.is_tested()) return;
   commission_.open(compiler_, request(wave.lane_count()), step);
   stage_ = Stage::open;
 }
