@@ -119,7 +119,8 @@ class Joiner {
     auto* first = dyn_cast<Instruction>(halves.first);
     auto* last = dyn_cast<Instruction>(halves.second);
     if (last == nullptr || (first != nullptr && dominators_.dominates(last, first))) last = first;
-    if (last != nullptr) builder_.SetInsertPoint(*last->getInsertionPointAfterDef());
+    if (last == nullptr) return;
+    if (const auto after = last->getInsertionPointAfterDef()) builder_.SetInsertPoint(*after);
   }
 
   Function& function_;

@@ -67,7 +67,7 @@ Node FlowGraph::node_for(const Lowered& lowered) const {
   node.is_private = converter.convert(lowered, lowered.ops) &&
                     std::ranges::all_of(converter.operations(), keeps_to_its_lane) &&
                     Segment().extend(converter.operations(), none);
-  if (!node.is_private) return node;
+  if (!node.is_private || !lowered.instruction) return node;
 
   node.operations.assign(converter.operations().begin(), converter.operations().end());
   node.next_pcs.fill(lowered.pc + lowered.instruction->size);

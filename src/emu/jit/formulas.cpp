@@ -42,19 +42,18 @@ void Formulas::apply(const Node& node, SlotFormulas& slots) {
     if (fused.operation.works_on_rows()) {
       slots.fill(fused.operation.flag_out, slots.is_zero(exec_) ? zero : unknown);
     } else if (const auto logic = mask_logic_of(fused); logic && logic->table) {
-      apply_to_masks(*logic, slots);
+      apply_to_masks(*logic, *logic->table, slots);
     } else {
       apply_to_numbers(fused, slots);
     }
   }
 }
 
-void Formulas::apply_to_masks(const MaskLogic& logic, SlotFormulas& slots) {
+void Formulas::apply_to_masks(const MaskLogic& logic, TruthTable table, SlotFormulas& slots) {
   const auto& [a, b] = logic.operands;
   std::vector<Formula> dwords;
   for (unsigned index = 0; index < logic.result.count; ++index)
-    dwords.push_back(
-        combined(logic.table.value(), dword_of(a, index, slots), dword_of(b, index, slots)));
+    dwords.push_back(combined(table, dword_of(a, index, slots), dword_of(b, index, slots)));
   std::ranges::copy(dwords, slots.begin() + logic.result.first);
   if (logic.sets_scc) slots[slot::scc] = find({"is not zero", 0, dwords});
 }

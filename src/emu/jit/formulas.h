@@ -33,7 +33,7 @@ class Formulas {
     auto operator<=>(const Key&) const = default;
   };
 
-  void apply_to_masks(const MaskLogic& logic, SlotFormulas& slots);
+  void apply_to_masks(const MaskLogic& logic, TruthTable table, SlotFormulas& slots);
   void apply_to_numbers(const Fused& fused, SlotFormulas& slots);
   Formula dword_of(const Operand& operand, unsigned index, const SlotFormulas& slots);
   Formula combined(TruthTable table, Formula a, Formula b);

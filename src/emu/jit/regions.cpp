@@ -39,7 +39,7 @@ bool Regions::allow(const Liveness& liveness) {
                               ? compiler_.policy() == Policy::narrow && !liveness.by_address.empty()
                               : !liveness.may_have_atomics && !has_slow_bit_packing();
   const std::scoped_lock lock(mutex_);
-  if (is_allowed && !graph_) graph_.emplace(blocks_, liveness, lane_count_);
+  if (is_allowed && !graph_) graph_ = std::make_unique<FlowGraph>(blocks_, liveness, lane_count_);
   return is_allowed;
 }
 
@@ -47,14 +47,14 @@ Region* Regions::starting_at(const Segment& segment, const Forecast& forecast) {
   if (!segment.may_begin_region || (!forecast.has_scattered_lanes() && !compiler_.is_tested()))
     return nullptr;
   const std::scoped_lock lock(mutex_);
-  const Node* entry = graph_.value().at(segment.pc);
+  const Node* entry = graph_->at(segment.pc);
   if (const Region* outer = largest_around(entry); outer != nullptr && outer->entry() != entry)
     return nullptr;
   const auto [found, is_new] = by_entry_.try_emplace(entry);
   std::unique_ptr<Region>& region = found->second;
   if (!is_new) return region && !region->is_given_up() ? region.get() : nullptr;
 
-  std::optional<RegionPlan> plan = plan_region(graph_.value(), entry);
+  std::optional<RegionPlan> plan = plan_region(*graph_, entry);
   if (!plan || !is_worth_compiling(*plan)) return nullptr;
   region = std::make_unique<Region>(compiler_, std::move(*plan));
   for (const Node* node : region->plan().area.inside) around_.emplace(node, region.get());
@@ -66,7 +66,7 @@ void Regions::vote(const Segment& segment, Commission& commission) {
   const std::scoped_lock lock(mutex_);
   if (commission.answer() != Commission::Answer::not_cached) return;
   const Effort effort = commission.vote();
-  Region* outer = around_.empty() ? nullptr : largest_around(graph_.value().at(segment.pc));
+  Region* outer = around_.empty() ? nullptr : largest_around(graph_->at(segment.pc));
   Commission* wider = outer != nullptr ? outer->commission() : nullptr;
   if (wider == nullptr || wider == &commission || wider->code() != nullptr) {
     commission.order(effort);

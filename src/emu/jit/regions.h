@@ -41,7 +41,7 @@ class Regions {
   Inspector inspect_;
 
   std::mutex mutex_;
-  std::optional<FlowGraph> graph_;
+  std::unique_ptr<FlowGraph> graph_;
   std::unordered_map<const Node*, std::unique_ptr<Region>> by_entry_;  // Null if there is none.
   std::unordered_multimap<const Node*, Region*> around_;
 };
