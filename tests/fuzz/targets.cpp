@@ -112,14 +112,19 @@ Result<> through_jit(ByteView bytes) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, std::size_t size) {
   using namespace wavekiln;
-  static const auto target =
-      std::map<std::string, Result<> (*)(ByteView)>{
-          {"code-object", code_object}, {"metadata", metadata},
-          {"bundle", any_file},         {"host-file", any_file},
-          {"listing", listing},         {"npy", npy},
-          {"message", message},         {"instructions", instructions<true>},
-          {"jit", through_jit},         {"narrow", through_jit}, {"shortcuts", instructions<false>}}
-          .at(environment("FUZZ_TARGET"));
+  static const auto target = std::map<std::string, Result<> (*)(ByteView)>{
+      {"code-object", code_object},
+      {"metadata", metadata},
+      {"bundle", any_file},
+      {"host-file", any_file},
+      {"listing", listing},
+      {"npy", npy},
+      {"message", message},
+      {"instructions", instructions<true>},
+      {"jit", through_jit},
+      {"narrow", through_jit},
+      {"shortcuts",
+       instructions<false>}}.at(environment("FUZZ_TARGET"));
   // A refusal has to give a reason.
   const Result<> result = target({data, size});
   if (!result && result.error().message.empty()) std::abort();
