@@ -22,7 +22,7 @@ class Eight {
  public:
   [[WAVEKILN_AVX2]] Eight(LaneMask group, unsigned first)
       : bytes_(_pdep_u64(group >> first, 0x0101'0101'0101'0101) * 0xff),
-        place_(std::popcount(_bzhi_u64(group, first))) {}
+        place_(std::popcount(_bzhi_u64(group, first)) % size) {}
 
   // For each dword that is to change, these have the sign set and the number of its source.
   [[nodiscard, WAVEKILN_AVX2]] __m256i picks_into_group() const {
@@ -43,38 +43,67 @@ class Eight {
   unsigned place_;  // Of the first of those, in the group.
 };
 
-[[WAVEKILN_AVX2]] void move_lanes(const u32* from, u32* to, __m256i picks) {
-  const __m256 moved = _mm256_permutevar8x32_ps(*reinterpret_cast<const __m256*>(from), picks);
-  auto& lanes = *reinterpret_cast<__m256*>(to);
-  lanes = _mm256_blendv_ps(lanes, moved, _mm256_castsi256_ps(picks));
+[[WAVEKILN_AVX2]] __m256 picked(const u32* from, __m256i picks) {
+  return _mm256_permutevar8x32_ps(*reinterpret_cast<const __m256*>(from), picks);
 }
 
-// Takes the first eight lanes that have any of these out of them, and gives the number of the
-// first.
-unsigned take_eight(LaneMask& lanes) {
-  const unsigned first = first_lane(lanes) / size * size;
-  lanes &= ~(first_lanes(size) << first);
-  return first;
+[[WAVEKILN_AVX2]] __m256 with_picked(__m256 lanes, const u32* from, __m256i picks) {
+  return _mm256_blendv_ps(lanes, picked(from, picks), _mm256_castsi256_ps(picks));
 }
+
+__m256& vector_at(u32* lanes) { return *reinterpret_cast<__m256*>(lanes); }
+
+// For a group whose lanes are among so many eights, from the lane `first` on.
+template <unsigned Eights>
+class Packer {
+ public:
+  [[WAVEKILN_AVX2]] Packer(LaneMask group, unsigned first)
+      : first_(std::min(first, row_lanes - Eights * size)) {
+    for (unsigned eight = 0; eight < Eights; ++eight)
+      picks_[eight] = Eight(group, first_ + eight * size).picks_into_group();
+  }
+
+  [[WAVEKILN_AVX2]] void pack(const Wave& wave, std::span<const Row> rows, PackedRow* to) const {
+#pragma unroll 2
+    for (const Row row : rows) pack(wave.rows[row], *to++);
+    pack(lane_numbers, *to);
+  }
+
+ private:
+  [[WAVEKILN_AVX2]] void pack(const Lanes& row, PackedRow& to) const {
+    const u32* from = &row[first_];
+    __m256 lanes = picked(from, picks_[0]);
+    for (std::size_t eight = 1; eight < Eights; ++eight)
+      lanes = with_picked(lanes, from + eight * size, picks_[eight]);
+    vector_at(to.data()) = lanes;
+  }
+
+  std::size_t first_;
+  __m256i picks_[Eights];
+};
 
 [[WAVEKILN_AVX2]] void pack(const Wave& wave, LaneMask group, std::span<const Row> rows,
                             PackedRow* packed) {
-  for (LaneMask rest = group; rest != 0;) {
-    const unsigned first = take_eight(rest);
-    const __m256i picks = Eight(group, first).picks_into_group();
-    PackedRow* to = packed;
-    for (const Row row : rows) move_lanes(&wave.rows[row][first], (to++)->data(), picks);
-    move_lanes(&lane_numbers[first], to->data(), picks);
-  }
+  const unsigned first = first_lane(group) / size * size;
+  const unsigned span = std::bit_width(group >> first);
+  if (span <= 2 * size) return Packer<2>(group, first).pack(wave, rows, packed);
+  if (span <= 4 * size)
+    return Packer<4>(group, wave.is_wave32 ? 0 : first).pack(wave, rows, packed);
+  Packer<row_lanes / size>(group, first).pack(wave, rows, packed);
 }
 
 [[WAVEKILN_AVX2]] void unpack(Wave& wave, LaneMask group, std::span<const Row> rows,
                               const PackedRow* packed) {
   for (LaneMask rest = group; rest != 0;) {
-    const unsigned first = take_eight(rest);
+    const unsigned first = first_lane(rest) / size * size;
+    rest &= ~(first_lanes(size) << first);
     const __m256i picks = Eight(group, first).picks_from_group();
     const PackedRow* from = packed;
-    for (const Row row : rows) move_lanes((from++)->data(), &wave.rows[row][first], picks);
+#pragma unroll 4
+    for (const Row row : rows) {
+      __m256& lanes = vector_at(&wave.rows[row][first]);
+      lanes = with_picked(lanes, (from++)->data(), picks);
+    }
   }
 }
 
