@@ -1,5 +1,6 @@
 #include "emu/codegen/frame.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -62,6 +63,14 @@ Value* Frame::table_of(ArrayRef<u32> dwords) {
                                   GlobalValue::PrivateLinkage, contents);
   made->setAlignment(Align(32));
   return table = made;
+}
+
+Value* Frame::in_order_of_rows(Builder& at, Value* mask) const {
+  return group ? at.CreateIntrinsic(Intrinsic::x86_bmi_pext_64, {mask, group->lanes}) : mask;
+}
+
+Value* Frame::in_order_of_lanes(Builder& at, Value* bits) const {
+  return group ? at.CreateIntrinsic(Intrinsic::x86_bmi_pdep_64, {bits, group->lanes}) : bits;
 }
 
 void Frame::require(Builder& at, Value* condition, BasicBlock* otherwise) {

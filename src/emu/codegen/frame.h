@@ -43,6 +43,13 @@ class Frame {
   };
   std::optional<Group> group;
 
+  [[nodiscard]] unsigned lanes_in_row() const {
+    return group ? NarrowGroup::size : shape.lane_count;
+  }
+  // From a mask of 64 bits to a bit for each place in a row, and back.
+  llvm::Value* in_order_of_rows(Builder& at, llvm::Value* mask) const;
+  llvm::Value* in_order_of_lanes(Builder& at, llvm::Value* bits) const;
+
  private:
   llvm::Function& function_;
 

@@ -1,6 +1,5 @@
 #include "emu/codegen/lane_loop.h"
 
-#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 namespace wavekiln::emu::jit {
@@ -45,6 +44,17 @@ unsigned batch_size_for(const Recipe& recipe, Request::Shape shape, unsigned pre
   return std::max(vector_lanes, std::min(vectors * vector_lanes, widest));
 }
 
+LaneBatch first_batch(Frame& frame, const Recipe& recipe, unsigned pressure) {
+  const auto [simd, lane_count] = frame.shape;
+  const unsigned size =
+      frame.group ? NarrowGroup::size : batch_size_for(recipe, frame.shape, pressure);
+  return {.size = size,
+          .wave_size = lane_count,
+          .first = frame.builder.getInt64(0),
+          .active = nullptr,
+          .pairs_by_shuffling = simd == HostSimd::avx512 && size >= vector_lanes_of(simd)};
+}
+
 InstSimplifyFolder folder_for(const Builder& builder) {
   return InstSimplifyFolder(builder.GetInsertBlock()->getDataLayout());
 }
@@ -59,10 +69,7 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure)
       body(around.frame.new_block(), folder_for(early)),
       late(around.frame.new_block(), folder_for(early)),
       all_lanes(early.getInt64(first_lanes(around.frame.shape.lane_count))),
-      batch{around.frame.group ? NarrowGroup::size
-                               : batch_size_for(recipe, around.frame.shape, pressure),
-            around.frame.shape.lane_count, early.getInt64(0), nullptr,
-            around.frame.shape.simd == HostSimd::avx512 && !around.frame.group},
+      batch(first_batch(around.frame, recipe, pressure)),
       is_short_of_registers(pressure > vector_registers_of(around.frame.shape.simd)),
       around_(around),
       exec_(all_lanes),
@@ -84,7 +91,7 @@ LaneLoop::LaneLoop(Surroundings around, const Recipe& recipe, unsigned pressure)
     }
   }
 
-  if (batch.size < lane_count && !around.frame.group) {
+  if (batch.size < around.frame.lanes_in_row()) {
     batch.first = progress_ = body.CreatePHI(body.getInt64Ty(), 2);
     if (exec_ != all_lanes)
       batch.first = body.CreateBinaryIntrinsic(Intrinsic::cttz, progress_, body.getTrue());
@@ -111,14 +118,8 @@ Value* LaneLoop::first_lane_in(Value* mask) {
 }
 
 Value* LaneLoop::first_active_lane() {
-  Value* lane = first_lane_in(in_order_of_rows(exec_));
-  return around_.frame.group ? early.CreateAnd(lane, batch.size - 1) : lane;
-}
-
-Value* LaneLoop::in_order_of_rows(Value* mask) {
-  mask = early.CreateZExt(mask, early.getInt64Ty());
-  const auto& group = around_.frame.group;
-  return group ? early.CreateIntrinsic(Intrinsic::x86_bmi_pext_64, {mask, group->lanes}) : mask;
+  return early.CreateAnd(first_lane_in(around_.frame.in_order_of_rows(early, exec_)),
+                         around_.frame.lanes_in_row() - 1);
 }
 
 Value* LaneLoop::address_of(Row row) {
@@ -171,7 +172,8 @@ Value* LaneLoop::batch_of(ArrayRef<u32> table) {
 }
 
 Value* LaneLoop::lanes_in(Value* mask) {
-  Value* bits = body.CreateLShr(in_order_of_rows(mask), batch.first);
+  mask = around_.frame.in_order_of_rows(early, early.CreateZExt(mask, early.getInt64Ty()));
+  Value* bits = body.CreateLShr(mask, batch.first);
   return body.CreateBitCast(body.CreateTrunc(bits, body.getIntNTy(batch.size)),
                             FixedVectorType::get(body.getInt1Ty(), batch.size));
 }
@@ -182,8 +184,7 @@ Value* LaneLoop::mask_of(Value* bits) {
   AllocaInst* mask = new_variable(type);
   Value* own = body.CreateZExt(
       body.CreateBitCast(body.CreateFreeze(bits), body.getIntNTy(batch.size)), type);
-  if (const auto& group = around_.frame.group)
-    own = body.CreateIntrinsic(Intrinsic::x86_bmi_pdep_64, {own, group->lanes});
+  own = around_.frame.in_order_of_lanes(body, own);
   body.CreateStore(body.CreateOr(body.CreateLoad(type, mask), body.CreateShl(own, batch.first)),
                    mask);
   return late.CreateAnd(late.CreateLoad(type, mask), exec_);

@@ -47,7 +47,6 @@ class LaneLoop {
 
   llvm::AllocaInst* new_variable(llvm::Type* type);
   llvm::Value* address_of(Row row);
-  llvm::Value* in_order_of_rows(llvm::Value* mask);
   [[nodiscard]] LaneMask first_lanes_of_batches() const {
     return emu::all_lanes / first_lanes(batch.size);
   }

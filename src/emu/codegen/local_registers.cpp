@@ -52,10 +52,10 @@ Footprint footprint_of(std::span<const Recipe> segments, Frame& frame) {
   for (const Recipe& segment : segments) {
     for (const Operation& operation : segment.operations) {
       operation.for_each_read([&](Place place) { found.used.add(place); });
-      for (RegisterSet* set : {&found.written, &found.used}) {
-        set->add(operation.dst, last.live);
-        set->add(operation.flag_out, last.live);
-      }
+      operation.for_each_write([&](Place place) {
+        found.written.add(place, last.live);
+        found.used.add(place, last.live);
+      });
     }
   }
   return found;

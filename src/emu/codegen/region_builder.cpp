@@ -38,8 +38,7 @@ class RegionBuilder {
       SlotValues slots(builder_, registers_);
       slots.keep_locally(local_slots_, frame_.wave());
       TRY(build_segment(segment, library, {frame_, slots, gives_up_, gives_up_}));
-      Value* is_zero =
-          builder_.CreateIsNull(slots.read(builder_, {.place = segment.outline.tested}));
+      Value* is_zero = is_branch_taken(segment.outline, builder_, slots);
       const auto [if_zero, if_set] = outline_.ways[number];
       builder_.CreateCondBr(is_zero, way(number, if_zero), way(number, if_set));
     }
@@ -76,8 +75,7 @@ class RegionBuilder {
   void load_slots() {
     Registers written;
     for_each_operation([&](const Operation& operation) {
-      written.add(operation.dst);
-      written.add(operation.flag_out);
+      operation.for_each_write([&](Place place) { written.add(place); });
     });
     const Place exec = exec_of(request_.shape.lane_count);
     written.add(exec);

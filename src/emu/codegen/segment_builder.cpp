@@ -2,7 +2,6 @@
 
 #include "emu/codegen/accesses.h"
 #include "emu/codegen/pieces.h"
-#include "emu/codegen/when_needed.h"
 #include "emu/interpreter/first_lane.h"
 #include "support/try.h"
 
@@ -42,10 +41,9 @@ class SegmentBuilder {
     TRY(add_all());
     const std::vector<Value*> doubts = is_rehearsed ? std::vector<Value*>() : doubts_of_all();
     give_up_on(doubts, around_.abandoned);
-    // Only the copies of overwritten inputs keep their loads early enough, and a region has none.
-    if (loop_.is_short_of_registers && !around_.frame.group)
-      compute_when_needed(*loop_.body.GetInsertBlock(), rows_.loads());
     if (doubts.empty()) rows_.drop_kept_inputs();
+    if (loop_.is_short_of_registers)
+      compute_when_needed(*loop_.body.GetInsertBlock(), rows_.loads());
     slots_.commit(loop_.late, recipe_.outline.live);
     loop_.close();
     return {};

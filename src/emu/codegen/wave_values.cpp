@@ -95,11 +95,13 @@ void RowValues::store(Row row, bool keeps_inactive_lanes) {
   Value* value = inliner_.in_all_lanes(dwords_[row]);
   if (keeps_inactive_lanes && !batch_.is_whole())
     value = body_.CreateSelect(batch_.active, value, load(row));
-  results_.push_back(body_.CreateAlignedStore(value, address_of(row), Align(32)));
+  stored_[row] = body_.CreateAlignedStore(value, address_of(row), Align(32));
 }
 
-std::vector<Value*> RowValues::loads() const {
-  return {loaded_.values().begin(), loaded_.values().end()};
+MovableLoads RowValues::loads() const {
+  MovableLoads loads;
+  for (const auto [row, load] : loaded_) loads[load] = stored_.lookup(row);
+  return loads;
 }
 
 void RowValues::drop_kept_inputs() {
@@ -108,7 +110,8 @@ void RowValues::drop_kept_inputs() {
 
 void RowValues::drop_all_stores() {
   drop_kept_inputs();
-  for (StoreInst* store : std::exchange(results_, {})) store->eraseFromParent();
+  for (StoreInst* store : stored_.values()) store->eraseFromParent();
+  stored_.clear();
 }
 
 }  // namespace wavekiln::emu::jit

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "emu/codegen/dword_pairs.h"
+#include "emu/codegen/when_needed.h"
 #include "emu/jit/request.h"
 
 namespace wavekiln::emu::jit {
@@ -90,8 +91,7 @@ class RowValues {
   void drop_kept_inputs();
   // For code that only looks for doubts.
   void drop_all_stores();
-  // Until then, a store that needs one of these comes before any that changes its row.
-  [[nodiscard]] std::vector<llvm::Value*> loads() const;
+  [[nodiscard]] MovableLoads loads() const;
 
  private:
   llvm::Value* read(Row row);
@@ -108,7 +108,7 @@ class RowValues {
   llvm::DenseMap<unsigned, llvm::Value*> loaded_;
   llvm::DenseMap<unsigned, llvm::Value*> dwords_;
   std::vector<llvm::StoreInst*> kept_inputs_;
-  std::vector<llvm::StoreInst*> results_;
+  llvm::DenseMap<unsigned, llvm::StoreInst*> stored_;
 };
 
 }  // namespace wavekiln::emu::jit

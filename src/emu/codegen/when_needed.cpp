@@ -17,12 +17,15 @@ void move_to_end(Value* value, SmallPtrSetImpl<Value*>& unmoved) {
 
 }  // namespace
 
-void compute_when_needed(BasicBlock& block, ArrayRef<Value*> movable_loads) {
+void compute_when_needed(BasicBlock& block, const MovableLoads& loads) {
   const auto all = to_vector(make_pointer_range(make_range(block.getFirstNonPHIIt(), block.end())));
   SmallPtrSet<Value*, 32> unmoved(all.begin(), all.end());
+  DenseMap<Value*, Value*> load_before;
+  for (const auto [load, store] : loads) load_before[store] = load;
   for (Instruction* instruction : all) {
-    if (instruction->mayReadOrWriteMemory() && !is_contained(movable_loads, instruction))
-      move_to_end(instruction, unmoved);
+    if (!instruction->mayReadOrWriteMemory() || loads.contains(instruction)) continue;
+    move_to_end(load_before.lookup(instruction), unmoved);
+    move_to_end(instruction, unmoved);
   }
   for (Instruction* instruction : all) move_to_end(instruction, unmoved);
 }

@@ -19,8 +19,8 @@ class BlockSource {
   // For code that runs in that mode. The first call works it out. Thread-safe.
   virtual const Liveness& liveness(Mode mode) = 0;
 
-  // The block at a device address before any pass, in the mode that the kernel starts in. It is
-  // empty if the kernel's own module has no code there. Thread-safe.
+  // The block at a device address, with its shortcuts but no progressions, in the mode that the
+  // kernel starts in. It is empty if the kernel's own module has no code there. Thread-safe.
   virtual Block lowered_at(u64 pc) = 0;
 
   StaleRegisters stale_registers;

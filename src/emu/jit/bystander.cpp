@@ -21,8 +21,8 @@ class Bystander {
   Walk walk(std::span<const Node* const> firsts, SlotFormulas at_first) {
     at_first.fill(graph_.exec(), Formula::zero);
     const auto may_pass = [&](const Node* node, const SlotFormulas& slots) {
-      return is_allowed_(node) &&
-             (slots.is_zero(graph_.exec()) || (!node->tested && !node->works_on_rows()));
+      return is_allowed_(node) && (slots.are_all(graph_.exec(), Formula::zero) ||
+                                   (!node->tested && !node->works_on_rows()));
     };
     Facts<SlotFormulas> facts = follow_while(firsts, at_first, may_pass);
     Area area =

@@ -112,7 +112,8 @@ void Chains::audit(Wave& wave, const Step* step) {
 void Chains::go_narrow(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
   Region& region = *link.region;
-  if (link.segment->known != nullptr) write_put_off_rows(wave, *link.segment->known);
+  const Progressions& known = *link.segment->known;
+  if (known.unwritten != 0) write_put_off_rows(wave, known);
   if (const Step* exit = region.run(wave, *step)) [[clang::musttail]]
     return exit->handler()(wave, exit);
   if (region.is_given_up()) {
@@ -174,7 +175,10 @@ void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
 
 void Chains::learn_liveness(const Wave& wave) {
   const Liveness& liveness = wave.shared.blocks->liveness(wave.mode);
-  for (Segment& segment : segments_) segment.prepare(liveness);
+  for (Segment& segment : segments_) {
+    segment.find_overwritten_inputs(liveness);
+    segment.prepare(liveness);
+  }
   may_have_regions_ = regions_.allow(liveness);
 }
 
@@ -297,6 +301,7 @@ void Chains::plan(Link& head) {
 }
 
 void Chains::settle(Link& head, Stage stage) {
+  head.commission.close();
   for (Link& member : chain_from(head)) {
     if (member.stage == Stage::idle) enter(member, Stage::observed);
   }

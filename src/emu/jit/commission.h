@@ -26,7 +26,7 @@ inline bool is_time_to_count(Wave& wave) {
   return true;
 }
 
-// Its owner calls `open`, `vote` and `order` under a lock.
+// Its owner calls `open`, `vote`, `order` and `close` under a lock.
 class Commission {
  public:
   enum class Answer : u8 { pending, not_cached, none, code };
@@ -39,6 +39,8 @@ class Commission {
   // Gives the effort that the runs so far have earned.
   Effort vote();
   void order(Effort effort);
+  // Once the answer is final.
+  void close() { std::string().swap(request_); }
 
   [[nodiscard]] Answer answer() const { return reply_->answer.load(std::memory_order_acquire); }
   // Whether its code has come, or is sure to be generated.

@@ -9,6 +9,8 @@ namespace {
 
 using Form = Fusion::Form;
 
+constexpr Progressions no_progressions{};
+
 Form form_of(const MicroOp& op) { return op.primitive->fusion.form; }
 
 // Such code has all the lanes in one batch, and keeps their rows in the host's registers, where no
@@ -24,9 +26,7 @@ bool suits_a_whole_loop(const Segment& segment) {
 class Cutter {
  public:
   Cutter(Block& block, const Progressions& on_entry)
-      : block_(block),
-        known_(on_entry.known != 0 ? block.data.keep(on_entry) : nullptr),
-        converter_(block.kernel.lane_count()) {}
+      : block_(block), known_(&on_entry), converter_(block.kernel.lane_count()) {}
 
   void run(Regions& regions) {
     for (Lowered& lowered : block_.instructions) {
@@ -69,9 +69,8 @@ class Cutter {
     if (segment_.outline.step_count == 0) {
       segment_.address = lowered.address;
       segment_.pc = lowered.pc;
-      segment_.may_begin_region =
-          lowered.instruction && unit.data() == lowered.ops.data() && known_;
-      segment_.known = known_.value_or(nullptr);
+      if (lowered.instruction && unit.data() == lowered.ops.data() && known_ != nullptr)
+        segment_.known = known_->known == 0 ? &no_progressions : block_.data.keep(*known_);
     }
     next_step_ += step_count;
     segment_.outline.step_count += step_count;
@@ -80,12 +79,12 @@ class Cutter {
     if (form_of(unit.back()) == Form::branch) finish_with(unit.back());
   }
 
-  // Only branches say what is known. Once nothing is, it stays so.
+  // Only branches say what is known. Once there are no progressions, it stays so.
   void follow_progressions_past(const MicroOp& op) {
     if (op.is(OpKind::branch)) {
-      known_ = static_cast<const Progressions*>(op.data);
-    } else if (known_ != nullptr) {
-      known_.reset();
+      known_ = op.data != nullptr ? static_cast<const Progressions*>(op.data) : &no_progressions;
+    } else if (known_ != nullptr && known_->known != 0) {
+      known_ = nullptr;
     }
   }
 
@@ -108,7 +107,7 @@ class Cutter {
   }
 
   Block& block_;
-  std::optional<const Progressions*> known_;  // Null if there are no progressions.
+  const Progressions* known_;  // Null where nothing says.
   // Where the first segment begins. Steps are counted from there.
   Lowered* first_ = nullptr;
   std::ptrdiff_t first_op_ = 0;

@@ -15,21 +15,6 @@ bool is_constant(Formula formula) { return formula == zero || formula == one; }
 
 }  // namespace
 
-bool SlotFormulas::meet(const SlotFormulas& other) {
-  const SlotFormulas before = *this;
-  std::ranges::transform(before, other, begin(),
-                         [](Formula a, Formula b) { return a == b ? a : unknown; });
-  return *this != before;
-}
-
-bool SlotFormulas::is_zero(Place place) const {
-  return std::count(begin() + place.first, begin() + place.end(), zero) == place.count;
-}
-
-void SlotFormulas::fill(Place place, Formula formula) {
-  std::fill_n(begin() + place.first, place.count, formula);
-}
-
 SlotFormulas Formulas::at_first() {
   SlotFormulas slots;
   for (u64 at = 0; Formula& formula : slots) formula = find({"slot", at++});
@@ -40,7 +25,7 @@ SlotFormulas Formulas::at_first() {
 void Formulas::apply(const Node& node, SlotFormulas& slots) {
   for (const Fused& fused : node.operations) {
     if (fused.operation.works_on_rows()) {
-      slots.fill(fused.operation.flag_out, slots.is_zero(exec_) ? zero : unknown);
+      slots.fill(fused.operation.flag_out, slots.are_all(exec_, zero) ? zero : unknown);
     } else if (const auto logic = mask_logic_of(fused); logic && logic->table) {
       apply_to_masks(*logic, *logic->table, slots);
     } else {

@@ -4,17 +4,16 @@
 
 #include "emu/jit/flow_graph.h"
 #include "emu/jit/mask_logic.h"
+#include "emu/jit/slot_facts.h"
 
 namespace wavekiln::emu::jit {
 
 // Equal ones stand for equal bits, unless they are unknown. The lowest bit of one negates it.
 enum class Formula : u32 { zero, one, unknown };
 
-struct SlotFormulas : std::array<Formula, slot::first_lanes> {
-  bool meet(const SlotFormulas& other);
-  [[nodiscard]] bool is_zero(Place place) const;
-  void fill(Place place, Formula formula);
-};
+inline Formula common_to(Formula /*a*/, Formula /*b*/) { return Formula::unknown; }
+
+using SlotFormulas = SlotFacts<Formula>;
 
 class Formulas {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/jit/mask_logic.h"
+#include "emu/jit/slot_facts.h"
 
 namespace wavekiln::emu::jit {
 namespace {
@@ -15,23 +16,9 @@ enum class Match : u8 {
   nothing,
 };
 
-struct SlotMatches : std::array<Match, slot::first_lanes> {
-  bool meet(const SlotMatches& other) {
-    const SlotMatches before = *this;
-    std::ranges::transform(before, other, begin(), [](Match a, Match b) {
-      return a == b ? a : std::max({a, b, Match::own_lanes});
-    });
-    return *this != before;
-  }
+Match common_to(Match a, Match b) { return std::max({a, b, Match::own_lanes}); }
 
-  [[nodiscard]] bool are_all(Place place, Match match) const {
-    return place.file != Place::File::slots ||
-           std::count(begin() + place.first, begin() + place.end(), match) == place.count;
-  }
-  void fill(Place place, Match match) {
-    if (place.file == Place::File::slots) std::fill_n(begin() + place.first, place.count, match);
-  }
-};
+using SlotMatches = SlotFacts<Match>;
 
 // Each function says whether a group would get what the wave does.
 class UseFinder {

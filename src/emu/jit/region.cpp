@@ -8,9 +8,6 @@ namespace wavekiln::emu::jit {
 namespace {
 
 constexpr u32 most_samples = 64;
-constexpr u32 failures_per_audit = 256;
-constexpr u32 passes_per_audit = 4096;
-constexpr u32 least_successes_per_failure = 16;
 
 std::set<Row> unchanged_address_rows(const RegionPlan& plan) {
   std::set<Row> found;
@@ -48,10 +45,11 @@ const Step* Region::run(Wave& wave, const Step& step) {
   }
   const GroupsRun run = run_in_groups(wave, step, plan_.outline, code);
   if (run.exit == NarrowGroup::gave_up) {
-    count_failure();
+    if (!audit_.count_failure()) stage_ = Stage::given_up;
     return nullptr;
   }
-  if (is_time_to_count(wave)) count_success(run);
+  if (is_time_to_count(wave) && !audit_.count_successes(run) && !compiler_.is_tested())
+    stage_ = Stage::given_up;
   return &exits_[run.exit];
 }
 
@@ -82,23 +80,6 @@ Request Region::request(u8 lane_count) const {
     }
   }
   return request;
-}
-
-// A pass takes a group longer than it takes each part of a whole wave, so groups must save some.
-void Region::count_success(const GroupsRun& run) {
-  count_loosely(successes_, runs_per_count);
-  const u64 passes = count_loosely(passes_, run.passes);
-  const u64 otherwise = count_loosely(passes_of_whole_waves_, run.passes_of_whole_wave);
-  if (otherwise < passes_per_audit) return;
-  if (5 * passes > 4 * otherwise && !compiler_.is_tested()) stage_ = Stage::given_up;
-  passes_ = passes_of_whole_waves_ = 0;
-}
-
-// Chains cope better with whatever makes it fail, since they can be made again with more caution.
-void Region::count_failure() {
-  if (count_loosely(failures_) < failures_per_audit) return;
-  if (successes_ < least_successes_per_failure * failures_per_audit) stage_ = Stage::given_up;
-  successes_ = failures_ = 0;
 }
 
 }  // namespace wavekiln::emu::jit

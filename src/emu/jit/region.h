@@ -8,8 +8,7 @@
 #include <mutex>
 #include <set>
 
-#include "emu/jit/commission.h"
-#include "emu/jit/narrow_groups.h"
+#include "emu/jit/region_audit.h"
 #include "emu/jit/region_plan.h"
 
 namespace wavekiln::emu::jit {
@@ -23,8 +22,6 @@ class Region {
   const Step* run(Wave& wave, const Step& step);
 
   [[nodiscard]] const RegionPlan& plan() const { return plan_; }
-  [[nodiscard]] const Node* entry() const { return plan_.area.inside.front(); }
-  [[nodiscard]] std::size_t size() const { return plan_.area.inside.size(); }
   [[nodiscard]] bool is_ordered() const { return commission_.is_ordered(); }
   [[nodiscard]] bool is_given_up() const { return stage_ == Stage::given_up; }
   // Null until it has been opened.
@@ -35,18 +32,13 @@ class Region {
 
   void take_sample(const Wave& wave, const Step& step);
   [[nodiscard]] Request request(u8 lane_count) const;
-  void count_success(const GroupsRun& run);
-  void count_failure();
 
   Compiler& compiler_;
   const RegionPlan plan_;
   std::vector<Step> exits_;
   Commission commission_;
   std::atomic<Stage> stage_ = Stage::observed;
-  std::atomic<u32> successes_ = 0;
-  std::atomic<u32> failures_ = 0;
-  std::atomic<u32> passes_ = 0;
-  std::atomic<u32> passes_of_whole_waves_ = 0;
+  RegionAudit audit_;
 
   std::mutex mutex_;
   u32 samples_ = 0;

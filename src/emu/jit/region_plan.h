@@ -10,6 +10,9 @@ struct RegionPlan {
   Area area;
   std::vector<Segment> segments;  // Each comes before those that it leads to, but in a loop.
   RegionOutline outline;
+
+  [[nodiscard]] const Node* entry() const { return area.inside.front(); }
+  [[nodiscard]] std::size_t size() const { return area.inside.size(); }
 };
 
 // The largest in which narrow groups are sure to give what the whole wave does.

@@ -44,11 +44,12 @@ bool Regions::allow(const Liveness& liveness) {
 }
 
 Region* Regions::starting_at(const Segment& segment, const Forecast& forecast) {
-  if (!segment.may_begin_region || (!forecast.has_scattered_lanes() && !compiler_.is_tested()))
+  if (segment.known == nullptr || (!forecast.has_scattered_lanes() && !compiler_.is_tested()))
     return nullptr;
   const std::scoped_lock lock(mutex_);
   const Node* entry = graph_->at(segment.pc);
-  if (const Region* outer = largest_around(entry); outer != nullptr && outer->entry() != entry)
+  if (const Region* outer = largest_around(entry);
+      outer != nullptr && outer->plan().entry() != entry)
     return nullptr;
   const auto [found, is_new] = by_entry_.try_emplace(entry);
   std::unique_ptr<Region>& region = found->second;
@@ -79,7 +80,8 @@ Region* Regions::largest_around(const Node* node) {
   Region* largest = nullptr;
   for (auto [at, end] = around_.equal_range(node); at != end; ++at) {
     Region* region = at->second;
-    if (!region->is_given_up() && (largest == nullptr || region->size() > largest->size()))
+    if (!region->is_given_up() &&
+        (largest == nullptr || region->plan().size() > largest->plan().size()))
       largest = region;
   }
   return largest;
@@ -91,7 +93,7 @@ bool Regions::is_worth_compiling(const RegionPlan& plan) const {
   const auto repeats = [&](const Node* node) {
     const auto inner = by_entry_.find(node);
     return inner != by_entry_.end() && inner->second && inner->second->is_ordered() &&
-           2 * inner->second->size() > plan.area.inside.size();
+           2 * inner->second->plan().size() > plan.size();
   };
   return has_enough_work(plan) && std::ranges::none_of(plan.area.inside, repeats);
 }

@@ -125,6 +125,11 @@ struct Operation {
       if (place) visit(place);
     }
   }
+  void for_each_write(auto visit) const {
+    for (const Place place : {dst, flag_out}) {
+      if (place) visit(place);
+    }
+  }
 };
 
 constexpr Place exec_of(unsigned lane_count) { return slots(slot::exec, lane_count / 32); }

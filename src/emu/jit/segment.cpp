@@ -6,27 +6,6 @@
 #include "emu/jit/unneeded.h"
 
 namespace wavekiln::emu::jit {
-namespace {
-
-std::vector<Row> find_overwritten_inputs(const Outline& outline,
-                                         std::span<const Operation> operations) {
-  std::vector<Row> found;
-  std::bitset<row::count> read;
-  std::bitset<row::count> written;
-  for (const Operation& operation : operations) {
-    operation.for_each_read([&](Place place) {
-      for (unsigned row = place.first; place.is_vgpr() && row < place.end(); ++row) read.set(row);
-    });
-    const Place dst = operation.dst;
-    for (unsigned row = dst.first; dst.is_vgpr() && row < dst.end(); ++row) {
-      if (read[row] && !written[row] && outline.live.has_row(row)) found.push_back(row);
-      written.set(row);
-    }
-  }
-  return found;
-}
-
-}  // namespace
 
 bool Segment::extend(std::span<const Fused> more, Dependences& dependences) {
   const std::size_t before = operations.size();
@@ -45,9 +24,24 @@ bool Segment::extend(std::span<const Fused> more, Dependences& dependences) {
 void Segment::prepare(const Liveness& liveness) {
   outline.live = liveness.at(end);
   outline.live_in_inactive_lanes = liveness.around(address).in_inactive_lanes;
-  overwritten_inputs = find_overwritten_inputs(outline, operations);
   shorten_idioms(*this);
   drop_unneeded_operations(*this);
+}
+
+void Segment::find_overwritten_inputs(const Liveness& liveness) {
+  const Registers live = liveness.at(end);
+  std::bitset<row::count> read;
+  std::bitset<row::count> written;
+  for (const Operation& operation : operations) {
+    operation.for_each_read([&](Place place) {
+      for (unsigned row = place.first; place.is_vgpr() && row < place.end(); ++row) read.set(row);
+    });
+    const Place dst = operation.dst;
+    for (unsigned row = dst.first; dst.is_vgpr() && row < dst.end(); ++row) {
+      if (read[row] && !written[row] && live.has_row(row)) overwritten_inputs.push_back(row);
+      written.set(row);
+    }
+  }
 }
 
 }  // namespace wavekiln::emu::jit

@@ -15,8 +15,7 @@ struct Segment {
   u32 first_step = 0;  // Counting from that of the block's first segment.
   u32 address = 0;     // Of its first instruction.
   u64 pc = 0;          // The same, on the device.
-  // It begins with a whole instruction, and before that these progressions are known, if any are.
-  bool may_begin_region = false;
+  // What holds before it. This is null unless it begins with a whole instruction, as a region must.
   const Progressions* known = nullptr;
   Point end;  // Not counting its branch.
   Outline outline;
@@ -28,6 +27,8 @@ struct Segment {
   bool extend(std::span<const Fused> more, Dependences& dependences);
   // Once it is known what is live, this leaves only the operations that the code has to do.
   void prepare(const Liveness& liveness);
+  // For a chain, whose segments the interpreter may have to do again. Call this before `prepare`.
+  void find_overwritten_inputs(const Liveness& liveness);
 };
 
 }  // namespace wavekiln::emu::jit
