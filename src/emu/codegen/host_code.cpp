@@ -14,6 +14,7 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 
 #include "emu/codegen/fit_to_avx2.h"
+#include "emu/codegen/packed_masks.h"
 #include "emu/codegen/paired_products.h"
 #include "emu/codegen/semantic_library.h"
 #include "emu/codegen/whole_pairs.h"
@@ -94,7 +95,11 @@ void HostCodeGenerator::optimise(Module& module, bool is_region) const {
   passes.addPass(SROAPass(SROAOptions::PreserveCFG));
   passes.addPass(ADCEPass());
   passes.addPass(EarlyCSEPass());
-  if (is_region) passes.addPass(KeepPairsWhole());
+  if (is_region) {
+    passes.addPass(KeepPairsWhole());
+    passes.addPass(KeepMasksPacked());
+    passes.addPass(ADCEPass());
+  }
   passes.addPass(InstCombinePass());
   passes.addPass(SimplifyCFGPass());
   createModuleToFunctionPassAdaptor(std::move(passes)).run(module, modules);

@@ -38,7 +38,7 @@ class RegionBuilder {
       SlotValues slots(builder_, registers_);
       slots.keep_locally(local_slots_, frame_.wave());
       TRY(build_segment(segment, library, {frame_, slots, gives_up_, gives_up_}));
-      Value* is_zero = is_branch_taken(segment.outline, builder_, slots);
+      Value* is_zero = tests_zero(segment.outline.tested, slots);
       const auto [if_zero, if_set] = outline_.ways[number];
       builder_.CreateCondBr(is_zero, way(number, if_zero), way(number, if_set));
     }
@@ -117,6 +117,14 @@ class RegionBuilder {
     Value* lane_count = builder_.CreateUnaryIntrinsic(Intrinsic::ctpop, lanes_);
     frame_.require(builder_, builder_.CreateICmpUGE(first_differing, lane_count), gives_up_);
     return first;
+  }
+
+  // Where EXEC is tested, it has only lanes of the group. Their packed bits are known sooner.
+  Value* tests_zero(Place tested, SlotValues& slots) {
+    Value* bits = slots.read(builder_, {.place = tested});
+    if (tested == exec_of(request_.shape.lane_count))
+      bits = frame_.in_order_of_rows(builder_, builder_.CreateZExt(bits, builder_.getInt64Ty()));
+    return builder_.CreateIsNull(bits);
   }
 
   BasicBlock* way(std::size_t from, u16 to) {
