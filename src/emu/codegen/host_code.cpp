@@ -1,6 +1,5 @@
 #include "emu/codegen/host_code.h"
 
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Object/ELFObjectFile.h>
@@ -70,6 +69,7 @@ HostCodeGenerator::HostCodeGenerator(HostSimd simd) : simd_(simd) {
       TargetRegistry::lookupTarget(triple, error)
           ->createTargetMachine(triple, simd == HostSimd::avx512 ? "x86-64-v4" : "x86-64-v3", "",
                                 options, Reloc::PIC_, CodeModel::Small, CodeGenOptLevel::Less));
+  machine_->addPassesToEmitFile(code_passes_, object_stream_, nullptr, CodeGenFileType::ObjectFile);
 }
 
 std::unique_ptr<Module> HostCodeGenerator::new_module(LLVMContext& context) const {
@@ -105,19 +105,16 @@ void HostCodeGenerator::optimise(Module& module, bool is_region) const {
   createModuleToFunctionPassAdaptor(std::move(passes)).run(module, modules);
 }
 
-Result<std::string> HostCodeGenerator::image_of(Module& module, bool is_region) const {
+Result<std::string> HostCodeGenerator::image_of(Module& module, bool is_region) {
   if (verifyModule(module, &errs())) return refusal("the IR is not valid");
   optimise(module, is_region);
   widen_halves(*module.begin());
   if (simd_ == HostSimd::avx2) fit_to_avx2(*module.begin());
   pair_products(*module.begin(), simd_);
   if (verifyModule(module, &errs())) return refusal("the rewritten IR is not valid");
-  SmallString<0> bytes;
-  raw_svector_ostream stream(bytes);
-  legacy::PassManager passes;
-  machine_->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile);
-  passes.run(module);
-  return link(*cantFail(object::ObjectFile::createELFObjectFile({bytes, "segment"})));
+  object_.clear();
+  code_passes_.run(module);
+  return link(*cantFail(object::ObjectFile::createELFObjectFile({object_, "segment"})));
 }
 
 bool may_be_miscompiled(std::string_view image) {

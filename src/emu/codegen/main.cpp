@@ -22,7 +22,7 @@ class Server {
  private:
   Result<std::string> generate(const Request& request) {
     const HostSimd simd = request.shape.simd;
-    const HostCodeGenerator& generator = generators_.try_emplace(simd, simd).first->second;
+    HostCodeGenerator& generator = generators_.try_emplace(simd, simd).first->second;
     const std::unique_ptr<llvm::Module> module = generator.new_module(context_);
     TRY((request.is_region() ? build_region : build_chain)(request, library_, *module));
     return generator.image_of(*module, request.is_region());
