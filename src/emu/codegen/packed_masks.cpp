@@ -14,20 +14,20 @@ using namespace llvm;
 using namespace PatternMatch;
 
 // Packing commutes with all that treats each bit by itself.
-class Packer {
+class MaskPacker {
  public:
-  explicit Packer(Instruction& lanes)
+  explicit MaskPacker(Instruction& lanes)
       : lanes_(lanes), builder_(lanes.getContext(), InstSimplifyFolder(lanes.getDataLayout())) {}
 
   // The group's bits of a number whose lowest bit is that lane's. They are there wherever it is.
   Value* packed(Value* bits, unsigned first_lane) {
     if (Value* known = known_.lookup({bits, first_lane})) return known;
     const IRBuilderBase::InsertPointGuard guard(builder_);
+    if (auto* phi = dyn_cast<PHINode>(bits)) return merged(*phi, first_lane);
+    // What is added for its operands comes before this place.
     auto* made = dyn_cast<Instruction>(bits);
-    if (made == nullptr || (made->getParent() == lanes_.getParent() && made->comesBefore(&lanes_)))
-      made = &lanes_;
-    if (auto* phi = dyn_cast<PHINode>(made)) return merged(*phi, first_lane);
-    Value* result = from_operands(bits, first_lane, *made);
+    builder_.SetInsertPoint((made != nullptr ? made : &lanes_)->getNextNode());
+    Value* result = from_operands(bits, first_lane);
     // A loop may have led back here.
     return known_.try_emplace({bits, first_lane}, result).first->second;
   }
@@ -42,9 +42,7 @@ class Packer {
     return result;
   }
 
-  Value* from_operands(Value* bits, unsigned first_lane, Instruction& place) {
-    // What this adds comes after all that is added for the operands.
-    builder_.SetInsertPoint(place.getNextNode());
+  Value* from_operands(Value* bits, unsigned first_lane) {
     const auto only_own = [&](Value* whole) {
       return builder_.CreateAnd(packed(whole, 0),
                                 packed(Constant::getAllOnesValue(bits->getType()), first_lane));
@@ -91,7 +89,8 @@ PreservedAnalyses KeepMasksPacked::run(Function& function, FunctionAnalysisManag
       packings.push_back(&instruction);
   }
   if (packings.empty()) return PreservedAnalyses::all();
-  Packer packer(*cast<Instruction>(packings.front()->getOperand(1)));
+  // All are by the group's lanes, which the code loads first.
+  MaskPacker packer(*cast<Instruction>(packings.front()->getOperand(1)));
   for (Instruction* packing : packings) {
     Value* bits = packer.packed(packing->getOperand(0), 0);
     packing->replaceAllUsesWith(IRBuilder<>(packing).CreateZExt(bits, packing->getType()));
