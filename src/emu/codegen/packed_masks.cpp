@@ -1,10 +1,10 @@
 #include "emu/codegen/packed_masks.h"
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "emu/codegen/dword_pairs.h"
 #include "emu/jit/request.h"
 
 namespace wavekiln::emu::jit {
@@ -16,8 +16,7 @@ using namespace PatternMatch;
 // Packing commutes with all that treats each bit by itself.
 class MaskPacker {
  public:
-  explicit MaskPacker(Instruction& lanes)
-      : lanes_(lanes), builder_(lanes.getContext(), InstSimplifyFolder(lanes.getDataLayout())) {}
+  explicit MaskPacker(Instruction& lanes) : lanes_(lanes), builder_(lanes.getContext()) {}
 
   // The group's bits of a number whose lowest bit is that lane's. They are there wherever it is.
   Value* packed(Value* bits, unsigned first_lane) {
@@ -76,7 +75,8 @@ class MaskPacker {
   Type* type() { return builder_.getIntNTy(NarrowGroup::size); }
 
   Instruction& lanes_;
-  Builder builder_;
+  // It must not simplify, since it would then draw conclusions from unfinished PHIs.
+  IRBuilder<> builder_;
   DenseMap<std::pair<Value*, unsigned>, Value*> known_;
 };
 
