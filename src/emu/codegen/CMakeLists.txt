@@ -31,9 +31,9 @@ set_source_files_properties(semantic_library.cpp PROPERTIES
 wavekiln_module(emu_codegen
   SOURCES accesses.cpp chain_builder.cpp dword_pairs.cpp fit_to_avx2.cpp fixed_layout.cpp frame.cpp
           host_code.cpp inliner.cpp lane_loop.cpp lane_memory.cpp local_registers.cpp masks.cpp
-          nans.cpp packed_masks.cpp paired_products.cpp pieces.cpp region_builder.cpp segment_builder.cpp
-          semantic_library.cpp wave_values.cpp when_needed.cpp whole_pairs.cpp wide_integers.cpp
-          widened_halves.cpp windows.cpp
+          nans.cpp packed_masks.cpp paired_products.cpp pieces.cpp region_builder.cpp
+          segment_builder.cpp semantic_library.cpp wave_values.cpp when_needed.cpp whole_pairs.cpp
+          wide_integers.cpp widened_halves.cpp windows.cpp
   EXPOSES emu_jit
   LLVM BitReader Passes X86CodeGen)
 
