@@ -57,6 +57,7 @@ struct Chains::Link : Hooks {
   std::atomic<u32> failures_before_audit = audited_runs;
   Commission commission;
   std::atomic<Region*> region = nullptr;
+  bool has_put_off_rows = false;  // It saves a region two misses in the host's cache.
 
   // These are under the lock.
   Stage stage = Stage::idle;
@@ -112,8 +113,7 @@ void Chains::audit(Wave& wave, const Step* step) {
 void Chains::go_narrow(Wave& wave, const Step* step) {
   Link& link = Link::at(step);
   Region& region = *link.region;
-  const Progressions& known = *link.segment->known;
-  if (known.unwritten != 0) write_put_off_rows(wave, known);
+  if (link.has_put_off_rows) write_put_off_rows(wave, *link.segment->known);
   if (const Step* exit = region.run(wave, *step)) [[clang::musttail]]
     return exit->handler()(wave, exit);
   if (region.is_given_up()) {
@@ -150,6 +150,7 @@ void Chains::start_observing(const Step& first) {
                                   take_over<true>};
     link->chains = this;
     link->segment = &segment;
+    link->has_put_off_rows = segment.known != nullptr && segment.known->unwritten != 0;
     link->forecast = Forecast(segment, {compiler_.simd(), lane_count_});
     link->step = &first + segment.first_step;
     link->interpret = link->step == &first ? run_plainly<stop_counting> : link->step->handler();
