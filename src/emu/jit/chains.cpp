@@ -176,10 +176,7 @@ void Chains::take_sample(Link& link, const Wave& wave, bool is_last) {
 
 void Chains::learn_liveness(const Wave& wave) {
   const Liveness& liveness = wave.shared.blocks->liveness(wave.mode);
-  for (Segment& segment : segments_) {
-    segment.find_overwritten_inputs(liveness);
-    segment.prepare(liveness);
-  }
+  for (Segment& segment : segments_) segment.prepare_for_chain(liveness);
   may_have_regions_ = regions_.allow(liveness);
 }
 

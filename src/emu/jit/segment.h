@@ -27,8 +27,8 @@ struct Segment {
   bool extend(std::span<const Fused> more, Dependences& dependences);
   // Once it is known what is live, this leaves only the operations that the code has to do.
   void prepare(const Liveness& liveness);
-  // For a chain, whose segments the interpreter may have to do again. Call this before `prepare`.
-  void find_overwritten_inputs(const Liveness& liveness);
+  // The same for a chain, whose segments the interpreter may have to do again from their inputs.
+  void prepare_for_chain(const Liveness& liveness);
 };
 
 }  // namespace wavekiln::emu::jit
