@@ -110,14 +110,16 @@ W sine_near_zero(W turns) {
   return magnitude(turns) == W{0.25} ? 4 * turns : turns * series.at(turns * turns);
 }
 
-// The argument counts whole turns. Folding it first makes the quarter turns exact.
+// The argument counts whole turns. Folding it first makes the quarter turns exact. That rounds
+// nothing, so an f32 is widened only afterwards.
 template <Float F>
 F sine(F x) {
-  using W = Wider<F>;
-  const W turns = x;
-  const W part = turns - round_to_even(turns);
-  const W folded = magnitude(part) > W{0.25} ? std::copysign(W{0.5}, part) - part : part;
-  return static_cast<F>(is_zero(turns) ? turns : sine_near_zero(folded));
+  using N = std::common_type_t<F, f32>;
+  const N turns = x;
+  const N part = turns - round_to_even(turns);
+  const N folded = magnitude(part) > N{0.25} ? std::copysign(N{0.5}, part) - part : part;
+  const auto sum = static_cast<N>(sine_near_zero<Wider<F>>(folded));
+  return static_cast<F>(is_zero(turns) ? turns : sum);
 }
 
 template <Float F>
