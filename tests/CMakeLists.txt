@@ -51,8 +51,9 @@ endfunction()
 wavekiln_test_program(unit-tests
   SOURCES unit/accumulate_test.cpp unit/address_space_test.cpp unit/byte_float_test.cpp
           unit/damaged_container_test.cpp unit/damaged_input_test.cpp unit/dispatch_test.cpp
-          unit/idioms_test.cpp unit/line_diff_test.cpp unit/opcode_test.cpp unit/region_audit_test.cpp
-          unit/target_test.cpp unit/usual_test.cpp unit/verifier_test.cpp
+          unit/idioms_test.cpp unit/line_diff_test.cpp unit/narrow_groups_test.cpp
+          unit/opcode_test.cpp unit/region_audit_test.cpp unit/target_test.cpp unit/usual_test.cpp
+          unit/verifier_test.cpp
   LINKS wavekiln_compile wavekiln_container wavekiln_diagnose wavekiln_emu_dispatch wavekiln_isa
         wavekiln_patch)
 # Unoptimised, its loops would take minutes under the sanitizers.

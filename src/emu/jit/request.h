@@ -13,11 +13,11 @@ namespace wavekiln::emu {
 struct NarrowGroup {
   static constexpr unsigned size = 8;
   static constexpr u32 gave_up = UINT32_MAX;
-  struct alignas(32) Row : std::array<u32, size> {};
 
   LaneMask lanes;
-  const Row* rows_in;  // After those of the outline comes one with the lanes' numbers.
-  Row* rows_out;
+  // The group's part of the first packed row. Each row is as wide as one of the host's vectors.
+  const u32* rows_in;  // After those of the outline comes one with the lanes' numbers.
+  u32* rows_out;
   u32* slots_out;
   u32 exit = 0;
   u32 rounds = 0;  // How often it has gone back in a loop.
