@@ -37,6 +37,7 @@ void expect_only_active_lanes_to_change() {
   RegionOutline outline;
   outline.rows_in.assign(inputs.begin(), inputs.end());
   outline.rows_out.assign(outputs.begin(), outputs.end());
+  outline.packed_lanes = vector_lanes_of(Simd);
   const auto wave = std::make_unique<Wave>();
   std::mt19937_64 random(1);
   for (int round = 0; round < 2000; ++round) {
@@ -53,7 +54,7 @@ void expect_only_active_lanes_to_change() {
       });
     }
 
-    const GroupsRun run = run_in_groups(Simd, *wave, {}, outline, add_lane_numbers<Simd>);
+    const GroupsRun run = run_in_groups(*wave, {}, outline, add_lane_numbers<Simd>);
     ASSERT_EQ(run.passes, (std::popcount(active) + 7) / 8);
     for (std::size_t row = 0; row < outputs.size(); ++row)
       ASSERT_TRUE(wave->rows[outputs[row]] == expected[row]) << std::hex << active;

@@ -58,7 +58,7 @@ class RegionBuilder {
     return builder_.CreateLoad(builder_.getPtrTy(), frame_.in_narrow_group(member));
   }
   Value* packed_row(Value* rows, std::size_t index) {
-    return at(rows, index * vector_lanes_of(request_.shape.simd) * sizeof(u32));
+    return at(rows, index * outline_.packed_lanes * sizeof(u32));
   }
   Value* load_row(Value* address) {
     return builder_.CreateAlignedLoad(row_type_, address, Align(32));

@@ -83,9 +83,9 @@ template <HostSimd Simd>
 
 }  // namespace
 
-GroupsRun run_in_groups(HostSimd simd, Wave& wave, const Step& step, const RegionOutline& outline,
-                        Handler code) {
-  return (simd == HostSimd::avx512 ? run_on_avx512 : run_on_avx2)(wave, step, outline, code);
+GroupsRun run_in_groups(Wave& wave, const Step& step, const RegionOutline& outline, Handler code) {
+  const bool is_wide = outline.packed_lanes == vector_lanes_of(HostSimd::avx512);
+  return (is_wide ? run_on_avx512 : run_on_avx2)(wave, step, outline, code);
 }
 
 }  // namespace wavekiln::emu::jit

@@ -13,8 +13,7 @@ struct GroupsRun {
   u32 passes_of_whole_wave = 0;  // At least.
 };
 
-// For a wave with an active lane, and code that was made for that kind of host.
-GroupsRun run_in_groups(HostSimd simd, Wave& wave, const Step& step, const RegionOutline& outline,
-                        Handler code);
+// For a wave with an active lane.
+GroupsRun run_in_groups(Wave& wave, const Step& step, const RegionOutline& outline, Handler code);
 
 }  // namespace wavekiln::emu::jit

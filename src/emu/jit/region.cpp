@@ -43,7 +43,7 @@ const Step* Region::run(Wave& wave, const Step& step) {
     if (commission_.answer() == Commission::Answer::none) stage_ = Stage::given_up;
     return nullptr;
   }
-  const GroupsRun run = run_in_groups(compiler_.simd(), wave, step, plan_.outline, code);
+  const GroupsRun run = run_in_groups(wave, step, plan_.outline, code);
   if (run.exit == NarrowGroup::gave_up) {
     if (!audit_.count_failure()) stage_ = Stage::given_up;
     return nullptr;

@@ -57,6 +57,7 @@ Region* Regions::starting_at(const Segment& segment, const Forecast& forecast) {
 
   std::optional<RegionPlan> plan = plan_region(*graph_, entry);
   if (!plan || !is_worth_compiling(*plan)) return nullptr;
+  plan->outline.packed_lanes = vector_lanes_of(compiler_.simd());
   region = std::make_unique<Region>(compiler_, std::move(*plan));
   for (const Node* node : region->plan().area.inside) around_.emplace(node, region.get());
   if (inspect_) inspect_(region->plan().area);

@@ -24,6 +24,7 @@ std::string Request::encode() const {
   put_list(region.rows_in);
   put_list(region.rows_out);
   put_list(region.slots_out);
+  put(region.packed_lanes);
   for (const Recipe& segment : segments) {
     put(segment.outline);
     put_list(segment.operations);
@@ -52,6 +53,7 @@ Request Request::decode(std::string_view bytes) {
   take_list(request.region.rows_in);
   take_list(request.region.rows_out);
   take_list(request.region.slots_out);
+  take(request.region.packed_lanes);
   while (!bytes.empty()) {
     Recipe& segment = request.segments.emplace_back();
     take(segment.outline);

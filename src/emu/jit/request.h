@@ -15,7 +15,7 @@ struct NarrowGroup {
   static constexpr u32 gave_up = UINT32_MAX;
 
   LaneMask lanes;
-  // The group's part of the first packed row. Each row is as wide as one of the host's vectors.
+  // The group's part of the first packed row.
   const u32* rows_in;  // After those of the outline comes one with the lanes' numbers.
   u32* rows_out;
   u32* slots_out;
@@ -186,6 +186,8 @@ struct RegionOutline {
   std::vector<Row> rows_in;
   std::vector<Row> rows_out;
   std::vector<u16> slots_out;
+  // The lanes of a packed row. They stay as they are if the worker falls back to AVX2.
+  u8 packed_lanes = 0;
 };
 
 // For the code of one chain of segments, which is a Handler for the chain's first step. That of a
